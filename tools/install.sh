@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Installs the named test tools into .tools/bin, unless they are there already.
+# None of them reaches the product's binary.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+bin=$root/.tools/bin
+mkdir -p "$bin"
+
+fail() {
+  echo "tools/install.sh: $*" >&2
+  exit 1
+}
+
+# from_conda PREFIX "PROGRAM..." PACKAGE...
+from_conda() {
+  local prefix=$root/.tools/$1 programs=$2 program
+  shift 2
+  command -v micromamba >/dev/null || fail "micromamba is needed to install $* from conda-forge"
+  [ -d "$prefix/conda-meta" ] || micromamba create -y -q -p "$prefix" --override-channels -c conda-forge "$@"
+  for program in $programs; do ln -sf "$prefix/bin/$program" "$bin/$program"; done
+}
+
+# from_debian PROGRAM PACKAGE unpacks rather than installs, so that no service starts.
+from_debian() {
+  local found dir=$root/.tools/debian
+  if found=$(command -v "$1" || command -v "$2"); then
+    ln -sf "$found" "$bin/$1"
+    return
+  fi
+  command -v apt-get >/dev/null || fail "put $1 on PATH (only Debian's package is fetched for you)"
+  mkdir -p "$dir"
+  (cd "$dir" && { apt-get download -qq "$2" 2>/dev/null || { apt-get update -qq && apt-get download -qq "$2"; }; } && dpkg -x "$2"_*.deb .)
+  ln -sf "$dir/usr/bin/$2" "$bin/$1"
+}
+
+# from_module PROGRAM builds the one tool that tools/PROGRAM/go.mod pins.
+from_module() {
+  (cd "$root/tools/$1" && go build -o "$bin/$1" "$(go list tool)")
+}
+
+kubernetes() {
+  local programs="kube-apiserver kube-controller-manager kube-scheduler kubectl" program
+  if [ -z "${KUBEBUILDER_ASSETS:-}" ]; then
+    [ -x "$bin/kube-scheduler" ] || from_conda kubernetes "$programs" kubernetes-server=1.34.3 kubernetes-client=1.34.3
+    return
+  fi
+  for program in $programs; do
+    [ -x "$KUBEBUILDER_ASSETS/$program" ] || [ -x "$bin/$program" ] ||
+      from_conda kubernetes "$programs" kubernetes-server=1.34.3 kubernetes-client=1.34.3
+  done
+}
+
+for tool in "$@"; do
+  [ ! -x "$bin/$tool" ] || continue
+  case $tool in
+    kubernetes) kubernetes ;;
+    golangci-lint) from_conda lint golangci-lint golangci-lint=2.12.2 ;;
+    prometheus) from_debian prometheus prometheus ;;
+    alertmanager) from_debian alertmanager prometheus-alertmanager ;;
+    etcd | metrics-server | kube-state-metrics) from_module "$tool" ;;
+    *) fail "unknown tool $tool" ;;
+  esac
+done
