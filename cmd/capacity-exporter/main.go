@@ -1,0 +1,90 @@
+// Command capacity-exporter reports how full a Kubernetes cluster is, to
+// Prometheus and at the terminal. It holds flags and wiring, and no arithmetic.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/common/promslog"
+	promslogflag "github.com/prometheus/common/promslog/flag"
+	"github.com/prometheus/common/version"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+)
+
+const (
+	programName  = "capacity-exporter"
+	exitBadInput = 2
+)
+
+// command is a subcommand's flags and what it does with them.
+type command struct {
+	clause *kingpin.CmdClause
+	run    func(ctx context.Context, env environment) error
+}
+
+// environment is what a command may touch of its process.
+type environment struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	log            *slog.Logger
+}
+
+// warn tells the person at the terminal something that does not stop the command.
+func (e environment) warn(message string) { e.say("warning", message) }
+
+func (e environment) say(level, message string) {
+	lines := strings.Split(message, "\n")
+	for i, line := range lines {
+		lines[i] = terminal.Escape(line)
+	}
+	fmt.Fprintf(e.stderr, "%s: %s\n", level, strings.Join(lines, "\n  "))
+}
+
+// exitCode ends a command that has printed its answer with a status other than 0.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	code := run(ctx, os.Args[1:], environment{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr})
+	stop()
+	os.Exit(code)
+}
+
+func run(ctx context.Context, args []string, env environment) int {
+	app := kingpin.New(programName, "How full a Kubernetes node or pool is, why it reads over 100%, where the rest went, and what still fits.")
+	app.Version(version.Print(programName)).UsageWriter(env.stdout).ErrorWriter(env.stderr)
+	app.HelpFlag.Short('h')
+	logConfig := &promslog.Config{Writer: env.stderr}
+	promslogflag.AddFlags(app, logConfig)
+	commands := []command{}
+
+	chosen, err := app.Parse(args)
+	if err != nil {
+		env.say("error", err.Error()+" (try --help)")
+		return exitBadInput
+	}
+	env.log = promslog.New(logConfig)
+	for _, c := range commands {
+		if c.clause.FullCommand() == chosen {
+			err = c.run(ctx, env)
+		}
+	}
+	var code exitCode
+	if err != nil && !errors.As(err, &code) {
+		env.say("error", err.Error())
+		return exitBadInput
+	}
+	return int(code)
+}
