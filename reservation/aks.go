@@ -1,0 +1,39 @@
+package reservation
+
+// aks is Azure Kubernetes Service. It computes from the nominal size.
+var aks = provider{
+	name:   "aks",
+	source: "https://learn.microsoft.com/en-us/azure/aks/node-resource-reservations",
+	labels: []string{"kubernetes.azure.com/cluster", "kubernetes.azure.com/agentpool"},
+	guess:  func(_ Node, m machine) []machine { return withNominalSizes(m) },
+	rules: []rule{
+		{name: "from 1.29", from: 29, needsPods: true, eviction: defaultEviction,
+			reserve: func(m machine) (kube, system Amounts) {
+				return aksKube(m, min(sum(product(20*mib, m.pods), 50*mib), floorTo(m.nominalMemory/4, mib))), system
+			}},
+		{name: "before 1.29", until: 29, eviction: evictionAt(750 * mib),
+			reserve: func(m machine) (kube, system Amounts) {
+				return aksKube(m, standardMemory(gib).of(m.nominalMemory, mib)), system
+			}},
+		// Azure does not say where it rounds, which can move large machines by a MiB or two.
+		{name: "before 1.29", until: 29, eviction: evictionAt(750 * mib),
+			reserve: func(m machine) (kube, system Amounts) {
+				return aksKube(m, standardMemory(gib).ofEachFloored(m.nominalMemory, mib)), system
+			}},
+		{name: "Windows before 1.29", until: 29, windows: true,
+			reserve: func(m machine) (kube, system Amounts) {
+				return aksKube(m, standardMemory(gib).of(m.nominalMemory, mib)), Amounts{MemoryBytes: 2 * gib}
+			}},
+	},
+}
+
+var aksCPU = tiers{
+	{1 * core, 6 * percent},
+	{2 * core, 4 * percent},
+	{4 * core, 2 * percent},
+	{unbounded, 1 * percent},
+}
+
+func aksKube(m machine, memoryBytes int64) Amounts {
+	return Amounts{CPUMillis: aksCPU.of(m.capacity.CPUMillis, 1), MemoryBytes: memoryBytes}
+}

@@ -1,0 +1,57 @@
+package reservation
+
+// openshift is Red Hat OpenShift, whose 4.x is Kubernetes 1.(x+13). No Node says
+// whether auto-sizing is on, or which CPU formula a cluster has pinned, so each
+// is a rule of its own.
+var openshift = provider{
+	name:      "openshift",
+	source:    "https://github.com/openshift/machine-config-operator/blob/main/templates/common/_base/files/kubelet-auto-sizing.yaml",
+	labels:    []string{"node.openshift.io/os_id"},
+	imageMark: "Red Hat Enterprise Linux CoreOS",
+	rules: []rule{
+		{name: "auto-sized from 4.21", from: 34, only: isWorker, eviction: defaultEviction,
+			reserve: autoSized(openshiftLinearCPU, 500, openshiftFlatMemory),
+			caveat:  "This is a worker of a new cluster. Control planes and upgraded clusters reserve 500m and 1Gi."},
+		{name: "static", eviction: defaultEviction, reserve: func(machine) (kube, system Amounts) {
+			return kube, Amounts{CPUMillis: 500, MemoryBytes: gib, StorageBytes: gib}
+		}},
+		{name: "auto-sized from 4.21", from: 34, eviction: defaultEviction, reserve: autoSized(openshiftLinearCPU, 500, openshiftFlatMemory)},
+		{name: "auto-sized from 4.21", from: 34, eviction: defaultEviction, reserve: autoSized(openshiftTieredCPU, 500, openshiftFlatMemory)},
+		{name: "auto-sized to 4.20", from: 30, until: 34, eviction: defaultEviction, reserve: autoSized(openshiftLinearCPU, 500, openshiftTieredMemory)},
+		{name: "auto-sized to 4.20", from: 30, until: 34, eviction: defaultEviction, reserve: autoSized(openshiftLinearCPU, 0, openshiftTieredMemory)},
+		{name: "auto-sized to 4.20", from: 29, until: 34, eviction: defaultEviction, reserve: autoSized(openshiftTieredCPU, 500, openshiftTieredMemory)},
+		{name: "auto-sized to 4.20", from: 25, until: 34, eviction: defaultEviction, reserve: autoSized(openshiftTieredCPU, 0, openshiftTieredMemory)},
+	},
+}
+
+func isWorker(node Node) bool {
+	return !node.hasLabel("node-role.kubernetes.io/control-plane") && !node.hasLabel("node-role.kubernetes.io/master")
+}
+
+// autoSized takes memory in whole GiB, rounded down, and rounds the result half up to a GiB.
+func autoSized(cpu func(int64) int64, leastCPU int64, memory func(int64) int64) func(machine) (kube, system Amounts) {
+	return func(m machine) (kube, system Amounts) {
+		return kube, Amounts{
+			CPUMillis: max(cpu(m.capacity.CPUMillis), leastCPU),
+			// The extra KiB makes up for shares that were rounded down to a byte.
+			MemoryBytes:  floorTo(memory(floorTo(m.capacity.MemoryBytes, gib))+gib/2+1024, gib),
+			StorageBytes: gib,
+		}
+	}
+}
+
+func openshiftTieredCPU(capacity int64) int64 { return standardCPU.of(capacity, 1) }
+
+func openshiftLinearCPU(capacity int64) int64 {
+	return floorTo(60+12*max(capacity/core-1, 0)+5, 10)
+}
+
+func openshiftTieredMemory(capacity int64) int64 { return standardMemory(gib).of(capacity, 1) }
+
+// openshiftFlatMemory follows the script, whose bands shift by 8 GiB once memory passes 128.
+func openshiftFlatMemory(capacity int64) int64 {
+	if capacity <= 128*gib {
+		return gib + tiers{{8 * gib, 0}, {unbounded, 6 * percent}}.of(capacity, 1)
+	}
+	return gib + tiers{{8 * gib, 0}, {120 * gib, 6 * percent}, {unbounded, 2 * percent}}.of(capacity, 1)
+}
