@@ -1,6 +1,9 @@
 package reservation
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // eks is Amazon's Elastic Kubernetes Service. Amazon Linux reserves memory for
 // the instance type's ENI pod limit, whatever maxPods is; Bottlerocket, for maxPods.
@@ -36,24 +39,17 @@ func guessENIPods(node Node, m machine) []machine {
 	machines := []machine{m}
 	reserved := max(node.Capacity.MemoryBytes-node.Allocatable.MemoryBytes, 0)
 	forPods := reserved - sum(node.HugePagesBytes, defaultEviction.memory.bytes, eksBase)
-	if pods := forPods / eksPerPod; isENILimit(pods) && !strings.Contains(node.OSImage, "Bottlerocket") {
+	if pods := forPods / eksPerPod; slices.Contains(eniLimits, pods) && !strings.Contains(node.OSImage, "Bottlerocket") {
 		m.pods, m.inference = pods, Inference{ENIPodsSolved, pods}
 		machines = append(machines, m)
 	}
 	return machines
 }
 
-// isENILimit says whether pods is interfaces × (addresses - 1) + 2 for a shape
-// that EC2 offers. Without this, one custom reservation in 11 would pass for EKS's.
-func isENILimit(pods int64) bool {
-	const lookupFailed = 110 // what the image uses for an instance type that it cannot look up
-	for _, shape := range []struct{ addresses, mostInterfaces int64 }{
-		{2, 2}, {4, 4}, {5, 4}, {6, 4}, {8, 4}, {10, 8}, {12, 4}, {15, 8}, {20, 8}, {30, 16}, {40, 16}, {50, 32}, {64, 32},
-	} {
-		perInterface := shape.addresses - 1
-		if pods > 2 && (pods-2)%perInterface == 0 && (pods-2)/perInterface <= shape.mostInterfaces {
-			return true
-		}
-	}
-	return pods == lookupFailed
+// eniLimits holds every value of interfaces × (addresses - 1) + 2 in the image's
+// instance-info.jsonl (July 2026), and the 110 that it uses for a type it cannot
+// look up. Without the list, one custom reservation in 11 would pass for EKS's.
+var eniLimits = []int64{
+	4, 8, 10, 11, 12, 17, 18, 20, 29, 30, 35, 38, 40, 44, 51, 58, 59, 78, 89, 100, 110, 118, 147, 158, 176,
+	198, 234, 247, 254, 292, 314, 321, 345, 350, 392, 394, 437, 492, 506, 590, 632, 737, 758, 786, 1010, 1178, 1514,
 }

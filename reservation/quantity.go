@@ -3,6 +3,7 @@ package reservation
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 )
@@ -61,7 +62,7 @@ func parseQuantity(text string, scale resource.Scale) (int64, error) {
 	}
 	quantity, err := resource.ParseQuantity(text)
 	switch {
-	case err != nil:
+	case err != nil || !strings.ContainsAny(text, "0123456789"): // the parser reads a bare "Gi" as 0
 		return 0, fmt.Errorf("%q is not a quantity such as 500m or 1Gi", text)
 	case quantity.Sign() < 0:
 		return 0, fmt.Errorf("%q is negative", text)

@@ -1,0 +1,181 @@
+// Package kubelet reads kubelets' reservation settings from their /configz
+// endpoint, once or in the background. It imports reservation and client-go's
+// rest and workqueue; never the ledger, nor the full clientset.
+package kubelet
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
+	"k8s.io/client-go/rest"
+
+	"github.com/capacity-exporter/capacity-exporter/reservation"
+)
+
+// A real /configz is about 4 KiB.
+const maxResponseBytes = 1 << 20
+
+// Mode is the way to a kubelet.
+type Mode string
+
+// The modes.
+const (
+	Direct Mode = "direct" // the kubelet's own port; needs get on nodes/configz
+	Proxy  Mode = "proxy"  // through the API server; needs get on nodes/proxy
+)
+
+// Options configures a Reader. Only Mode is required.
+type Options struct {
+	Mode Mode
+	// CAFile holds authorities that Direct trusts besides the cluster's.
+	CAFile string
+	// Timeout bounds one read; the default is 5s.
+	Timeout time.Duration
+	// PerSecond bounds how many reads start in a second; the default is 20.
+	PerSecond float64
+	// Concurrency bounds the reads in flight; the default is 16.
+	Concurrency int
+	// Refresh is how often a Watcher reads an unchanged node again; the default is 30m.
+	Refresh time.Duration
+	// Retry is a Watcher's wait after a first failure; the default is 10s. It
+	// doubles with each further one, up to Refresh.
+	Retry time.Duration
+}
+
+// Target is a node's kubelet. Only Direct uses Address and Port.
+type Target struct {
+	Name, Address string
+	// Port is 10250 if 0.
+	Port int32
+	// Revision changes whenever the node's reservation may have.
+	Revision string
+}
+
+// Result is one read of a Target: Settings, or else Err.
+type Result struct {
+	Target
+	Settings *reservation.KubeletSettings
+	Err      error
+}
+
+// Reader reads kubelets' settings. All its reads share one rate limit.
+type Reader struct {
+	options Options
+	route   route
+	client  *http.Client
+	limiter *rate.Limiter
+}
+
+// NewReader reads with the credentials in config. It contacts nothing.
+func NewReader(config *rest.Config, options Options) (*Reader, error) {
+	if options.Timeout < 0 || options.PerSecond < 0 || options.Concurrency < 0 || options.Refresh < 0 || options.Retry < 0 {
+		return nil, errors.New("the limits on reading kubelets must not be negative")
+	}
+	options.Timeout = cmp.Or(options.Timeout, 5*time.Second)
+	options.PerSecond = cmp.Or(options.PerSecond, 20)
+	options.Concurrency = cmp.Or(options.Concurrency, 16)
+	options.Refresh = cmp.Or(options.Refresh, 30*time.Minute)
+	options.Retry = cmp.Or(options.Retry, 10*time.Second)
+
+	route, err := newRoute(config, options)
+	if err != nil {
+		return nil, err
+	}
+	transport, err := rest.TransportFor(route.config)
+	if err != nil {
+		return nil, fmt.Errorf("setting up the kubelet client: %w", err)
+	}
+	return &Reader{
+		options: options,
+		route:   route,
+		limiter: rate.NewLimiter(rate.Limit(options.PerSecond), options.Concurrency),
+		client: &http.Client{
+			Transport: transport,
+			// The transport would hand our credentials to wherever a redirect points.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+	}, nil
+}
+
+// ReadAll reads every target once, and returns the results in the same order.
+func (r *Reader) ReadAll(ctx context.Context, targets []Target) []Result {
+	results := make([]Result, len(targets))
+	var group errgroup.Group
+	group.SetLimit(r.options.Concurrency)
+	for i, target := range targets {
+		group.Go(func() error {
+			results[i] = r.read(ctx, target)
+			return nil
+		})
+	}
+	_ = group.Wait() // each result holds its own error
+	return results
+}
+
+func (r *Reader) read(ctx context.Context, target Target) Result {
+	if err := r.limiter.Wait(ctx); err != nil {
+		return Result{Target: target, Err: err}
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, r.options.Timeout, fmt.Errorf("no answer within %s", r.options.Timeout))
+	defer cancel()
+	body, err := r.get(ctx, target)
+	if err != nil {
+		return Result{Target: target, Err: cmp.Or(context.Cause(ctx), err)}
+	}
+	settings, err := decode(body)
+	return Result{Target: target, Settings: settings, Err: err}
+}
+
+func (r *Reader) get(ctx context.Context, target Target) ([]byte, error) {
+	url, err := r.route.url(target)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	// An idle connection to each of 5,000 kubelets would cost more than all else we hold.
+	request.Close = r.options.Mode == Direct
+	response, err := r.client.Do(request)
+	if err != nil {
+		return nil, r.route.explainFailure(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, r.route.explainStatus(response)
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("reading /configz: %w", err)
+	case len(body) > maxResponseBytes:
+		return nil, errors.New("/configz is larger than 1 MiB")
+	}
+	return body, nil
+}
+
+func decode(body []byte) (*reservation.KubeletSettings, error) {
+	var configz struct {
+		Kubelet *reservation.KubeletConfig `json:"kubeletconfig"`
+	}
+	if err := json.Unmarshal(body, &configz); err != nil {
+		return nil, fmt.Errorf("/configz is not a kubelet's configuration: %w", err)
+	}
+	if configz.Kubelet == nil {
+		return nil, errors.New("/configz has no kubeletconfig")
+	}
+	settings, err := reservation.ParseKubeletConfig(*configz.Kubelet)
+	if err != nil {
+		return nil, fmt.Errorf("/configz: %w", err)
+	}
+	return settings, nil
+}
