@@ -1,0 +1,177 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/observer/indicant"
+	"github.com/capacity-exporter/capacity-exporter/internal/observer/plugin"
+)
+
+// retryPause is the wait before looking again for a plugin, or trying a finalizer again.
+const retryPause = 2 * time.Second
+
+// worker serves one generation of one indicant. An edit or a deletion, each of which raises the generation, ends it.
+type worker struct {
+	*Controller
+	name          cache.ObjectName
+	uid           types.UID
+	generation    int64
+	started       time.Time
+	stop          context.CancelFunc
+	finalizerSeen chan struct{}
+	log           *slog.Logger
+
+	// slow is set from a timeout until a tick gets every answer in time.
+	slow bool
+	last atomic.Pointer[outcome]
+}
+
+func (w *worker) serves(in *indicant.Indicant) bool {
+	return in.UID == w.uid && in.Generation == w.generation
+}
+
+// current is the cached indicant, or nil once this worker is out of date.
+func (w *worker) current() *indicant.Indicant {
+	if in := w.store.cached(w.name); in != nil && w.serves(in) {
+		return in
+	}
+	return nil
+}
+
+func (w *worker) run(ctx context.Context, in *indicant.Indicant) {
+	due := in.FirstTick(time.Now())
+	timer := time.NewTimer(time.Until(due))
+	defer timer.Stop()
+	if in.DeletionTimestamp != nil {
+		timer.Stop()
+	}
+	var retryFinalizer <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-w.finalizerSeen:
+			retryFinalizer = w.removeFinalizer(ctx)
+		case <-retryFinalizer:
+			retryFinalizer = w.removeFinalizer(ctx)
+		case <-timer.C:
+			due = w.step(ctx, due)
+			timer.Reset(time.Until(due))
+		}
+	}
+}
+
+// removeFinalizer does not wait for a deletion, so that one made while no observer runs is not blocked either.
+func (w *worker) removeFinalizer(ctx context.Context) (retry <-chan time.Time) {
+	in := w.current()
+	if in == nil {
+		return nil
+	}
+	if err := w.store.removeArbiterFinalizer(ctx, in); err != nil && !moot(ctx, err) {
+		w.log.Warn("Cannot remove Arbiter's finalizer", "err", err)
+		return time.After(in.Spec.Metric.Interval())
+	}
+	return nil
+}
+
+// step does what is due and returns when to come back.
+func (w *worker) step(ctx context.Context, due time.Time) time.Time {
+	in := w.current()
+	if in == nil {
+		return time.Now().Add(retryPause)
+	}
+	source := w.plugins.Lookup(in.Spec.Source)
+	if source == nil {
+		w.reportUnserved(ctx, in)
+		return time.Now().Add(retryPause)
+	}
+	w.tick(ctx, in, source)
+	if ctx.Err() != nil {
+		return time.Now().Add(retryPause)
+	}
+	w.metrics.tickDuration.Observe(time.Since(due).Seconds())
+
+	// A slot that has just passed is still taken, late; older ones are dropped rather than fetched in a burst.
+	next, interval := in.NextTick(due), in.Spec.Metric.Interval()
+	for ; time.Since(next) > interval/2; next = next.Add(interval) {
+		w.metrics.missedTicks.Inc()
+	}
+	return next
+}
+
+func (w *worker) tick(ctx context.Context, in *indicant.Indicant, source *plugin.Plugin) {
+	tick := w.fetch(ctx, in, source)
+	// The fetch took time, and the history must be extended as it is now.
+	if in = w.current(); in != nil && ctx.Err() == nil {
+		w.write(ctx, in, tick, func(in *indicant.Indicant) indicant.Status { return in.After(tick) })
+	}
+}
+
+// reportUnserved leaves an unknown source to whichever observer knows it, unless it may be behind
+// a silent socket, or its condition is no longer true.
+func (w *worker) reportUnserved(ctx context.Context, in *indicant.Indicant) {
+	now, ready, silent := time.Now(), in.Status.Ready(), w.plugins.Silent()
+	fault := indicant.Faultf(indicant.NoPlugin, "no plugin is named %q", in.Spec.Source)
+	if len(silent) > 0 {
+		fault.Message += "; nothing has answered at " + strings.Join(silent, ", ")
+	}
+	untouched := ready.Type == ""
+	// After an edit, another observer that does know the source gets time to say so.
+	outdated := !untouched && ready.ObservedGeneration != in.Generation && now.Sub(w.started) > 2*in.Spec.Metric.Interval()
+	if untouched && len(silent) > 0 || outdated || in.Abandoned(now) || ready.Reason == indicant.NoPlugin && w.last.Load() == nil {
+		w.write(ctx, in, indicant.Tick{End: now}, func(in *indicant.Indicant) indicant.Status { return in.Unserved(fault, now) })
+	}
+}
+
+// write stores a status, and then publishes the outcome to the metrics and the log.
+func (w *worker) write(ctx context.Context, in *indicant.Indicant, tick indicant.Tick, next func(*indicant.Indicant) indicant.Status) {
+	var status indicant.Status
+	wrote, err := w.store.writeStatus(ctx, in, func(in *indicant.Indicant) indicant.Status {
+		status = next(in)
+		return status
+	})
+	result := &outcome{source: in.Spec.Source, reason: status.Ready().Reason}
+	message := status.Ready().Message
+	switch {
+	case moot(ctx, err):
+		return
+	case err != nil:
+		w.metrics.statusWrites.WithLabelValues("error").Inc()
+		result.reason, message = writeFailed, err.Error()
+	default:
+		if wrote {
+			w.metrics.statusWrites.WithLabelValues("success").Inc()
+		}
+		result.values = storedValues(status, tick)
+	}
+
+	last := w.last.Load()
+	switch {
+	case result.reason == indicant.Fetched:
+		result.lastSuccess = tick.End
+	case last != nil:
+		result.lastSuccess = last.lastSuccess
+	case in.Status.Ready().Reason == indicant.Fetched:
+		result.lastSuccess = in.Status.LastRecordTime.Time
+	}
+	w.last.Store(result)
+	switch changed := last == nil || last.reason != result.reason; {
+	case changed && result.reason != indicant.Fetched:
+		w.log.Warn("Indicant is not ready", "reason", result.reason, "err", message)
+	case changed && last != nil:
+		w.log.Info("Indicant is ready again")
+	}
+}
+
+// moot reports whether a write no longer matters, because the worker is being replaced or stopped.
+func moot(ctx context.Context, err error) bool {
+	return ctx.Err() != nil || errors.Is(err, errSuperseded)
+}

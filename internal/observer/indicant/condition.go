@@ -1,0 +1,102 @@
+package indicant
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Reason is why an indicant is or is not ready.
+type Reason string
+
+// The reasons; docs/observer.md explains each.
+const (
+	Fetched                Reason = "Fetched"
+	InvalidSpec            Reason = "InvalidSpec"
+	NoPlugin               Reason = "NoPlugin"
+	PluginUnavailable      Reason = "PluginUnavailable"
+	PluginBusy             Reason = "PluginBusy"
+	TargetNotFound         Reason = "TargetNotFound"
+	TargetAmbiguous        Reason = "TargetAmbiguous"
+	IndexOutOfRange        Reason = "IndexOutOfRange"
+	LookupFailed           Reason = "LookupFailed"
+	BadTemplate            Reason = "BadTemplate"
+	UnsupportedAggregation Reason = "UnsupportedAggregation"
+	EmptyResult            Reason = "EmptyResult"
+	NotANumber             Reason = "NotANumber"
+	ResultTooLarge         Reason = "ResultTooLarge"
+	Timeout                Reason = "Timeout"
+	FetchFailed            Reason = "FetchFailed"
+)
+
+// Fault is a failure as a condition tells it.
+type Fault struct {
+	Reason  Reason
+	Message string
+}
+
+// Faultf makes a Fault.
+func Faultf(reason Reason, format string, args ...any) *Fault {
+	return &Fault{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Condition has the fields of a standard condition. It is not metav1's, whose required
+// fields Arbiter's stored conditions lack.
+type Condition struct {
+	Type               string                 `json:"type"`
+	Status             metav1.ConditionStatus `json:"status"`
+	Reason             Reason                 `json:"reason"`
+	Message            string                 `json:"message"`
+	ObservedGeneration int64                  `json:"observedGeneration"`
+	LastTransitionTime metav1.Time            `json:"lastTransitionTime,omitzero"`
+}
+
+const (
+	readyType       = "Ready"
+	maxMessageBytes = 2048
+)
+
+// Ready is the one condition that the controller keeps, or the zero Condition before its first write.
+func (s Status) Ready() Condition {
+	for _, condition := range s.Conditions {
+		if condition.Type == readyType {
+			return condition
+		}
+	}
+	return Condition{}
+}
+
+// conditions replaces all there are, Arbiter's log of its last three fetches included.
+func (in *Indicant) conditions(fault *Fault, now time.Time) []Condition {
+	next := Condition{Type: readyType, Status: metav1.ConditionTrue, Reason: Fetched, Message: "every metric was fetched",
+		ObservedGeneration: in.Generation, LastTransitionTime: metav1.NewTime(now)}
+	if fault != nil {
+		next.Status, next.Reason, next.Message = metav1.ConditionFalse, fault.Reason, clip(fault.Message, maxMessageBytes)
+	}
+	if last := in.Status.Ready(); last.Status == next.Status {
+		next.LastTransitionTime = last.LastTransitionTime
+	}
+	return []Condition{next}
+}
+
+// Unserved is the status of an indicant whose source no plugin serves. It keeps all but the condition.
+func (in *Indicant) Unserved(fault *Fault, now time.Time) Status {
+	status := in.Status
+	status.Conditions = in.conditions(fault, now)
+	return status
+}
+
+// Abandoned reports whether the status claims to be ready though nothing has fed it for three intervals.
+func (in *Indicant) Abandoned(now time.Time) bool {
+	return in.Status.Ready().Status == metav1.ConditionTrue && now.Sub(in.Status.LastRecordTime.Time) > 3*in.Spec.Metric.Interval()
+}
+
+// clip bounds text that a plugin or a user chose.
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len("...")], "") + "..."
+}

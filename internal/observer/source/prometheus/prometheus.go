@@ -1,0 +1,106 @@
+// Package prometheus answers a request with a range query. It imports source, obi, indicant
+// and Prometheus' client, and never holds Kubernetes credentials.
+package prometheus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/model"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/observer/indicant"
+	"github.com/capacity-exporter/capacity-exporter/internal/observer/obi"
+	"github.com/capacity-exporter/capacity-exporter/internal/observer/source"
+)
+
+// maxPoints bounds the work for a wide window, by widening the step.
+const maxPoints = 720
+
+// Source queries one Prometheus.
+type Source struct {
+	api  promv1.API
+	step time.Duration
+}
+
+// Describe offers the aggregations over a window's points.
+func (*Source) Describe() source.Description {
+	return source.Description{Aggregations: []string{"avg", "max", "min"}, QueryLanguage: obi.PromQL}
+}
+
+// Read aggregates the result's first series for a Node or Pod. For anything else it returns every series, as JSON.
+func (s *Source) Read(ctx context.Context, request *obi.GetMetricsRequest, aggregation string) (source.Reading, error) {
+	if strings.TrimSpace(request.GetQuery()) == "" {
+		return source.Reading{}, status.Error(codes.InvalidArgument, "the query is empty")
+	}
+	if request.GetEndTime() < request.GetStartTime() {
+		return source.Reading{}, status.Error(codes.InvalidArgument, "the window ends before it starts")
+	}
+	window := points(time.UnixMilli(request.GetStartTime()), time.UnixMilli(request.GetEndTime()), s.step)
+	value, _, _, err := s.api.QueryRange(ctx, request.GetQuery(), window)
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return source.Reading{}, status.Errorf(codes.ResourceExhausted, "Prometheus' answer is over %d bytes", tooLarge.Limit)
+	}
+	if err != nil {
+		return source.Reading{}, status.Errorf(codes.Unknown, "query Prometheus: %v", err)
+	}
+	matrix, _ := value.(model.Matrix)
+	if len(matrix) == 0 {
+		return source.Reading{}, status.Error(codes.NotFound, "the query matched no series")
+	}
+	if len(matrix[0].Values) == 0 && len(matrix[0].Histograms) > 0 {
+		return source.Reading{}, status.Error(codes.InvalidArgument, "the query gives histograms, not numbers")
+	}
+
+	reading := source.Reading{Timestamp: request.GetEndTime(), Unit: request.GetUnit()}
+	hasTarget := request.GetKind() == indicant.KindNode || request.GetKind() == indicant.KindPod
+	if !hasTarget && slices.ContainsFunc(matrix, func(s *model.SampleStream) bool { return slices.ContainsFunc(s.Values, finite) }) {
+		encoded, err := json.Marshal(matrix)
+		reading.Value = string(encoded)
+		return reading, err
+	}
+	point := aggregate(matrix[0].Values, aggregation, model.Time(request.GetEndTime()))
+	reading.Timestamp, reading.Value = int64(point.Timestamp), strconv.FormatFloat(float64(point.Value), 'f', 6, 64)
+	return reading, nil
+}
+
+// points lays steps back from the window's end, so that the newest moment counts, and
+// leaves out its start, which was the end of the window before.
+func points(start, end time.Time, step time.Duration) promv1.Range {
+	width := end.Sub(start)
+	step = max(step, (width/maxPoints + time.Millisecond - 1).Truncate(time.Millisecond))
+	return promv1.Range{Start: end.Add(-max(width-1, 0) / step * step), End: end, Step: step}
+}
+
+// aggregate reduces the finite points to one, or to NaN if there are none.
+func aggregate(series []model.SamplePair, aggregation string, end model.Time) model.SamplePair {
+	result, count := model.SamplePair{Timestamp: end, Value: model.SampleValue(math.NaN())}, 0
+	for _, point := range series {
+		if !finite(point) {
+			continue
+		}
+		count++
+		switch {
+		case aggregation == "avg" && count == 1:
+			result.Value = point.Value
+		case aggregation == "avg":
+			result.Value += (point.Value - result.Value) / model.SampleValue(count)
+		case count == 1, aggregation == "max" && point.Value >= result.Value, aggregation == "min" && point.Value <= result.Value:
+			result = point
+		}
+	}
+	return result
+}
+
+func finite(point model.SamplePair) bool {
+	return !math.IsNaN(float64(point.Value)) && !math.IsInf(float64(point.Value), 0)
+}
