@@ -35,7 +35,7 @@ func ParseKubeletConfig(config KubeletConfig) (*KubeletSettings, error) {
 		}
 	}
 	signal := func(name string) threshold {
-		return f.threshold("evictionHard."+name, config.EvictionHard[name], threshold{})
+		return f.threshold("evictionHard."+name, config.EvictionHard[name], threshold{}, parseBytes)
 	}
 	settings := &KubeletSettings{
 		kube:     reserved("kubeReserved", config.KubeReserved),

@@ -49,8 +49,8 @@ func NewPolicy(spec PolicySpec) (*Policy, error) {
 	var f fields
 	kube, system := f.reserved("kube", spec.Kube), f.reserved("system", spec.System)
 	thresholds := eviction{
-		memory:  f.threshold("memoryEviction", spec.MemoryEviction, defaultEviction.memory),
-		storage: f.threshold("storageEviction", spec.StorageEviction, defaultEviction.storage),
+		memory:  f.threshold("memoryEviction", spec.MemoryEviction, defaultEviction.memory, parseSize),
+		storage: f.threshold("storageEviction", spec.StorageEviction, defaultEviction.storage, parseSize),
 	}
 	if f.err != nil {
 		return nil, f.err

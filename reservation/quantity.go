@@ -38,11 +38,11 @@ func (f *fields) amount(field, text string, parse func(string) (int64, error)) i
 	return value
 }
 
-func (f *fields) threshold(field, text string, ifEmpty threshold) threshold {
+func (f *fields) threshold(field, text string, ifEmpty threshold, parse func(string) (int64, error)) threshold {
 	if text == "" {
 		return ifEmpty
 	}
-	value, err := parseThreshold(text)
+	value, err := parseThreshold(text, parse)
 	f.fail(field, err)
 	return value
 }

@@ -36,10 +36,10 @@ func (t threshold) of(capacity int64) int64 {
 	return int64(float64(capacity) * float64(t.share))
 }
 
-func parseThreshold(text string) (threshold, error) {
+func parseThreshold(text string, parseAmount func(string) (int64, error)) (threshold, error) {
 	number, isShare := strings.CutSuffix(text, "%")
 	if !isShare {
-		bytes, err := parseBytes(text)
+		bytes, err := parseAmount(text)
 		return threshold{bytes: bytes}, err
 	}
 	if text == "100%" { // like 0%, the kubelet's way to switch a signal off
