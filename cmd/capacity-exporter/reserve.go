@@ -1,0 +1,156 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/reserve"
+	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+	"github.com/capacity-exporter/capacity-exporter/reservation"
+)
+
+type reserveFlags struct {
+	providers, versions                                         []string
+	cpu, memory, maxPods, reportedMemory, eniPods, instanceType []string
+	output                                                      string
+}
+
+func newReserveCommand(app *kingpin.Application) command {
+	clause := app.Command("reserve", "Predict what a provider reserves on a machine. To compare several, repeat a flag or give it a list: --cpu 2,4 --memory 8Gi,16Gi.")
+	var known []string
+	for _, provider := range reservation.Providers() {
+		known = append(known, string(provider))
+	}
+	var f reserveFlags
+	clause.Flag("provider", "One of "+strings.Join(known, ", ")+".").PlaceHolder("NAME").Required().StringsVar(&f.providers)
+	clause.Flag("kubernetes-version", "The node's Kubernetes version, such as 1.33.").PlaceHolder("VERSION").Required().StringsVar(&f.versions)
+	clause.Flag("cpu", "The machine's cores.").PlaceHolder("QUANTITY").Required().StringsVar(&f.cpu)
+	clause.Flag("memory", "The machine's nominal memory, such as 8Gi.").PlaceHolder("QUANTITY").Required().StringsVar(&f.memory)
+	clause.Flag("max-pods", "The kubelet's pod limit.").Default("110").StringsVar(&f.maxPods)
+	clause.Flag("reported-memory", "The memory capacity that such a node reports, which makes allocatable exact.").PlaceHolder("QUANTITY").StringsVar(&f.reportedMemory)
+	clause.Flag("eni-pods", "For eks: the instance type's ENI pod limit, if it is not --max-pods.").PlaceHolder("COUNT").StringsVar(&f.eniPods)
+	clause.Flag("instance-type", "For gke: the machine type, if it is a shared-core E2.").PlaceHolder("TYPE").StringsVar(&f.instanceType)
+	clause.Flag("output", "table or json.").Short('o').Default("table").EnumVar(&f.output, "table", "json")
+	return command{clause: clause, run: f.run}
+}
+
+func (f *reserveFlags) run(_ context.Context, env environment) error {
+	var providers []reservation.Provider
+	for _, name := range splitCommaLists(f.providers) {
+		provider, err := reservation.ParseProvider(name)
+		if err != nil {
+			return fmt.Errorf("--provider: %w", err)
+		}
+		providers = append(providers, provider)
+	}
+	if len(f.eniPods) > 0 && !slices.Contains(providers, "eks") {
+		env.warn("--eni-pods has no effect without --provider eks")
+	}
+	if len(f.instanceType) > 0 && !slices.Contains(providers, "gke") {
+		env.warn("--instance-type has no effect without --provider gke")
+	}
+	machines, err := f.machines()
+	if err != nil {
+		return err
+	}
+	entries, err := reserve.Compare(providers, splitCommaLists(f.versions), machines)
+	if err != nil {
+		return err
+	}
+	if f.output == "json" {
+		return reserve.WriteJSON(env.stdout, entries)
+	}
+	return reserve.WriteTable(env.stdout, entries, terminal.StyleOf(env.stdout))
+}
+
+// machines pairs the flags' values in order. A flag with one value gives it to every machine.
+func (f *reserveFlags) machines() ([]reservation.Machine, error) {
+	type machine = reservation.Machine
+	columns := []struct {
+		flag   string
+		values []string
+		set    func(m *machine, text string) error
+	}{
+		{"cpu", splitCommaLists(f.cpu), func(m *machine, text string) error { return setMachineAmount(&m.CPUMillis, amount.CPU, text) }},
+		{"memory", splitCommaLists(f.memory), func(m *machine, text string) error { return setMachineAmount(&m.MemoryBytes, amount.Memory, text) }},
+		{"reported-memory", splitCommaLists(f.reportedMemory), setReportedMemory},
+		{"max-pods", splitCommaLists(f.maxPods), func(m *machine, text string) error { return setPodLimit(&m.MaxPods, text) }},
+		{"eni-pods", splitCommaLists(f.eniPods), func(m *machine, text string) error { return setPodLimit(&m.ENIPods, text) }},
+		{"instance-type", splitCommaLists(f.instanceType), func(m *machine, text string) error { m.InstanceType = text; return nil }},
+	}
+	longest := columns[0]
+	for _, column := range columns {
+		if len(column.values) > len(longest.values) {
+			longest = column
+		}
+	}
+	machines := make([]machine, len(longest.values))
+	for _, column := range columns {
+		count := len(column.values)
+		if count > 1 && count != len(machines) {
+			return nil, fmt.Errorf("--%s has %d values and --%s has %d: give one, or one for each machine", column.flag, count, longest.flag, len(machines))
+		}
+		for i := 0; count > 0 && i < len(machines); i++ {
+			if err := column.set(&machines[i], column.values[i%count]); err != nil {
+				return nil, fmt.Errorf("--%s: %w", column.flag, err)
+			}
+		}
+	}
+	return machines, nil
+}
+
+func splitCommaLists(lists []string) []string {
+	var items []string
+	for _, list := range lists {
+		for item := range strings.SplitSeq(list, ",") {
+			items = append(items, strings.TrimSpace(item))
+		}
+	}
+	return items
+}
+
+func setMachineAmount(field *int64, resource amount.Resource, text string) error {
+	const leastMemory = 64 << 20
+	value, err := resource.Parse(text)
+	switch {
+	case err != nil:
+		return err
+	case value == 0:
+		return errors.New("must be above 0")
+	case value == math.MaxInt64:
+		return fmt.Errorf("%q is too large", text)
+	case resource == amount.CPU && strings.ContainsAny(text, "kKMGTPi"):
+		return fmt.Errorf("%q is not a number of cores, such as 4 or 500m", text)
+	case resource == amount.Memory && value < leastMemory:
+		return fmt.Errorf("%q is only %s: is its unit missing? Write it like 8Gi or 8192Mi", text, terminal.Count(value, "byte"))
+	}
+	*field = value
+	return nil
+}
+
+func setReportedMemory(m *reservation.Machine, text string) error {
+	if err := setMachineAmount(&m.ReportedMemoryBytes, amount.Memory, text); err != nil {
+		return err
+	}
+	if m.ReportedMemoryBytes < m.MemoryBytes/2 {
+		return fmt.Errorf("%q is under half of the nominal %s: give one value for each machine, with its unit", text, amount.Memory.Human(m.MemoryBytes))
+	}
+	return nil
+}
+
+func setPodLimit(field *int64, text string) error {
+	count, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || count <= 0 {
+		return fmt.Errorf("%q is not a count above 0", text)
+	}
+	*field = count
+	return nil
+}
