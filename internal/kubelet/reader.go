@@ -126,15 +126,15 @@ func (r *Reader) read(ctx context.Context, target Target) Result {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, r.options.Timeout, fmt.Errorf("no answer within %s", r.options.Timeout))
 	defer cancel()
-	body, err := r.get(ctx, target)
+	settings, err := r.get(ctx, target)
 	if err != nil {
+		// A timeout can surface as any error, even as a body that ends early.
 		return Result{Target: target, Err: cmp.Or(context.Cause(ctx), err)}
 	}
-	settings, err := decode(body)
-	return Result{Target: target, Settings: settings, Err: err}
+	return Result{Target: target, Settings: settings}
 }
 
-func (r *Reader) get(ctx context.Context, target Target) ([]byte, error) {
+func (r *Reader) get(ctx context.Context, target Target) (*reservation.KubeletSettings, error) {
 	url, err := r.route.url(target)
 	if err != nil {
 		return nil, err
@@ -160,7 +160,7 @@ func (r *Reader) get(ctx context.Context, target Target) ([]byte, error) {
 	case len(body) > maxResponseBytes:
 		return nil, errors.New("/configz is larger than 1 MiB")
 	}
-	return body, nil
+	return decode(body)
 }
 
 func decode(body []byte) (*reservation.KubeletSettings, error) {

@@ -61,8 +61,8 @@ func (s server) config() *rest.Config {
 	return &rest.Config{Host: s.URL, BearerToken: "token", TLSClientConfig: rest.TLSClientConfig{CAData: s.ca}}
 }
 
-func (s server) target(name string) Target {
-	return Target{Name: name, Address: "127.0.0.1", Port: int32(s.Listener.Addr().(*net.TCPAddr).Port)}
+func (s server) target() Target {
+	return Target{Name: "a", Address: "127.0.0.1", Port: int32(s.Listener.Addr().(*net.TCPAddr).Port)}
 }
 
 func reserving(w http.ResponseWriter, millicores int64) {
@@ -97,7 +97,7 @@ func TestEachModeAsksItsOwnPathWithOurCredentials(t *testing.T) {
 		})
 		config := s.config()
 		config.Host += "/prefix"
-		if got := readOne(t, config, Options{Mode: mode}, s.target("a")); got.Err != nil || kubeCPU(got) != 70 {
+		if got := readOne(t, config, Options{Mode: mode}, s.target()); got.Err != nil || kubeCPU(got) != 70 {
 			t.Errorf("%s: got %dm, %v", mode, kubeCPU(got), got.Err)
 		}
 	}
@@ -110,7 +110,7 @@ func TestDirectVerifiesTheCertificate(t *testing.T) {
 
 	insecure := &rest.Config{Host: signed.URL, TLSClientConfig: rest.TLSClientConfig{Insecure: true}}
 	for _, config := range []*rest.Config{signed.config(), insecure} {
-		wantError(t, readOne(t, config, Options{Mode: Direct}, selfSigned.target("a")).Err, "kubelet CA file")
+		wantError(t, readOne(t, config, Options{Mode: Direct}, selfSigned.target()).Err, "kubelet CA file")
 	}
 	if requests.Load() != 0 {
 		t.Error("an unverified kubelet was sent a request")
@@ -125,7 +125,7 @@ func TestDirectVerifiesTheCertificate(t *testing.T) {
 	}
 	config := &rest.Config{Host: signed.URL, TLSClientConfig: rest.TLSClientConfig{CAFile: clusterCA, ServerName: "kubernetes"}}
 	for _, s := range []server{signed, selfSigned} {
-		if err := readOne(t, config, Options{Mode: Direct, CAFile: extraCA}, s.target("a")).Err; err != nil {
+		if err := readOne(t, config, Options{Mode: Direct, CAFile: extraCA}, s.target()).Err; err != nil {
 			t.Errorf("with the extra CA: %v", err)
 		}
 	}
@@ -153,7 +153,7 @@ func TestBadAnswers(t *testing.T) {
 			w.WriteHeader(c.status)
 			fmt.Fprint(w, c.body)
 		})
-		wantError(t, readOne(t, s.config(), Options{Mode: c.mode}, s.target("a")).Err, c.want)
+		wantError(t, readOne(t, s.config(), Options{Mode: c.mode}, s.target()).Err, c.want)
 	}
 }
 
@@ -196,7 +196,7 @@ func TestAKubeletThatHangsTimesOut(t *testing.T) {
 		<-r.Context().Done()
 	})
 	reader := must(NewReader(s.config(), Options{Mode: Direct, Timeout: 50 * time.Millisecond}))
-	wantError(t, reader.ReadAll(t.Context(), []Target{s.target("a")})[0].Err, "no answer within 50ms")
+	wantError(t, reader.ReadAll(t.Context(), []Target{s.target()})[0].Err, "no answer within 50ms")
 }
 
 func TestReadAllKeepsItsOrderAndLimits(t *testing.T) {
