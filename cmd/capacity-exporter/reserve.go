@@ -61,6 +61,11 @@ func (f *reserveFlags) run(_ context.Context, env environment) error {
 	if err != nil {
 		return err
 	}
+	for _, size := range splitCommaLists(f.memory) {
+		if strings.ContainsAny(size[len(size)-1:], "MGT") {
+			env.warn(fmt.Sprintf("--memory %s is in powers of 1000, and machines are sold in powers of 1024: did you mean %si?", size, size))
+		}
+	}
 	entries, err := reserve.Compare(providers, splitCommaLists(f.versions), machines)
 	if err != nil {
 		return err

@@ -71,6 +71,7 @@ func TestReserveTable(t *testing.T) {
 		"--provider kubeadm --kubernetes-version 1.33 --cpu 2 --memory 1000Mi --reported-memory 900Mi": {"100Mi 800Mi 20.0%"},
 		"--provider eks --kubernetes-version 1.33 --cpu 2 --memory 512Mi":                              {"~0Mi ~100.0%", "too small", "ENI pod limit"},
 		"--provider aks --kubernetes-version 1.33 --cpu 2 --memory 8Gi --eni-pods 29":                  {"warning: --eni-pods has no effect"},
+		"--provider aks --kubernetes-version 1.33 --cpu 2 --memory 8G":                                 {"7.45Gi", "did you mean 8Gi?"},
 	} {
 		stdout, stderr, err := runReserve(t, args)
 		got := strings.Join(strings.Fields(stdout+stderr), " ")
