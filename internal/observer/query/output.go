@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 var (
@@ -111,7 +112,8 @@ func (o *output) escape(value any) (string, error) {
 // quoted is text as it must stand between two such quotes.
 func quoted(text string, quote byte) (string, error) {
 	if quote == '`' {
-		if !strconv.CanBackquote(text) {
+		// Prometheus takes the replacement character for broken UTF-8.
+		if !strconv.CanBackquote(text) || strings.ContainsRune(text, utf8.RuneError) {
 			return "", fmt.Errorf("%q cannot stand between backquotes: use double quotes", text)
 		}
 		return text, nil

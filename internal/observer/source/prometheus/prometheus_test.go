@@ -1,0 +1,81 @@
+package prometheus
+
+import (
+	"fmt"
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/common/model"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/observer/obi"
+)
+
+func TestPoints(t *testing.T) {
+	for _, c := range []struct {
+		width, step int64
+		want        string
+	}{{15, 5, "5 to 15 by 5s"}, {17, 5, "2 to 17 by 5s"}, {15, 60, "15 to 15 by 1m0s"}, {0, 5, "0 to 0 by 5s"}, {86400, 5, "120 to 86400 by 2m0s"}} {
+		r := points(time.Unix(0, 0), time.Unix(c.width, 0), time.Duration(c.step)*time.Second)
+		if got := fmt.Sprintf("%d to %d by %s", r.Start.Unix(), r.End.Unix(), r.Step); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestAggregateSkipsWhatIsNotFinite(t *testing.T) {
+	var series []model.SamplePair
+	for i, value := range []float64{math.NaN(), -4, -1, math.Inf(1), -7} {
+		series = append(series, model.SamplePair{Timestamp: model.Time(i), Value: model.SampleValue(value)})
+	}
+	for aggregation, want := range map[string]model.SamplePair{"avg": {Timestamp: 9, Value: -4}, "max": {Timestamp: 2, Value: -1}, "min": {Timestamp: 4, Value: -7}} {
+		if got := aggregate(series, aggregation, 9); got != want {
+			t.Errorf("%s: got %v, want %v", aggregation, got, want)
+		}
+		if got := aggregate(series[:1], aggregation, 9); !math.IsNaN(float64(got.Value)) {
+			t.Errorf("%s of NaN: got %v", aggregation, got)
+		}
+	}
+}
+
+func TestAnOversizedAnswerIsRefused(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, strings.Repeat(" ", 5<<20)) }))
+	defer server.Close()
+	s, err := New(server.URL, "", time.Second)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := s.Read(t.Context(), &obi.GetMetricsRequest{Query: "up"}, "avg"); status.Code(err) != codes.ResourceExhausted {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestHTTPConfigAsPeopleSaveIt(t *testing.T) {
+	const clean = "authorization:\n  credentials_file: token\n"
+	utf16 := "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00"
+	for content, wantError := range map[string]string{
+		clean: "", "\ufeff" + clean: "", strings.ReplaceAll(clean, "\n", "\r\n"): "", utf16: "", "---\n# none\n---\n" + clean + "---\n": "",
+		clean + "---\n" + clean: "more than one", clean + "tls: {}\n": "line 3: field tls not found",
+	} {
+		dir := t.TempDir()
+		if err := os.WriteFile(filepath.Join(dir, "http.yml"), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		got, err := loadHTTPConfig(filepath.Join(dir, "http.yml"))
+		switch {
+		case wantError != "":
+			if err == nil || !strings.Contains(err.Error(), wantError) {
+				t.Errorf("%q: got %v, want %q", content, err, wantError)
+			}
+		case err != nil || got.Authorization == nil || got.Authorization.CredentialsFile != filepath.Join(dir, "token"):
+			t.Errorf("%q: got %v, %v", content, got.Authorization, err)
+		}
+	}
+}
