@@ -102,7 +102,7 @@ func startPrometheus(t testing.TB, page string, more ...string) *testenv.Prometh
 		fmt.Fprint(w, page)
 	}))
 	t.Cleanup(exporter.Close)
-	targets := append(more, exporter.Listener.Addr().String())
+	targets := append([]string{exporter.Listener.Addr().String()}, more...)
 	p := testenv.StartPrometheus(t, fmt.Sprintf(`scrape_configs: [{job_name: test, scrape_interval: 2s, static_configs: [{targets: ["%s"]}]}]`,
 		strings.Join(targets, `", "`)), t.TempDir())
 	testenv.Eventually(t, patience, func() error {

@@ -3,8 +3,10 @@
 package observer_test
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -79,6 +81,15 @@ func TestRestartsAndLeaders(t *testing.T) {
 			previous = n
 		}
 	})
+
+	t.Run("the API server restarts", func(t *testing.T) {
+		c.APIServer.Restart()
+		c.WaitUntilReady(t)
+		c.waitForCRD(t)
+		expectGrowth(t)
+		c.edit(t, "counted", `{"spec": {"metric": {"historyLimit": 1}}}`)
+		expect(t, "records after an edit", len(c.awaitReason(t, "counted", "Fetched").values("m")), "1")
+	})
 }
 
 func TestTakingOverFromArbiter(t *testing.T) {
@@ -101,10 +112,27 @@ status:
 
 	c.install(t)
 	_, socket := startCounter(t)
-	c.startObserver(t, []string{socket})
+	observer := c.startObserver(t, []string{socket})
 	o := c.await(t, "inherited", func(o object) bool { return o.reason() == "Fetched" && len(o.Metadata.Finalizers) == 1 })
 	expectKept(t, inherited, o)
 	expect(t, "finalizers", o.Metadata.Finalizers, "[example.com/keep]")
 	c.Kubectl(t, "wait", "--for=delete", "obi/stuck", fmt.Sprint("--timeout=", patience))
 	c.awaitReason(t, "unreadable", "InvalidSpec")
+
+	t.Run("a missing permission is named", func(t *testing.T) {
+		c.Kubectl(t, "patch", "clusterrole", "capacity-observer", "--type=json", `-p=[{"op": "replace", "path": "/rules/2/resources", "value": ["nodes"]}]`)
+		c.create(t, manifest{name: "pod", source: "counter", target: "kind: Pod, name: web"})
+		expectMention(t, c.awaitReason(t, "pod", "LookupFailed").Status.Conditions[0].Message, "pods is forbidden")
+	})
+
+	t.Run("the older CRD's return is named", func(t *testing.T) {
+		c.Kubectl(t, "apply", "-f", "testdata/older-crd.yaml")
+		observer.awaitSamples(t, "[0]", "capacity_observer_indicant_ready", "indicant", "inherited", "reason", "WriteFailed")
+		testenv.Eventually(t, patience, func() error {
+			if !strings.Contains(observer.Output(), "no status subresource") {
+				return errors.New("the log does not name the cause")
+			}
+			return nil
+		})
+	})
 }

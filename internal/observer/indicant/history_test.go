@@ -87,7 +87,7 @@ func TestTheFourthTick(t *testing.T) {
 
 func TestCheck(t *testing.T) {
 	for value, want := range map[string]Reason{
-		"0": "", "-1.5": "", `[{"metric":{}}]`: "", "": EmptyResult, " []": EmptyResult, "null": EmptyResult,
+		"0": "", "-1.5": "", `[{"metric":{}}]`: "", "": EmptyResult, "[]": EmptyResult, "null": EmptyResult,
 		"NaN": NotANumber, "+Inf": NotANumber, "1e999": NotANumber, strings.Repeat(`"`, 300_000): ResultTooLarge,
 	} {
 		var got Reason
@@ -111,6 +111,15 @@ func TestTransitionTimeMovesOnlyWithTheStatus(t *testing.T) {
 	}
 	if fmt.Sprint(got) != "[0 0 30 30 60]" {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestFaultsAreToldOnce(t *testing.T) {
+	got := Tick{Readings: map[string]Reading{
+		"a": {}, "b": {Fault: Faultf(Timeout, "late")}, "c": {Fault: Faultf(EmptyResult, "none")}, "d": {Fault: Faultf(Timeout, "late")},
+	}}.fault()
+	if want := (Fault{Timeout, `metric "b", "d": late; metric "c": none`}); *got != want {
+		t.Errorf("got %v, want %v", *got, want)
 	}
 }
 

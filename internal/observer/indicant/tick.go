@@ -73,25 +73,30 @@ func (in *Indicant) After(tick Tick) Status {
 	return status
 }
 
-// fault joins the faults of the tick's metrics under the reason of the first.
+// fault joins the faults of the tick's metrics under the reason of the first, and tells each message once.
 func (t Tick) fault() *Fault {
 	if t.Fault != nil {
 		return t.Fault
 	}
-	var joined *Fault
+	var distinct []Fault
+	affected := map[Fault][]string{}
 	for _, name := range slices.Sorted(maps.Keys(t.Readings)) {
-		fault := t.Readings[name].Fault
-		if fault == nil {
-			continue
-		}
-		message := fmt.Sprintf("metric %q: %s", name, clip(fault.Message, maxFaultBytes))
-		if joined == nil {
-			joined = &Fault{Reason: fault.Reason, Message: message}
-		} else {
-			joined.Message += "; " + message
+		if fault := t.Readings[name].Fault; fault != nil {
+			if affected[*fault] == nil {
+				distinct = append(distinct, *fault)
+			}
+			affected[*fault] = append(affected[*fault], strconv.Quote(name))
 		}
 	}
-	return joined
+	if len(distinct) == 0 {
+		return nil
+	}
+	messages := make([]string, len(distinct))
+	for i, fault := range distinct {
+		names := clip(strings.Join(affected[fault], ", "), maxFaultBytes)
+		messages[i] = fmt.Sprintf("metric %s: %s", names, clip(fault.Message, maxFaultBytes))
+	}
+	return &Fault{Reason: distinct[0].Reason, Message: strings.Join(messages, "; ")}
 }
 
 func summary(reading Reading) string {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -12,6 +13,9 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/observer/indicant"
 )
+
+// listTimeout keeps an indicant with a long interval from waiting all of it in silence.
+const listTimeout = time.Minute
 
 // Finder looks targets up in caches. It watches a kind only once an indicant has asked for it.
 type Finder struct{ nodes, pods *watch }
@@ -47,6 +51,8 @@ func (f *Finder) Find(ctx context.Context, ref indicant.TargetRef) (*Target, *in
 		w, namespace = f.pods, ref.Namespace
 	}
 	w.start()
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
 	select {
 	case <-w.informer.HasSyncedChecker().Done():
 	case <-ctx.Done():
