@@ -1,0 +1,115 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+)
+
+// Known says which sources can be believed. The books leave out what rests on the others.
+type Known struct{ Nodes, Pods bool }
+
+// Books is a consistent snapshot of a ledger, with every list in order of name. It never changes.
+type Books struct {
+	Known    Known
+	Nodes    []*NodeBooks
+	Pools    []*PoolBooks
+	Holdings []Holding
+	Queues   []Queue
+
+	// The Ready nodes and the running pods that have no reading.
+	UnmeteredNodes, UnmeteredPods int64
+	// UnreadKubelets counts the Ready nodes whose kubelet's settings we lack.
+	UnreadKubelets int64
+}
+
+// Holding is what one namespace holds of one pool.
+type Holding struct {
+	Namespace, Pool string
+	Demands         []Demand
+}
+
+// Books takes a snapshot. Its cost follows nodes, pools and namespaces, not pods.
+func (l *Ledger) Books(known Known) *Books {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.books != nil && l.books.Known == known {
+		return l.books
+	}
+	books := &Books{Known: known}
+	if known.Nodes {
+		books.Nodes = make([]*NodeBooks, 0, len(l.slots))
+		for _, s := range l.slotsInOrder() {
+			node := l.nodeBooks(s, podKnowledge{listed: known.Pods, metered: l.podsReported > 0})
+			books.Nodes = append(books.Nodes, node)
+			books.UnmeteredPods += node.PodsExpected - node.PodsReported
+			if node.Ready && !s.metered {
+				books.UnmeteredNodes++
+			}
+			if node.Ready && s.kubelet == nil {
+				books.UnreadKubelets++
+			}
+		}
+		books.Pools = l.poolBooks(books.Nodes)
+	}
+	if known.Nodes && known.Pods {
+		books.Holdings = l.holdingBooks()
+	}
+	if known.Pods {
+		books.Queues = l.queueBooks()
+	}
+	l.books = books
+	return books
+}
+
+// Node finds a node by name, or nil.
+func (b *Books) Node(name string) *NodeBooks {
+	at, found := slices.BinarySearchFunc(b.Nodes, name, func(node *NodeBooks, name string) int { return cmp.Compare(node.Name, name) })
+	if !found {
+		return nil
+	}
+	return b.Nodes[at]
+}
+
+func (l *Ledger) slotsInOrder() []*slot {
+	if l.inOrder == nil {
+		for _, s := range l.slots {
+			if s.node != nil {
+				l.inOrder = append(l.inOrder, s)
+			}
+		}
+		slices.SortFunc(l.inOrder, func(a, b *slot) int { return cmp.Compare(a.name, b.name) })
+	}
+	return l.inOrder
+}
+
+func (l *Ledger) holdingBooks() []Holding {
+	holdings := make([]Holding, 0, len(l.holdings))
+	for key, totals := range l.holdings {
+		holdings = append(holdings, Holding{Namespace: key.namespace, Pool: key.pool, Demands: totals.demands()})
+	}
+	slices.SortFunc(holdings, func(a, b Holding) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pool, b.Pool))
+	})
+	return holdings
+}
+
+func (t *tally) demand(resource amount.Resource) Demand {
+	line := t.line(resource)
+	return Demand{
+		Resource: resource, Requested: amount.Some(line.requested.Value()), Usage: t.usage(resource),
+		Limit: amount.Optional{Value: line.limit.Value(), Known: resource != amount.Pods},
+	}
+}
+
+// demands always has cpu and memory, which a pod uses whether or not it asks for them.
+func (t *tally) demands() []Demand {
+	resources := t.resources(append(make([]amount.Resource, 0, 8), meteredResources[:]...)...)
+	demands := make([]Demand, len(resources))
+	for i, resource := range resources {
+		demands[i] = t.demand(resource)
+	}
+	return demands
+}
+

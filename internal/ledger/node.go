@@ -1,0 +1,121 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/reservation"
+)
+
+// Node is all that the books keep of a node. It never changes once made.
+type Node struct {
+	Name    string
+	Created int64 // Unix seconds
+	Labels  Labels
+	Taints  []corev1.Taint
+
+	InstanceType, Zone, OS, OSImage, KubeletVersion string
+
+	Ready, Cordoned bool
+	// Pressure lists the pressure conditions that hold.
+	Pressure []string
+
+	supplies []supply
+}
+
+type supply struct {
+	resource              amount.Resource
+	capacity, allocatable int64
+}
+
+// ShrinkNode keeps what the books read of a node.
+func ShrinkNode(node *corev1.Node) *Node {
+	labels, info := labelsOf(node.Labels), node.Status.NodeInfo
+	n := &Node{
+		Name: node.Name, Created: unixSeconds(node.CreationTimestamp), Labels: labels, Taints: node.Spec.Taints,
+		InstanceType: labels.First(corev1.LabelInstanceTypeStable, corev1.LabelInstanceType),
+		Zone:         labels.First(corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone),
+		OS:           cmp.Or(info.OperatingSystem, labels.Get(corev1.LabelOSStable)),
+		OSImage:      info.OSImage, KubeletVersion: info.KubeletVersion,
+		Cordoned: node.Spec.Unschedulable,
+		supplies: suppliesOf(node.Status),
+	}
+	for _, condition := range node.Status.Conditions {
+		if condition.Status != corev1.ConditionTrue {
+			continue
+		}
+		switch condition.Type {
+		case corev1.NodeReady:
+			n.Ready = true
+		case corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure:
+			n.Pressure = append(n.Pressure, string(condition.Type))
+		}
+	}
+	slices.Sort(n.Pressure)
+	n.Pressure = slices.Compact(n.Pressure)
+	return n
+}
+
+func suppliesOf(status corev1.NodeStatus) []supply {
+	allocatable := status.Allocatable
+	if len(allocatable) == 0 {
+		allocatable = status.Capacity // the API server's default
+	}
+	var supplies []supply
+	for _, list := range []corev1.ResourceList{status.Capacity, allocatable} {
+		for name := range list {
+			resource := amount.Named(name)
+			s := supply{resource, resource.Of(status.Capacity[name]), resource.Of(allocatable[name])}
+			if (s.capacity > 0 || s.allocatable > 0) && !slices.Contains(supplies, s) {
+				supplies = append(supplies, s)
+			}
+		}
+	}
+	return supplies
+}
+
+// State says whether a node takes new pods.
+type State uint8
+
+// The states. A node that is both cordoned and not Ready is NotReady.
+const (
+	Schedulable State = iota
+	Cordoned
+	NotReady
+	stateCount
+)
+
+func (s State) String() string { return [...]string{"schedulable", "cordoned", "not_ready"}[s] }
+
+// State is the node's state.
+func (n *Node) State() State {
+	switch {
+	case !n.Ready:
+		return NotReady
+	case n.Cordoned:
+		return Cordoned
+	}
+	return Schedulable
+}
+
+func (n *Node) reservationInput() reservation.Node {
+	input := reservation.Node{Labels: n.Labels.Map(), KubeletVersion: n.KubeletVersion, OS: n.OS, OSImage: n.OSImage}
+	for _, s := range n.supplies {
+		switch {
+		case s.resource == amount.CPU:
+			input.Capacity.CPUMillis, input.Allocatable.CPUMillis = s.capacity, s.allocatable
+		case s.resource == amount.Memory:
+			input.Capacity.MemoryBytes, input.Allocatable.MemoryBytes = s.capacity, s.allocatable
+		case s.resource == amount.EphemeralStorage:
+			input.Capacity.StorageBytes, input.Allocatable.StorageBytes = s.capacity, s.allocatable
+		case s.resource == amount.Pods:
+			input.Pods = s.capacity
+		case s.resource.IsHugePages():
+			input.HugePagesBytes = amount.Add(input.HugePagesBytes, s.capacity)
+		}
+	}
+	return input
+}

@@ -1,0 +1,141 @@
+package ledger
+
+import (
+	"iter"
+	"slices"
+)
+
+type podEntry struct {
+	Pod
+	sample        sample
+	reported      bool
+	listing, poll uint8
+}
+
+type namespace struct {
+	name string
+	pods map[string]*podEntry
+}
+
+type holdingKey struct{ namespace, pool string }
+
+// PutPod adds or replaces a pod. A finished one is removed instead.
+func (l *Ledger) PutPod(pod Pod) {
+	defer l.change()()
+	l.putPod(pod)
+}
+
+// RemovePod takes out what was booked under this name, whatever the pod last looked like.
+func (l *Ledger) RemovePod(namespace, name string) {
+	l.PutPod(Pod{Namespace: namespace, Name: name, Finished: true})
+}
+
+// ReplacePods makes these the only pods, in one step.
+func (l *Ledger) ReplacePods(pods iter.Seq[Pod]) {
+	defer l.change()()
+	l.listing++
+	for pod := range pods {
+		l.putPod(pod)
+	}
+	for entry := range l.podEntries {
+		if entry.listing != l.listing {
+			l.removePod(entry)
+		}
+	}
+}
+
+func (l *Ledger) podEntries(yield func(*podEntry) bool) {
+	for _, space := range l.namespaces {
+		for _, entry := range space.pods {
+			if !yield(entry) {
+				return
+			}
+		}
+	}
+}
+
+func (l *Ledger) findPod(namespace, name string) *podEntry {
+	if space := l.namespaces[namespace]; space != nil {
+		return space.pods[name]
+	}
+	return nil
+}
+
+func (l *Ledger) putPod(pod Pod) {
+	entry := l.findPod(pod.Namespace, pod.Name)
+	if entry != nil && (pod.Finished || entry.Created != pod.Created || entry.Node != pod.Node) {
+		l.removePod(entry)
+		entry = nil
+	}
+	switch {
+	case pod.Finished:
+		return
+	case entry == nil:
+		entry = l.addPod(pod)
+	default:
+		l.book(entry, out)
+		pod.Namespace, pod.Name, pod.Node = entry.Namespace, entry.Name, entry.Node
+		entry.Pod = pod
+	}
+	entry.listing = l.listing
+	l.book(entry, in)
+}
+
+// addPod files a pod under its namespace and node, and has it share their names.
+func (l *Ledger) addPod(pod Pod) *podEntry {
+	entry := &podEntry{Pod: pod}
+	space := l.namespaces[pod.Namespace]
+	if space == nil {
+		space = &namespace{name: pod.Namespace, pods: map[string]*podEntry{}}
+		l.namespaces[space.name] = space
+	}
+	entry.Namespace, space.pods[entry.Name] = space.name, entry
+	if pod.Node != "" {
+		s := l.slot(pod.Node)
+		entry.Node, s.entries = s.name, append(s.entries, entry)
+	}
+	return entry
+}
+
+func (l *Ledger) removePod(entry *podEntry) {
+	l.book(entry, out)
+	space := l.namespaces[entry.Namespace]
+	if delete(space.pods, entry.Name); len(space.pods) == 0 {
+		delete(l.namespaces, space.name)
+	}
+	if s := l.slots[entry.Node]; s != nil {
+		at := slices.Index(s.entries, entry)
+		s.entries = slices.Delete(s.entries, at, at+1)
+		l.dropIfEmpty(s)
+	}
+}
+
+// book moves a pod in or out of every total that it belongs to.
+func (l *Ledger) book(entry *podEntry, sign int64) {
+	if entry.Node == "" {
+		l.bookQueue(entry, sign)
+		return
+	}
+	s := l.slots[entry.Node]
+	s.book(entry, sign)
+	s.books = nil
+	l.bookHolding(s.pool, entry, sign)
+	if entry.reported {
+		l.podsReported += int(sign)
+	}
+}
+
+func (l *Ledger) bookHolding(pool string, entry *podEntry, sign int64) {
+	if pool == "" {
+		return
+	}
+	key := holdingKey{entry.Namespace, pool}
+	holding := l.holdings[key]
+	if holding == nil {
+		holding = &tally{}
+		l.holdings[key] = holding
+	}
+	if holding.book(entry, sign); holding.pods == 0 {
+		delete(l.holdings, key)
+	}
+}

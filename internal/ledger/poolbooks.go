@@ -1,0 +1,124 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+)
+
+// PoolBooks is the figures of a node pool, or of any other set of nodes.
+type PoolBooks struct {
+	Name       string
+	Nodes      []*NodeBooks
+	ByState    [stateCount]int64
+	Autoscaled Autoscaled
+	Accounts   Accounts
+
+	// SpareNodes is at most how many schedulable nodes could go with the requests still adding up.
+	SpareNodes amount.Optional
+	// RequestUsage is usage over requests, both of the pods that reported.
+	RequestUsage []Share
+	// NodeLoss is the requests over the room left for them once the largest schedulable node is lost.
+	NodeLoss []Share
+}
+
+// Share is a ratio of one resource.
+type Share struct {
+	Resource amount.Resource
+	amount.Ratio
+}
+
+// Sum adds up nodes as one pool.
+func Sum(name string, nodes []*NodeBooks) *PoolBooks {
+	pool := &PoolBooks{Name: name, Nodes: nodes}
+	var usage [len(meteredResources)]amount.Optional
+	var requests [len(meteredResources)]int64
+	for _, node := range nodes {
+		pool.ByState[node.State()]++
+		pool.Autoscaled = max(pool.Autoscaled, node.autoscaled)
+		for i := range node.Accounts {
+			account := &node.Accounts[i]
+			if sum := pool.Accounts.Of(account.Resource); sum != nil {
+				sum.add(account)
+			} else {
+				pool.Accounts = append(pool.Accounts, *account)
+			}
+		}
+		for i := range meteredResources {
+			usage[i], requests[i] = usage[i].Plus(node.reportedUsage[i]), amount.Add(requests[i], node.reportedRequests[i])
+		}
+	}
+	slices.SortFunc(pool.Accounts, func(a, b Account) int { return a.Resource.Compare(b.Resource) })
+	for i, resource := range meteredResources {
+		pool.RequestUsage = append(pool.RequestUsage, Share{resource, usage[i].Over(requests[i])})
+	}
+	pool.fillResilience()
+	return pool
+}
+
+// fillResilience works out what the pool could lose. DaemonSet pods need no new
+// home, so they count neither as load nor as room.
+func (p *PoolBooks) fillResilience() {
+	rooms := make([]int64, 0, len(p.Nodes))
+	for i := range p.Accounts {
+		account := &p.Accounts[i]
+		if !account.Requested.Known {
+			return
+		}
+		load := account.OtherRequests().Value
+		rooms = p.appendRooms(rooms[:0], account.Resource)
+		slices.SortFunc(rooms, func(a, b int64) int { return cmp.Compare(b, a) })
+
+		var needed, covered, withoutLargest int64
+		for rank, room := range rooms {
+			if covered < load {
+				needed, covered = needed+1, amount.Add(covered, room)
+			}
+			if rank > 0 {
+				withoutLargest = amount.Add(withoutLargest, room)
+			}
+		}
+		if spare := int64(len(rooms)) - needed; !p.SpareNodes.Known || spare < p.SpareNodes.Value {
+			p.SpareNodes = amount.Some(spare)
+		}
+		p.NodeLoss = append(p.NodeLoss, Share{account.Resource, amount.Some(load).Over(withoutLargest)})
+	}
+}
+
+func (p *PoolBooks) appendRooms(rooms []int64, resource amount.Resource) []int64 {
+	for _, node := range p.Nodes {
+		if node.State() != Schedulable {
+			continue
+		}
+		var room int64
+		if account := node.Accounts.Of(resource); account != nil {
+			room = max(account.Allocatable-account.DaemonSets.Value, 0)
+		}
+		rooms = append(rooms, room)
+	}
+	return rooms
+}
+
+func (l *Ledger) poolBooks(nodes []*NodeBooks) []*PoolBooks {
+	members := map[string][]*NodeBooks{}
+	for name := range l.rules.Pools {
+		members[name] = nil
+	}
+	for _, node := range nodes {
+		members[node.Pool] = append(members[node.Pool], node)
+	}
+	pools := make([]*PoolBooks, 0, len(members))
+	for name, nodes := range members {
+		pool := Sum(name, nodes)
+		if autoscaled := l.rules.Pools[name].Autoscaled; autoscaled != nil {
+			pool.Autoscaled = AutoscaledFalse
+			if *autoscaled {
+				pool.Autoscaled = AutoscaledTrue
+			}
+		}
+		pools = append(pools, pool)
+	}
+	slices.SortFunc(pools, func(a, b *PoolBooks) int { return cmp.Compare(a.Name, b.Name) })
+	return pools
+}

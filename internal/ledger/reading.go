@@ -1,0 +1,149 @@
+package ledger
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+)
+
+// Reading is what metrics-server measured of a node or a pod.
+type Reading struct {
+	Namespace, Name string
+	sample
+}
+
+type sample struct {
+	cpuNanos, memory int64
+	// At is the time of the measurement in Unix seconds, or 0 if it is not given.
+	At int64
+}
+
+// NodeReading shrinks a node's metrics. It refuses a negative or incomplete reading.
+func NodeReading(metrics *metricsv1beta1.NodeMetrics) (Reading, error) {
+	reading := Reading{Name: metrics.Name, sample: sample{At: unixSeconds(metrics.Timestamp)}}
+	if err := reading.add(metrics.Usage); err != nil {
+		return reading, fmt.Errorf("the reading of node %s %w", metrics.Name, err)
+	}
+	return reading, nil
+}
+
+// PodReading sums a pod's containers. It refuses a negative or incomplete reading.
+func PodReading(metrics *metricsv1beta1.PodMetrics) (Reading, error) {
+	reading := Reading{Namespace: metrics.Namespace, Name: metrics.Name, sample: sample{At: unixSeconds(metrics.Timestamp)}}
+	containers := metrics.Containers
+	if len(containers) == 0 {
+		containers = make([]metricsv1beta1.ContainerMetrics, 1)
+	}
+	for _, container := range containers {
+		if err := reading.add(container.Usage); err != nil {
+			return reading, fmt.Errorf("the reading of pod %s/%s %w", metrics.Namespace, metrics.Name, err)
+		}
+	}
+	return reading, nil
+}
+
+func (s *sample) add(usage corev1.ResourceList) error {
+	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+		switch quantity, ok := usage[name]; {
+		case !ok:
+			return fmt.Errorf("has no %s", name)
+		case quantity.Sign() < 0:
+			return fmt.Errorf("has negative %s (%s)", name, quantity.String())
+		}
+	}
+	s.cpuNanos = amount.Add(s.cpuNanos, amount.Scaled(usage[corev1.ResourceCPU], resource.Nano))
+	s.memory = amount.Add(s.memory, amount.Memory.Of(usage[corev1.ResourceMemory]))
+	return nil
+}
+
+// predates reports whether the sample is of an earlier object with the same name.
+func (s sample) predates(created int64) bool { return s.At != 0 && s.At < created }
+
+func (s sample) usage(resource amount.Resource, reported bool) amount.Optional {
+	switch {
+	case reported && resource == amount.CPU:
+		return amount.Some(amount.Millicores(s.cpuNanos))
+	case reported && resource == amount.Memory:
+		return amount.Some(s.memory)
+	}
+	return amount.Optional{}
+}
+
+// ReplaceNodeReadings makes these the only node readings.
+func (l *Ledger) ReplaceNodeReadings(readings []Reading) {
+	defer l.change()()
+	for _, s := range l.slots {
+		s.metered, s.books = false, nil
+	}
+	for _, reading := range readings {
+		if s := l.slots[reading.Name]; s != nil && s.node != nil && !reading.predates(s.node.Created) {
+			s.sample, s.metered = reading.sample, true
+			l.oldestSample = min(l.oldestSample, reading.At)
+		}
+	}
+}
+
+// ReplacePodReadings makes the readings that poll puts the only ones. They are
+// booked one by one, so that a poll is never held in memory nor blocks a reader.
+// If poll fails, the pods that it did not reach keep their last reading.
+func (l *Ledger) ReplacePodReadings(poll func(put func(Reading)) error) error {
+	l.mu.Lock()
+	l.poll++
+	l.mu.Unlock()
+	if err := poll(l.putPodReading); err != nil {
+		return err
+	}
+	defer l.change()()
+	l.dropPodReadings(func(entry *podEntry) bool { return entry.poll != l.poll })
+	return nil
+}
+
+func (l *Ledger) putPodReading(reading Reading) {
+	defer l.change()()
+	entry := l.findPod(reading.Namespace, reading.Name)
+	if entry == nil || entry.Node == "" || reading.predates(entry.Created) {
+		return
+	}
+	l.book(entry, out)
+	entry.sample, entry.reported, entry.poll = reading.sample, true, l.poll
+	l.book(entry, in)
+	l.oldestSample = min(l.oldestSample, reading.At)
+}
+
+func (l *Ledger) dropPodReadings(drop func(*podEntry) bool) {
+	for entry := range l.podEntries {
+		if entry.reported && drop(entry) {
+			l.book(entry, out)
+			entry.reported = false
+			l.book(entry, in)
+		}
+	}
+}
+
+// ExpireReadings drops the readings taken before cutoff. It is cheap while there are none.
+func (l *Ledger) ExpireReadings(cutoff time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.oldestSample >= cutoff.Unix() {
+		return
+	}
+	l.books, l.oldestSample = nil, math.MaxInt64
+	expired := func(s sample) bool {
+		if s.At >= cutoff.Unix() {
+			l.oldestSample = min(l.oldestSample, s.At)
+		}
+		return s.At < cutoff.Unix()
+	}
+	for _, s := range l.slots {
+		if s.metered && expired(s.sample) {
+			s.metered, s.books = false, nil
+		}
+	}
+	l.dropPodReadings(func(entry *podEntry) bool { return expired(entry.sample) })
+}

@@ -1,0 +1,69 @@
+package ledger
+
+import "github.com/capacity-exporter/capacity-exporter/reservation"
+
+// Rules is what the user decides about the books. Its zero value needs no configuration.
+type Rules struct {
+	// PoolLabels replaces the well-known pool labels.
+	PoolLabels []string
+	// Provider replaces detection.
+	Provider reservation.Provider
+	Pools    map[string]PoolRules
+}
+
+// PoolRules overrides what we detect of one node pool.
+type PoolRules struct {
+	Autoscaled *bool
+	Policy     *reservation.Policy
+}
+
+// Autoscaled says whether something adds nodes to a pool when pods wait.
+type Autoscaled uint8
+
+// A pool takes the highest value among its nodes.
+const (
+	AutoscaledFalse Autoscaled = iota
+	AutoscaledUnknown
+	AutoscaledTrue
+)
+
+func (a Autoscaled) String() string { return [...]string{"false", "unknown", "true"}[a] }
+
+var (
+	karpenterLabels = []string{"karpenter.sh/nodepool", "karpenter.sh/provisioner-name"}
+	providerLabels  = []string{
+		"eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name",
+		"cloud.google.com/gke-nodepool",
+		"kubernetes.azure.com/agentpool",
+		"alibabacloud.com/nodepool-id", "node.alibabacloud.com/nodepool-id",
+		"doks.digitalocean.com/node-pool", "kops.k8s.io/instancegroup", "lke.linode.com/pool-id",
+		"hypershift.openshift.io/nodePool",
+		"agentpool", // AKS's older label; last, because it has no prefix
+	}
+)
+
+func (r Rules) poolOf(labels Labels) string {
+	keys := [][]string{karpenterLabels, providerLabels}
+	if len(r.PoolLabels) > 0 {
+		keys = [][]string{r.PoolLabels}
+	}
+	for _, group := range keys {
+		if pool := labels.First(group...); pool != "" {
+			return pool
+		}
+	}
+	if labels.Has("node-role.kubernetes.io/control-plane") || labels.Has("node-role.kubernetes.io/master") {
+		return "control-plane"
+	}
+	return "unpooled"
+}
+
+func autoscaledByLabels(labels Labels) Autoscaled {
+	switch {
+	case labels.First(karpenterLabels...) != "":
+		return AutoscaledTrue
+	case labels.First(providerLabels...) != "":
+		return AutoscaledUnknown
+	}
+	return AutoscaledFalse
+}
