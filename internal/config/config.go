@@ -1,0 +1,82 @@
+// Package config reads the optional YAML configuration, strictly: every error
+// names its line. It imports the pure packages whose rules it fills in.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/textfile"
+)
+
+const (
+	formatVersion = 1
+	maxFileBytes  = 1 << 20
+)
+
+// Config is a checked configuration. Its zero value is that of no file.
+type Config struct {
+	NodePools map[string]ledger.PoolRules
+}
+
+// file is the format as it is written.
+type file struct {
+	Version   int        `yaml:"version"`
+	NodePools []nodePool `yaml:"nodePools"`
+}
+
+// Load reads the file at path. Its errors begin with the path.
+func Load(path string) (Config, error) {
+	raw, err := os.Open(path)
+	if err != nil {
+		return Config{}, fmt.Errorf("--config.file: %w", err)
+	}
+	defer raw.Close()
+	config, err := Parse(raw)
+	if err != nil {
+		return Config{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return config, nil
+}
+
+// Parse reads a configuration.
+func Parse(raw io.Reader) (Config, error) {
+	text, err := textfile.Decode(raw)
+	if err != nil {
+		return Config{}, err
+	}
+	data, err := io.ReadAll(io.LimitReader(text, maxFileBytes+1))
+	if err != nil {
+		return Config{}, err
+	}
+	if len(data) > maxFileBytes {
+		return Config{}, errors.New("larger than the limit of 1 MiB")
+	}
+	root, err := onlyDocument(data)
+	if err != nil {
+		return Config{}, err
+	}
+	// The version comes first: the keys of a later format are not misspellings.
+	if err := checkVersion(root); err != nil {
+		return Config{}, err
+	}
+	var written file
+	if err := decodeStrictly(root, &written); err != nil {
+		return Config{}, err
+	}
+	pools, err := nodePoolRules(root.at("nodePools"), written.NodePools)
+	return Config{NodePools: pools}, err
+}
+
+func checkVersion(root place) error {
+	switch version := root.at("version"); {
+	case !version.exists:
+		return root.errorf("the file must say which format it has: add \"version: %d\"", formatVersion)
+	case version.node.Value != fmt.Sprint(formatVersion):
+		return version.errorf("this release reads format %d, not %q", formatVersion, version.node.Value)
+	}
+	return nil
+}

@@ -1,0 +1,181 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// place is a field of the file. If the field is absent, node is the nearest one around it.
+type place struct {
+	node   *yaml.Node
+	path   string
+	exists bool
+}
+
+// at goes down a path such as "tiers[1].upTo".
+func (p place) at(path string) place {
+	for _, step := range strings.FieldsFunc(path, func(r rune) bool { return r == '.' || r == '[' }) {
+		if index, err := strconv.Atoi(strings.TrimSuffix(step, "]")); err == nil {
+			p = p.item(index)
+		} else {
+			p = p.key(step)
+		}
+	}
+	return p
+}
+
+func (p place) key(name string) place {
+	next := place{node: p.node, path: strings.TrimPrefix(p.path+"."+name, ".")}
+	for i := 0; p.exists && p.node.Kind == yaml.MappingNode && i+1 < len(p.node.Content); i += 2 {
+		if p.node.Content[i].Value == name {
+			next.node, next.exists = resolved(p.node.Content[i+1]), true
+		}
+	}
+	return next
+}
+
+func (p place) item(index int) place {
+	next := place{node: p.node, path: fmt.Sprintf("%s[%d]", p.path, index)}
+	if p.exists && p.node.Kind == yaml.SequenceNode && index < len(p.node.Content) {
+		next.node, next.exists = resolved(p.node.Content[index]), true
+	}
+	return next
+}
+
+func resolved(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func (p place) errorf(format string, args ...any) error {
+	where := fmt.Sprintf("line %d", p.node.Line)
+	if p.path != "" {
+		where += ": " + p.path
+	}
+	return fmt.Errorf("%s: %w", where, fmt.Errorf(format, args...))
+}
+
+// onlyDocument parses the one document of a file, passing over blank ones.
+func onlyDocument(data []byte) (place, error) {
+	var root place
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF) && !root.exists:
+			return root, fmt.Errorf("is empty: a configuration holds at least \"version: %d\"", formatVersion)
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return root, plain(err)
+		case document.Content[0].ShortTag() == "!!null":
+		case root.exists:
+			return root, place{node: document.Content[0]}.errorf("a second document: the configuration must be one")
+		default:
+			root = place{node: document.Content[0], exists: true}
+		}
+	}
+}
+
+func plain(err error) error {
+	if wrongType, ok := errors.AsType[*yaml.TypeError](err); ok {
+		return errors.New(wrongType.Errors[0])
+	}
+	return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+}
+
+func decodeStrictly(root place, into *file) error {
+	// Decoding goes first, for it refuses the alias loops and bombs that would trap checkShape.
+	err := root.node.Decode(into)
+	if _, wrongType := errors.AsType[*yaml.TypeError](err); err != nil && !wrongType {
+		return plain(err)
+	}
+	budget := maxFileBytes
+	if shapeErr := checkShape(root, reflect.TypeFor[file](), &budget); shapeErr != nil {
+		return shapeErr
+	}
+	if err != nil {
+		return plain(err)
+	}
+	return nil
+}
+
+// checkShape finds unknown keys and misplaced values, and words them without Go's type names.
+func checkShape(p place, want reflect.Type, budget *int) error {
+	if *budget--; *budget < 0 {
+		return p.errorf("aliases expand too far")
+	}
+	if want.Kind() == reflect.Pointer {
+		want = want.Elem()
+	}
+	switch {
+	case p.node.ShortTag() == "!!null":
+		return nil
+	case want.Kind() == reflect.Struct:
+		return checkKeys(p, want, budget)
+	case want.Kind() == reflect.Slice && p.node.Kind != yaml.SequenceNode:
+		return p.errorf("must be a list")
+	case want.Kind() == reflect.Slice:
+		for i := range p.node.Content {
+			item := p.item(i)
+			if item.node.ShortTag() == "!!null" {
+				return item.errorf("is empty")
+			}
+			if err := checkShape(item, want.Elem(), budget); err != nil {
+				return err
+			}
+		}
+	case p.node.Decode(reflect.New(want).Interface()) != nil:
+		return p.errorf("must be %s", describe(want.Kind()))
+	}
+	return nil
+}
+
+func describe(kind reflect.Kind) string {
+	switch kind {
+	case reflect.Bool:
+		return "true or false"
+	case reflect.String:
+		return "a single value"
+	case reflect.Map:
+		return "a mapping of names to values"
+	}
+	return "a number"
+}
+
+func checkKeys(p place, want reflect.Type, budget *int) error {
+	var known []string
+	for field := range want.Fields() {
+		known = append(known, field.Tag.Get("yaml"))
+	}
+	if p.node.Kind != yaml.MappingNode {
+		return p.errorf("must be a mapping with the keys %s", strings.Join(known, ", "))
+	}
+	for i := 0; i+1 < len(p.node.Content); i += 2 {
+		key, value := p.node.Content[i], resolved(p.node.Content[i+1])
+		var err error
+		switch at := slices.Index(known, key.Value); {
+		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
+			err = checkShape(place{value, p.path, true}, reflect.SliceOf(want), budget)
+		case key.ShortTag() == "!!merge":
+			err = checkShape(place{value, p.path, true}, want, budget)
+		case at < 0:
+			err = place{node: key, path: p.path}.errorf("unknown key %q; the keys here are %s", key.Value, strings.Join(known, ", "))
+		default:
+			err = checkShape(p.key(key.Value), want.Field(at).Type, budget)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
