@@ -59,9 +59,10 @@ type Target struct {
 	Revision string
 }
 
-// Result is one read of a Target: Settings, or else Err.
+// Result is one read of a Target: Settings and the Config that they come from, or else Err.
 type Result struct {
 	Target
+	Config   reservation.KubeletConfig
 	Settings *reservation.KubeletSettings
 	Err      error
 }
@@ -126,15 +127,19 @@ func (r *Reader) read(ctx context.Context, target Target) Result {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, r.options.Timeout, fmt.Errorf("no answer within %s", r.options.Timeout))
 	defer cancel()
-	settings, err := r.get(ctx, target)
+	config, err := r.get(ctx, target)
 	if err != nil {
 		// A timeout can surface as any error, even as a body that ends early.
 		return Result{Target: target, Err: cmp.Or(context.Cause(ctx), err)}
 	}
-	return Result{Target: target, Settings: settings}
+	settings, err := reservation.ParseKubeletConfig(*config)
+	if err != nil {
+		return Result{Target: target, Err: fmt.Errorf("/configz: %w", err)}
+	}
+	return Result{Target: target, Config: *config, Settings: settings}
 }
 
-func (r *Reader) get(ctx context.Context, target Target) (*reservation.KubeletSettings, error) {
+func (r *Reader) get(ctx context.Context, target Target) (*reservation.KubeletConfig, error) {
 	url, err := r.route.url(target)
 	if err != nil {
 		return nil, err
@@ -163,7 +168,7 @@ func (r *Reader) get(ctx context.Context, target Target) (*reservation.KubeletSe
 	return decode(body)
 }
 
-func decode(body []byte) (*reservation.KubeletSettings, error) {
+func decode(body []byte) (*reservation.KubeletConfig, error) {
 	var configz struct {
 		Kubelet *reservation.KubeletConfig `json:"kubeletconfig"`
 	}
@@ -173,9 +178,5 @@ func decode(body []byte) (*reservation.KubeletSettings, error) {
 	if configz.Kubelet == nil {
 		return nil, errors.New("/configz has no kubeletconfig")
 	}
-	settings, err := reservation.ParseKubeletConfig(*configz.Kubelet)
-	if err != nil {
-		return nil, fmt.Errorf("/configz: %w", err)
-	}
-	return settings, nil
+	return configz.Kubelet, nil
 }
