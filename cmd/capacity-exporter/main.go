@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/prometheus/common/promslog"
 	promslogflag "github.com/prometheus/common/promslog/flag"
 	"github.com/prometheus/common/version"
+	"k8s.io/klog/v2"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
 )
@@ -57,6 +59,13 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal is not caught, so it ends even a read that blocks.
+	context.AfterFunc(ctx, stop)
+	// Our sources report each of client-go's faults in their own words.
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	if build, ok := debug.ReadBuildInfo(); ok && version.Version == "" {
+		version.Version = build.Main.Version
+	}
 	code := run(ctx, os.Args[1:], environment{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr})
 	stop()
 	os.Exit(code)
@@ -68,9 +77,14 @@ func run(ctx context.Context, args []string, env environment) int {
 	app.HelpFlag.Short('h')
 	logConfig := &promslog.Config{Writer: env.stderr}
 	promslogflag.AddFlags(app, logConfig)
-	commands := []command{}
+	sources := addSourceFlags(app)
+	commands := []command{
+		newServeCommand(app, sources),
+		newSnapshotCommand(app, sources),
+		newReserveCommand(app),
+	}
 
-	chosen, err := app.Parse(args)
+	chosen, err := app.Parse(attachDashes(args))
 	if err != nil {
 		env.say("error", err.Error()+" (try --help)")
 		return exitBadInput
@@ -87,4 +101,20 @@ func run(ctx context.Context, args []string, env environment) int {
 		return exitBadInput
 	}
 	return int(code)
+}
+
+// attachDashes joins a lone "-" to the flag before it, for kingpin would read it as empty.
+func attachDashes(args []string) []string {
+	var attached []string
+	for i, arg := range args {
+		switch last := len(attached) - 1; {
+		case arg != "-" || i == 0 || !strings.HasPrefix(args[i-1], "-") || strings.Contains(args[i-1], "="):
+			attached = append(attached, arg)
+		case strings.HasPrefix(attached[last], "--"):
+			attached[last] += "=-"
+		default:
+			attached[last] += "-"
+		}
+	}
+	return attached
 }

@@ -1,0 +1,53 @@
+package collector
+
+import (
+	"github.com/prometheus/common/version"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/health"
+)
+
+func exporterFamilies() []family {
+	return []family{
+		{"capacity_exporter_source_up", "1 while a source is being read: nodes, pods, node_metrics, pod_metrics, and those that are turned on.",
+			[]string{"source"}, func(s *Snapshot, out *samples) {
+				for _, source := range s.Sources {
+					out.flag(source.Up, source.Name)
+				}
+			}},
+		{"capacity_exporter_source_last_success_timestamp_seconds", "When a source's data was last known to be current; absent if never. A served file is always current.",
+			[]string{"source"}, func(s *Snapshot, out *samples) {
+				for _, source := range s.Sources {
+					if !source.LastSuccess.IsZero() {
+						out.add(float64(source.LastSuccess.Unix()), source.Name)
+					}
+				}
+			}},
+		{"capacity_exporter_source_missing_objects", "Ready nodes (node_metrics, kubelet_configz) or running pods (pod_metrics) for which a source has nothing fresh.",
+			[]string{"source"}, missingObjects},
+		{"capacity_exporter_example", "1 when the figures are the example cluster's; absent otherwise.",
+			nil, func(s *Snapshot, out *samples) {
+				if s.Example {
+					out.add(1)
+				}
+			}},
+		{"capacity_exporter_build_info", "1, with the version that the exporter was built from.",
+			[]string{"version", "revision", "branch", "goversion", "goos", "goarch"}, func(_ *Snapshot, out *samples) {
+				out.add(1, version.Version, version.GetRevision(), version.Branch, version.GoVersion, version.GoOS, version.GoArch)
+			}},
+	}
+}
+
+func missingObjects(s *Snapshot, out *samples) {
+	books := s.Books
+	for _, source := range s.Sources {
+		switch {
+		case !books.Known.Nodes:
+		case source.Name == health.NodeMetrics:
+			out.add(float64(books.UnmeteredNodes), source.Name)
+		case source.Name == health.KubeletConfigz:
+			out.add(float64(books.UnreadKubelets), source.Name)
+		case source.Name == health.PodMetrics && books.Known.Pods:
+			out.add(float64(books.UnmeteredPods), source.Name)
+		}
+	}
+}

@@ -1,0 +1,49 @@
+package collector
+
+import (
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+)
+
+func namespaceFamilies() []family {
+	return []family{
+		namespaceFamily(ledger.Requested, "Requests of a namespace's pods on a pool. For pods, their number."),
+		namespaceFamily(ledger.Limit, "Limits of a namespace's pods on a pool."),
+		namespaceFamily(ledger.Usage, "Usage of a namespace's pods on a pool, when four in five running ones reported."+cached),
+	}
+}
+
+func namespaceFamily(measure ledger.Measure, help string) family {
+	return family{"capacity_namespace_" + string(measure), help, []string{"namespace", "pool", "resource", "unit"}, func(s *Snapshot, out *samples) {
+		for _, holding := range s.Books.Holdings {
+			out.about(holding.Namespace, holding.Pool)
+			for i := range holding.Demands {
+				out.amount(holding.Demands[i].Resource, holding.Demands[i].Amount(measure))
+			}
+		}
+	}}
+}
+
+func pendingFamilies() []family {
+	return []family{
+		pendingFamily("pods", "Pods that wait for a node.", nil,
+			func(queue ledger.Queue, out *samples) { out.add(float64(queue.Pods)) }),
+		pendingFamily("requested", "Requests of the pods that wait for a node.", []string{"resource", "unit"},
+			func(queue ledger.Queue, out *samples) {
+				for _, demand := range queue.Demands {
+					out.amount(demand.Resource, amount.Optional{Value: demand.Requested.Value, Known: demand.Requested.Value > 0})
+				}
+			}),
+		pendingFamily("oldest_timestamp_seconds", "When the pod that has waited longest was created.", nil,
+			func(queue ledger.Queue, out *samples) { out.count(queue.Oldest) }),
+	}
+}
+
+func pendingFamily(suffix, help string, labels []string, each func(ledger.Queue, *samples)) family {
+	return family{"capacity_pending_" + suffix, help, append([]string{"namespace", "reason"}, labels...), func(s *Snapshot, out *samples) {
+		for _, queue := range s.Books.Queues {
+			out.about(queue.Namespace, queue.Reason.String())
+			each(queue, out)
+		}
+	}}
+}

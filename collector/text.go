@@ -1,0 +1,116 @@
+package collector
+
+import (
+	"cmp"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const flushBytes = 64 << 10
+
+// WriteText streams one scrape in Prometheus' text format. It yields the same series as
+// Collect, but a registry would build, check and sort them all in memory first.
+func (c *Collector) WriteText(w io.Writer) error {
+	snapshot := c.snapshot()
+	text := &textWriter{out: w, buffer: make([]byte, 0, flushBytes+1024)}
+	out := newSamples(text.sample)
+	for _, f := range c.families {
+		text.begin(f)
+		out.about()
+		if f.each(&snapshot, out); text.err != nil {
+			return text.err
+		}
+	}
+	text.flush()
+	return text.err
+}
+
+type textWriter struct {
+	out    io.Writer
+	buffer []byte
+	err    error
+
+	name string
+	// heading is written before the family's first sample, so that a family with none is absent.
+	heading string
+	columns []column
+	// line is the last sample's name and labels. Neighbours share most of it.
+	line []byte
+}
+
+// column is one label of the family, in the alphabetical order in which labels are written.
+type column struct {
+	// index is the label's place in a sample, and opening the text before its value.
+	index   int
+	opening string
+	// last is its value in the previous sample, and end is where that ends in line.
+	last string
+	end  int
+}
+
+func (t *textWriter) begin(f family) {
+	t.name, t.line = f.name, append(t.line[:0], f.name...)
+	t.heading = "# HELP " + f.name + " " + f.help + "\n# TYPE " + f.name + " gauge\n"
+	t.columns = t.columns[:0]
+	for i, label := range f.labels {
+		t.columns = append(t.columns, column{index: i, opening: "," + label + `="`})
+	}
+	slices.SortFunc(t.columns, func(a, b column) int { return cmp.Compare(f.labels[a.index], f.labels[b.index]) })
+	if len(t.columns) > 0 {
+		t.columns[0].opening = "{" + t.columns[0].opening[1:]
+	}
+}
+
+func (t *textWriter) sample(value float64, labels []string) {
+	kept, end := 0, len(t.name)
+	if t.heading != "" {
+		t.buffer, t.heading = append(t.buffer, t.heading...), ""
+	} else {
+		for ; kept < len(t.columns) && t.columns[kept].last == labels[t.columns[kept].index]; kept++ {
+			end = t.columns[kept].end
+		}
+	}
+	line := t.line[:end]
+	for i := kept; i < len(t.columns); i++ {
+		c := &t.columns[i]
+		line = append(appendEscaped(append(line, c.opening...), labels[c.index]), '"')
+		c.last, c.end = labels[c.index], len(line)
+	}
+	t.line = line
+	buffer := append(t.buffer, line...)
+	if len(t.columns) > 0 {
+		buffer = append(buffer, '}')
+	}
+	if t.buffer = append(appendValue(append(buffer, ' '), value), '\n'); len(t.buffer) >= flushBytes {
+		t.flush()
+	}
+}
+
+func (t *textWriter) flush() {
+	if t.err == nil {
+		_, t.err = t.out.Write(t.buffer)
+	}
+	t.buffer = t.buffer[:0]
+}
+
+var labelEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+func appendEscaped(line []byte, label string) []byte {
+	for i := range len(label) {
+		if c := label[i]; c <= '"' || c == '\\' || c >= 0x80 {
+			return append(line, labelEscaper.Replace(validText(label))...)
+		}
+	}
+	return append(line, label...)
+}
+
+// appendValue writes whole numbers in full, so that a count of bytes reads as one.
+func appendValue(buffer []byte, value float64) []byte {
+	if whole := int64(value); math.Abs(value) < 1<<53 && float64(whole) == value {
+		return strconv.AppendInt(buffer, whole, 10)
+	}
+	return strconv.AppendFloat(buffer, value, 'g', -1, 64)
+}

@@ -1,0 +1,78 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"time"
+)
+
+const eraseLine = "\r\x1b[K"
+
+// Progress shows how far a slow read has come. A quick one shows nothing.
+type Progress struct {
+	out         io.Writer
+	interactive bool
+
+	mu             sync.Mutex
+	timer          *time.Timer
+	what           string
+	count          int
+	shown, stopped bool
+}
+
+// NewProgress redraws one line on a terminal, and elsewhere adds a line now and then.
+func NewProgress(out io.Writer) *Progress {
+	p := &Progress{out: out, interactive: IsTerminal(out), what: "the input"}
+	delay := 5 * time.Second
+	if p.interactive {
+		delay = time.Second
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.timer = time.AfterFunc(delay, p.show)
+	return p
+}
+
+// Set records what is being read, and how many objects have arrived.
+func (p *Progress) Set(what string, count int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.what, p.count = what, count
+}
+
+func (p *Progress) show() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stopped {
+		return
+	}
+	line := fmt.Sprintf("reading %s: %s so far", Escape(p.what), Count(p.count, "object"))
+	if p.interactive {
+		fmt.Fprint(p.out, eraseLine+line)
+		p.shown = true
+		p.timer.Reset(200 * time.Millisecond)
+		return
+	}
+	fmt.Fprintln(p.out, line)
+	p.timer.Reset(5 * time.Second)
+}
+
+// Pause clears the line while write prints to the same stream.
+func (p *Progress) Pause(write func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.shown {
+		fmt.Fprint(p.out, eraseLine)
+		p.shown = false
+	}
+	write()
+}
+
+// Stop clears the line for good.
+func (p *Progress) Stop() {
+	p.Pause(func() {
+		p.stopped = true
+		p.timer.Stop()
+	})
+}
