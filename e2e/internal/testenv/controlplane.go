@@ -63,10 +63,12 @@ func StartControlPlane(t testing.TB, flags ...string) *ControlPlane {
 func (c *ControlPlane) WaitUntilReady(t testing.TB) {
 	t.Helper()
 	for _, path := range []string{"/readyz", "/api/v1/namespaces/default"} {
-		Eventually(t, 3*time.Minute, func() error {
-			return c.Client.CoreV1().RESTClient().Get().AbsPath(path).Do(t.Context()).Error()
-		})
+		Eventually(t, 3*time.Minute, func() error { return c.get(t, path) })
 	}
+}
+
+func (c *ControlPlane) get(t testing.TB, path string) error {
+	return c.Client.CoreV1().RESTClient().Get().AbsPath(path).Do(t.Context()).Error()
 }
 
 // KubeconfigFor writes a kubeconfig that holds this token and nothing more.
