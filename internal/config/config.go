@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/resourcepool"
 	"github.com/capacity-exporter/capacity-exporter/internal/textfile"
 )
 
@@ -19,13 +20,16 @@ const (
 
 // Config is a checked configuration. Its zero value is that of no file.
 type Config struct {
-	NodePools map[string]ledger.PoolRules
+	NodePools     map[string]ledger.PoolRules
+	ResourcePools resourcepool.Pools
 }
 
 // file is the format as it is written.
 type file struct {
-	Version   int        `yaml:"version"`
-	NodePools []nodePool `yaml:"nodePools"`
+	Version       int            `yaml:"version"`
+	NodePools     []nodePool     `yaml:"nodePools"`
+	ResourcePools []resourcePool `yaml:"resourcePools"`
+	Classes       []class        `yaml:"classes"`
 }
 
 // Load reads the file at path. Its errors begin with the path.
@@ -68,7 +72,12 @@ func Parse(raw io.Reader) (Config, error) {
 		return Config{}, err
 	}
 	pools, err := nodePoolRules(root.at("nodePools"), written.NodePools)
-	return Config{NodePools: pools}, err
+	c := &checker{err: err}
+	config := Config{NodePools: pools, ResourcePools: written.resourcePools(c, root)}
+	if c.err != nil {
+		return Config{}, c.err
+	}
+	return config, nil
 }
 
 func checkVersion(root place) error {

@@ -17,6 +17,8 @@ type Books struct {
 	Pools    []*PoolBooks
 	Holdings []Holding
 	Queues   []Queue
+	// priorityClasses is what the pods that name a PriorityClass ask for, in each namespace.
+	priorityClasses map[priorityKey][]Demand
 
 	// The Ready nodes and the running pods that have no reading.
 	UnmeteredNodes, UnmeteredPods int64
@@ -57,7 +59,7 @@ func (l *Ledger) Books(known Known) *Books {
 		books.Holdings = l.holdingBooks()
 	}
 	if known.Pods {
-		books.Queues = l.queueBooks()
+		books.Queues, books.priorityClasses = l.queueBooks(), l.priorityClassBooks()
 	}
 	l.books = books
 	return books
@@ -112,4 +114,3 @@ func (t *tally) demands() []Demand {
 	}
 	return demands
 }
-

@@ -18,6 +18,9 @@ type Ledger struct {
 	namespaces map[string]*namespace
 	holdings   map[holdingKey]*tally
 	queues     map[queueKey]*queue
+	// priorityClasses totals the pods that name a PriorityClass, and nominees holds the nominated ones by node.
+	priorityClasses map[priorityKey]*tally
+	nominees        map[string][]*podEntry
 
 	// listing and poll number the complete passes over pods and their readings,
 	// so that what a pass did not mention can be swept away after it.
@@ -55,6 +58,7 @@ func New(rules Rules) *Ledger {
 	return &Ledger{
 		rules: rules, slots: map[string]*slot{}, namespaces: map[string]*namespace{},
 		holdings: map[holdingKey]*tally{}, queues: map[queueKey]*queue{},
+		priorityClasses: map[priorityKey]*tally{}, nominees: map[string][]*podEntry{},
 	}
 }
 

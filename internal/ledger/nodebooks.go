@@ -12,6 +12,8 @@ type NodeBooks struct {
 	Accounts    Accounts
 	Overages    []Overage
 	Reservation *reservation.Explanation
+	// Nominated lists the pods for which the scheduler is making room here. Accounts leaves them out.
+	Nominated []Nomination
 
 	// EvictionHeadroom is the memory left before the kubelet evicts pods. It
 	// needs both the node's usage and its threshold, and may be negative.
@@ -41,7 +43,7 @@ func (l *Ledger) nodeBooks(s *slot, pods podKnowledge) *NodeBooks {
 	books := &NodeBooks{Node: s.node, Pool: s.pool, Reservation: s.explanation, autoscaled: autoscaledByLabels(s.node.Labels)}
 	totals := &tally{}
 	if pods.listed {
-		totals = &s.tally
+		totals, books.Nominated = &s.tally, l.nominations(s.name)
 	}
 	offered := make([]amount.Resource, 0, 16)
 	for _, supply := range s.node.supplies {

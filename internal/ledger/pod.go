@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"slices"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,7 +18,9 @@ type Pod struct {
 	Node    string
 	Claims  Claims
 	Created int64 // Unix seconds
-	Waiting WaitReason
+	// standing is shared between pods, and zero for most.
+	standing unique.Handle[standing]
+	Waiting  WaitReason
 
 	Running, Finished, DaemonSet  bool
 	UnlimitedCPU, UnlimitedMemory bool
@@ -61,6 +64,7 @@ func ShrinkPod(pod *corev1.Pod) Pod {
 		Namespace: pod.Namespace, Name: pod.Name, Node: pod.Spec.NodeName,
 		Claims:          ClaimsOf(pod),
 		Created:         unixSeconds(pod.CreationTimestamp),
+		standing:        standingOf(pod),
 		Waiting:         waitReason(pod),
 		Running:         pod.Status.Phase == corev1.PodRunning,
 		Finished:        pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,

@@ -74,11 +74,13 @@ func (l *Ledger) putPod(pod Pod) {
 		entry = l.addPod(pod)
 	default:
 		l.book(entry, out)
+		l.bookStanding(entry, out)
 		pod.Namespace, pod.Name, pod.Node = entry.Namespace, entry.Name, entry.Node
 		entry.Pod = pod
 	}
 	entry.listing = l.listing
 	l.book(entry, in)
+	l.bookStanding(entry, in)
 }
 
 // addPod files a pod under its namespace and node, and has it share their names.
@@ -99,6 +101,7 @@ func (l *Ledger) addPod(pod Pod) *podEntry {
 
 func (l *Ledger) removePod(entry *podEntry) {
 	l.book(entry, out)
+	l.bookStanding(entry, out)
 	space := l.namespaces[entry.Namespace]
 	if delete(space.pods, entry.Name); len(space.pods) == 0 {
 		delete(l.namespaces, space.name)
@@ -126,16 +129,19 @@ func (l *Ledger) book(entry *podEntry, sign int64) {
 }
 
 func (l *Ledger) bookHolding(pool string, entry *podEntry, sign int64) {
-	if pool == "" {
-		return
+	if pool != "" {
+		bookUnder(l.holdings, holdingKey{entry.Namespace, pool}, entry, sign)
 	}
-	key := holdingKey{entry.Namespace, pool}
-	holding := l.holdings[key]
-	if holding == nil {
-		holding = &tally{}
-		l.holdings[key] = holding
+}
+
+// bookUnder books a pod in the tally of a key, which exists only while it has pods.
+func bookUnder[K comparable](tallies map[K]*tally, key K, entry *podEntry, sign int64) {
+	totals := tallies[key]
+	if totals == nil {
+		totals = &tally{}
+		tallies[key] = totals
 	}
-	if holding.book(entry, sign); holding.pods == 0 {
-		delete(l.holdings, key)
+	if totals.book(entry, sign); totals.pods == 0 {
+		delete(tallies, key)
 	}
 }

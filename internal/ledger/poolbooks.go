@@ -21,6 +21,8 @@ type PoolBooks struct {
 	RequestUsage []Share
 	// NodeLoss is the requests over the room left for them once the largest schedulable node is lost.
 	NodeLoss []Share
+	// Rooms says how much of what is free can be used.
+	Rooms []Room
 }
 
 // Share is a ratio of one resource.
@@ -54,6 +56,7 @@ func Sum(name string, nodes []*NodeBooks) *PoolBooks {
 		pool.RequestUsage = append(pool.RequestUsage, Share{resource, usage[i].Over(requests[i])})
 	}
 	pool.fillResilience()
+	pool.fillRooms()
 	return pool
 }
 
