@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
@@ -32,6 +34,17 @@ var (
 	NodeMetrics = Kind{metricsVersion, "NodeMetrics", "nodes", func() Object { return &metricsv1beta1.NodeMetrics{} }}
 	PodMetrics  = Kind{metricsVersion, "PodMetrics", "pods", func() Object { return &metricsv1beta1.PodMetrics{} }}
 )
+
+// The kinds that admission reads before a pod reaches the scheduler.
+var (
+	ResourceQuota = Kind{"v1", "ResourceQuota", "resourcequotas", func() Object { return &corev1.ResourceQuota{} }}
+	LimitRange    = Kind{"v1", "LimitRange", "limitranges", func() Object { return &corev1.LimitRange{} }}
+	PriorityClass = Kind{"scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", func() Object { return &schedulingv1.PriorityClass{} }}
+	RuntimeClass  = Kind{"node.k8s.io/v1", "RuntimeClass", "runtimeclasses", func() Object { return &nodev1.RuntimeClass{} }}
+)
+
+// Policies lists the kinds that admission reads.
+func Policies() []Kind { return []Kind{ResourceQuota, LimitRange, PriorityClass, RuntimeClass} }
 
 const metricsVersion = "metrics.k8s.io/v1beta1"
 

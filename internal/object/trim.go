@@ -2,6 +2,8 @@ package object
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 )
@@ -18,6 +20,18 @@ func Trim(object Object) Object {
 		return &metricsv1beta1.NodeMetrics{TypeMeta: o.TypeMeta, ObjectMeta: nameOf(o), Timestamp: o.Timestamp, Window: o.Window, Usage: o.Usage}
 	case *metricsv1beta1.PodMetrics:
 		return &metricsv1beta1.PodMetrics{TypeMeta: o.TypeMeta, ObjectMeta: nameOf(o), Timestamp: o.Timestamp, Window: o.Window, Containers: o.Containers}
+	case *corev1.ResourceQuota:
+		return &corev1.ResourceQuota{
+			TypeMeta: o.TypeMeta, ObjectMeta: nameOf(o),
+			Spec:   corev1.ResourceQuotaSpec{Hard: o.Spec.Hard, Scopes: o.Spec.Scopes, ScopeSelector: o.Spec.ScopeSelector},
+			Status: corev1.ResourceQuotaStatus{Hard: o.Status.Hard, Used: o.Status.Used},
+		}
+	case *corev1.LimitRange:
+		return &corev1.LimitRange{TypeMeta: o.TypeMeta, ObjectMeta: nameOf(o), Spec: corev1.LimitRangeSpec{Limits: o.Spec.Limits}}
+	case *schedulingv1.PriorityClass:
+		return &schedulingv1.PriorityClass{TypeMeta: o.TypeMeta, ObjectMeta: nameOf(o), Value: o.Value, GlobalDefault: o.GlobalDefault, PreemptionPolicy: o.PreemptionPolicy}
+	case *nodev1.RuntimeClass:
+		return &nodev1.RuntimeClass{TypeMeta: o.TypeMeta, ObjectMeta: nameOf(o), Overhead: o.Overhead, Scheduling: o.Scheduling}
 	}
 	return object
 }
@@ -54,13 +68,14 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 		TypeMeta: pod.TypeMeta, ObjectMeta: trimMeta(pod),
 		Spec: corev1.PodSpec{
 			NodeName: spec.NodeName, Overhead: spec.Overhead, Resources: spec.Resources, SchedulingGates: spec.SchedulingGates,
-			Containers: trimContainers(spec.Containers), InitContainers: trimContainers(spec.InitContainers),
+			Containers: trimContainers(spec.Containers, spec.HostNetwork), InitContainers: trimContainers(spec.InitContainers, spec.HostNetwork),
 		},
 		Status: corev1.PodStatus{
 			Phase: status.Phase, Resources: status.Resources, AllocatedResources: status.AllocatedResources,
 			ContainerStatuses: trimStatuses(status.ContainerStatuses), InitContainerStatuses: trimStatuses(status.InitContainerStatuses),
 		},
 	}
+	keepPlacement(trimmed, pod)
 	if owner := metav1.GetControllerOf(pod); owner != nil {
 		trimmed.OwnerReferences = []metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, Controller: owner.Controller}}
 	}
@@ -72,11 +87,11 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 	return trimmed
 }
 
-func trimContainers(containers []corev1.Container) []corev1.Container {
+func trimContainers(containers []corev1.Container, hostNetwork bool) []corev1.Container {
 	var trimmed []corev1.Container
 	for i := range containers {
 		c := &containers[i]
-		trimmed = append(trimmed, corev1.Container{Name: c.Name, Resources: c.Resources, RestartPolicy: c.RestartPolicy})
+		trimmed = append(trimmed, corev1.Container{Name: c.Name, Resources: c.Resources, RestartPolicy: c.RestartPolicy, Ports: HostPorts(c, hostNetwork)})
 	}
 	return trimmed
 }
