@@ -19,11 +19,16 @@ type Plugin struct {
 	Language query.Language
 	socket   *socket
 	offers   map[string]*obi.CapabilityInfo
+	// needsTarget spares Arbiter's metrics-server plugin the call that crashes it, and so harms every other indicant.
+	needsTarget bool
 }
 
 // Fetch makes one call and returns the reply's last record. Calls marked slow share a
 // quarter of the socket's slots, so that queries that hang cannot starve those that answer.
 func (p *Plugin) Fetch(ctx context.Context, request *obi.GetMetricsRequest, slow bool) indicant.Reading {
+	if p.needsTarget && len(request.GetResourceNames()) == 0 {
+		return indicant.Reading{Fault: indicant.Faultf(indicant.EmptyResult, "%s needs a Node or Pod as the target", request.GetSource())}
+	}
 	lanes := []chan struct{}{p.socket.slots}
 	if slow {
 		lanes = []chan struct{}{p.socket.slowSlots, p.socket.slots}

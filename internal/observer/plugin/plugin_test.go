@@ -17,7 +17,8 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/observer/obi"
 )
 
-// arbiters behaves as Arbiter's plugins do: two names on a socket, and "" for an unknown aggregation.
+// arbiters behaves as Arbiter's plugins do: two names on a socket, "" for an unknown
+// aggregation, and a panic when metrics-server is given no resource name.
 type arbiters struct{ obi.ServerClient }
 
 func (arbiters) GetPluginNames(context.Context, *obi.GetPluginNameRequest, ...grpc.CallOption) (*obi.GetPluginNameResponse, error) {
@@ -31,6 +32,9 @@ func (arbiters) PluginCapabilities(context.Context, *obi.PluginCapabilitiesReque
 }
 
 func (arbiters) GetMetrics(ctx context.Context, request *obi.GetMetricsRequest, _ ...grpc.CallOption) (*obi.GetMetricsResponse, error) {
+	if request.Source == "metrics-server" {
+		return &obi.GetMetricsResponse{ResourceName: request.ResourceNames[0], Records: []*obi.GetMetricsResponseRecord{{Value: "1"}}}, nil
+	}
 	switch request.Query {
 	case "hang":
 		<-ctx.Done()
@@ -75,6 +79,16 @@ func TestFetch(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
+	}
+}
+
+func TestMetricsServerIsCalledOnlyWithATarget(t *testing.T) {
+	p := connect(t).Lookup("metrics-server")
+	if fault := p.Fetch(t.Context(), &obi.GetMetricsRequest{Source: "metrics-server"}, false).Fault; fault == nil || fault.Reason != indicant.EmptyResult {
+		t.Errorf("with no target: got %v", fault)
+	}
+	if got := p.Fetch(t.Context(), &obi.GetMetricsRequest{Source: "metrics-server", ResourceNames: []string{"a"}}, false); got.TargetItem != "a" {
+		t.Errorf("with a target: got %+v", got)
 	}
 }
 

@@ -75,7 +75,8 @@ func (s *socket) probe(ctx context.Context) error {
 
 	plugins := map[string]*Plugin{}
 	for _, name := range names.GetNames() {
-		p := &Plugin{socket: s, Language: query.Unknown, offers: capabilities.GetMetricInfo()}
+		p := &Plugin{socket: s, Language: query.Unknown, offers: capabilities.GetMetricInfo(),
+			needsTarget: name == "metrics-server" || name == "metric-server"}
 		if capability, ok := capabilities.GetCapabilities()[name]; ok {
 			p.offers = capability.GetCapability()
 		}
