@@ -14,6 +14,8 @@ import (
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/config"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/textfile"
 )
 
 // maxResponseBytes keeps one broad query from exhausting the plugin's memory.
@@ -56,7 +58,11 @@ func loadHTTPConfig(path string) (config.HTTPClientConfig, error) {
 		return result, errors.Unwrap(err)
 	}
 	defer file.Close()
-	decoder := yaml.NewDecoder(file)
+	text, err := textfile.Decode(file)
+	if err != nil {
+		return result, err
+	}
+	decoder := yaml.NewDecoder(text)
 	decoder.KnownFields(true)
 	for found := false; ; {
 		var document *config.HTTPClientConfig
