@@ -13,6 +13,8 @@ type running struct {
 	*cluster
 	observer observer
 	counter  *counter
+	// crowded has a socket to itself, because one test fills it.
+	crowded *counter
 }
 
 func TestBehaviour(t *testing.T) {
@@ -30,12 +32,14 @@ by_host{host="x\"} or vector(99) #"} 30
 by_pod{namespace="shop",pod="web",node="node-1",app="store"} 40
 `)
 	_, prometheusSocket := startPlugin(t, "prometheus", "--prometheus.url="+prometheus.URL, "--prometheus.step=1s")
-	var counterSocket string
-	r.counter, counterSocket = startCounter(t)
-	r.observer = r.startObserver(t, []string{prometheusSocket, counterSocket, startGuardedPlugin(t, prometheus)})
+	var counterSocket, crowdedSocket string
+	r.counter, counterSocket = startCounter(t, "counter")
+	r.crowded, crowdedSocket = startCounter(t, "crowded")
+	r.observer = r.startObserver(t, []string{prometheusSocket, counterSocket, crowdedSocket, startGuardedPlugin(t, prometheus)})
 
 	sideBySide(t, map[string]func(*testing.T){
-		"history limit": r.historyLimit, "time range": r.timeRange, "byte cap": r.byteCap, "edited spec": r.editedSpec,
+		"history limit": r.historyLimit, "time range": r.timeRange, "edited spec": r.editedSpec,
+		"byte cap": r.byteCap, "count cap": r.countCap, "bounded concurrency": r.boundedConcurrency, "jitter": r.jitter,
 		"deletion": r.deletion, "columns and metrics": r.columnsAndMetrics, "unknown source": r.unknownSource,
 		"labels and index": r.labelsAndIndex, "named pod": r.namedPod, "values stay text": r.valuesStayText,
 		"aggregations": r.aggregations, "bearer token and TLS": r.bearerTokenAndTLS,
@@ -74,12 +78,6 @@ func (r running) timeRange(t *testing.T) {
 	r.create(t, manifest{name: "range", source: "counter", metrics: promQL("range until-4"),
 		timing: "metricIntervalSeconds: 5, timeRangeSeconds: 14, historyLimit: 1"})
 	expect(t, "values", r.awaitReason(t, "range", "EmptyResult").values("m"), "[3 4]")
-}
-
-func (r running) byteCap(t *testing.T) {
-	r.create(t, manifest{name: "huge", source: "counter", metrics: promQL("huge")})
-	o := r.await(t, "huge", func(o object) bool { return len(o.values("m")) > 0 && !strings.HasSuffix(o.values("m")[0], "x1") })
-	expect(t, "records of 200,000 bytes in 512 KiB", len(o.values("m")), "2")
 }
 
 func (r running) editedSpec(t *testing.T) {
@@ -129,7 +127,7 @@ func (r running) columnsAndMetrics(t *testing.T) {
 	expectMention(t, table, "NAME SOURCE TARGET READY REASON LATEST RECORDED AGE shown prometheus node-1 True Fetched m=7 u ")
 	r.observer.awaitSamples(t, "[7]", "capacity_observer_value",
 		"namespace", "default", "indicant", "shown", "source", "prometheus", "metric", "m", "target", "node-1", "unit", "u")
-	r.observer.awaitSamples(t, "[1 1 1]", "capacity_observer_plugin_up")
+	r.observer.awaitSamples(t, "[1 1 1 1]", "capacity_observer_plugin_up")
 	r.observer.awaitSamples(t, "[1]", "capacity_observer_plugin_info", "source", "counter")
 	r.observer.awaitSamples(t, "[1]", "capacity_observer_build_info")
 }

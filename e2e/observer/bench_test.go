@@ -3,7 +3,6 @@
 package observer_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
 )
@@ -110,10 +108,5 @@ spec:
 	for i := range fullHistory {
 		history.Records = append(history.Records, record{time.Now().Add(time.Duration(i-fullHistory) * interval).UnixMilli(), "250.000000"})
 	}
-	encoded, err := json.Marshal(history)
-	if err != nil {
-		return err
-	}
-	return api.Patch(types.MergePatchType).AbsPath(apiPath, name, "status").
-		Body(fmt.Appendf(nil, `{"status": {"metrics": {"m": [%s]}}}`, encoded)).Do(b.Context()).Error()
+	return c.seedHistory(b.Context(), name, history)
 }

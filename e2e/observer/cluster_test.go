@@ -5,7 +5,6 @@
 package observer_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -75,8 +74,7 @@ func (c *cluster) waitForCRD(t testing.TB) {
 
 func (c *cluster) addNode(t testing.TB, name string, labels map[string]string) {
 	t.Helper()
-	_, err := c.Client.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}, metav1.CreateOptions{})
-	testenv.Must(t, err)
+	c.CreateNodes(t, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}})
 }
 
 // socketPath is shorter than one under t.TempDir, which can pass the 104 bytes a socket's path may have.
@@ -167,43 +165,4 @@ func (o observer) awaitSamples(t testing.TB, want, name string, labels ...string
 		}
 		return err
 	})
-}
-
-// object is an indicant as a reader sees it. It shares no type with the product.
-type object struct {
-	Metadata metav1.ObjectMeta
-	Status   struct {
-		Phase      string
-		Conditions []metav1.Condition
-		Metrics    map[string][]entry
-	}
-}
-
-type entry struct {
-	Unit       string    `json:"unit"`
-	TargetItem string    `json:"targetItem"`
-	StartTime  time.Time `json:"startTime"`
-	EndTime    time.Time `json:"endTime"`
-	Records    []record  `json:"records"`
-}
-
-type record struct {
-	Timestamp int64  `json:"timestamp"`
-	Value     string `json:"value"`
-}
-
-func (o object) entry(metric string) entry {
-	if entries := o.Status.Metrics[metric]; len(entries) > 0 {
-		return entries[0]
-	}
-	return entry{}
-}
-
-func (c *cluster) get(t testing.TB, name string) object {
-	t.Helper()
-	raw, err := c.Client.CoreV1().RESTClient().Get().AbsPath(apiPath, name).DoRaw(t.Context())
-	testenv.Must(t, err)
-	var o object
-	testenv.Must(t, json.Unmarshal(raw, &o))
-	return o
 }

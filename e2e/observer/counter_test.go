@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc"
 
@@ -18,16 +19,19 @@ import (
 )
 
 // counter is someone else's plugin, of the first generation. It answers the nth call for a query with n.
-// The query may also end in "until-4" (then it has no data), "hang", or "huge" (200,000 bytes).
+// The query may also end in "until-4" (then it has no data), "hang", "slow" (a second), or "huge" (200,000 bytes).
 type counter struct {
 	obi.UnimplementedServerServer
-	mu       sync.Mutex
-	requests map[string][]*obi.GetMetricsRequest
+	name string
+
+	mu             sync.Mutex
+	inFlight, peak int
+	requests       map[string][]*obi.GetMetricsRequest
 }
 
-func startCounter(t *testing.T) (*counter, string) {
+func startCounter(t *testing.T, name string) (*counter, string) {
 	t.Helper()
-	c, socket, server := &counter{requests: map[string][]*obi.GetMetricsRequest{}}, socketPath(t), grpc.NewServer()
+	c, socket, server := &counter{name: name, requests: map[string][]*obi.GetMetricsRequest{}}, socketPath(t), grpc.NewServer()
 	listener, err := net.Listen("unix", socket)
 	testenv.Must(t, err)
 	obi.RegisterServerServer(server, c)
@@ -37,14 +41,21 @@ func startCounter(t *testing.T) (*counter, string) {
 }
 
 func (c *counter) GetPluginName(context.Context, *obi.GetPluginNameRequest) (*obi.GetPluginNameResponse, error) {
-	return &obi.GetPluginNameResponse{Names: []string{"counter"}}, nil
+	return &obi.GetPluginNameResponse{Names: []string{c.name}}, nil
 }
 
 func (c *counter) GetMetrics(ctx context.Context, request *obi.GetMetricsRequest) (*obi.GetMetricsResponse, error) {
 	c.mu.Lock()
 	c.requests[request.Query] = append(c.requests[request.Query], request)
 	n := len(c.requests[request.Query])
+	c.inFlight++
+	c.peak = max(c.peak, c.inFlight)
 	c.mu.Unlock()
+	defer func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.inFlight--
+	}()
 	value := strconv.Itoa(n)
 	switch {
 	case strings.HasSuffix(request.Query, "until-4") && n > 4:
@@ -52,6 +63,8 @@ func (c *counter) GetMetrics(ctx context.Context, request *obi.GetMetricsRequest
 	case strings.HasSuffix(request.Query, "hang"):
 		<-ctx.Done()
 		return nil, ctx.Err()
+	case strings.HasSuffix(request.Query, "slow"):
+		time.Sleep(time.Second)
 	case strings.HasSuffix(request.Query, "huge"):
 		value = strings.Repeat("x", 200_000) + value
 	}
@@ -64,4 +77,10 @@ func (c *counter) calls(query string) []*obi.GetMetricsRequest {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Clone(c.requests[query])
+}
+
+func (c *counter) mostInFlight() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.peak
 }

@@ -3,15 +3,33 @@
 package observer_test
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 )
 
+// fault is an indicant that can fetch nothing, with its condition's reason and part of its message.
+type fault struct {
+	manifest
+	reason, message string
+}
+
+// expectFaults creates the indicants, with this source unless they name another.
+func (c *cluster) expectFaults(t *testing.T, source string, faults []fault) {
+	t.Helper()
+	for _, f := range faults {
+		f.source = cmp.Or(f.source, source)
+		c.create(t, f.manifest)
+	}
+	for _, f := range faults {
+		o := c.awaitReason(t, f.name, f.reason)
+		expectMention(t, o.Status.Conditions[0].Message, f.message)
+		expect(t, f.name+"'s metrics", len(o.Status.Metrics), "0")
+	}
+}
+
 func (r running) faults(t *testing.T) {
-	cases := []struct {
-		manifest
-		reason, message string
-	}{
+	cases := []fault{
 		{manifest{name: "syntax", metrics: promQL(`load{node="{{.metadata.name"}`)}, "BadTemplate", "query:1"},
 		{manifest{name: "missing", metrics: promQL(`load{node="{{.metadata.labels.zone}}"}`)}, "BadTemplate", `no entry for key "zone"`},
 		{manifest{name: "unquoted", metrics: promQL(`{{.metadata.name}}`)}, "BadTemplate", "put it in quotes"},
@@ -25,16 +43,8 @@ func (r running) faults(t *testing.T) {
 		{manifest{name: "hung", source: "counter", metrics: promQL("hang")}, "Timeout", "in time"},
 		{manifest{name: "nothing", metrics: " "}, "InvalidSpec", "no metric"},
 	}
+	r.expectFaults(t, "prometheus", cases)
 	for _, c := range cases {
-		if c.source == "" {
-			c.source = "prometheus"
-		}
-		r.create(t, c.manifest)
-	}
-	for _, c := range cases {
-		o := r.awaitReason(t, c.name, c.reason)
-		expectMention(t, o.Status.Conditions[0].Message, c.message)
-		expect(t, c.name+"'s metrics", len(o.Status.Metrics), "0")
 		r.observer.awaitSamples(t, "[0]", "capacity_observer_indicant_ready", "indicant", c.name, "reason", c.reason)
 	}
 

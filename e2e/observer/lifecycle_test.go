@@ -18,7 +18,7 @@ func TestRestartsAndLeaders(t *testing.T) {
 	c := startCluster(t)
 	c.addNode(t, "node-1", nil)
 	plugin, socket := startPlugin(t, "prometheus", "--prometheus.url="+startPrometheus(t, "").URL)
-	_, counterSocket := startCounter(t)
+	_, counterSocket := startCounter(t, "counter")
 	sockets := []string{socket, counterSocket}
 	first := c.startObserver(t, sockets, "--leader-elect.lease-duration=9s")
 	c.create(t, manifest{name: "steady", source: "prometheus", metrics: promQL("vector(1)")})
@@ -111,7 +111,7 @@ status:
 	inherited := c.get(t, "inherited")
 
 	c.install(t)
-	_, socket := startCounter(t)
+	_, socket := startCounter(t, "counter")
 	observer := c.startObserver(t, []string{socket})
 	o := c.await(t, "inherited", func(o object) bool { return o.reason() == "Fetched" && len(o.Metadata.Finalizers) == 1 })
 	expectKept(t, inherited, o)

@@ -3,6 +3,7 @@
 package observer_test
 
 import (
+	"bytes"
 	"os"
 	"strings"
 	"testing"
@@ -46,6 +47,17 @@ func TestUsage(t *testing.T) {
 		expectMention(t, body, "not been listed")
 		expect(t, "the exit code", process.Terminate(), "0")
 	})
+}
+
+// A Go binary holds the import path of every package that it links.
+func TestOnlyTheObserverLinksTheObserver(t *testing.T) {
+	for command, want := range map[string]string{"capacity-exporter": "false", "capacity-observer": "true"} {
+		binary, err := os.ReadFile(testenv.Build(t, command))
+		testenv.Must(t, err)
+		for _, path := range []string{"/internal/observer/", "google.golang.org/grpc"} {
+			expect(t, command+" links "+path, bytes.Contains(binary, []byte(path)), want)
+		}
+	}
 }
 
 func (r running) narrowPermissions(t *testing.T) {
