@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/idle"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/resourcepool"
 	"github.com/capacity-exporter/capacity-exporter/internal/textfile"
@@ -22,6 +23,8 @@ const (
 type Config struct {
 	NodePools     map[string]ledger.PoolRules
 	ResourcePools resourcepool.Pools
+	// Idle is nil unless idle workloads are to be reported.
+	Idle *idle.Rules
 }
 
 // file is the format as it is written.
@@ -30,6 +33,7 @@ type file struct {
 	NodePools     []nodePool     `yaml:"nodePools"`
 	ResourcePools []resourcePool `yaml:"resourcePools"`
 	Classes       []class        `yaml:"classes"`
+	Idle          *idleRules     `yaml:"idle"`
 }
 
 // Load reads the file at path. Its errors begin with the path.
@@ -74,6 +78,7 @@ func Parse(raw io.Reader) (Config, error) {
 	pools, err := nodePoolRules(root.at("nodePools"), written.NodePools)
 	c := &checker{err: err}
 	config := Config{NodePools: pools, ResourcePools: written.resourcePools(c, root)}
+	config.Idle = written.Idle.build(c, root.at("idle"), config.ResourcePools)
 	if c.err != nil {
 		return Config{}, c.err
 	}
