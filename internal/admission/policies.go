@@ -1,0 +1,109 @@
+// Package admission does to a pod what the API server does before the scheduler
+// sees it: defaults, LimitRanges, PriorityClasses, RuntimeClasses and ResourceQuotas.
+// It is pure, and of the product it imports only amount and object.
+package admission
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/object"
+)
+
+// Policies is the objects that admission reads. Its zero value admits every valid pod.
+type Policies struct {
+	Quotas          []*corev1.ResourceQuota
+	LimitRanges     []*corev1.LimitRange
+	PriorityClasses []*schedulingv1.PriorityClass
+	RuntimeClasses  []*nodev1.RuntimeClass
+	// Only a list that is complete shows that a class does not exist.
+	AllPriorityClasses, AllRuntimeClasses bool
+}
+
+// Put adds a policy or replaces the one of its name, and ignores other kinds.
+func (p *Policies) Put(given object.Object) {
+	switch o := given.(type) {
+	case *corev1.ResourceQuota:
+		o.Namespace = cmp.Or(o.Namespace, corev1.NamespaceDefault)
+		if old, found := find(p.Quotas, o); found && len(o.Status.Hard) == 0 {
+			o.Status.Used = p.Quotas[old].Status.Used // new limits, same pods
+		}
+		p.Quotas = put(p.Quotas, o)
+	case *corev1.LimitRange:
+		o.Namespace = cmp.Or(o.Namespace, corev1.NamespaceDefault)
+		p.LimitRanges = put(p.LimitRanges, o)
+	case *schedulingv1.PriorityClass:
+		o.Namespace = ""
+		p.PriorityClasses = put(p.PriorityClasses, o)
+	case *nodev1.RuntimeClass:
+		o.Namespace = ""
+		p.RuntimeClasses = put(p.RuntimeClasses, o)
+	}
+}
+
+func find[T object.Object](sorted []T, o T) (int, bool) {
+	return slices.BinarySearchFunc(sorted, o, func(a, b T) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+}
+
+func put[T object.Object](sorted []T, o T) []T {
+	at, found := find(sorted, o)
+	if !found {
+		return slices.Insert(sorted, at, o)
+	}
+	sorted[at] = o
+	return sorted
+}
+
+// Step names the part of admission that refused a pod.
+type Step string
+
+// The steps.
+const (
+	ByLimitRange    Step = "limit_range"
+	ByPriorityClass Step = "priority_class"
+	ByRuntimeClass  Step = "runtime_class"
+)
+
+// Refusal says why the API server would not create a pod.
+type Refusal struct {
+	By    Step
+	Cause string
+}
+
+// Result is a pod as the API server would store it.
+type Result struct {
+	Pod *corev1.Pod
+	// Refusal is nil if the pod is admitted, quotas aside.
+	Refusal *Refusal
+	// Changes says what policies added to the pod.
+	Changes []string
+	// Doubts names what could not be applied, and may leave room for fewer.
+	Doubts []string
+}
+
+// Admit runs a copy of a pod through everything but quotas, for which there is QuotaRoom.
+// No LimitRange applies to a pod with no namespace. An error means that the pod is invalid in any cluster.
+func (p *Policies) Admit(pod *corev1.Pod) (Result, error) {
+	r := Result{Pod: pod.DeepCopy()}
+	setDefaults(r.Pod)
+	if err := validate(r.Pod); err != nil {
+		return r, err
+	}
+	r.applyLimitRanges(p.LimitRanges)
+	r.applyPriority(p)
+	r.applyRuntime(p)
+	return r, nil
+}
+
+// refuse keeps the first refusal.
+func (r *Result) refuse(by Step, cause string) {
+	if r.Refusal == nil {
+		r.Refusal = &Refusal{by, cause}
+	}
+}

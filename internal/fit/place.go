@@ -1,0 +1,150 @@
+// Package fit says how many more of a pod a cluster takes, where, and why not
+// elsewhere, by the scheduler's rules. It is pure, and of the product it imports
+// admission, amount, ledger and object.
+package fit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/admission"
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+)
+
+// Cluster is what pods are placed against. Only Books is needed.
+type Cluster struct {
+	Books    *ledger.Books
+	Policies admission.Policies
+	// Neighbours is needed for host ports and anti-affinity.
+	Neighbours *Neighbours
+}
+
+// Workload is some replicas of one pod.
+type Workload struct {
+	// Kind and Name say what it is, and may be empty.
+	Kind, Name string
+	// Pod has not been through admission. No LimitRange or quota applies if it has no namespace.
+	Pod      *corev1.Pod
+	Replicas int64
+	// EveryNode replaces Replicas with one pod for each node that it may use.
+	EveryNode bool
+	// Pending marks a pod that exists, and so has been admitted and charged to its quotas.
+	Pending bool
+}
+
+func (w Workload) String() string { return strings.TrimSpace(w.Kind + " " + w.Name) }
+
+// ErrUnknown is the error for books that lack nodes or pods.
+var ErrUnknown = errors.New("the cluster's nodes and pods are not known")
+
+// Place answers how many of one workload fit, or whether several fit together. Any error but ErrUnknown is a fault in a pod.
+func Place(cluster Cluster, workloads ...Workload) (*Answer, error) {
+	if known := cluster.Books.Known; !known.Nodes || !known.Pods {
+		return nil, ErrUnknown
+	}
+	hosts, quotas := newHostMap(cluster.Books.Nodes, cluster.Neighbours), cluster.Policies.Quotas
+	var candidates []*candidate
+	for _, workload := range workloads {
+		c, err := newCandidate(workload, &cluster.Policies)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", cmp.Or(workload.String(), "the pod"), err)
+		}
+		if cluster.Neighbours == nil && len(c.self.ports)+len(c.self.avoids) > 0 {
+			c.doubt("other pods' host ports and labels")
+		}
+		c.survey(hosts)
+		quotas = c.ration(quotas, cluster.Books)
+		candidates = append(candidates, c)
+	}
+	a := &Answer{Unmodelled: []string{}, GrowablePools: []string{}, Notes: []string{}, Nodes: make([]NodeAnswer, len(hosts.nodes))}
+	for i, node := range hosts.nodes {
+		a.Nodes[i] = NodeAnswer{Name: node.Name, Pool: node.Pool, BlockedBy: []Reason{}}
+	}
+	if len(candidates) == 1 && !candidates[0].EveryNode {
+		a.fillAlone(hosts, candidates[0])
+	} else {
+		a.fillTogether(hosts, candidates)
+	}
+	a.judge(cluster.Books, candidates)
+	a.annotate(cluster.Books, hosts, candidates)
+	return a, nil
+}
+
+func (a *Answer) fillAlone(hosts *hostMap, c *candidate) {
+	l, tally := newLayout(hosts), &Tally{}
+	for i := range a.Nodes {
+		node := &a.Nodes[i]
+		fits, limit := l.count(tally, c, i)
+		if fits == 0 {
+			node.block(l.obstacles(c, i), "")
+			continue
+		}
+		node.Fits, node.LimitedBy = fits, limit
+		l.put(c, i, fits) // for the sake of a node that shares its hostname
+	}
+	fits, limit := tally.Result(c.allowed)
+	a.add(c, fits, limit)
+	a.SchedulerMessage, a.Unmodelled = c.schedulerMessage(), append(a.Unmodelled, c.doubts...)
+}
+
+func (a *Answer) fillTogether(hosts *hostMap, candidates []*candidate) {
+	l, packed := arrange(hosts, candidates)
+	a.Together = true
+	var short []*candidate
+	for _, c := range candidates {
+		var limit Reason
+		if placed := l.ofCandidate[c]; placed < c.Replicas {
+			short, limit = append(short, c), l.shortfall(c)
+		}
+		a.add(c, l.ofCandidate[c], limit)
+		for _, doubt := range c.doubts {
+			if c.Replicas > 0 {
+				a.Unmodelled = append(a.Unmodelled, c.Workload.String()+": "+doubt)
+			}
+		}
+	}
+	if packed {
+		a.Unmodelled = append(a.Unmodelled, orderDoubt)
+	}
+	for i := range a.Nodes {
+		a.Nodes[i].Fits = l.onNode[i]
+		for _, c := range short {
+			if !c.EveryNode || len(c.barred[i]) == 0 && !slices.Contains(l.guests[i], c) {
+				a.Nodes[i].block(l.obstacles(c, i), c.Workload.String()+": ")
+			}
+		}
+	}
+}
+
+func (a *Answer) add(c *candidate, fits int64, limit Reason) {
+	w := WorkloadAnswer{
+		Kind: c.Kind, Namespace: c.pod.Namespace, Name: c.Name, Fits: fits, Wanted: c.Replicas, LimitedBy: limit,
+		Requests: map[amount.Resource]string{}, Changes: c.admitted.Changes, Quotas: []QuotaAnswer{},
+	}
+	for _, request := range c.requests[:len(c.requests)-1] {
+		w.Requests[request.Resource] = request.Resource.Exact(request.Requested)
+	}
+	if refusal := c.admitted.Refusal; refusal != nil && limit != "" {
+		w.LimitedBy, w.Refusal = Reason(refusal.By), refusal.Cause
+	}
+	for _, quota := range c.quotas {
+		w.Quotas = append(w.Quotas, QuotaAnswer{quota.Quota.Name, quota.Pods, string(quota.Resource), quota.Cause})
+	}
+	a.Fits, a.Wanted, a.LimitedBy = amount.Add(a.Fits, fits), amount.Add(a.Wanted, c.Replicas), cmp.Or(a.LimitedBy, w.LimitedBy)
+	a.Workloads = append(a.Workloads, w)
+}
+
+func (c *candidate) schedulerMessage() string {
+	for _, condition := range c.pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled {
+			return condition.Message
+		}
+	}
+	return ""
+}

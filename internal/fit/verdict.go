@@ -1,0 +1,86 @@
+package fit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+)
+
+func (a *Answer) judge(books *ledger.Books, candidates []*candidate) {
+	a.UpperBound, a.Verdict = len(a.Unmodelled) > 0, Enough
+	if a.UpperBound && a.Wanted > 0 {
+		a.Verdict = CannotTell
+	}
+	for i, c := range candidates {
+		if a.Workloads[i].Fits >= c.Replicas {
+			continue
+		}
+		pools := c.growable(books, ledger.AutoscaledTrue)
+		if a.GrowablePools = appendNew(a.GrowablePools, pools...); len(pools) == 0 {
+			a.Verdict = TooFew
+		} else if a.Verdict == Enough {
+			a.Verdict = CannotTell
+		}
+	}
+}
+
+// growable lists the pools of one kind in which new nodes would make up a shortfall.
+func (c *candidate) growable(books *ledger.Books, autoscaled ledger.Autoscaled) []string {
+	var names []string
+	for _, pool := range books.Pools {
+		if pool.Autoscaled == autoscaled && c.allowed >= c.Replicas && !c.EveryNode && c.FitsNewNode(pool) {
+			names = append(names, pool.Name)
+		}
+	}
+	return names
+}
+
+// annotate adds what a reader should know and the count does not show.
+func (a *Answer) annotate(books *ledger.Books, hosts *hostMap, candidates []*candidate) {
+	note := func(format string, names []string) {
+		const most = 5
+		if len(names) > most {
+			names = append(names[:most:most], fmt.Sprintf("and %d more", len(names)-most))
+		}
+		if len(names) > 0 {
+			a.Notes = append(a.Notes, fmt.Sprintf(format, strings.Join(names, ", ")))
+		}
+	}
+	var unready, mayGrow, preempting []string
+	for i, node := range hosts.nodes {
+		if a.Nodes[i].Fits > 0 && !node.Ready {
+			unready = append(unready, node.Name)
+		}
+	}
+	for i, c := range candidates {
+		if a.Workloads[i].Fits >= c.Replicas {
+			continue
+		}
+		mayGrow = appendNew(mayGrow, c.growable(books, ledger.AutoscaledUnknown)...)
+		if c.allowed > a.Workloads[i].Fits && c.mayPreempt(hosts) {
+			preempting = appendNew(preempting, cmp.Or(c.pod.Spec.PriorityClassName, fmt.Sprint(c.priority)))
+		}
+	}
+	note("Counted although not Ready, because no taint keeps the pod off: %s.", unready)
+	note("At its priority (%s) the scheduler may evict other pods to make more room.", preempting)
+	if a.Verdict == TooFew {
+		note("A new node would hold the pod in: %s. If such a pool is autoscaled, say so under nodePools in the configuration.", mayGrow)
+	}
+}
+
+func (c *candidate) mayPreempt(hosts *hostMap) bool {
+	if policy := c.pod.Spec.PreemptionPolicy; policy != nil && *policy == corev1.PreemptNever || c.skipsScheduler() {
+		return false
+	}
+	for i, pods := range hosts.pods {
+		if len(c.barred[i]) == 0 && slices.ContainsFunc(pods, func(pod *neighbour) bool { return !pod.nominated && pod.priority < c.priority }) {
+			return true
+		}
+	}
+	return false
+}
