@@ -80,6 +80,8 @@ func run(ctx context.Context, args []string, env environment) int {
 	sources := addSourceFlags(app)
 	commands := []command{
 		newServeCommand(app, sources),
+		newReportCommand(app, sources),
+		newExplainCommand(app, sources),
 		newSnapshotCommand(app, sources),
 		newReserveCommand(app),
 	}

@@ -53,6 +53,9 @@ func (r Resource) IsHugePages() bool {
 	return strings.HasPrefix(string(r), corev1.ResourceHugePagesPrefix)
 }
 
+// IsExtended reports whether this is a resource that Kubernetes does not itself provide, such as a GPU.
+func (r Resource) IsExtended() bool { return strings.Contains(string(r), "/") }
+
 // IsMetered reports whether metrics-server measures this resource.
 func (r Resource) IsMetered() bool { return r == CPU || r == Memory }
 
