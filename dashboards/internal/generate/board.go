@@ -1,0 +1,112 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/grafana/grafana-foundation-sdk/go/cog"
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+)
+
+const (
+	gridWidth = 24
+
+	clusterUID      = "capacity-cluster"
+	nodeUID         = "capacity-node"
+	over100UID      = "capacity-over-100"
+	reservationsUID = "capacity-reservations"
+	headroomUID     = "capacity-headroom"
+	observerUID     = "capacity-observer"
+)
+
+// board is one dashboard.
+type board struct {
+	uid, title, about string
+	// since is the default time range, such as "24h".
+	since     string
+	variables []variable
+	lines     []line
+}
+
+// line is panels side by side, under a heading if it has one. Those with no width share what is left.
+type line struct {
+	heading string
+	height  uint32
+	panels  []panel
+}
+
+// panel is a stat, graph, bars, table or text.
+type panel interface {
+	build() *dashboard.PanelBuilder
+}
+
+// sized gives a panel a width, in 24ths.
+type sized struct {
+	width uint32
+	panel
+}
+
+func (b board) file() string { return strings.TrimPrefix(b.uid, "capacity-") + ".json" }
+
+func (b board) build(all []board) (dashboard.Dashboard, error) {
+	builder := dashboard.NewDashboardBuilder("Capacity / "+b.title).Uid(b.uid).Description(b.about).
+		Tags([]string{"capacity-exporter", "kubernetes"}).Time("now-"+b.since, "now").Refresh("1m").
+		Tooltip(dashboard.DashboardCursorSyncCrosshair)
+	for _, v := range b.variables {
+		builder.WithVariable(v.model)
+	}
+	for _, other := range all {
+		if other.uid != b.uid && other.uid != observerUID {
+			builder.Link(b.linkTo(other))
+		}
+	}
+	var id uint32
+	for _, l := range b.lines {
+		if l.heading != "" {
+			id++
+			builder.WithRow(dashboard.NewRowBuilder(l.heading).Id(id))
+		}
+		for i, width := range l.widths() {
+			id++
+			builder.WithPanel(l.panels[i].build().Id(id).Span(width).Height(l.height))
+		}
+	}
+	return builder.Build()
+}
+
+func (l line) widths() []uint32 {
+	widths := make([]uint32, len(l.panels))
+	left, sharing := uint32(gridWidth), uint32(len(l.panels))
+	for i, p := range l.panels {
+		if s, ok := p.(sized); ok {
+			widths[i], left, sharing = s.width, left-s.width, sharing-1
+		}
+	}
+	for i := range widths {
+		if widths[i] == 0 {
+			widths[i] = left / sharing
+			left, sharing = left-widths[i], sharing-1
+		}
+	}
+	return widths
+}
+
+// linkTo carries over the variables that both boards have, but never several values, or All, to one that takes a single value.
+func (b board) linkTo(other board) cog.Builder[dashboard.DashboardLink] {
+	var shared []string
+	for _, from := range b.variables {
+		if slices.ContainsFunc(other.variables, func(to variable) bool { return to.name == from.name && (to.multi || !from.multi) }) {
+			shared = append(shared, "${"+from.name+":queryparam}")
+		}
+	}
+	return dashboard.NewDashboardLinkBuilder(other.title).Type(dashboard.DashboardLinkTypeLink).Icon("dashboard").Tooltip(other.about).
+		Url("/d/" + other.uid + "?" + strings.Join(shared, "&")).KeepTime(true).Tags([]string{})
+}
+
+// drillDown opens another board from a table's cell, with the variable set to the cell's value.
+func drillDown(title, uid, variable string) dashboard.DashboardLink {
+	link := dashboard.NewDashboardLink()
+	link.Title, link.Type, link.Tags = title, dashboard.DashboardLinkTypeLink, []string{}
+	link.Url = new("/d/" + uid + "?${datasource:queryparam}&${cluster:queryparam}&var-" + variable + "=${__value.raw:percentencode}&${__url_time_range}")
+	return *link
+}

@@ -1,0 +1,78 @@
+package main
+
+import "github.com/grafana/grafana-foundation-sdk/go/dashboard"
+
+// unit is one of Grafana's, with the decimals to show.
+type unit struct {
+	id       string
+	decimals float64
+}
+
+var (
+	percent     = unit{"percentunit", 1}
+	binaryBytes = unit{"bytes", 2}
+	cores       = unit{"suffix:cores", 2}
+	days        = unit{"suffix:days", 1}
+	seconds     = unit{"s", 1}
+	perSecond   = unit{"ops", 2}
+	number      = unit{"none", 0}
+	reading     = unit{"short", 2}
+)
+
+const (
+	plain   = "text"
+	good    = "green"
+	notable = "blue"
+	warning = "orange"
+	bad     = "red"
+)
+
+// scale colours a value: base, and from each step's value upwards that step's colour.
+type scale struct {
+	base  string
+	steps []step
+}
+
+type step struct {
+	from  float64
+	color string
+}
+
+func from(value float64, color string) scale { return scale{plain, []step{{value, color}}} }
+
+func below(value float64, color string) scale { return scale{color, []step{{value, plain}}} }
+
+// Only requests can fill a node. Limits and usage over 100% are worth a look, not an alarm.
+var (
+	requestedScale = from(0.9, warning)
+	overScale      = from(1, notable)
+)
+
+func (s scale) thresholds() dashboard.ThresholdsConfig {
+	steps := []dashboard.Threshold{{Color: plain}}
+	if s.base != "" {
+		steps[0].Color = s.base
+	}
+	for _, step := range s.steps {
+		steps = append(steps, dashboard.Threshold{Value: &step.from, Color: step.color})
+	}
+	return dashboard.ThresholdsConfig{Mode: dashboard.ThresholdsModeAbsolute, Steps: steps}
+}
+
+// wording shows a value as words, in a colour if it has one.
+type wording struct{ value, text, color string }
+
+func mappings(words []wording) []dashboard.ValueMapping {
+	if len(words) == 0 {
+		return nil
+	}
+	results := map[string]dashboard.ValueMappingResult{}
+	for i, w := range words {
+		result := dashboard.ValueMappingResult{Text: &w.text, Index: new(int32(i))}
+		if w.color != "" {
+			result.Color = &w.color
+		}
+		results[w.value] = result
+	}
+	return []dashboard.ValueMapping{{ValueMap: &dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: results}}}
+}
