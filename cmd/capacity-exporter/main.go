@@ -84,6 +84,7 @@ func run(ctx context.Context, args []string, env environment) int {
 		newExplainCommand(app, sources),
 		newSnapshotCommand(app, sources),
 		newReserveCommand(app),
+		newFitCommand(app, sources),
 	}
 
 	chosen, err := app.Parse(attachDashes(args))

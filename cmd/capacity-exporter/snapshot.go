@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 
 	"github.com/alecthomas/kingpin/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -23,11 +24,21 @@ func newSnapshotCommand(app *kingpin.Application, sources *sourceFlags) command 
 		if err := out.Header(); err != nil {
 			return err
 		}
-		if err := s.read(ctx, load.Kinds(), out); err != nil {
+		if err := s.read(ctx, withPolicies(load.Kinds()), out); err != nil {
 			return err
 		}
 		return out.Close()
 	}}
+}
+
+// withPolicies adds the kinds that fit reads, for a snapshot must answer as its cluster would.
+func withPolicies(kinds []object.Kind) []object.Kind {
+	for _, kind := range object.Policies() {
+		if !slices.ContainsFunc(kinds, kind.Is) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
 }
 
 type snapshotSink struct {

@@ -21,7 +21,10 @@ func (r *Result) applyPriority(p *Policies) {
 			chosen = class
 		}
 	}
+	builtIn := map[string]int32{"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
 	switch {
+	case builtIn[spec.PriorityClassName] > 0:
+		spec.Priority = new(builtIn[spec.PriorityClassName])
 	case chosen != nil:
 		if spec.PriorityClassName == "" {
 			r.Changes = append(r.Changes, "PriorityClass "+chosen.Name+" is the cluster's default")

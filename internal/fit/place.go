@@ -36,9 +36,17 @@ type Workload struct {
 	EveryNode bool
 	// Pending marks a pod that exists, and so has been admitted and charged to its quotas.
 	Pending bool
+	// Autoscaled overrides whether nodes that hold the pod are added on demand.
+	Autoscaled *bool
 }
 
 func (w Workload) String() string { return strings.TrimSpace(w.Kind + " " + w.Name) }
+
+// Check finds the faults that make a pod invalid in any cluster, so that none need be read first.
+func (w Workload) Check() error {
+	_, err := newCandidate(w, &admission.Policies{})
+	return err
+}
 
 // ErrUnknown is the error for books that lack nodes or pods.
 var ErrUnknown = errors.New("the cluster's nodes and pods are not known")

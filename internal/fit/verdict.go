@@ -21,7 +21,8 @@ func (a *Answer) judge(books *ledger.Books, candidates []*candidate) {
 			continue
 		}
 		pools := c.growable(books, ledger.AutoscaledTrue)
-		if a.GrowablePools = appendNew(a.GrowablePools, pools...); len(pools) == 0 {
+		promised := c.Autoscaled != nil && *c.Autoscaled && c.lacksOnlyNodes()
+		if a.GrowablePools = appendNew(a.GrowablePools, pools...); len(pools) == 0 && !promised {
 			a.Verdict = TooFew
 		} else if a.Verdict == Enough {
 			a.Verdict = CannotTell
@@ -31,14 +32,19 @@ func (a *Answer) judge(books *ledger.Books, candidates []*candidate) {
 
 // growable lists the pools of one kind in which new nodes would make up a shortfall.
 func (c *candidate) growable(books *ledger.Books, autoscaled ledger.Autoscaled) []string {
+	if !c.lacksOnlyNodes() || c.Autoscaled != nil && !*c.Autoscaled {
+		return nil
+	}
 	var names []string
 	for _, pool := range books.Pools {
-		if pool.Autoscaled == autoscaled && c.allowed >= c.Replicas && !c.EveryNode && c.FitsNewNode(pool) {
+		if pool.Autoscaled == autoscaled && c.FitsNewNode(pool) {
 			names = append(names, pool.Name)
 		}
 	}
 	return names
 }
+
+func (c *candidate) lacksOnlyNodes() bool { return c.allowed >= c.Replicas && !c.EveryNode }
 
 // annotate adds what a reader should know and the count does not show.
 func (a *Answer) annotate(books *ledger.Books, hosts *hostMap, candidates []*candidate) {
