@@ -1,0 +1,38 @@
+# An Alertmanager configuration for the capacity alerts; see docs/alerts.md. It loads as it is and
+# notifies no one: give "page" and "ticket" an integration, or merge the routes and inhibit_rules into yours.
+route:
+  receiver: ticket
+  routes:
+    - matchers: ['alertname=~"Capacity.+"']
+      # One message for a pool or a namespace, however many of its nodes or resources have the fault.
+      group_by: [cluster, alertname, pool, namespace]
+      group_wait: 1m
+      group_interval: 10m
+      repeat_interval: 24h
+      routes:
+        - matchers: [severity="critical"]
+          receiver: page
+          group_wait: 30s
+          repeat_interval: 4h
+        - matchers: [severity="info"]
+          receiver: discard
+
+receivers:
+  - name: page
+    # webhook_configs: [{url: "https://pager.example.com/hook", send_resolved: true}]
+  - name: ticket
+  - name: discard
+
+inhibit_rules:
+  # A node that evicts already needs no warning that it might.
+  - source_matchers: [alertname="CapacityNodeMemoryPressure"]
+    target_matchers: ['alertname=~"CapacityNodeMemoryNearEviction|CapacityNodeMemoryLimitsOvercommitted|CapacityNodeSystemOverReservation"']
+    equal: [cluster, node]
+  # Nor does a full pool need its forecast, or to hear that it has no node to spare.
+  - source_matchers: ['alertname=~"CapacityPoolRequestsNearlyFull|CapacityPoolPodSlotsRunningOut"']
+    target_matchers: ['alertname=~"CapacityPoolRequestsFillingUp|CapacityPoolCannotLoseNode"']
+    equal: [cluster, pool, resource]
+  # Usage is read only once nodes and pods are.
+  - source_matchers: [alertname="CapacityExporterStale", 'source=~"nodes|pods"']
+    target_matchers: [alertname="CapacityExporterWithoutUsage"]
+    equal: [cluster]
