@@ -1,6 +1,10 @@
 package collector
 
-import "github.com/capacity-exporter/capacity-exporter/internal/amount"
+import (
+	"slices"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+)
 
 // family is one gauge: its name, help and labels, and how to find its samples.
 type family struct {
@@ -24,13 +28,16 @@ func catalogue() []section {
 		},
 		{
 			title: "Pools", about: "An amount is the sum over the pool's nodes for which it is known. A ratio is a ratio of sums.",
-			families: append(poolFamilies(), poolTwins()...),
+			families: slices.Concat(poolFamilies(), roomFamilies(), poolTwins()),
 		},
 		{
 			title: "Namespaces", about: "`--no-collector.namespace` turns these off.",
 			families: namespaceFamilies(), omitted: func(o Options) bool { return o.OmitNamespaces },
 		},
 		{title: "Pending pods", about: "Pods with no node yet. `reason` is `unschedulable`, `gated` or `new`.", families: pendingFamilies()},
+		{title: "Quotas", about: "Every ResourceQuota. `resource` is the quota's own key, such as `requests.cpu`.", families: quotaFamilies()},
+		{title: "Classes", about: "For the [resource pools](resource-pools.md) of the configuration.", families: classFamilies()},
+		{title: "Idle workloads", about: "With [`idle`](idle-workloads.md) in the configuration. They are as of the last poll of metrics-server.", families: idleFamilies()},
 		{title: "The exporter", about: "These are all that is served before the first sync.", families: exporterFamilies()},
 	}
 }

@@ -10,7 +10,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/headroom"
 	"github.com/capacity-exporter/capacity-exporter/internal/health"
+	"github.com/capacity-exporter/capacity-exporter/internal/idle"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
@@ -20,6 +22,15 @@ type Snapshot struct {
 	Sources []health.Status
 	// Example marks the example cluster.
 	Example bool
+
+	// Headroom holds the classes, and what decides whether they may start.
+	Headroom headroom.Rules
+	// Idle is nil unless idle workloads are reported.
+	Idle *idle.Report
+	// Reload is the state of the configuration file, if one is watched.
+	Reload *health.Status
+
+	classes []headroom.Class
 }
 
 // Options turns groups of series off.
@@ -32,6 +43,7 @@ type Options struct {
 type Collector struct {
 	snapshot func() Snapshot
 	families []family
+	counter  headroom.Counter
 }
 
 // New returns a Collector that calls snapshot once for each scrape.
@@ -45,6 +57,12 @@ func New(snapshot func() Snapshot, options Options) *Collector {
 	return c
 }
 
+func (c *Collector) read() Snapshot {
+	snapshot := c.snapshot()
+	snapshot.classes = c.counter.Count(snapshot.Books, &snapshot.Headroom)
+	return snapshot
+}
+
 // Describe implements prometheus.Collector.
 func (c *Collector) Describe(descriptions chan<- *prometheus.Desc) {
 	for _, f := range c.families {
@@ -54,7 +72,7 @@ func (c *Collector) Describe(descriptions chan<- *prometheus.Desc) {
 
 // Collect implements prometheus.Collector.
 func (c *Collector) Collect(metrics chan<- prometheus.Metric) {
-	snapshot := c.snapshot()
+	snapshot := c.read()
 	for _, f := range c.families {
 		description := f.describe()
 		f.each(&snapshot, newSamples(func(value float64, labels []string) {

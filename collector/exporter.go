@@ -8,7 +8,7 @@ import (
 
 func exporterFamilies() []family {
 	return []family{
-		{"capacity_exporter_source_up", "1 while a source is being read: nodes, pods, node_metrics, pod_metrics, and those that are turned on.",
+		{"capacity_exporter_source_up", "1 while a source is being read: nodes, pods, node_metrics, pod_metrics, quotas, and those that are turned on.",
 			[]string{"source"}, func(s *Snapshot, out *samples) {
 				for _, source := range s.Sources {
 					out.flag(source.Up, source.Name)
@@ -24,6 +24,18 @@ func exporterFamilies() []family {
 			}},
 		{"capacity_exporter_source_missing_objects", "Ready nodes (node_metrics, kubelet_configz) or running pods (pod_metrics) for which a source has nothing fresh.",
 			[]string{"source"}, missingObjects},
+		{"capacity_exporter_config_last_reload_successful", "1, or 0 while the configuration file is bad and the last good one is in use. Absent with no file.",
+			nil, func(s *Snapshot, out *samples) {
+				if s.Reload != nil {
+					out.flag(s.Reload.Up)
+				}
+			}},
+		{"capacity_exporter_config_last_reload_success_timestamp_seconds", "When the configuration in use was read. Absent with no file.",
+			nil, func(s *Snapshot, out *samples) {
+				if s.Reload != nil {
+					out.add(float64(s.Reload.LastSuccess.Unix()))
+				}
+			}},
 		{"capacity_exporter_example", "1 when the figures are the example cluster's; absent otherwise.",
 			nil, func(s *Snapshot, out *samples) {
 				if s.Example {

@@ -14,7 +14,7 @@ const flushBytes = 64 << 10
 // WriteText streams one scrape in Prometheus' text format. It yields the same series as
 // Collect, but a registry would build, check and sort them all in memory first.
 func (c *Collector) WriteText(w io.Writer) error {
-	snapshot := c.snapshot()
+	snapshot := c.read()
 	text := &textWriter{out: w, buffer: make([]byte, 0, flushBytes+1024)}
 	out := newSamples(text.sample)
 	for _, f := range c.families {

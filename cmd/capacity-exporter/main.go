@@ -83,6 +83,7 @@ func run(ctx context.Context, args []string, env environment) int {
 		newReportCommand(app, sources),
 		newExplainCommand(app, sources),
 		newSnapshotCommand(app, sources),
+		newQuotasCommand(app, sources),
 		newReserveCommand(app),
 		newFitCommand(app, sources),
 	}

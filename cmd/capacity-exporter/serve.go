@@ -6,7 +6,9 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"os/signal"
 	"runtime/debug"
+	"syscall"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -17,18 +19,20 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/cluster"
+	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/server"
 )
 
 const shutdownGrace = 5 * time.Second
 
 type serveFlags struct {
-	sources                     *sourceFlags
-	web                         *web.FlagConfig
-	server                      server.Options
-	follow                      cluster.Options
-	nodeSeries, namespaceSeries bool
-	withoutProcessMetrics       bool
+	sources                          *sourceFlags
+	web                              *web.FlagConfig
+	server                           server.Options
+	follow                           cluster.Options
+	nodeSeries, namespaceSeries      bool
+	withoutProcessMetrics, answerFit bool
+	reloadInterval                   time.Duration
 }
 
 func newServeCommand(app *kingpin.Application, sources *sourceFlags) command {
@@ -37,6 +41,8 @@ func newServeCommand(app *kingpin.Application, sources *sourceFlags) command {
 	clause.Flag("web.telemetry-path", "Where to serve the metrics.").Default("/metrics").StringVar(&f.server.TelemetryPath)
 	clause.Flag("web.max-requests", "How many scrapes to serve at once; more wait their turn. 0 is no limit.").Default("40").IntVar(&f.server.MaxRequests)
 	clause.Flag("web.disable-exporter-metrics", "Leave out the go_* and process_* series.").BoolVar(&f.withoutProcessMetrics)
+	clause.Flag("web.enable-fit", "Answer GET /api/v1/fit?cpu=&memory= (or class=) as the fit command does.").BoolVar(&f.answerFit)
+	clause.Flag("config.reload-interval", "The time between checks of --config.file for a change. With 0 it is reloaded only on SIGHUP.").Default("10s").DurationVar(&f.reloadInterval)
 	clause.Flag("collector.node", "Export the series of each node.").Default("true").BoolVar(&f.nodeSeries)
 	clause.Flag("collector.namespace", "Export the series of each namespace.").Default("true").BoolVar(&f.namespaceSeries)
 	clause.Flag("usage.interval", "The time between polls of metrics-server.").Default("30s").DurationVar(&f.follow.UsageInterval)
@@ -51,6 +57,8 @@ func (f *serveFlags) check() error {
 		return errors.New("--usage.interval and --usage.timeout must be above 0")
 	case f.follow.WatchTimeout < time.Second:
 		return errors.New("--watch.timeout must be at least 1s")
+	case f.reloadInterval < 0:
+		return errors.New("--config.reload-interval must not be negative")
 	case f.server.MaxRequests < 0:
 		return errors.New("--web.max-requests must not be negative")
 	}
@@ -61,16 +69,28 @@ func (f *serveFlags) run(ctx context.Context, env environment) error {
 	if err := f.check(); err != nil {
 		return err
 	}
+	// Caught from the start and with no file too, for its default is to end the process.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
 	s, err := f.sources.open(env)
 	if err != nil {
 		return err
 	}
 	tuneMemory(env.log)
+	s.answersFit = f.answerFit
 	books, err := s.feed(ctx, f.follow)
 	if err != nil {
 		return err
 	}
+	if s.file != nil {
+		books.snapshot = withReloadStatus(books.snapshot, s.file)
+		go s.file.Watch(ctx, hangups, time.Tick(f.reloadInterval), env.log, books.apply)
+	}
 	options := f.server
+	if f.answerFit {
+		options.Fit = books.snapshot
+	}
 	options.Collector = collector.New(books.snapshot, collector.Options{OmitNodes: !f.nodeSeries, OmitNamespaces: !f.namespaceSeries})
 	options.Ready, options.Example, options.ProcessMetrics, options.Log = books.ready, books.example, !f.withoutProcessMetrics, env.log
 	routes, err := server.New(options)
@@ -79,6 +99,16 @@ func (f *serveFlags) run(ctx context.Context, env environment) error {
 	}
 	env.log.Info("Starting "+programName, "version", version.Info())
 	return listen(ctx, routes, f.web, env.log)
+}
+
+func withReloadStatus(snapshot func() collector.Snapshot, file *config.File) func() collector.Snapshot {
+	return func() collector.Snapshot {
+		// Read first, so that a reload is never reported before its figures are.
+		status := file.Status()
+		current := snapshot()
+		current.Reload = &status
+		return current
+	}
 }
 
 // tuneMemory trades a little CPU for a smaller heap, and keeps under the container's limit. $GOGC and $GOMEMLIMIT win.

@@ -13,6 +13,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/demo"
 	"github.com/capacity-exporter/capacity-exporter/internal/dump"
+	"github.com/capacity-exporter/capacity-exporter/internal/idle"
 	"github.com/capacity-exporter/capacity-exporter/internal/kubelet"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/load"
@@ -28,6 +29,10 @@ type source struct {
 	config         config.Config
 	selector       labels.Selector
 	forcedProvider reservation.Provider
+	// file is where config came from, or nil.
+	file *config.File
+	// answersFit has it read what admission reads, even with no classes.
+	answersFit bool
 }
 
 // sink takes a source's objects, and word of each kind that was read in full.
@@ -43,14 +48,30 @@ func (s *source) rules(c config.Config) ledger.Rules {
 // load reads the books once.
 func (s *source) load(ctx context.Context) (*load.Cluster, error) {
 	loader := s.newLoader()
-	if err := s.read(ctx, load.Kinds(), loader); err != nil {
+	if err := s.read(ctx, s.kinds(), loader); err != nil {
 		return nil, err
 	}
 	return s.finish(loader)
 }
 
-func (s *source) newLoader() *load.Loader {
-	return load.New(load.Options{Rules: s.rules(s.config), NodeSelector: s.selector, MaxStaleness: s.maxStaleness, Warn: s.env.warn})
+func (s *source) loadOptions() load.Options {
+	return load.Options{
+		Rules: s.rules(s.config), NodeSelector: s.selector, MaxStaleness: s.maxStaleness, Warn: s.env.warn,
+		ResourcePools: s.config.ResourcePools, Idle: s.config.Idle, Policies: s.answersFit,
+	}
+}
+
+func (s *source) newLoader() *load.Loader { return load.New(s.loadOptions()) }
+
+// kinds lists what a loader of this configuration needs.
+func (s *source) kinds() []object.Kind { return s.loadOptions().Kinds() }
+
+// trim cuts the owner of a workload down to the configured fields, and leaves any other object as it is.
+func (s *source) trim(o object.Object) object.Object {
+	if owner, ok := o.(*idle.Document); ok {
+		return s.config.Idle.Owner.Trim(owner)
+	}
+	return o
 }
 
 func (s *source) finish(loader *load.Loader) (*load.Cluster, error) {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
+	"github.com/capacity-exporter/capacity-exporter/internal/demo"
 	"github.com/capacity-exporter/capacity-exporter/internal/kubelet"
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
@@ -61,8 +62,12 @@ func (f *sourceFlags) open(env environment) (*source, error) {
 			return nil, fmt.Errorf("--reservation.provider: %w", err)
 		}
 	}
-	if f.configFile != "" {
-		s.config, err = config.Load(f.configFile)
+	switch {
+	case f.configFile != "":
+		s.file = config.NewFile(f.configFile)
+		s.config, err = s.file.Load()
+	case f.demo:
+		s.config = demo.Config()
 	}
 	return s, err
 }

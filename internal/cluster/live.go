@@ -6,9 +6,11 @@ import (
 	"iter"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/health"
 	"github.com/capacity-exporter/capacity-exporter/internal/kubelet"
@@ -32,15 +34,22 @@ type Options struct {
 
 // Live is a ledger that follows a cluster.
 type Live struct {
-	ledger      *ledger.Ledger
-	options     Options
-	nodes, pods *health.Source
-	sources     []*health.Source
+	ledger              *ledger.Ledger
+	options             Options
+	client              *Client
+	nodes, pods, quotas *health.Source
+
+	// mu guards what a new configuration may start or stop.
+	mu              sync.Mutex
+	sources         []*health.Source
+	limitRanges     *objectSet[*corev1.LimitRange]
+	priorityClasses *objectSet[*schedulingv1.PriorityClass]
+	idle            *idleWatch
 }
 
 // Follow keeps a ledger equal to the cluster, in the background, until ctx ends. It never gives up.
 func (c *Client) Follow(ctx context.Context, into *ledger.Ledger, options Options) *Live {
-	live := &Live{ledger: into, options: options}
+	live := &Live{ledger: into, options: options, client: c}
 	live.nodes, live.pods = live.addSource(health.Nodes), live.addSource(health.Pods)
 	pollers := []*poller{
 		{query: query{object.NodeMetrics, options.NodeSelector}, source: live.addSource(health.NodeMetrics), replace: live.replaceNodeReadings},
@@ -50,6 +59,8 @@ func (c *Client) Follow(ctx context.Context, into *ledger.Ledger, options Option
 	pods := newMirror(c, query{kind: object.Pod}, live.pods, options.WatchTimeout, store[*corev1.Pod, ledger.Pod]{
 		shrink: ledger.ShrinkPod, put: into.PutPod, remove: into.RemovePod, replace: into.ReplacePods,
 	})
+	live.quotas = live.addSource(health.Quotas)
+	follow(ctx, live, query{kind: object.ResourceQuota}, live.quotas, quotaStore(into))
 	go nodes.run(ctx)
 	go pods.run(ctx)
 	go func() {
@@ -137,6 +148,8 @@ func (l *Live) expireReadings(ctx context.Context) {
 
 // Sources is the state of every source.
 func (l *Live) Sources() []health.Status {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	statuses := make([]health.Status, len(l.sources))
 	for i, source := range l.sources {
 		statuses[i] = source.Status()
@@ -150,6 +163,7 @@ func (l *Live) Books() *ledger.Books {
 	var known ledger.Known
 	if now := time.Now(); !slices.ContainsFunc([]health.Status{nodes, pods}, neverSynced) {
 		known = ledger.Known{Nodes: nodes.Usable(now, l.options.MaxStaleness), Pods: pods.Usable(now, l.options.MaxStaleness)}
+		known.Quotas = l.quotas.Status().Usable(now, l.options.MaxStaleness)
 	}
 	return l.ledger.Books(known)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/idle"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
@@ -36,19 +35,8 @@ type file struct {
 	Idle          *idleRules     `yaml:"idle"`
 }
 
-// Load reads the file at path. Its errors begin with the path.
-func Load(path string) (Config, error) {
-	raw, err := os.Open(path)
-	if err != nil {
-		return Config{}, fmt.Errorf("--config.file: %w", err)
-	}
-	defer raw.Close()
-	config, err := Parse(raw)
-	if err != nil {
-		return Config{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return config, nil
-}
+// Load reads the file at path. Its errors name it.
+func Load(path string) (Config, error) { return NewFile(path).Load() }
 
 // Parse reads a configuration.
 func Parse(raw io.Reader) (Config, error) {

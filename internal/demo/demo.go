@@ -1,6 +1,6 @@
 // Package demo is the example cluster: made-up workloads on machines of several
 // providers, which between them show every over-100% reason and reservation
-// state. It is a source of objects like a dump, and imports no ledger or view.
+// state, and a configuration to go with them. It is a source of objects like a dump, and imports no view.
 package demo
 
 import (
@@ -28,6 +28,7 @@ func Objects() []object.Object {
 	c.addGPU()
 	c.addLegacy()
 	c.addOnPremises()
+	c.addNotebooks()
 	c.addPending()
 	return c.objects
 }
@@ -75,7 +76,7 @@ func (c *cluster) addPending() {
 		pod.CreationTimestamp = metav1.NewTime(Now().Add(-minutes * time.Minute))
 		return pod
 	}
-	train := fixture.Unschedulable("0/14 nodes are available: 14 Insufficient nvidia.com/gpu.",
+	train := fixture.Unschedulable("0/17 nodes are available: 17 Insufficient nvidia.com/gpu.",
 		waiting(42, workload{id: "ml/train-large", requests: "cpu=16 memory=64Gi nvidia.com/gpu=4", limits: "memory=64Gi nvidia.com/gpu=4"}))
 	train.Spec.Tolerations = []corev1.Toleration{{Key: "nvidia.com/gpu", Operator: corev1.TolerationOpExists}}
 	waiting(10, workload{id: "data/backfill", requests: "cpu=2 memory=4Gi"}).Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "example.com/queue"}}

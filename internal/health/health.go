@@ -15,6 +15,14 @@ const (
 	NodeMetrics    = "node_metrics"
 	PodMetrics     = "pod_metrics"
 	KubeletConfigz = "kubelet_configz"
+
+	Quotas          = "quotas"
+	LimitRanges     = "limit_ranges"
+	PriorityClasses = "priority_classes"
+
+	IdlePods    = "idle_pods"
+	IdleMetrics = "idle_metrics"
+	IdleOwners  = "idle_owners"
 )
 
 // Status is the state of one source.

@@ -8,7 +8,7 @@ import (
 )
 
 // Known says which sources can be believed. The books leave out what rests on the others.
-type Known struct{ Nodes, Pods bool }
+type Known struct{ Nodes, Pods, Quotas bool }
 
 // Books is a consistent snapshot of a ledger, with every list in order of name. It never changes.
 type Books struct {
@@ -17,6 +17,7 @@ type Books struct {
 	Pools    []*PoolBooks
 	Holdings []Holding
 	Queues   []Queue
+	Quotas   []*Quota
 	// priorityClasses is what the pods that name a PriorityClass ask for, in each namespace.
 	priorityClasses map[priorityKey][]Demand
 
@@ -60,6 +61,9 @@ func (l *Ledger) Books(known Known) *Books {
 	}
 	if known.Pods {
 		books.Queues, books.priorityClasses = l.queueBooks(), l.priorityClassBooks()
+	}
+	if known.Quotas {
+		books.Quotas = l.quotaBooks()
 	}
 	l.books = books
 	return books

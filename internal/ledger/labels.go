@@ -1,6 +1,9 @@
 package ledger
 
-import "unique"
+import (
+	"slices"
+	"unique"
+)
 
 // Labels holds a node's labels compactly: most keys and values repeat on every node.
 type Labels []label
@@ -42,6 +45,11 @@ func (l Labels) First(keys ...string) string {
 		}
 	}
 	return ""
+}
+
+// Equal reports whether two sets hold the same labels, in any order.
+func (l Labels) Equal(other Labels) bool {
+	return len(l) == len(other) && !slices.ContainsFunc(l, func(one label) bool { return !slices.Contains(other, one) })
 }
 
 // Map expands the labels.

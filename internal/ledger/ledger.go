@@ -21,6 +21,7 @@ type Ledger struct {
 	// priorityClasses totals the pods that name a PriorityClass, and nominees holds the nominated ones by node.
 	priorityClasses map[priorityKey]*tally
 	nominees        map[string][]*podEntry
+	quotas          map[quotaKey]*Quota
 
 	// listing and poll number the complete passes over pods and their readings,
 	// so that what a pass did not mention can be swept away after it.
@@ -33,6 +34,8 @@ type Ledger struct {
 	books *Books
 	// inOrder is the slots that have a node, by name, and nil once that set has changed.
 	inOrder []*slot
+	// quotasInOrder is nil once quotas has changed.
+	quotasInOrder []*Quota
 }
 
 // slot is the place of a node name. Pods may arrive before their node and outlive it.
@@ -58,7 +61,7 @@ func New(rules Rules) *Ledger {
 	return &Ledger{
 		rules: rules, slots: map[string]*slot{}, namespaces: map[string]*namespace{},
 		holdings: map[holdingKey]*tally{}, queues: map[queueKey]*queue{},
-		priorityClasses: map[priorityKey]*tally{}, nominees: map[string][]*podEntry{},
+		priorityClasses: map[priorityKey]*tally{}, nominees: map[string][]*podEntry{}, quotas: map[quotaKey]*Quota{},
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package load fills a ledger once, from objects that come in any order: a
-// dump, the example, or one listing of a cluster. It imports ledger and object, and does no I/O.
+// dump, the example, or one listing of a cluster. It imports only pure packages, and does no I/O.
 package load
 
 import (
@@ -9,12 +9,16 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/headroom"
 	"github.com/capacity-exporter/capacity-exporter/internal/health"
+	"github.com/capacity-exporter/capacity-exporter/internal/idle"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/resourcepool"
 	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
@@ -24,7 +28,7 @@ var ErrNoNodes = errors.New("holds no nodes: make a dump with kubectl get nodes,
 
 // Kinds lists what the books are made of.
 func Kinds() []object.Kind {
-	return []object.Kind{object.Snapshot, object.Node, object.Pod, object.NodeMetrics, object.PodMetrics, object.Kubelet}
+	return []object.Kind{object.Snapshot, object.Node, object.Pod, object.NodeMetrics, object.PodMetrics, object.Kubelet, object.ResourceQuota}
 }
 
 // Options says how to keep the books.
@@ -33,6 +37,12 @@ type Options struct {
 	NodeSelector labels.Selector
 	MaxStaleness time.Duration
 	Warn         func(message string)
+
+	ResourcePools resourcepool.Pools
+	// Policies asks for LimitRanges and PriorityClasses even with no resource pools.
+	Policies bool
+	// Idle is nil unless idle workloads are to be reported.
+	Idle *idle.Rules
 }
 
 // Loader takes objects, then yields a Cluster. Of an object given twice the last one counts.
@@ -40,7 +50,8 @@ type Loader struct {
 	options Options
 	cluster Cluster
 
-	nodesGiven bool
+	nodesGiven, ownersGiven, isSnapshot bool
+	listed                              []object.Kind
 	// podsOn counts the pods given for each node name, and hasNode the names that a Node came for.
 	podsOn  map[string]int
 	hasNode map[string]bool
@@ -49,6 +60,8 @@ type Loader struct {
 	nodeReadings, podReadings []ledger.Reading
 	kubelets                  map[string]*reservation.KubeletSettings
 	refused                   []error
+	tracker                   *idle.Tracker
+	samples                   []idle.Sample
 }
 
 // Cluster is a loaded ledger, with what is known of its origin.
@@ -59,11 +72,17 @@ type Cluster struct {
 	Now time.Time
 	// Example marks the example cluster, or a snapshot of it.
 	Example bool
+
+	Headroom headroom.Rules
+	// Idle is nil unless it was asked for and can be told.
+	Idle *idle.Report
+
+	quotasRead bool
 }
 
 // Books takes a snapshot of the ledger.
 func (c *Cluster) Books() *ledger.Books {
-	return c.Ledger.Books(ledger.Known{Nodes: true, Pods: true})
+	return c.Ledger.Books(ledger.Known{Nodes: true, Pods: true, Quotas: c.quotasRead})
 }
 
 // New returns an empty loader.
@@ -71,20 +90,24 @@ func New(options Options) *Loader {
 	if options.NodeSelector == nil {
 		options.NodeSelector = labels.Everything()
 	}
-	return &Loader{
-		options: options, cluster: Cluster{Ledger: ledger.New(options.Rules)},
+	loader := &Loader{
+		options: options, cluster: Cluster{Ledger: ledger.New(options.Rules), Headroom: headroom.Rules{Pools: options.ResourcePools}},
 		podsOn: map[string]int{}, hasNode: map[string]bool{}, kubelets: map[string]*reservation.KubeletSettings{},
 	}
+	if options.Idle != nil {
+		loader.tracker = idle.NewTracker(options.Idle.Signals)
+	}
+	return loader
 }
 
 // Listed records that a kind was read in full, even if it had no objects.
-func (l *Loader) Listed(kind object.Kind) { l.nodesGiven = l.nodesGiven || kind.Is(object.Node) }
+func (l *Loader) Listed(kind object.Kind) { l.listed = append(l.listed, kind) }
 
 // Add takes one object, and ignores the kinds that the books do not need.
 func (l *Loader) Add(given object.Object) (err error) {
 	switch o := given.(type) {
 	case *object.SnapshotHeader:
-		l.cluster.Example = l.cluster.Example || o.Example
+		l.isSnapshot, l.cluster.Example = true, l.cluster.Example || o.Example
 	case *corev1.Node:
 		l.nodesGiven, l.hasNode[o.Name] = true, true
 		if l.options.NodeSelector.Matches(labels.Set(o.Labels)) {
@@ -109,6 +132,11 @@ func (l *Loader) Add(given object.Object) (err error) {
 		l.hold(&l.podReadings, reading, err)
 	case *object.KubeletConfigz:
 		l.kubelets[o.Name], err = reservation.ParseKubeletConfig(o.Config)
+	case *corev1.ResourceQuota, *corev1.LimitRange, *schedulingv1.PriorityClass:
+		l.cluster.Headroom.Policies.Put(object.Trim(o))
+	}
+	if l.tracker != nil {
+		l.addIdle(given)
 	}
 	return err
 }
@@ -126,7 +154,7 @@ func (l *Loader) hold(readings *[]ledger.Reading, reading ledger.Reading, err er
 
 // Finish completes the books. A reading is stale by the clock now, or if that is zero by the newest reading.
 func (l *Loader) Finish(now time.Time) (*Cluster, error) {
-	if !l.nodesGiven {
+	if !l.nodesGiven && !l.wasListed(object.Node) {
 		return nil, ErrNoNodes
 	}
 	cluster := l.cluster
@@ -155,6 +183,10 @@ func (l *Loader) Finish(now time.Time) (*Cluster, error) {
 	cluster.Sources = []health.Status{
 		{Name: health.Nodes, Up: true}, {Name: health.Pods, Up: true},
 		{Name: health.NodeMetrics, Up: len(l.nodeReadings) > 0}, {Name: health.PodMetrics, Up: len(l.podReadings) > 0},
+	}
+	l.finishPolicies(&cluster, l.isSnapshot || !now.IsZero())
+	if l.tracker != nil {
+		l.finishIdle(&cluster)
 	}
 	l.warn(cluster.Books())
 	return &cluster, nil

@@ -1,4 +1,4 @@
-// Package server holds the exporter's HTTP routes. It imports the collector, and no source.
+// Package server holds the exporter's HTTP routes. It imports the collector and pure packages, and no source.
 package server
 
 import (
@@ -20,6 +20,8 @@ type Options struct {
 	Collector *collector.Collector
 	// Ready is nil while the books are whole.
 	Ready func() error
+	// Fit is what /api/v1/fit answers from; nil turns that route off.
+	Fit func() collector.Snapshot
 	// Example marks the example cluster on the landing page.
 	Example bool
 
@@ -47,6 +49,7 @@ func New(options Options) (http.Handler, error) {
 		}
 		fmt.Fprintln(w, "Ready")
 	})
+	routes.Handle("GET "+fitPath, newFitHandler(options.Fit))
 	if metricsPath == "/" {
 		routes.Handle("GET /{$}", newMetricsHandler(options))
 		return routes, nil
@@ -65,12 +68,13 @@ func landingPage(options Options) (http.Handler, error) {
 	if options.Example {
 		description = "These figures are from an example cluster, not a real one."
 	}
-	return web.NewLandingPage(web.LandingConfig{
-		Name: "capacity-exporter", Description: description, Version: version.Info(), Profiling: "false",
-		Links: []web.LandingLinks{
-			{Address: options.TelemetryPath, Text: "Metrics"},
-			{Address: "/-/ready", Text: "Readiness"},
-			{Address: "/-/healthy", Text: "Health"},
-		},
-	})
+	links := []web.LandingLinks{
+		{Address: options.TelemetryPath, Text: "Metrics"},
+		{Address: "/-/ready", Text: "Readiness"},
+		{Address: "/-/healthy", Text: "Health"},
+	}
+	if options.Fit != nil {
+		links = append(links, web.LandingLinks{Address: fitPath + "?cpu=1&memory=1Gi", Text: "How many more pods fit"})
+	}
+	return web.NewLandingPage(web.LandingConfig{Name: "capacity-exporter", Description: description, Version: version.Info(), Profiling: "false", Links: links})
 }
