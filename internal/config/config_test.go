@@ -1,0 +1,74 @@
+package config
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+const twoPools = `version: 1
+nodePools:
+- name: burst
+  autoscaled: true
+- name: metal
+  reservation:
+    name: ours
+    kube:
+      memory: {fixed: 1Gi, tiers: [{upTo: 4Gi, percent: 25}, {percent: 2}]}
+`
+
+func TestAFileReadsTheSameHoweverItIsSaved(t *testing.T) {
+	powerShell, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(twoPools)
+	for _, text := range []string{twoPools, "\ufeff" + strings.ReplaceAll(twoPools, "\n", "\r\n"), powerShell, "---\n---\n" + twoPools + "---\n"} {
+		config, err := Parse(strings.NewReader(text))
+		if err != nil {
+			t.Fatalf("%q: %v", text, err)
+		}
+		if burst, metal := config.NodePools["burst"], config.NodePools["metal"]; !*burst.Autoscaled || burst.Policy != nil || metal.Autoscaled != nil || metal.Policy == nil {
+			t.Errorf("%q: read %+v", text, config.NodePools)
+		}
+	}
+}
+
+func badConfigs() map[string]string {
+	changed := func(from, to string) string { return strings.Replace(twoPools, from, to, 1) }
+	return map[string]string{
+		"":                                      "is empty",
+		"nodePools: []":                         `line 1: the file must say which format it has: add "version: 1"`,
+		"version: 2\nlater: true":               `line 1: version: this release reads format 1, not "2"`,
+		changed("autoscaled", "autoScaled"):     `line 4: nodePools[0]: unknown key "autoScaled"`,
+		changed("true", "maybe"):                "line 4: nodePools[0].autoscaled: must be true or false",
+		changed("metal", "burst"):               `line 5: nodePools[1].name: the pool "burst" is named twice`,
+		changed("name: burst\n  ", ""):          "line 3: nodePools[0].name: is missing",
+		changed("1Gi", "1GB"):                   "line 9: nodePools[1].reservation.kube.memory.fixed: ",
+		changed("percent: 2}", "percent: 200}"): "line 9: nodePools[1].reservation.kube.memory.tiers[1].percent: ",
+		twoPools + "version: 1\n":               "line 10: ",
+		twoPools + "---\nversion: 1\n":          "line 11: a second document",
+		"version: 1\nnodePools: {name: a}":      "line 2: nodePools: must be a list",
+		"version: 1\nnodePools: &a [*a]":        "line 2",
+		"version: 1\n\tnodePools: []":           "line 2",
+	}
+}
+
+func TestABadFileNamesItsLine(t *testing.T) {
+	for text, want := range badConfigs() {
+		if _, err := Parse(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte(twoPools))
+	for text := range badConfigs() {
+		f.Add([]byte(text))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		config, err := Parse(bytes.NewReader(data))
+		if _, unnamed := config.NodePools[""]; err == nil && unnamed {
+			t.Error("accepted a pool with no name")
+		}
+	})
+}
