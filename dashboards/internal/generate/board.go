@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/grafana/grafana-foundation-sdk/go/cog"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 )
 
@@ -55,11 +54,6 @@ func (b board) build(all []board) (dashboard.Dashboard, error) {
 	for _, v := range b.variables {
 		builder.WithVariable(v.model)
 	}
-	for _, other := range all {
-		if other.uid != b.uid && other.uid != observerUID {
-			builder.Link(b.linkTo(other))
-		}
-	}
 	var id uint32
 	for _, l := range b.lines {
 		if l.heading != "" {
@@ -71,7 +65,13 @@ func (b board) build(all []board) (dashboard.Dashboard, error) {
 			builder.WithPanel(l.panels[i].build().Id(id).Span(width).Height(l.height))
 		}
 	}
-	return builder.Build()
+	model, err := builder.Build()
+	for _, other := range all {
+		if other.uid != b.uid && other.uid != observerUID {
+			model.Links = append(model.Links, b.linkTo(other))
+		}
+	}
+	return model, err
 }
 
 func (l line) widths() []uint32 {
@@ -92,21 +92,26 @@ func (l line) widths() []uint32 {
 }
 
 // linkTo carries over the variables that both boards have, but never several values, or All, to one that takes a single value.
-func (b board) linkTo(other board) cog.Builder[dashboard.DashboardLink] {
+func (b board) linkTo(other board) dashboard.DashboardLink {
 	var shared []string
 	for _, from := range b.variables {
 		if slices.ContainsFunc(other.variables, func(to variable) bool { return to.name == from.name && (to.multi || !from.multi) }) {
 			shared = append(shared, "${"+from.name+":queryparam}")
 		}
 	}
-	return dashboard.NewDashboardLinkBuilder(other.title).Type(dashboard.DashboardLinkTypeLink).Icon("dashboard").Tooltip(other.about).
-		Url("/d/" + other.uid + "?" + strings.Join(shared, "&")).KeepTime(true).Tags([]string{})
+	link := newLink(other.title, other.uid, shared...)
+	link.Icon, link.Tooltip, link.KeepTime = "dashboard", other.about, true
+	return link
 }
 
 // drillDown opens another board from a table's cell, with the variable set to the cell's value.
 func drillDown(title, uid, variable string) dashboard.DashboardLink {
-	link := dashboard.NewDashboardLink()
-	link.Title, link.Type, link.Tags = title, dashboard.DashboardLinkTypeLink, []string{}
-	link.Url = new("/d/" + uid + "?${datasource:queryparam}&${cluster:queryparam}&var-" + variable + "=${__value.raw:percentencode}&${__url_time_range}")
-	return *link
+	return newLink(title, uid, "${datasource:queryparam}", "${cluster:queryparam}", "var-"+variable+"=${__value.raw:percentencode}", "${__url_time_range}")
+}
+
+// newLink avoids the SDK's constructor, whose default placement hides a link in a menu.
+func newLink(title, uid string, parameters ...string) dashboard.DashboardLink {
+	return dashboard.DashboardLink{
+		Title: title, Type: dashboard.DashboardLinkTypeLink, Tags: []string{}, Url: new("/d/" + uid + "?" + strings.Join(parameters, "&")),
+	}
 }

@@ -1,9 +1,6 @@
 package main
 
-import (
-	"fmt"
-	"strings"
-)
+import "fmt"
 
 func clusterBoard() board {
 	return board{
@@ -24,30 +21,6 @@ func clusterBoard() board {
 			{height: 8, panels: []panel{sized{14, pendingTable()}, pendingGraph()}},
 		},
 	}
-}
-
-// measure is an amount that is compared with the size of a node.
-type measure struct {
-	name, title, about string
-	scale              scale
-}
-
-var (
-	requested = measure{"requested", "requested", "What pods have asked for. The scheduler places pods by this alone.", requestedScale}
-	limit     = measure{"limit", "limits", "What pods may use at most. Over 100% is overcommitted, which is allowed. A pod with no limit adds nothing.", overScale}
-	usage     = measure{"usage", "usage", "What kubectl top shows, for the nodes that reported. It includes the system, so it can pass 100% of allocatable.", overScale}
-)
-
-func measures() []measure { return []measure{requested, limit, usage} }
-
-func (m measure) of(r resource) string { return r.title + " " + m.title }
-
-// emptyBecause picks the words for an empty panel: only usage needs metrics-server.
-func (m measure) emptyBecause(ofUsage, otherwise string) string {
-	if m.name == usage.name {
-		return ofUsage
-	}
-	return otherwise
 }
 
 func headlines(r resource) []panel {
@@ -135,8 +108,6 @@ func roomTable() table {
 	}
 }
 
-const otherResources = `resource!~"cpu|memory|pods"`
-
 func otherResourcesTable() table {
 	const keys = "pool, resource"
 	return table{
@@ -160,6 +131,3 @@ func poolGraphs(r resource) []panel {
 	}
 	return panels
 }
-
-// inSentence is a resource's title after other words.
-func (r resource) inSentence() string { return strings.Replace(r.title, "Memory", "memory", 1) }

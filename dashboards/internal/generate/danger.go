@@ -25,11 +25,13 @@ func verdicts(nodes string) []verdict {
 		return nodeSeries(suffix, append(matchers, nodes)...).by("node")
 	}
 	margin := of("eviction_headroom")
+	// Whatever the threshold, no more can be left than is unused.
+	atMost := fmt.Sprintf("(%s or %s - %s)", margin, of("capacity", memory.matcher), of("usage", memory.matcher))
 	return []verdict{
 		{"No", good, margin},
 		{"Unknown: no pressure", plain, of("info") + " unless " + margin},
 		{"Close: pods over memory", warning, of("over_100", memory.matcher, is("reason", "pods_over_allocatable"))},
-		{"Close to eviction", warning, fmt.Sprintf("%s < %g * %s", margin, closeToEviction, of("capacity", memory.matcher))},
+		{"Close to eviction", warning, fmt.Sprintf("%s < %g * %s", atMost, closeToEviction, of("capacity", memory.matcher))},
 		{"Yes: past eviction", bad, margin + " <= 0"},
 		{"Yes: PID pressure", bad, of("pressure", is("condition", "PIDPressure"))},
 		{"Yes: disk pressure", bad, of("pressure", is("condition", "DiskPressure"))},

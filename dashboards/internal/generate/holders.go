@@ -7,7 +7,7 @@ func fullestNodesTable() table {
 	return table{
 		caption{
 			"Fullest nodes, of $basis",
-			"The 20 nodes with the highest requested share of CPU, memory or pod slots, which is under Fullest. Click a node to see where it went.",
+			"The 20 nodes with the highest requested share of CPU, memory or pod slots, which is under Fullest, and any that tie with them. Click a node to see where it went.",
 			noNodeSeries,
 		},
 		append([]column{nodeColumn(), poolColumn(), {

@@ -62,10 +62,27 @@ func (s scale) thresholds() dashboard.ThresholdsConfig {
 // wording shows a value as words, in a colour if it has one.
 type wording struct{ value, text, color string }
 
-func mappings(words []wording) []dashboard.ValueMapping {
-	if len(words) == 0 {
-		return nil
+// dash stands for a value that is not known.
+const dash = "–"
+
+// mappings also shows blank in plain text: Grafana would give it the scale's base colour, so that unknown looked good or bad.
+func (s scale) mappings(words []wording, blank string) []dashboard.ValueMapping {
+	var all []dashboard.ValueMapping
+	if len(words) > 0 {
+		all = append(all, wordMapping(words))
 	}
+	if s.base != "" && s.base != plain {
+		all = append(all, dashboard.ValueMapping{SpecialValueMap: &dashboard.SpecialValueMap{
+			Type: dashboard.MappingTypeSpecialValue,
+			Options: dashboard.DashboardSpecialValueMapOptions{
+				Match: dashboard.SpecialValueMatchNullAndNan, Result: dashboard.ValueMappingResult{Text: &blank, Color: new(plain)},
+			},
+		}})
+	}
+	return all
+}
+
+func wordMapping(words []wording) dashboard.ValueMapping {
 	results := map[string]dashboard.ValueMappingResult{}
 	for i, w := range words {
 		result := dashboard.ValueMappingResult{Text: &w.text, Index: new(int32(i))}
@@ -74,5 +91,5 @@ func mappings(words []wording) []dashboard.ValueMapping {
 		}
 		results[w.value] = result
 	}
-	return []dashboard.ValueMapping{{ValueMap: &dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: results}}}
+	return dashboard.ValueMapping{ValueMap: &dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: results}}
 }

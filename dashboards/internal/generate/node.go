@@ -29,7 +29,7 @@ func thisNode(suffix string, matchers ...string) selector {
 
 func dangerStat() stat {
 	return stat{
-		caption: caption{"In danger?", aboutDanger, noNodeSeries},
+		caption: caption{"In danger?", aboutDanger, noSuchNode},
 		query:   danger(theNode), unit: number, words: dangerWords(),
 	}
 }
@@ -48,7 +48,7 @@ func evictionStat() stat {
 func identityTable() table {
 	const labels = "pool, instance_type, zone, kubelet_version"
 	return table{
-		caption{"$node", "What the node is, and whether it takes new pods: it must be Ready and not cordoned.", noNodeSeries},
+		caption{"$node", "What the node is, and whether it takes new pods: it must be Ready and not cordoned.", noSuchNode},
 		[]column{
 			poolColumn(), {title: "Machine", label: "instance_type"}, {title: "Zone", label: "zone"}, {title: "Kubelet", label: "kubelet_version"},
 			{
@@ -63,7 +63,7 @@ func nodeHeadlines(r resource) []panel {
 	var panels []panel
 	for _, m := range measures() {
 		panels = append(panels, stat{
-			caption: caption{m.of(r), m.about + " As a share of $basis.", m.emptyBecause(noUsage, noNodeSeries)},
+			caption: caption{m.of(r), m.about + " As a share of $basis.", m.emptyBecause(noNodeReading, noSuchNode)},
 			query:   thisNode(m.name+"_ratio", r.matcher, onBasis).by(""), unit: percent, scale: m.scale,
 		})
 	}
@@ -77,7 +77,7 @@ func descent(r resource) bars {
 		caption{
 			r.title,
 			"Capacity less each reserved part is allocatable; that less the requests is free. Free is never below 0, and is 0 on a node that takes no pods. Unexplained is the part that no known setting or policy accounts for.",
-			noNodeSeries,
+			noSuchNode,
 		},
 		r.unit,
 		[]bar{
@@ -97,7 +97,7 @@ func nodeGraph(r resource) graph {
 		caption: caption{
 			r.title + " over time",
 			"Usage is the whole machine's, so the gap between it and the pods' usage is the system. Both are missing without metrics-server.",
-			noNodeSeries,
+			noSuchNode,
 		},
 		unit:   r.unit,
 		curves: []curve{amount("Requested", "requested"), amount("Limits", "limit"), amount("Usage", "usage"), amount("Pods' usage", "pod_usage")},
@@ -107,7 +107,7 @@ func nodeGraph(r resource) graph {
 
 func nodeResourcesTable() table {
 	return table{
-		caption{"Every resource, of $basis", "Pod slots, storage, huge pages and devices too. A pod with no limit adds nothing to the limits, so they understate while there are any.", noNodeSeries},
+		caption{"Every resource, of $basis", "Pod slots, storage, huge pages and devices too. A pod with no limit adds nothing to the limits, so they understate while there are any.", noSuchNode},
 		[]column{
 			{title: "Resource", label: "resource"},
 			{title: "Requested", query: thisNode("requested_ratio", onBasis).by("resource"), unit: percent, scale: requestedScale, order: descending},

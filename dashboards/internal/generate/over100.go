@@ -66,7 +66,10 @@ func overageTable(c caption, overages selector, nodes string) table {
 	return table{c, []column{
 		nodeColumn(),
 		{title: "In danger?", query: over.lookUp("node", danger(nodes)), unit: number, scale: scale{base: plain}, words: dangerWords(), order: descending, width: 190},
-		{title: "Until eviction", query: over.read("node", nodeSeries("eviction_headroom", nodes)), unit: binaryBytes, scale: below(0, bad), width: 120, blank: "unknown"},
+		{
+			title: "Until eviction", query: over.orNaN(over.read("node", nodeSeries("eviction_headroom", nodes))),
+			unit: binaryBytes, scale: below(0, bad), width: 120, blank: "unknown",
+		},
 		{title: "Resource", label: "resource", width: 130},
 		{title: "Figure", label: "measure", width: 90},
 		{title: "Of allocatable", query: ratio(ofAllocatable), unit: percent, width: 120},

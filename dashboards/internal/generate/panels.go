@@ -44,13 +44,13 @@ type stat struct {
 	unit  unit
 	scale scale
 	words []wording
-	// legend, if set, is shown in place of each value.
+	// legend, if set, is shown in place of each value. Grafana then shows nothing for no data, so the query must always give some.
 	legend string
 }
 
 func (s stat) build() *dashboard.PanelBuilder {
 	field := s.unit.field(dashboard.FieldColorModeIdThresholds)
-	field.Thresholds, field.Mappings = new(s.scale.thresholds()), mappings(s.words)
+	field.Thresholds, field.Mappings = new(s.scale.thresholds()), s.scale.mappings(s.words, s.empty)
 	options := statpanel.NewOptions()
 	options.GraphMode, options.TextMode = common.BigValueGraphModeNone, common.BigValueTextModeValue
 	options.Orientation, options.ReduceOptions = common.VizOrientationAuto, lastValue()
@@ -85,7 +85,8 @@ func (g graph) build() *dashboard.PanelBuilder {
 	options.Legend.ShowLegend = true
 	options.Tooltip = common.VizTooltipOptions{Mode: common.TooltipDisplayModeMulti, Sort: common.SortOrderDescending}
 
-	builder := g.start("timeseries", field).Options(options)
+	// Without its own, a gap in one series would read, in the tooltip, as why the whole graph might be empty.
+	builder := g.start("timeseries", field).Options(options).OverrideByFieldType("number", []dashboard.DynamicConfigValue{{Id: "noValue", Value: dash}})
 	for i, c := range g.curves {
 		builder.WithTarget(target(i, c.query).Range().LegendFormat(c.legend))
 	}

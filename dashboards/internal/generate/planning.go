@@ -5,22 +5,19 @@ import (
 	"strconv"
 )
 
-const (
-	forecastHorizonDays = 365
-	// The trend is fitted to a week, in steps of 15 minutes. It needs 23 hours of them, so that
-	// it sees a whole daily cycle, yet works where Prometheus keeps only a day.
-	trendWindow   = "[7d:15m]"
-	trendMinSteps = 23 * 4
-)
+const forecastHorizonDays = 365
 
 // daysUntilFull follows requests rather than their ratio, so that adding nodes does not read as falling demand.
+// It compares each moment with the same time a day before: a fitted line would take half of a daily cycle for a trend.
 func daysUntilFull(r resource) string {
-	free, history := poolSeries("free", r.matcher).by("pool"), poolSeries("requested", r.matcher).by("pool")+trendWindow
-	forecast := firstOf(
-		fmt.Sprintf("clamp_max(%s / (deriv(%s) > 0) / 86400, %d)", free, history, forecastHorizonDays),
-		free+" == 0",
-		constant(forecastHorizonDays, free))
-	return fmt.Sprintf("(%s) and count_over_time(%s) >= %d", forecast, history, trendMinSteps)
+	free, requests := poolSeries("free", r.matcher).by("pool"), poolSeries("requested", r.matcher)
+	inADay := requests.by("pool") + " - " + (requests + " offset 1d").by("pool")
+	// With just a day of history, none of the subquery's steps has a day before it yet.
+	dailyGrowth := fmt.Sprintf("(avg_over_time((%[1]s)[7d:15m]) or %[1]s)", inADay)
+	return firstOf(
+		free+" == 0 and "+poolSeries("allocatable", r.matcher).by("pool")+" > 0",
+		fmt.Sprintf("clamp_max(%s / (%s > 0), %d)", free, dailyGrowth, forecastHorizonDays),
+		constant(forecastHorizonDays, dailyGrowth+" and "+free+" > 0"))
 }
 
 func forecastTable() table {
@@ -34,7 +31,7 @@ func forecastTable() table {
 	return table{
 		caption{
 			"Days until full",
-			"What is free now, over the straight-line growth of requests in the last week, or in as little as a day. It assumes that no node is added, so it means little for an autoscaled pool.",
+			"What is free now, over the average daily growth of requests in the last week. A dash means less than a day of history. It assumes that no node is added, so it means little for an autoscaled pool.",
 			"A forecast needs a day of history",
 		},
 		columns,

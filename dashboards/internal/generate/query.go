@@ -79,23 +79,8 @@ func (r rows) lookUp(keys, value string) string {
 	return fmt.Sprintf("(%s) * on (%s) group_right () %s", value, keys, r)
 }
 
+// orNaN keeps a column from being empty. An empty one has no labels, and Grafana then merges by comparing every row with every other.
+func (r rows) orNaN(column string) string { return fmt.Sprintf("%s or NaN * %s", column, r) }
+
 // read is lookUp for a plain metric.
 func (r rows) read(keys string, s selector) string { return r.lookUp(keys, s.by(keys)) }
-
-// resource is one that has usage, and so panels of its own.
-type resource struct {
-	title, matcher string
-	unit           unit
-}
-
-var (
-	cpu    = resource{"CPU", is("resource", "cpu"), cores}
-	memory = resource{"Memory", is("resource", "memory"), binaryBytes}
-	slots  = resource{"Pod slots", is("resource", "pods"), number}
-)
-
-// poolSize is each pool's allocatable or capacity, whichever is the chosen basis.
-func poolSize(r resource) string {
-	return fmt.Sprintf("(%s and on () %s or %s)", poolSeries("allocatable", r.matcher).by("pool"),
-		poolSeries("requested_ratio", onBasis, ofAllocatable).by(""), poolSeries("capacity", r.matcher).by("pool"))
-}

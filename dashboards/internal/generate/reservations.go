@@ -2,8 +2,6 @@ package main
 
 import "fmt"
 
-var storage = resource{"Storage", is("resource", "ephemeral-storage"), binaryBytes}
-
 func reservationsBoard() board {
 	return board{
 		uid: reservationsUID, title: "Reservations", since: "24h",

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
@@ -51,18 +52,13 @@ func (t table) build() *dashboard.PanelBuilder {
 	fields := organize{map[string]bool{"Time": true}, map[string]int{}, map[string]string{}}
 	queries := 0
 	for i, c := range t.columns {
-		names := []string{c.label}
+		name := c.label
 		if c.query != "" {
 			builder.WithTarget(target(queries, c.query).Instant().Format(prometheus.PromQueryFormatTable))
-			names[0] = "Value #" + refID(queries)
-			if queries++; queries == 1 {
-				// Grafana numbers the fields only when several queries answer.
-				names = append(names, "Value")
-			}
+			name = t.valueField(queries)
+			queries++
 		}
-		for _, name := range names {
-			fields.Index[name], fields.Rename[name] = i, c.title
-		}
+		fields.Index[name], fields.Rename[name] = i, c.title
 		if c.order != 0 {
 			options.SortBy = append(options.SortBy, common.TableSortByFieldState{DisplayName: c.title, Desc: new(c.order == descending)})
 		}
@@ -74,9 +70,20 @@ func (t table) build() *dashboard.PanelBuilder {
 	})
 }
 
+// valueField is Grafana's name for a query's values. It numbers them only if there are several queries.
+func (t table) valueField(query int) string {
+	queries := slices.DeleteFunc(slices.Clone(t.columns), func(c column) bool { return c.query == "" })
+	if len(queries) == 1 {
+		return "Value"
+	}
+	return "Value #" + refID(query)
+}
+
 func (c column) properties() []dashboard.DynamicConfigValue {
+	blank := cmp.Or(c.blank, dash)
+	mappings := c.scale.mappings(c.words, blank)
 	// Without its own, an empty cell would repeat why the whole table might be empty.
-	properties := []dashboard.DynamicConfigValue{{Id: "noValue", Value: cmp.Or(c.blank, "–")}}
+	properties := []dashboard.DynamicConfigValue{{Id: "noValue", Value: blank}}
 	add := func(when bool, more ...dashboard.DynamicConfigValue) {
 		if when {
 			properties = append(properties, more...)
@@ -87,7 +94,7 @@ func (c column) properties() []dashboard.DynamicConfigValue {
 	add(c.scale.base != "", property{Id: "thresholds", Value: c.scale.thresholds()},
 		property{Id: "color", Value: dashboard.FieldColor{Mode: dashboard.FieldColorModeIdThresholds}},
 		property{Id: "custom.cellOptions", Value: common.TableColorTextCellOptions{Type: common.TableCellDisplayModeColorText}})
-	add(c.words != nil, property{Id: "mappings", Value: mappings(c.words)})
+	add(mappings != nil, property{Id: "mappings", Value: mappings})
 	add(c.links != nil, property{Id: "links", Value: c.links})
 	add(c.width != 0, property{Id: "custom.width", Value: c.width})
 	// Grafana's older table reads the first of these, and its newer one the second.

@@ -1,0 +1,146 @@
+package main
+
+import (
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
+	grafanaprometheus "github.com/grafana/grafana-foundation-sdk/go/prometheus"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/prometheus/promql/parser"
+	"k8s.io/client-go/rest"
+
+	"github.com/capacity-exporter/capacity-exporter/collector"
+	"github.com/capacity-exporter/capacity-exporter/internal/observer/controller"
+)
+
+// catalogue is the labels of every metric that the exporter or the observer describes.
+func catalogue(t *testing.T) map[string][]string {
+	t.Helper()
+	server := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(server.Close)
+	observer, err := controller.New(t.Context(), &rest.Config{Host: server.URL}, nil, slog.New(slog.DiscardHandler))
+	must(t, err)
+	descriptions := make(chan *prometheus.Desc)
+	go func() {
+		defer close(descriptions)
+		collector.New(nil, collector.Options{}).Describe(descriptions)
+		observer.Describe(descriptions)
+	}()
+	metrics, fields := map[string][]string{}, regexp.MustCompile(`fqName: "(\w+)".*variableLabels: \{(.*)\}\}`)
+	for description := range descriptions {
+		match := fields.FindStringSubmatch(description.String())
+		metrics[match[1]] = append(strings.Split(match[2], ","), "cluster", "__name__")
+	}
+	return metrics
+}
+
+// queriesOf is every panel's queries, by its title.
+func queriesOf(model dashboard.Dashboard) map[string][]string {
+	queries := map[string][]string{}
+	for _, p := range panelsOf(model) {
+		for _, target := range p.Targets {
+			queries[*p.Title] = append(queries[*p.Title], target.(*grafanaprometheus.Dataquery).Expr)
+		}
+	}
+	for _, v := range model.Templating.List {
+		if v.Type == dashboard.VariableTypeQuery {
+			selector := strings.TrimSuffix(strings.TrimPrefix(*v.Query.String, "label_values("), ", "+v.Name+")")
+			queries["$"+v.Name] = []string{maxBy(v.Name, selector)}
+		}
+	}
+	return queries
+}
+
+// eachSelector visits every selector with the aggregation nearest to it, or nil.
+func eachSelector(t *testing.T, visit func(t *testing.T, title string, s *parser.VectorSelector, around *parser.AggregateExpr)) {
+	t.Helper()
+	durations := strings.NewReplacer("$__range", "1h", "$__rate_interval", "1m")
+	eachBoard(t, func(t *testing.T, model dashboard.Dashboard) {
+		for title, queries := range queriesOf(model) {
+			for _, query := range queries {
+				expression, err := parser.NewParser(parser.Options{}).ParseExpr(durations.Replace(query))
+				if err != nil {
+					t.Fatalf("%s: %v in %s", title, err, query)
+				}
+				parser.Inspect(expression, func(node parser.Node, path []parser.Node) error {
+					if s, ok := node.(*parser.VectorSelector); ok {
+						visit(t, title, s, nearestAggregation(path))
+					}
+					return nil
+				})
+			}
+		}
+	})
+}
+
+func nearestAggregation(path []parser.Node) *parser.AggregateExpr {
+	for _, node := range slices.Backward(path) {
+		switch node := node.(type) {
+		case *parser.AggregateExpr:
+			return node
+		case *parser.BinaryExpr:
+			return nil
+		}
+	}
+	return nil
+}
+
+func TestEveryMetricAndLabelIsInTheCatalogue(t *testing.T) {
+	metrics := catalogue(t)
+	eachSelector(t, func(t *testing.T, title string, s *parser.VectorSelector, around *parser.AggregateExpr) {
+		name, isHistogram := strings.CutSuffix(s.Name, "_bucket")
+		labels, exists := metrics[name]
+		if !exists {
+			t.Errorf("%s: there is no metric %s", title, s.Name)
+			return
+		}
+		var used []string
+		if around != nil {
+			used = slices.Clone(around.Grouping)
+		}
+		for _, matcher := range s.LabelMatchers {
+			used = append(used, matcher.Name)
+		}
+		for _, label := range used {
+			if !slices.Contains(labels, label) && (!isHistogram || label != "le") {
+				t.Errorf("%s: %s has no label %s", title, s.Name, label)
+			}
+		}
+	})
+}
+
+func TestEverySeriesIsOfOneClusterAndCountedOnce(t *testing.T) {
+	eachSelector(t, func(t *testing.T, title string, s *parser.VectorSelector, around *parser.AggregateExpr) {
+		if title != "$cluster" && !strings.Contains(s.String(), `cluster="${cluster:raw}"`) {
+			t.Errorf("%s: %s mixes clusters", title, s)
+		}
+		isCounter := strings.HasSuffix(s.Name, "_total") || strings.HasSuffix(s.Name, "_bucket")
+		if !isCounter && (around == nil || around.Without || around.Op != parser.MAX && around.Op != parser.MIN) {
+			t.Errorf("%s: %s is used before replicas are merged", title, s)
+		}
+	})
+}
+
+func TestVariablesEnterQueriesOnlyAsText(t *testing.T) {
+	eachBoard(t, func(t *testing.T, model dashboard.Dashboard) {
+		allowed := []string{"[$__range]", "", "[$__rate_interval]", "", `$1"`, ""}
+		for _, v := range model.Templating.List {
+			if v.Multi != nil && *v.Multi {
+				allowed = append(allowed, "=~`${"+v.Name+":regex}`", "")
+			} else {
+				allowed = append(allowed, "=`${"+v.Name+":raw}`", "")
+			}
+		}
+		for title, queries := range queriesOf(model) {
+			if left := strings.NewReplacer(allowed...).Replace(strings.Join(queries, "\n")); strings.Contains(left, "$") {
+				t.Errorf("%s: a variable is undeclared, or quoted wrongly for its kind: %s", title, left)
+			}
+		}
+	})
+}
