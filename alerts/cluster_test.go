@@ -3,6 +3,7 @@ package alerts
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
+	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
 	"github.com/capacity-exporter/capacity-exporter/internal/health"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
@@ -112,25 +114,33 @@ func unschedulable(name string, created time.Duration) *corev1.Pod {
 	return fixture.Unschedulable("0/1 nodes are available", waiting(name, created))
 }
 
-func (c cluster) snapshot(t *testing.T) *collector.Snapshot {
-	return c.snapshotUnder(t, ledger.Rules{})
-}
+func (c cluster) snapshot(t *testing.T) *collector.Snapshot { return c.snapshotUnder(t, "") }
 
-func (c cluster) snapshotUnder(t *testing.T, rules ledger.Rules) *collector.Snapshot {
+// snapshotUnder reads the cluster with these settings in the config file.
+func (c cluster) snapshotUnder(t *testing.T, settings string) *collector.Snapshot {
 	t.Helper()
-	loader := load.New(load.Options{Rules: rules, MaxStaleness: time.Minute, Warn: func(string) {}})
+	parsed, err := config.Parse(strings.NewReader("version: 1\n" + settings))
+	must(t, err)
+	options := load.Options{
+		Rules: ledger.Rules{Pools: parsed.NodePools}, ResourcePools: parsed.ResourcePools, Idle: parsed.Idle,
+		MaxStaleness: time.Minute, Warn: func(string) {},
+	}
+	loader := load.New(options)
 	for _, o := range c {
 		must(t, loader.Add(o))
 	}
+	for _, kind := range options.Kinds() {
+		loader.Listed(kind)
+	}
 	loaded, err := loader.Finish(start())
 	must(t, err)
-	return &collector.Snapshot{Books: loaded.Books(), Sources: sources()}
+	return &collector.Snapshot{Books: loaded.Books(), Sources: sources(), Headroom: loaded.Headroom, Idle: loaded.Idle}
 }
 
 // sources are all up but the lost ones, which last answered at the start.
 func sources(lost ...string) []health.Status {
 	var all []health.Status
-	for _, name := range []string{health.Nodes, health.Pods, health.NodeMetrics, health.PodMetrics} {
+	for _, name := range []string{health.Nodes, health.Pods, health.NodeMetrics, health.PodMetrics, health.IdleMetrics} {
 		all = append(all, health.Status{Name: name, Up: !slices.Contains(lost, name), LastSuccess: start()})
 	}
 	return all

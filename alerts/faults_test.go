@@ -9,7 +9,6 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/health"
-	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
 // fault is a state that fires one alert and no other, beside a state just short of it that fires none.
@@ -22,7 +21,7 @@ type fault struct {
 }
 
 func faults(t *testing.T) []fault {
-	return slices.Concat(nodeFaults(t), poolFaults(t), workloadFaults(t), exporterFaults(t))
+	return slices.Concat(nodeFaults(t), poolFaults(t), workloadFaults(t), classFaults(t), quotaFaults(t), idleFaults(t), exporterFaults(t))
 }
 
 func nodeFaults(t *testing.T) []fault {
@@ -75,7 +74,7 @@ func poolFaults(t *testing.T) []fault {
 		return plain().node("n1", light, requesting(requests)).and(plain().node("n2", light).cordoned()...).snapshot(t)
 	}
 	fullGKE := gke().node("n1", light, requesting("cpu=1930m"))
-	fixedSize := ledger.Rules{Pools: map[string]ledger.PoolRules{"general": {Autoscaled: new(false)}}}
+	const fixedSize = "nodePools: [{name: general, autoscaled: false}]"
 	return []fault{
 		{"nearly full", "CapacityPoolRequestsNearlyFull pool=unpooled resource=memory", 30 * time.Minute,
 			"91% of the allocatable memory of pool unpooled", holding(1, requesting("memory=9100Mi")), holding(1, requesting("memory=8900Mi"))},
@@ -107,10 +106,19 @@ func workloadFaults(t *testing.T) []fault {
 }
 
 func exporterFaults(t *testing.T) []fault {
+	reloaded := func(accepted bool) *collector.Snapshot {
+		snapshot := without(t)
+		snapshot.Reload = &health.Status{Up: accepted, LastSuccess: start().Add(-time.Hour)}
+		return snapshot
+	}
 	return []fault{
 		{"pods are lost", "CapacityExporterStale source=pods", 15 * time.Minute,
 			"can read pods. The last success was 15m 0s ago.", without(t, health.Pods), without(t)},
 		{"metrics-server is lost", "CapacityExporterWithoutUsage source=node_metrics", 30 * time.Minute,
 			"has had node_metrics from metrics-server", without(t, health.NodeMetrics), without(t)},
+		{"idle workloads' usage is lost", "CapacityExporterWithoutUsage source=idle_metrics", 30 * time.Minute,
+			"has had idle_metrics from metrics-server", without(t, health.IdleMetrics), without(t)},
+		{"a bad config", "CapacityExporterConfigRejected", 15 * time.Minute,
+			"the last good config, read 1h 15m 0s ago.", reloaded(false), reloaded(true)},
 	}
 }

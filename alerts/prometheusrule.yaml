@@ -241,7 +241,7 @@ spec:
         - alert: CapacityQuotaNearlySpent
           expr: |
             max by (cluster, namespace, resourcequota, resource) (
-              last_over_time(capacity_quota_used_ratio{resource=~"(requests|limits)[.].+|cpu|memory|ephemeral-storage|hugepages-.+|(count/)?pods"}[5m])
+              last_over_time(capacity_quota_used_ratio{resource=~"(.+/)?(requests|limits)[.].+|cpu|memory|ephemeral-storage|hugepages-.+|(count/)?pods"}[5m])
             ) > 0.9
           for: 30m
           labels:
@@ -290,7 +290,7 @@ spec:
         # The longer window spans the pauses of a crash loop, in which an exporter answers but never syncs.
         - alert: CapacityExporterStale
           expr: |
-            max by (cluster, source) (max_over_time(capacity_exporter_source_up{source!~"node_metrics|pod_metrics"}[10m])) == 0
+            max by (cluster, source) (max_over_time(capacity_exporter_source_up{source!~".+_metrics"}[10m])) == 0
           for: 15m
           labels:
             severity: warning
@@ -305,7 +305,7 @@ spec:
 
         - alert: CapacityExporterWithoutUsage
           expr: |
-            max by (cluster, source) (max_over_time(capacity_exporter_source_up{source=~"node_metrics|pod_metrics"}[10m])) == 0
+            max by (cluster, source) (max_over_time(capacity_exporter_source_up{source=~".+_metrics"}[10m])) == 0
           for: 30m
           labels:
             severity: info
