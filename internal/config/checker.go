@@ -52,8 +52,9 @@ func (c *checker) labelKey(at place, text string) {
 }
 
 func isDeviceName(text string) []string {
-	if !strings.Contains(text, "/") {
-		return []string{"it needs a vendor's prefix, as in amd.com/gpu"}
+	// A quota counts no other kind of name, so it would limit nothing.
+	if !strings.Contains(text, "/") || strings.Contains(text, corev1.ResourceDefaultNamespacePrefix) || strings.HasPrefix(text, corev1.DefaultResourceRequestsPrefix) {
+		return []string{"it must begin with a vendor's domain, as amd.com/gpu does"}
 	}
 	return validation.IsQualifiedName(text)
 }
@@ -94,7 +95,8 @@ func (c *checker) size(at place, text string) resource.Quantity {
 
 func (c *checker) count(at place, text string) resource.Quantity {
 	quantity := c.quantity(at, text)
-	c.require(quantity.MilliValue()%1000 == 0, at, "%q is not a whole number", text)
+	whole := quantity.DeepCopy()
+	c.require(whole.RoundUp(0), at, "%q is not a whole number", text)
 	return quantity
 }
 

@@ -94,6 +94,7 @@ func (w *class) addPlacement(c *checker, here place, class *resourcepool.Class) 
 	for i, written := range w.NodeAffinities {
 		at := here.at("nodeAffinities").item(i)
 		c.labelKey(at.at("key"), written.Key)
+		c.require(len(written.Values) > 0 || !at.at("values").exists, at.at("values"), "is empty: list some, or remove the key to accept any value")
 		term := corev1.NodeSelectorRequirement{Key: written.Key, Operator: corev1.NodeSelectorOpExists}
 		for k, value := range written.Values {
 			term.Operator, term.Values = corev1.NodeSelectorOpIn, written.Values

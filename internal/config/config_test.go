@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/fit"
 )
 
 const twoPools = `version: 1
@@ -52,8 +54,11 @@ func badConfigs() map[string]string {
 	}
 }
 
-func TestABadFileNamesItsLine(t *testing.T) {
-	for text, want := range badConfigs() {
+func TestABadFileNamesItsLine(t *testing.T) { wantRefusals(t, badConfigs()) }
+
+func wantRefusals(t *testing.T, causes map[string]string) {
+	t.Helper()
+	for text, want := range causes {
 		if _, err := Parse(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
@@ -61,14 +66,30 @@ func TestABadFileNamesItsLine(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add([]byte(twoPools))
-	for text := range badConfigs() {
+	for _, text := range []string{twoPools, threeSizes, teamPools, notebooks, readFile(f, version1)} {
 		f.Add([]byte(text))
+	}
+	for _, bad := range []map[string]string{badConfigs(), badResourcePools(), badIdleRules()} {
+		for text := range bad {
+			f.Add([]byte(text))
+		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		config, err := Parse(bytes.NewReader(data))
-		if _, unnamed := config.NodePools[""]; err == nil && unnamed {
+		if err != nil {
+			return
+		}
+		if _, unnamed := config.NodePools[""]; unnamed {
 			t.Error("accepted a pool with no name")
+		}
+		// A class whose pod is invalid would have no series, and nothing would say why.
+		for _, class := range config.ResourcePools.Classes() {
+			if err := (fit.Workload{Pod: class.Pod()}).Check(); err != nil {
+				t.Errorf("accepted the class %s: %v", class.ID(), err)
+			}
+		}
+		if _, err := config.ResourcePools.Manifests(); err != nil {
+			t.Error(err)
 		}
 	})
 }

@@ -10,7 +10,10 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/resourcepool"
 )
 
-const defaultGPU = "nvidia.com/gpu"
+const (
+	defaultGPU    = "nvidia.com/gpu"
+	limitsNothing = "limits nothing: give cpu, memory or gpu, or remove the key"
+)
 
 type resourcePool struct {
 	Name           string   `yaml:"name"`
@@ -91,6 +94,7 @@ func (p *resourcePool) build(c *checker, here place, alone bool) *resourcepool.P
 	c.syntax(here.at("priorityClass"), p.PriorityClass, "the name of a PriorityClass", validation.IsDNS1123Subdomain)
 	gpu := corev1.ResourceName(cmp.Or(p.GPUResource, defaultGPU))
 	c.syntax(here.at("gpuResource"), p.GPUResource, "a device's resource name", isDeviceName)
+	c.require(p.Quota != nil || !here.at("quota").exists, here.at("quota"), limitsNothing)
 	if p.Quota != nil {
 		p.addQuota(c, here, pool, gpu)
 	}
@@ -103,7 +107,7 @@ func (p *resourcePool) addQuota(c *checker, here place, pool *resourcepool.Pool,
 	if p.Quota.GPU != "" {
 		pool.Quota[gpu] = c.count(here.at("quota.gpu"), p.Quota.GPU)
 	}
-	c.require(len(pool.Quota) > 0, here.at("quota"), "limits nothing: give cpu, memory or gpu")
+	c.require(len(pool.Quota) > 0, here.at("quota"), limitsNothing)
 	c.require(p.Namespace != "", here.at("namespace"), "is missing: a quota holds in one namespace")
 	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
 		_, limited := pool.Quota[name]

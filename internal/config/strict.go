@@ -134,7 +134,8 @@ func checkShape(p place, want reflect.Type, budget *int) error {
 				return err
 			}
 		}
-	case p.node.Decode(reflect.New(want).Interface()) != nil:
+	// The decoder would cut a fraction off.
+	case want.Kind() == reflect.Int && p.node.ShortTag() != "!!int", p.node.Decode(reflect.New(want).Interface()) != nil:
 		return p.errorf("must be %s", describe(want.Kind()))
 	}
 	return nil
@@ -146,8 +147,8 @@ func describe(kind reflect.Kind) string {
 		return "true or false"
 	case reflect.String:
 		return "a single value"
-	case reflect.Map:
-		return "a mapping of names to values"
+	case reflect.Int:
+		return "a whole number, without quotes"
 	}
 	return "a number"
 }

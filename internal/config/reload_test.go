@@ -1,0 +1,113 @@
+package config
+
+import (
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// watched is a file under watch. It must be used inside a synctest bubble.
+type watched struct {
+	*File
+	t       *testing.T
+	hangups chan os.Signal
+	log     strings.Builder
+	// applied has the name of the node pool of each configuration that was put to use.
+	applied []string
+	refusal error
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func withPool(name string) []byte { return []byte("version: 1\nnodePools: [{name: " + name + "}]\n") }
+
+func watch(t *testing.T, path string, interval time.Duration) *watched {
+	w := &watched{File: NewFile(path), t: t, hangups: make(chan os.Signal)}
+	_, err := w.Load()
+	must(t, err)
+	go w.Watch(t.Context(), w.hangups, time.Tick(interval), slog.New(slog.NewTextHandler(&w.log, nil)), func(config Config) error {
+		for name := range config.NodePools {
+			if w.refusal == nil {
+				w.applied = append(w.applied, name)
+			}
+		}
+		return w.refusal
+	})
+	return w
+}
+
+func (w *watched) afterAMinute(what string, up bool, applied ...string) {
+	w.t.Helper()
+	time.Sleep(time.Minute)
+	synctest.Wait()
+	equal(w.t, what+": up", w.Status().Up, up)
+	equal(w.t, what+": applied", w.applied, applied)
+}
+
+func TestABadFileKeepsTheLastGoodOne(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "config.yaml")
+	synctest.Test(t, func(t *testing.T) {
+		must(t, os.WriteFile(path, withPool("a"), 0o600))
+		w := watch(t, path, 7*time.Second)
+		w.afterAMinute("unchanged", true)
+		must(t, os.WriteFile(path, withPool("b"), 0o600))
+		w.afterAMinute("changed", true, "b")
+		good := w.Status().LastSuccess
+
+		must(t, os.WriteFile(path, []byte("version: 1\nnodepools: []"), 0o600))
+		w.afterAMinute("misspelt", false, "b")
+		equal(t, "log lines with the cause", strings.Count(w.log.String(), "config.yaml: line 2: unknown key"), 1)
+		must(t, os.Truncate(path, 0))
+		w.afterAMinute("emptied", false, "b")
+		must(t, os.Remove(path))
+		w.afterAMinute("removed", false, "b")
+		w.refusal = errors.New("cannot be put to use")
+		must(t, os.WriteFile(path, withPool("c"), 0o600))
+		w.afterAMinute("refused", false, "b")
+		equal(t, "last success", w.Status().LastSuccess, good)
+
+		w.refusal = nil
+		must(t, os.WriteFile(path, withPool("b"), 0o600))
+		w.afterAMinute("restored", true, "b", "b")
+	})
+}
+
+func TestWithNoIntervalOnlyAHangupReloads(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "config.yaml")
+	synctest.Test(t, func(t *testing.T) {
+		must(t, os.WriteFile(path, withPool("a"), 0o600))
+		w := watch(t, path, 0)
+		must(t, os.WriteFile(path, withPool("b"), 0o600))
+		w.afterAMinute("changed", true)
+		w.hangups <- syscall.SIGHUP
+		w.afterAMinute("asked", true, "b")
+	})
+}
+
+func TestAConfigMapsSwappedLinkIsAChange(t *testing.T) {
+	dir := t.TempDir()
+	publish := func(name string) {
+		must(t, os.Mkdir(filepath.Join(dir, name), 0o700))
+		must(t, os.WriteFile(filepath.Join(dir, name, "config.yaml"), withPool(name), 0o600))
+		must(t, os.Symlink(name, filepath.Join(dir, "..data_tmp")))
+		must(t, os.Rename(filepath.Join(dir, "..data_tmp"), filepath.Join(dir, "..data")))
+	}
+	publish("a")
+	must(t, os.Symlink("..data/config.yaml", filepath.Join(dir, "config.yaml")))
+	synctest.Test(t, func(t *testing.T) {
+		w := watch(t, filepath.Join(dir, "config.yaml"), 7*time.Second)
+		publish("b")
+		w.afterAMinute("swapped", true, "b")
+	})
+}
