@@ -101,8 +101,11 @@ func workloadOf(rawQuery string, pools resourcepool.Pools) (fit.Workload, error)
 	if err != nil {
 		return w, fmt.Errorf("class: %w", err)
 	}
-	w.Kind, w.Name, w.Pod = "Class", class.ID(), class.Pod()
-	w.Pod.Namespace = cmp.Or(namespace, w.Pod.Namespace)
+	w.Kind, w.Name, w.Pod, w.Autoscaled = "Class", class.ID(), class.Pod(), class.Autoscaled
+	// In another namespace the pod would escape its pool's quota.
+	if w.Pod.Namespace = cmp.Or(w.Pod.Namespace, namespace); namespace != "" && namespace != w.Pod.Namespace {
+		return w, fmt.Errorf("namespace: the pods of the resource pool %s run in %s", class.Pool.Name, w.Pod.Namespace)
+	}
 	return w, nil
 }
 
@@ -132,7 +135,8 @@ func sizedPod(query url.Values, namespace string) (*corev1.Pod, error) {
 			continue
 		}
 		if err := size.Set(name, query.Get(name)); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			// Some causes name the resource already.
+			return nil, fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), name+": "))
 		}
 	}
 	for _, request := range query["resource"] {

@@ -1,0 +1,114 @@
+package server
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/capacity-exporter/capacity-exporter/collector"
+	"github.com/capacity-exporter/capacity-exporter/internal/config"
+	"github.com/capacity-exporter/capacity-exporter/internal/headroom"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+)
+
+// fitRoute answers for two empty nodes of 4 cores and 8Gi.
+func fitRoute(t testing.TB, known ledger.Known) http.Handler {
+	t.Helper()
+	parsed, err := config.Parse(strings.NewReader(`version: 1
+resourcePools:
+- {name: shared, default: true, classes: [{name: huge, cpu: 64, memory: 1Gi, autoscaled: true}]}
+- {name: team, namespace: ns, quota: {cpu: 2}, classes: [{name: a, cpu: 500m, memory: 1Gi}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	books := ledger.New(ledger.Rules{})
+	putNode(books, 0, 0)
+	putNode(books, 1, 0)
+	return newFitHandler(func() collector.Snapshot {
+		return collector.Snapshot{Books: books.Books(known), Headroom: headroom.Rules{Pools: parsed.ResourcePools}}
+	})
+}
+
+// askFit gives the status, and then the cause or "FITS of WANTED, LIMIT: VERDICT".
+func askFit(t *testing.T, route http.Handler, query string) string {
+	t.Helper()
+	request, response := httptest.NewRequest(http.MethodGet, fitPath, nil), httptest.NewRecorder()
+	request.URL.RawQuery = query
+	route.ServeHTTP(response, request)
+	var body struct {
+		Fits, Wanted              int64
+		LimitedBy, Verdict, Error string
+	}
+	if err := json.Unmarshal(response.Body.Bytes(), &body); err != nil || response.Header().Get("Content-Type") != "application/json" {
+		t.Fatalf("%q: %v, %v in %s", query, err, response.Header(), response.Body)
+	}
+	if body.Error != "" {
+		return fmt.Sprint(response.Code, " ", body.Error)
+	}
+	return fmt.Sprintf("%d %d of %d, %s: %s", response.Code, body.Fits, body.Wanted, body.LimitedBy, body.Verdict)
+}
+
+func fitQueries() map[string]string {
+	return map[string]string{
+		"cpu=1500m&memory=1Gi":            "200 4 of 1, cpu: enough",
+		"memory=3Gi&replicas=5":           "200 4 of 5, memory: too_few",
+		"cpu=1&resource=nvidia.com/gpu=1": "200 0 of 1, nvidia.com/gpu: too_few",
+		"class=team/a":                    "200 4 of 1, quota: enough",
+		"class=team%2Fa&namespace=ns":     "200 4 of 1, quota: enough",
+		"class=shared":                    "200 0 of 1, cpu: cannot_tell",
+
+		"":                           "400 give either class=POOL/CLASS, or a size",
+		"class=team/a&cpu=1":         "400 give either class=POOL/CLASS, or a size",
+		"cpu=lots":                   `400 cpu: "lots" is not a quantity`,
+		"memory=1GB":                 `400 memory: "1GB" is not a quantity`,
+		"cpu=-1":                     "400 cpu: -1 is negative",
+		"cpu=1e-999999999":           "400 cpu: the exponent",
+		"cpu=1&memory=":              "400 memory is empty",
+		"cpu=1&cpu=2":                "400 cpu is given twice",
+		"cpu=1&resource=cpu=2":       "400 resource: cpu is given twice",
+		"cpu=1&mem=1Gi":              `400 unknown parameter "mem"; the parameters are cpu, memory,`,
+		"cpu=%zz":                    "400 invalid URL escape",
+		"resource=nvidia.com/gpu":    `400 resource: "nvidia.com/gpu" is not NAME=QUANTITY`,
+		"resource=gpu=1":             `400 resource: "gpu" is not a resource`,
+		"cpu=1&replicas=0":           `400 replicas: "0" is not a count`,
+		"cpu=1&replicas=9999999999":  `400 replicas: "9999999999" is not a count`,
+		"cpu=1&namespace=A":          `400 namespace: "A" is not the name of a namespace`,
+		"class=team/z":               `400 class: there is no class "team/z"; the classes are shared/huge, team/a`,
+		"class=team/a&namespace=own": "400 namespace: the pods of the resource pool team run in ns",
+	}
+}
+
+func TestFitAnswersOrGivesTheCause(t *testing.T) {
+	route := fitRoute(t, ledger.Known{Nodes: true, Pods: true, Quotas: true})
+	for query, want := range fitQueries() {
+		if got := askFit(t, route, query); !strings.HasPrefix(got, want) {
+			t.Errorf("%q: got %q, want %q", query, got, want)
+		}
+	}
+}
+
+func TestFitSaysWhyItCannotAnswer(t *testing.T) {
+	for want, route := range map[string]http.Handler{
+		"404 this route is off: start the exporter with --web.enable-fit": newFitHandler(nil),
+		"503 the cluster's nodes and pods are not known":                  fitRoute(t, ledger.Known{Nodes: true}),
+	} {
+		if got := askFit(t, route, "cpu=1"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func FuzzFitQuery(f *testing.F) {
+	for query := range fitQueries() {
+		f.Add(query)
+	}
+	route := fitRoute(f, ledger.Known{Nodes: true, Pods: true, Quotas: true})
+	f.Fuzz(func(t *testing.T, query string) {
+		if got := askFit(t, route, query); !strings.HasPrefix(got, "200 ") && !strings.HasPrefix(got, "400 ") {
+			t.Errorf("%q: %s", query, got)
+		}
+	})
+}
