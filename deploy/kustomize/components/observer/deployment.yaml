@@ -31,6 +31,7 @@ spec:
       containers:
         - name: observer
           image: capacity-exporter
+          imagePullPolicy: IfNotPresent
           command: [/capacity-observer]
           args:
             - run
@@ -54,6 +55,7 @@ spec:
             - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
         - name: metrics-server
           image: capacity-exporter
+          imagePullPolicy: IfNotPresent
           command: [/capacity-observer]
           args:
             - plugin
@@ -71,6 +73,7 @@ spec:
             - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
         - name: prometheus
           image: capacity-exporter
+          imagePullPolicy: IfNotPresent
           command: [/capacity-observer]
           args:
             - plugin

@@ -1,0 +1,55 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: capacity-exporter
+  namespace: capacity-exporter
+  labels:
+    app.kubernetes.io/name: capacity-exporter
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: capacity-exporter
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: capacity-exporter
+    spec:
+      serviceAccountName: capacity-exporter
+      nodeSelector:
+        kubernetes.io/os: linux
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: exporter
+          # A placeholder: name yours in an overlay, or load one of this name into a local cluster.
+          image: capacity-exporter
+          imagePullPolicy: IfNotPresent
+          args:
+            - serve
+            - --config.file=/etc/capacity-exporter/config.yaml
+          ports:
+            - {name: metrics, containerPort: 9847}
+          livenessProbe:
+            httpGet: {path: /-/healthy, port: metrics}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /-/ready, port: metrics}
+            timeoutSeconds: 5
+          # For sizing, see docs/performance.md.
+          resources:
+            requests: {cpu: 20m, memory: 64Mi}
+            limits: {memory: 256Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: config, mountPath: /etc/capacity-exporter, readOnly: true}
+      volumes:
+        - name: config
+          configMap: {name: capacity-exporter}

@@ -1,0 +1,38 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: capacity-exporter
+  namespace: capacity-exporter
+  labels:
+    app.kubernetes.io/name: capacity-exporter
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capacity-exporter
+  labels:
+    app.kubernetes.io/name: capacity-exporter
+rules:
+  - apiGroups: [""]
+    resources: [nodes, pods, resourcequotas]
+    verbs: [list, watch]
+  - apiGroups: [metrics.k8s.io]
+    resources: [nodes, pods]
+    verbs: [list]
+  # These two are read only with classes in the config, or --web.enable-fit.
+  - apiGroups: [""]
+    resources: [limitranges]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: capacity-exporter
+  labels:
+    app.kubernetes.io/name: capacity-exporter
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: capacity-exporter}
+subjects:
+  - {kind: ServiceAccount, name: capacity-exporter, namespace: capacity-exporter}

@@ -1,0 +1,108 @@
+//go:build e2e
+
+package deploy_test
+
+import (
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
+	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
+)
+
+func TestTheServiceAccountIsEnoughAndNoMore(t *testing.T) {
+	plane := testenv.StartControlPlane(t)
+	node := fixture.Node("worker", "", "cpu=4 memory=9Gi pods=110", "memory=8Gi")
+	kubelet := plane.StartKubelet(t, node, testenv.Usage{NanoCores: 1e9, Bytes: 3 << 30})
+	kubelet.SetPodUsage("shop", "web", testenv.Usage{NanoCores: 5e8, Bytes: 1 << 30})
+	kubelet.HandleConfigz(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"kubeletconfig": {"kubeReserved": {"memory": "924Mi"}, "evictionHard": {"memory.available": "100Mi"}}}`)
+	})
+	plane.CreateNodes(t, node)
+	plane.CreatePods(t, fixture.Pod("shop/web", "worker", "cpu=1 memory=2Gi", ""))
+	plane.StartMetricsServer(t)
+
+	granted := []string{
+		"limitranges list watch", "nodes list watch", "nodes.metrics.k8s.io list", "pods list watch", "pods.metrics.k8s.io list",
+		"priorityclasses.scheduling.k8s.io list watch", "resourcequotas list watch",
+	}
+	t.Run("base", func(t *testing.T) {
+		runPod(t, plane, inCheckout("deploy/kustomize/base"),
+			`capacity_node_requested_ratio{basis="allocatable",node="worker",pool="unpooled",resource="memory"} 0.25`,
+			`capacity_node_usage{node="worker",pool="unpooled",resource="memory",unit="byte"} 3221225472`,
+			`capacity_node_pod_usage{node="worker",pool="unpooled",resource="memory",unit="byte"} 1073741824`)
+		expect(t, "the permissions", permissions(t, plane), granted)
+	})
+	t.Run("the documented overlay, with classes", func(t *testing.T) {
+		runPod(t, plane, overlay(t, documented(t, "configMapGenerator")), `capacity_class_fits{class="small",resource_pool="default"} 3`)
+	})
+	t.Run("kubelet-configz", func(t *testing.T) {
+		runPod(t, plane, withComponents(t, "kubelet-configz"),
+			`capacity_node_reserved_part{node="worker",part="kube",pool="unpooled",resource="memory",unit="byte"} 968884224`)
+		expect(t, "the permissions", permissions(t, plane), slices.Sorted(slices.Values(append(granted, "nodes/configz get"))))
+	})
+}
+
+// runPod applies a kustomization and runs the exporter as its pod would. It waits until
+// the probes pass, every source is up, and these lines are served.
+func runPod(t *testing.T, plane *testenv.ControlPlane, dir string, lines ...string) {
+	t.Helper()
+	plane.Kubectl(t, "apply", "-k", dir)
+	pod := render[appsv1.Deployment](t, dir, "Deployment")[0].Spec.Template.Spec
+	container, config := pod.Containers[0], render[corev1.ConfigMap](t, dir, "ConfigMap")[0]
+	expect(t, "the mounted ConfigMap", pod.Volumes[0].ConfigMap.Name, config.Name)
+	mounted := filepath.Dir(testenv.WriteFile(t, "config.yaml", config.Data["config.yaml"]))
+
+	var args []string
+	for _, arg := range container.Args {
+		args = append(args, strings.Replace(arg, container.VolumeMounts[0].MountPath, mounted, 1))
+	}
+	binary, address := testenv.Build(t, name), testenv.FreeAddress(t)
+	if help := testenv.Run(t, "", binary, "serve", "--help").OK(t); !strings.Contains(help, fmt.Sprint("--web.listen-address=:", container.Ports[0].ContainerPort)) {
+		t.Errorf("the container's port is not the default one:\n%s", help)
+	}
+	testenv.Start(t, binary, append(args, "--web.listen-address="+address, "--usage.interval=2s",
+		"--kubeconfig="+plane.KubeconfigFor(t, plane.Token(t, name, pod.ServiceAccountName)))...)
+	testenv.WaitForURL(t, "http://"+address+container.LivenessProbe.HTTPGet.Path)
+	testenv.WaitForURL(t, "http://"+address+container.ReadinessProbe.HTTPGet.Path)
+
+	down := regexp.MustCompile(`(?m)^capacity_exporter_source_up.* 0$`)
+	testenv.Eventually(t, 2*time.Minute, func() error {
+		scrape, err := testenv.Get("http://" + address + "/metrics")
+		if err != nil {
+			return err
+		}
+		for _, line := range lines {
+			if !strings.Contains(scrape, line+"\n") {
+				return fmt.Errorf("missing: %s", line)
+			}
+		}
+		if sources := down.FindAllString(scrape, -1); sources != nil {
+			return fmt.Errorf("down: %s", sources)
+		}
+		return nil
+	})
+}
+
+// permissions lists what the API server lets our ServiceAccount do that it does not let any other.
+func permissions(t *testing.T, plane *testenv.ControlPlane) []string {
+	t.Helper()
+	of := func(account string) (rules []string) {
+		table := plane.Kubectl(t, "auth", "can-i", "--list", "--no-headers", "-n", name, "--as=system:serviceaccount:"+name+":"+account)
+		for row := range strings.Lines(strings.NewReplacer("[", "", "]", "").Replace(table)) {
+			rules = append(rules, strings.Join(strings.Fields(row), " "))
+		}
+		return slices.Sorted(slices.Values(rules))
+	}
+	anyones := of("default")
+	return slices.DeleteFunc(of(name), func(rule string) bool { return slices.Contains(anyones, rule) })
+}
