@@ -94,6 +94,9 @@ func (f *fitFlags) sizedPod(env environment) (*corev1.Pod, error) {
 	if bytes, _ := amount.Memory.Parse(f.memory); bytes > 0 && bytes < 1<<20 {
 		env.warn(fmt.Sprintf("--memory %s is only %s: did you mean Mi or Gi?", f.memory, terminal.Count(bytes, "byte")))
 	}
+	if cores, _ := strconv.Atoi(f.cpu); cores >= 100 && cores%50 == 0 {
+		env.warn(fmt.Sprintf("--cpu %s is %d whole cores: did you mean %dm?", f.cpu, cores, cores))
+	}
 	pod := size.Pod(cmp.Or(f.namespace, corev1.NamespaceDefault))
 	pod.Spec.PriorityClassName = f.priorityClass
 	for _, text := range f.tolerations {

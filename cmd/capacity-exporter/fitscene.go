@@ -25,9 +25,16 @@ type fitScene struct {
 	foundPod  *corev1.Pod
 }
 
+// fitKinds is all that fit reads, and so the least that a snapshot holds.
+func fitKinds() []object.Kind {
+	return append([]object.Kind{object.Snapshot, object.Node, object.Pod}, object.Policies()...)
+}
+
 func (s *source) readScene(ctx context.Context, q *fitQuestion) (*fitScene, error) {
-	scene := &fitScene{Cluster: fit.Cluster{Neighbours: &fit.Neighbours{}}, loader: s.newLoader(), seen: map[string]bool{}, soughtPod: q.pod}
-	if err := s.read(ctx, append([]object.Kind{object.Snapshot, object.Node, object.Pod}, object.Policies()...), scene); err != nil {
+	options := s.loadOptions()
+	options.Idle = nil // fit reads no usage
+	scene := &fitScene{Cluster: fit.Cluster{Neighbours: &fit.Neighbours{}}, loader: load.New(options), seen: map[string]bool{}, soughtPod: q.pod}
+	if err := s.read(ctx, fitKinds(), scene); err != nil {
 		return nil, err
 	}
 	loaded, err := s.finish(scene.loader)
@@ -59,7 +66,8 @@ func (c *fitScene) Add(o object.Object) error {
 	if pod.Namespace == c.soughtPod.Namespace && pod.Name == c.soughtPod.Name {
 		c.foundPod = pod
 	}
-	return c.Neighbours.Put(pod)
+	c.Neighbours.Put(pod)
+	return nil
 }
 
 func (c *fitScene) Listed(kind object.Kind) {

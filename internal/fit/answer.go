@@ -75,6 +75,8 @@ type NodeAnswer struct {
 	// that the node does not take a pod that is left over. Details is the same in words.
 	BlockedBy []Reason `json:"blockedBy"`
 	Details   []string `json:"details,omitempty"`
+	// Unsuited marks a node of the wrong sort for the pod, which a reader has least need to see.
+	Unsuited bool `json:"-"`
 }
 
 // WriteJSON writes the answer as one indented document.
@@ -84,9 +86,23 @@ func (a *Answer) WriteJSON(w io.Writer) error {
 	return encoder.Encode(a)
 }
 
-func (n *NodeAnswer) block(obstacles []obstacle, prefix string) {
-	for _, o := range obstacles {
-		n.BlockedBy, n.Details = appendNew(n.BlockedBy, o.reason), append(n.Details, prefix+o.detail)
+// setback is all that keeps one workload's pod off a node.
+type setback struct {
+	workload  string
+	obstacles []obstacle
+}
+
+// block says once what stops every workload, and names the workload with the rest.
+func (n *NodeAnswer) block(setbacks ...setback) {
+	n.Unsuited = len(setbacks) > 0
+	for _, s := range setbacks {
+		n.Unsuited = n.Unsuited && slices.ContainsFunc(s.obstacles, obstacle.isOfMachine)
+		for _, o := range s.obstacles {
+			if slices.ContainsFunc(setbacks, func(other setback) bool { return !slices.Contains(other.obstacles, o) }) {
+				o.detail += " for " + s.workload
+			}
+			n.BlockedBy, n.Details = appendNew(n.BlockedBy, o.reason), appendNew(n.Details, o.detail)
+		}
 	}
 }
 

@@ -45,25 +45,22 @@ type term struct {
 	unsure bool
 }
 
-// Put adds a pod or replaces the one of its name.
-func (n *Neighbours) Put(pod *corev1.Pod) error {
+// Put adds a pod or replaces the one of its name. Like the scheduler, it ignores
+// the anti-affinity of a pod that an older API server let through with a faulty term.
+func (n *Neighbours) Put(pod *corev1.Pod) {
 	if n.byName == nil {
 		n.byName, n.labelSets = map[podName]*neighbour{}, map[string]labels.Set{}
 	}
-	added, err := neighbourOf(pod)
-	if err != nil {
-		return err
-	}
+	added, _ := neighbourOf(pod)
 	if added.node == "" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
 		delete(n.byName, added.podName)
-		return nil
+		return
 	}
 	key := added.labels.String()
 	if shared, known := n.labelSets[key]; known {
 		added.labels = shared
 	}
 	n.byName[added.podName], n.labelSets[key] = added, added.labels
-	return nil
 }
 
 // byNode has each node's pods in order of name, so that the same one is always blamed.
@@ -83,6 +80,7 @@ func (n *Neighbours) byNode() map[string][]*neighbour {
 	return nodes
 }
 
+// neighbourOf returns, even with an error, a neighbour that has all but its terms.
 func neighbourOf(pod *corev1.Pod) (*neighbour, error) {
 	spec := &pod.Spec
 	n := &neighbour{
@@ -106,7 +104,8 @@ func neighbourOf(pod *corev1.Pod) (*neighbour, error) {
 	for _, given := range spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
 		t, err := termOf(given, pod.Namespace)
 		if err != nil {
-			return nil, fmt.Errorf("pod anti-affinity: %w", err)
+			n.avoids = nil
+			return n, fmt.Errorf("pod anti-affinity: %w", err)
 		}
 		n.avoids = append(n.avoids, t)
 	}

@@ -90,7 +90,7 @@ func (a *Answer) fillAlone(hosts *hostMap, c *candidate) {
 		node := &a.Nodes[i]
 		fits, limit := l.count(tally, c, i)
 		if fits == 0 {
-			node.block(l.obstacles(c, i), "")
+			node.block(setback{obstacles: l.obstacles(c, i)})
 			continue
 		}
 		node.Fits, node.LimitedBy = fits, limit
@@ -122,11 +122,14 @@ func (a *Answer) fillTogether(hosts *hostMap, candidates []*candidate) {
 	}
 	for i := range a.Nodes {
 		a.Nodes[i].Fits = l.onNode[i]
+		var setbacks []setback
 		for _, c := range short {
-			if !c.EveryNode || len(c.barred[i]) == 0 && !slices.Contains(l.guests[i], c) {
-				a.Nodes[i].block(l.obstacles(c, i), c.Workload.String()+": ")
+			// Where the API server is what stops a workload, no node is to blame.
+			if l.ofCandidate[c] < c.allowed && (!c.EveryNode || len(c.barred[i]) == 0 && !slices.Contains(l.guests[i], c)) {
+				setbacks = append(setbacks, setback{c.Workload.String(), l.obstacles(c, i)})
 			}
 		}
+		a.Nodes[i].block(setbacks...)
 	}
 }
 

@@ -2,7 +2,6 @@ package fit
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +16,8 @@ type Shape struct {
 	pod *corev1.Pod
 	// requests has the pod's slot last, and nothing of which it asks for none.
 	requests []ledger.Claim
+	// lacks has, for each request, the limit of a node with none of it.
+	lacks    []Reason
 	priority int32
 	affinity *nodeaffinity.NodeSelector
 	// exists marks a Pending pod, whose own nomination is not in its way.
@@ -32,6 +33,9 @@ func NewShape(pod *corev1.Pod) (*Shape, error) {
 		}
 	}
 	s.requests = append(s.requests, ledger.Claim{Resource: amount.Pods, Requested: 1})
+	for _, request := range s.requests {
+		s.lacks = append(s.lacks, lacking+Reason(request.Resource))
+	}
 	if pod.Spec.Priority != nil {
 		s.priority = *pod.Spec.Priority
 	}
@@ -44,20 +48,30 @@ func NewShape(pod *corev1.Pod) (*Shape, error) {
 	return s, nil
 }
 
-// Room is how many fit in what a node has left, and the resource that runs out first. It allocates nothing.
+// Room is how many fit in what a node has left, and for a Tally, the resource that runs out first. It allocates nothing.
 func (s *Shape) Room(node *ledger.NodeBooks) (fits int64, limit Reason) { return s.room(node, nil) }
 
 // taken is what pods that we have placed ourselves hold of a node.
 type taken map[amount.Resource]int64
 
 func (s *Shape) room(node *ledger.NodeBooks, placed taken) (fits int64, limit Reason) {
-	fits = math.MaxInt64
-	for _, request := range s.requests {
-		if count := s.free(node, placed, request.Resource) / request.Requested; count < fits || limit == "" {
-			fits, limit = count, Reason(request.Resource)
+	var scarcest float64
+	for i, request := range s.requests {
+		if hasNo(node, request.Resource) {
+			return 0, s.lacks[i]
+		}
+		free := s.free(node, placed, request.Resource)
+		// Of two that run out at the same pod, the one further from holding it is to blame.
+		if count, share := free/request.Requested, float64(free)/float64(request.Requested); i == 0 || count < fits || count == fits && share < scarcest {
+			fits, limit, scarcest = count, Reason(request.Resource), share
 		}
 	}
 	return fits, limit
+}
+
+func hasNo(node *ledger.NodeBooks, resource amount.Resource) bool {
+	account := node.Accounts.Of(resource)
+	return account == nil || account.Allocatable == 0
 }
 
 // free differs from the books' figure: a cordon, which a pod may tolerate, does not empty it, and nominated pods do.
@@ -96,8 +110,12 @@ func (s *Shape) shortages(node *ledger.NodeBooks, placed taken) []obstacle {
 	var found []obstacle
 	for _, request := range s.requests {
 		resource := request.Resource
-		free, account := s.free(node, placed, resource), node.Accounts.Of(resource)
+		free := s.free(node, placed, resource)
 		if free >= request.Requested {
+			continue
+		}
+		if hasNo(node, resource) {
+			found = append(found, obstacle{Reason(resource), hasNone(resource)})
 			continue
 		}
 		has, needs := resource.Human(free), resource.Human(request.Requested)
@@ -105,11 +123,8 @@ func (s *Shape) shortages(node *ledger.NodeBooks, placed taken) []obstacle {
 			has, needs = resource.Exact(free), resource.Exact(request.Requested)
 		}
 		detail := fmt.Sprintf("%s: %s free, needs %s", resource, has, needs)
-		switch {
-		case account == nil || account.Allocatable == 0:
-			detail = "has no " + string(resource)
-		case resource == amount.Pods:
-			detail = fmt.Sprintf("all %d pod slots are taken", account.Allocatable)
+		if resource == amount.Pods {
+			detail = fmt.Sprintf("all %d pod slots are taken", node.Accounts.Of(resource).Allocatable)
 		}
 		if slices.ContainsFunc(node.Nominated, func(n ledger.Nomination) bool {
 			return s.yieldsTo(n.Namespace, n.Name, n.Priority) && (resource == amount.Pods || n.Claims.Of(resource).Requested > 0)

@@ -59,7 +59,7 @@ func (a *Answer) annotate(books *ledger.Books, hosts *hostMap, candidates []*can
 	}
 	var unready, mayGrow, preempting []string
 	for i, node := range hosts.nodes {
-		if a.Nodes[i].Fits > 0 && !node.Ready {
+		if a.Fits > 0 && a.Nodes[i].Fits > 0 && !node.Ready {
 			unready = append(unready, node.Name)
 		}
 	}
@@ -75,7 +75,7 @@ func (a *Answer) annotate(books *ledger.Books, hosts *hostMap, candidates []*can
 	note("Counted although not Ready, because no taint keeps the pod off: %s.", unready)
 	note("At its priority (%s) the scheduler may evict other pods to make more room.", preempting)
 	if a.Verdict == TooFew {
-		note("A new node would hold the pod in: %s. If such a pool is autoscaled, say so under nodePools in the configuration.", mayGrow)
+		note("Pools whose next node would hold the pod: %s. If one is autoscaled, say so under nodePools in the configuration.", mayGrow)
 	}
 }
 

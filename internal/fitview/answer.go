@@ -140,6 +140,8 @@ func introduce(w *fit.WorkloadAnswer) string {
 	switch {
 	case w.Kind == "Pod":
 		subject = "Pod " + w.Name
+	case w.Kind == "Class":
+		subject += " of the class " + w.Name
 	case w.Kind != "":
 		subject += " of " + w.Kind + " " + w.Name
 	}

@@ -28,28 +28,41 @@ func nodeTable(a *fit.Answer, options Options) string {
 	}
 	slices.SortStableFunc(open, func(a, b fit.NodeAnswer) int { return cmp.Compare(b.Fits, a.Fits) })
 	// The nodes with the least in the way are the ones worth acting on.
-	slices.SortStableFunc(closed, func(a, b fit.NodeAnswer) int { return len(a.BlockedBy) - len(b.BlockedBy) })
+	slices.SortStableFunc(closed, func(a, b fit.NodeAnswer) int {
+		last := map[bool]int{true: 1}
+		return cmp.Or(last[a.Unsuited]-last[b.Unsuited], len(a.BlockedBy)-len(b.BlockedBy))
+	})
 
 	var table terminal.Table
-	count := "ROOM"
+	count, why := "ROOM", "WHY NOT MORE"
 	if a.Together {
 		count = "PLACED"
 	}
-	table.BoldRow(terminal.Left("NODE"), terminal.Left("POOL"), terminal.Right(count), terminal.Left("WHY NOT MORE"))
+	if !slices.ContainsFunc(a.Nodes, func(node fit.NodeAnswer) bool { return whyNotMore(node) != "" }) {
+		why = ""
+	}
+	table.BoldRow(terminal.Left("NODE"), terminal.Left("POOL"), terminal.Right(count), terminal.Left(why))
 	var omitted []string
 	for _, group := range [][]fit.NodeAnswer{open, closed} {
 		if !options.AllNodes && len(group) > mostRows {
 			group, omitted = group[:mostRows], append(omitted, summary(group[mostRows:]))
 		}
 		for _, node := range group {
-			why := cmp.Or(strings.Join(node.Details, "; "), phrase(node.LimitedBy))
-			table.Row(terminal.Left(node.Name), terminal.Left(node.Pool), figure(node.Fits), terminal.Left(why))
+			table.Row(terminal.Left(node.Name), terminal.Left(node.Pool), figure(node.Fits), terminal.Left(whyNotMore(node)))
 		}
 	}
 	if len(omitted) == 0 {
 		return table.Render(options.Style)
 	}
 	return table.Render(options.Style) + terminal.Wrap("", "Not shown: "+strings.Join(omitted, ", and ")+". --all-nodes lists them.")
+}
+
+func whyNotMore(node fit.NodeAnswer) string {
+	const most = 4
+	if more := len(node.Details) - most; more > 0 {
+		return fmt.Sprintf("%s; and %d more", strings.Join(node.Details[:most], "; "), more)
+	}
+	return cmp.Or(strings.Join(node.Details, "; "), phrase(node.LimitedBy))
 }
 
 // summary words nodes that all have room, or all lack it.

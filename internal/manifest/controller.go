@@ -22,14 +22,21 @@ type controller struct {
 }
 
 type controllerSpec struct {
-	Replicas    *int32                  `json:"replicas"`
-	Parallelism *int32                  `json:"parallelism"`
-	Completions *int32                  `json:"completions"`
-	Template    *corev1.PodTemplateSpec `json:"template"`
+	Replicas    *int32       `json:"replicas"`
+	Parallelism *int32       `json:"parallelism"`
+	Completions *int32       `json:"completions"`
+	Template    *podDocument `json:"template"`
 	JobTemplate struct {
 		Spec *controllerSpec `json:"spec"`
 	} `json:"jobTemplate"`
 	VolumeClaimTemplates []corev1.PersistentVolumeClaim `json:"volumeClaimTemplates"`
+}
+
+// podDocument is a Pod, or the template of one.
+type podDocument struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              podSpec `json:"spec"`
 }
 
 // scaler is a HorizontalPodAutoscaler.
@@ -42,31 +49,21 @@ type scaler struct {
 	} `json:"spec"`
 }
 
-func controllerKinds() []object.Kind {
-	kinds := []object.Kind{{APIVersion: "autoscaling/v2", Name: "HorizontalPodAutoscaler", New: func() object.Object { return &scaler{} }}}
-	for apiVersion, names := range map[string][]string{
-		"v1":                   {"ReplicationController"},
-		"apps/v1":              {"Deployment", "StatefulSet", "ReplicaSet", "DaemonSet"},
-		"batch/v1":             {"Job", "CronJob"},
-		"apps.openshift.io/v1": {"DeploymentConfig"},
-	} {
-		for _, name := range names {
-			kinds = append(kinds, object.Kind{APIVersion: apiVersion, Name: name, New: func() object.Object { return &controller{} }})
-		}
+// pods finds the spec that has the template, which a faulty CronJob may lack.
+func (c *controller) pods() (spec *controllerSpec, path string) {
+	if c.Kind == "CronJob" {
+		return c.Spec.JobTemplate.Spec, "spec.jobTemplate.spec"
 	}
-	return kinds
+	return &c.Spec, "spec"
 }
 
 func (c *controller) workload() (w fit.Workload, err error) {
-	spec, path := &c.Spec, "spec"
-	if c.Kind == "CronJob" {
-		spec, path = c.Spec.JobTemplate.Spec, "spec.jobTemplate.spec"
-	}
+	spec, path := c.pods()
 	if spec == nil || spec.Template == nil {
 		return w, errors.New(path + ".template: is missing")
 	}
 	w = fit.Workload{Kind: c.Kind, Name: cmp.Or(c.Name, c.GenerateName), EveryNode: c.Kind == "DaemonSet"}
-	w.Pod = &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: w.Name, Labels: c.ownLabels()}, Spec: spec.Template.Spec}
+	w.Pod = &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: w.Name, Labels: c.ownLabels()}, Spec: spec.Template.Spec.PodSpec}
 	maps.Copy(w.Pod.Labels, spec.Template.Labels)
 	for i := range spec.VolumeClaimTemplates {
 		w.Pod.Spec.Volumes = append(w.Pod.Spec.Volumes, object.ClaimedVolume(spec.VolumeClaimTemplates[i].Name))

@@ -35,7 +35,7 @@ type Reader struct {
 func (r Reader) Read(paths ...string) (*Manifest, error) {
 	m := &Manifest{}
 	files := dump.Reader{
-		Kinds: slices.Concat([]object.Kind{object.Pod}, controllerKinds(), object.Policies()),
+		Kinds: slices.Concat(workloadKinds(), object.Policies()),
 		Warn:  r.Warn, Visit: func(o object.Object) error { return r.add(m, o) },
 	}
 	var names []string
@@ -54,16 +54,29 @@ func (r Reader) Read(paths ...string) (*Manifest, error) {
 	return m, nil
 }
 
+// warnOfUnknown does not refuse, for the field may be of a newer Kubernetes than we know.
+func (r Reader) warnOfUnknown(workload fit.Workload, spec *podSpec) {
+	if spec.unknown != "" {
+		r.Warn(fmt.Sprintf("%s: the unknown field %s is ignored: is it misspelt, or wrongly indented?", workload, spec.unknown))
+	}
+}
+
 func (r Reader) add(m *Manifest, given object.Object) (err error) {
 	given.SetNamespace(cmp.Or(given.GetNamespace(), r.Namespace, corev1.NamespaceDefault))
 	var workload fit.Workload
 	switch o := given.(type) {
-	case *corev1.Pod:
-		workload = fit.Workload{Kind: o.Kind, Name: cmp.Or(o.Name, o.GenerateName), Pod: o, Replicas: 1}
+	case *podDocument:
+		pod := &corev1.Pod{ObjectMeta: o.ObjectMeta, Spec: o.Spec.PodSpec}
+		workload = fit.Workload{Kind: o.Kind, Name: cmp.Or(o.Name, o.GenerateName), Pod: pod, Replicas: 1}
+		r.warnOfUnknown(workload, &o.Spec)
 	case *controller:
 		if workload, err = o.workload(); err != nil {
 			return err
 		}
+		spec, _ := o.pods()
+		r.warnOfUnknown(workload, &spec.Template.Spec)
+	case *misfiled:
+		return fmt.Errorf("apiVersion: a %s is served only as %s", o.Kind, o.servedAs)
 	case *scaler:
 		if least := o.Spec.MinReplicas; least > 1 {
 			r.Warn(fmt.Sprintf("HorizontalPodAutoscaler %s will keep at least %d replicas of %s, and only that workload's own count is placed", o.Name, least, o.Spec.ScaleTargetRef.Name))
