@@ -20,20 +20,27 @@ func newSnapshotCommand(app *kingpin.Application, sources *sourceFlags) command 
 		if err != nil {
 			return err
 		}
-		out := &snapshotSink{Writer: dump.NewWriter(env.stdout), nodes: s.selector}
-		if err := out.Header(); err != nil {
+		out := &snapshotSink{Writer: dump.NewWriter(env.stdout), source: s}
+		// A header vouches that a kind which is not listed could not be read. Of a dump that is not known, so it gets none.
+		if s.isLive() {
+			if err := out.Header(); err != nil {
+				return err
+			}
+		}
+		if err := s.read(ctx, s.snapshotKinds(), out); err != nil {
 			return err
 		}
-		if err := s.read(ctx, withPolicies(load.Kinds()), out); err != nil {
-			return err
+		if !out.hasNodes {
+			return s.ofFiles(load.ErrNoNodes)
 		}
 		return out.Close()
 	}}
 }
 
-// withPolicies adds the kinds that fit reads, for a snapshot must answer as its cluster would.
-func withPolicies(kinds []object.Kind) []object.Kind {
-	for _, kind := range object.Policies() {
+// snapshotKinds is what any command reads, for a snapshot must answer as its cluster would.
+func (s *source) snapshotKinds() []object.Kind {
+	kinds := s.kinds()
+	for _, kind := range fitKinds() {
 		if !slices.ContainsFunc(kinds, kind.Is) {
 			kinds = append(kinds, kind)
 		}
@@ -43,12 +50,28 @@ func withPolicies(kinds []object.Kind) []object.Kind {
 
 type snapshotSink struct {
 	*dump.Writer
-	nodes labels.Selector
+	source   *source
+	header   *object.SnapshotHeader
+	hasNodes bool
 }
 
-func (s *snapshotSink) Add(o object.Object) error {
-	if node, ok := o.(*corev1.Node); ok && !s.nodes.Matches(labels.Set(node.Labels)) {
-		return nil
+func (s *snapshotSink) Add(given object.Object) error {
+	switch o := given.(type) {
+	case *object.SnapshotHeader:
+		// Of several files' headers, a later one counts only if it is the first to mark an example.
+		if s.header != nil && (s.header.Example || !o.Example) {
+			return nil
+		}
+		s.header = o
+	case *corev1.Node:
+		if s.hasNodes = true; !s.source.selector.Matches(labels.Set(o.Labels)) {
+			return nil
+		}
 	}
-	return s.Write(o)
+	return s.Write(s.source.trim(given))
+}
+
+func (s *snapshotSink) Listed(kind object.Kind) {
+	s.hasNodes = s.hasNodes || kind.Is(object.Node)
+	s.Writer.Listed(kind)
 }
