@@ -61,6 +61,13 @@ func (c *ControlPlane) StartKubelet(t testing.TB, node *corev1.Node, usage Usage
 	return k
 }
 
+// SetUsage changes the node's usage. metrics-server leaves out a node that reports none.
+func (k *Kubelet) SetUsage(usage Usage) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.usage = usage
+}
+
 // SetPodUsage reports a pod with one container, main. metrics-server passes it on while the pod is Running.
 func (k *Kubelet) SetPodUsage(namespace, name string, usage Usage) {
 	k.mu.Lock()
