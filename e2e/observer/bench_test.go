@@ -49,12 +49,14 @@ func BenchmarkThousandIndicants(b *testing.B) {
 	time.Sleep(2 * interval)
 	start, cpu := time.Now(), sample("process_cpu_seconds_total")
 	const histogram = "capacity_observer_tick_duration_seconds"
+	apiCPU := c.apiServerCPUSeconds(b)
 	seconds, ticks, missed := sample(histogram+"_sum"), sample(histogram+"_count"), sample("capacity_observer_missed_ticks_total")
 	for b.Loop() {
 		time.Sleep(rounds * interval)
 	}
 	end := time.Now()
 	b.ReportMetric((sample("process_cpu_seconds_total")-cpu)/end.Sub(start).Seconds(), "cores")
+	b.ReportMetric((c.apiServerCPUSeconds(b)-apiCPU)/end.Sub(start).Seconds(), "apiserver-cores")
 	b.ReportMetric(sample("process_resident_memory_bytes")/(1<<20), "MiB-resident")
 	b.ReportMetric(1000*(sample(histogram+"_sum")-seconds)/(sample(histogram+"_count")-ticks), "ms-due-to-stored")
 	b.ReportMetric(sample("capacity_observer_missed_ticks_total")-missed, "missed-ticks")
@@ -68,6 +70,15 @@ func BenchmarkThousandIndicants(b *testing.B) {
 	b.ReportMetric(float64(drifts[len(drifts)*99/100].Milliseconds()), "ms-drift-p99")
 	b.ReportMetric(float64(drifts[len(drifts)-1].Milliseconds()), "ms-drift-max")
 	b.ReportMetric(0, "ns/op")
+}
+
+func (c *cluster) apiServerCPUSeconds(b *testing.B) (seconds float64) {
+	page, err := c.Client.CoreV1().RESTClient().Get().AbsPath("/metrics").DoRaw(b.Context())
+	testenv.Must(b, err)
+	_, rest, _ := strings.Cut(string(page), "\nprocess_cpu_seconds_total ")
+	_, err = fmt.Sscan(rest, &seconds)
+	testenv.Must(b, err)
+	return seconds
 }
 
 // driftsOf is how far each gap between an indicant's records was from the interval.

@@ -99,26 +99,32 @@ func (s *store) cached(name cache.ObjectName) *indicant.Indicant {
 	return in
 }
 
-// writeStatus stores next(in) unless that changes nothing, and reports whether it had to write.
-func (s *store) writeStatus(ctx context.Context, in *indicant.Indicant, next func(*indicant.Indicant) indicant.Status) (wrote bool, err error) {
-	err = s.update(ctx, in, func(current *indicant.Indicant) *operation {
-		status := next(current)
-		if wrote = !equality.Semantic.DeepEqual(status, current.Status); !wrote {
+// writeStatus stores next(in) and returns the indicant as stored, or nil if that would change nothing.
+func (s *store) writeStatus(ctx context.Context, in *indicant.Indicant, next func(*indicant.Indicant) indicant.Status) (*indicant.Indicant, error) {
+	var stored indicant.Indicant
+	version, err := s.update(ctx, in, func(current *indicant.Indicant) *operation {
+		stored = *current
+		if stored.Status = next(current); equality.Semantic.DeepEqual(stored.Status, current.Status) {
 			return nil
 		}
-		return &operation{Op: "add", Path: "/status", Value: status}
+		return &operation{Op: "add", Path: "/status", Value: stored.Status}
 	}, "status")
-	return wrote, err
+	if version == "" {
+		return nil, err
+	}
+	stored.ResourceVersion = version
+	return &stored, nil
 }
 
 func (s *store) removeArbiterFinalizer(ctx context.Context, in *indicant.Indicant) error {
-	return s.update(ctx, in, func(current *indicant.Indicant) *operation {
+	_, err := s.update(ctx, in, func(current *indicant.Indicant) *operation {
 		others := slices.DeleteFunc(slices.Clone(current.Finalizers), func(f string) bool { return f == indicant.ArbiterFinalizer })
 		if len(others) == len(current.Finalizers) {
 			return nil
 		}
 		return &operation{Op: "replace", Path: "/metadata/finalizers", Value: others}
 	})
+	return err
 }
 
 // operation is one step of a JSON patch.
@@ -130,16 +136,17 @@ type operation struct {
 
 // update applies a change to the very version it was computed from, so that neither a stale cache
 // nor a deposed leader can lose a record. On a conflict it computes the change again.
-func (s *store) update(ctx context.Context, in *indicant.Indicant, change func(*indicant.Indicant) *operation, subresource ...string) error {
+// It returns the resourceVersion that it wrote, if any.
+func (s *store) update(ctx context.Context, in *indicant.Indicant, change func(*indicant.Indicant) *operation, subresource ...string) (version string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	if err := s.writes.Acquire(ctx, 1); err != nil {
-		return err
+		return "", err
 	}
 	defer s.writes.Release(1)
 
 	current := in
-	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		step := change(current)
 		if step == nil {
 			return nil
@@ -148,7 +155,10 @@ func (s *store) update(ctx context.Context, in *indicant.Indicant, change func(*
 		if err != nil {
 			return err
 		}
-		_, err = s.writer.Namespace(in.Namespace).Patch(ctx, in.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: fieldManager}, subresource...)
+		written, err := s.writer.Namespace(in.Namespace).Patch(ctx, in.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: fieldManager}, subresource...)
+		if err == nil {
+			version = written.ResourceVersion
+		}
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			return err
 		}
@@ -164,4 +174,5 @@ func (s *store) update(ctx context.Context, in *indicant.Indicant, change func(*
 		current = decode(raw)
 		return err
 	})
+	return version, err
 }

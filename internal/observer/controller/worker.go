@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/observer/indicant"
@@ -31,19 +32,28 @@ type worker struct {
 
 	// slow is set from a timeout until a tick gets every answer in time.
 	slow bool
-	last atomic.Pointer[outcome]
+	// written is the indicant as this worker last stored it.
+	written *indicant.Indicant
+	last    atomic.Pointer[outcome]
 }
 
 func (w *worker) serves(in *indicant.Indicant) bool {
 	return in.UID == w.uid && in.Generation == w.generation
 }
 
-// current is the cached indicant, or nil once this worker is out of date.
+// current is the indicant, or nil once this worker is out of date. The cache lags when the API server
+// is overloaded; building on it then would add a conflict, a read and a second write to every tick.
 func (w *worker) current() *indicant.Indicant {
-	if in := w.store.cached(w.name); in != nil && w.serves(in) {
-		return in
+	in := w.store.cached(w.name)
+	if in == nil || !w.serves(in) {
+		return nil
 	}
-	return nil
+	if w.written != nil {
+		if order, err := resourceversion.CompareResourceVersion(in.ResourceVersion, w.written.ResourceVersion); err == nil && order < 0 {
+			return w.written
+		}
+	}
+	return in
 }
 
 func (w *worker) run(ctx context.Context, in *indicant.Indicant) {
@@ -134,7 +144,7 @@ func (w *worker) reportUnserved(ctx context.Context, in *indicant.Indicant) {
 // write stores a status, and then publishes the outcome to the metrics and the log.
 func (w *worker) write(ctx context.Context, in *indicant.Indicant, tick indicant.Tick, next func(*indicant.Indicant) indicant.Status) {
 	var status indicant.Status
-	wrote, err := w.store.writeStatus(ctx, in, func(in *indicant.Indicant) indicant.Status {
+	written, err := w.store.writeStatus(ctx, in, func(in *indicant.Indicant) indicant.Status {
 		status = next(in)
 		return status
 	})
@@ -147,7 +157,8 @@ func (w *worker) write(ctx context.Context, in *indicant.Indicant, tick indicant
 		w.metrics.statusWrites.WithLabelValues("error").Inc()
 		result.reason, message = writeFailed, err.Error()
 	default:
-		if wrote {
+		if written != nil {
+			w.written = written
 			w.metrics.statusWrites.WithLabelValues("success").Inc()
 		}
 		result.values = storedValues(status, tick)

@@ -152,11 +152,7 @@ spec:
                         definition: {type: string, description: "A digest of the source, query, unit and aggregations behind the records."}
                         startTime: {type: string, format: date-time, description: The start of the newest record's window.}
                         endTime: {type: string, format: date-time, description: The end of the newest record's window.}
+                        # Left without a schema, which the API server would walk for every record at every tick.
                         records:
-                          description: Oldest first.
-                          type: array
-                          items:
-                            type: object
-                            properties:
-                              timestamp: {type: integer, format: int64, description: Unix milliseconds.}
-                              value: {type: string, description: A decimal number or JSON.}
+                          description: A list, oldest first, of timestamp (an integer, Unix milliseconds) and value (a string, a decimal number or JSON).
+                          x-kubernetes-preserve-unknown-fields: true
