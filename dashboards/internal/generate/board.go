@@ -18,6 +18,9 @@ const (
 	observerUID     = "capacity-observer"
 )
 
+// classicModel is deprecated in the SDK, but older releases of Grafana cannot read its successor.
+type classicModel = dashboard.Dashboard //nolint:staticcheck // See above.
+
 // board is one dashboard.
 type board struct {
 	uid, title, about string
@@ -47,7 +50,8 @@ type sized struct {
 
 func (b board) file() string { return strings.TrimPrefix(b.uid, "capacity-") + ".json" }
 
-func (b board) build(all []board) (dashboard.Dashboard, error) {
+func (b board) build(all []board) (classicModel, error) {
+	//nolint:staticcheck // It builds the classicModel.
 	builder := dashboard.NewDashboardBuilder("Capacity / "+b.title).Uid(b.uid).Description(b.about).
 		Tags([]string{"capacity-exporter", "kubernetes"}).Time("now-"+b.since, "now").Refresh("1m").
 		Tooltip(dashboard.DashboardCursorSyncCrosshair)

@@ -86,13 +86,13 @@ func ratioColumns(read func(suffix string, r resource) string) []column {
 func poolsTable() table {
 	return table{
 		caption{"How full, of $basis", "Each pool's sums over its size. Click a pool for its nodes. A dash under usage means that metrics-server gave none.", noExporter},
-		append([]column{poolColumn().sorted(ascending), {title: "Nodes", query: "sum by (pool) (" + poolSeries("nodes").by("pool, state") + ")", unit: number}},
+		append([]column{poolColumn().sorted(), {title: "Nodes", query: "sum by (pool) (" + poolSeries("nodes").by("pool, state") + ")", unit: number}},
 			ratioColumns(func(suffix string, r resource) string { return poolSeries(suffix, r.matcher, onBasis).by("pool") })...),
 	}
 }
 
 func roomTable() table {
-	columns := []column{poolColumn().sorted(ascending)}
+	columns := []column{poolColumn().sorted()}
 	for _, r := range []resource{cpu, memory, slots} {
 		columns = append(columns, column{title: r.title + " free", query: poolSeries("free", r.matcher).by("pool"), unit: r.unit})
 	}

@@ -30,12 +30,12 @@ func committed(t *testing.T, b board) []byte {
 	return text
 }
 
-func decodeStrictly(text []byte) (dashboard.Dashboard, error) {
+func decodeStrictly(text []byte) (classicModel, error) {
 	plugins.RegisterDefaultPlugins()
-	var model dashboard.Dashboard
+	var model classicModel
 	// The strict decoder reports success as an empty list of errors, and drops parts of the model, so that is decoded apart.
 	var faults cog.BuildErrors
-	if err := new(dashboard.Dashboard).UnmarshalJSONStrict(text); err != nil && (!errors.As(err, &faults) || len(faults) > 0) {
+	if err := new(classicModel).UnmarshalJSONStrict(text); err != nil && (!errors.As(err, &faults) || len(faults) > 0) {
 		return model, err
 	}
 	if err := json.Unmarshal(text, &model); err != nil {
@@ -45,7 +45,7 @@ func decodeStrictly(text []byte) (dashboard.Dashboard, error) {
 }
 
 // eachBoard checks what is committed, not what the generator holds in memory.
-func eachBoard(t *testing.T, check func(*testing.T, dashboard.Dashboard)) {
+func eachBoard(t *testing.T, check func(*testing.T, classicModel)) {
 	t.Helper()
 	for _, b := range boards() {
 		t.Run(b.file(), func(t *testing.T) {
@@ -59,7 +59,7 @@ func eachBoard(t *testing.T, check func(*testing.T, dashboard.Dashboard)) {
 	}
 }
 
-func panelsOf(model dashboard.Dashboard) []*dashboard.Panel {
+func panelsOf(model classicModel) []*dashboard.Panel {
 	var panels []*dashboard.Panel
 	for _, p := range model.Panels {
 		if p.Panel != nil {
@@ -69,7 +69,7 @@ func panelsOf(model dashboard.Dashboard) []*dashboard.Panel {
 	return panels
 }
 
-func variableNames(model dashboard.Dashboard) []string {
+func variableNames(model classicModel) []string {
 	var names []string
 	for _, v := range model.Templating.List {
 		names = append(names, v.Name)
@@ -106,7 +106,7 @@ func TestStrictDecodingSeesMisspeltOptions(t *testing.T) {
 // Links and bookmarks name these.
 func TestUIDsAreStable(t *testing.T) {
 	var uids []string
-	eachBoard(t, func(t *testing.T, model dashboard.Dashboard) {
+	eachBoard(t, func(t *testing.T, model classicModel) {
 		uids = append(uids, *model.Uid)
 		if model.Id != nil {
 			t.Error("an id would clash on import")

@@ -65,7 +65,7 @@ func classesGraph() graph {
 const aboutLargest = "The most that one new pod could get on a single schedulable node, taints aside. CPU's and memory's may be on different nodes."
 
 func usableTable() table {
-	columns := []column{poolColumn().sorted(ascending)}
+	columns := []column{poolColumn().sorted()}
 	for _, r := range []resource{cpu, memory} {
 		columns = append(columns,
 			column{title: r.title + " free", query: poolSeries("free", r.matcher).by("pool"), unit: r.unit},

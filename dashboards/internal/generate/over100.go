@@ -92,7 +92,7 @@ func arithmeticTable(r resource) table {
 			"No node's " + r.inSentence() + " usage is over. Usage is known only with metrics-server: see Status",
 		},
 		[]column{
-			nodeColumn().sorted(ascending),
+			nodeColumn().sorted(),
 			amount("Pods", of("pod_usage")), amount("+ System", "clamp_min("+of("usage")+" - "+of("pod_usage")+", 0)"), amount("= Usage", of("usage")),
 			amount("Allocatable", of("allocatable")), amount("+ Reserved", of("reserved")), amount("= Capacity", of("capacity")),
 			{title: "System, of its part", query: over.lookUp("node", of("system_usage_ratio")), unit: percent, scale: from(1, warning)},

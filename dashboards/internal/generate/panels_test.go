@@ -12,7 +12,7 @@ import (
 )
 
 func TestPanelsTileTheGrid(t *testing.T) {
-	eachBoard(t, func(t *testing.T, model dashboard.Dashboard) {
+	eachBoard(t, func(t *testing.T, model classicModel) {
 		owners, ids := map[[2]uint32]string{}, map[uint32]bool{}
 		var bottom uint32
 		for _, p := range model.Panels {
@@ -39,7 +39,7 @@ func TestPanelsTileTheGrid(t *testing.T) {
 }
 
 func TestPanelsExplainThemselvesAndClipNothing(t *testing.T) {
-	eachBoard(t, func(t *testing.T, model dashboard.Dashboard) {
+	eachBoard(t, func(t *testing.T, model classicModel) {
 		titles := map[string]bool{"": true}
 		for _, p := range panelsOf(model) {
 			require := func(holds bool, what string) {
@@ -75,7 +75,7 @@ func TestPanelsExplainThemselvesAndClipNothing(t *testing.T) {
 // Grafana paints a missing value in the colour of the lowest threshold, unless a mapping gives it another.
 func TestUnknownLooksNeitherGoodNorBad(t *testing.T) {
 	base := regexp.MustCompile(`"steps":\[\{[^}]*"color":"(green|orange|red)"`)
-	eachBoard(t, func(t *testing.T, model dashboard.Dashboard) {
+	eachBoard(t, func(t *testing.T, model classicModel) {
 		for _, p := range panelsOf(model) {
 			if p.FieldConfig == nil {
 				continue
@@ -99,7 +99,7 @@ func TestUnknownLooksNeitherGoodNorBad(t *testing.T) {
 
 func TestLinksReachABoardAndItsVariables(t *testing.T) {
 	variables := map[string][]string{}
-	eachBoard(t, func(_ *testing.T, model dashboard.Dashboard) { variables[*model.Uid] = variableNames(model) })
+	eachBoard(t, func(_ *testing.T, model classicModel) { variables[*model.Uid] = variableNames(model) })
 	link, parameter := regexp.MustCompile(`"/d/([^?"]*)([^"]*)"`), regexp.MustCompile(`var-(\w+)=|\$\{(\w+):queryparam\}`)
 	routes := map[string]bool{}
 	for _, b := range boards() {

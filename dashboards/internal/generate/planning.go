@@ -21,7 +21,7 @@ func daysUntilFull(r resource) string {
 }
 
 func forecastTable() table {
-	columns := []column{poolColumn().sorted(ascending)}
+	columns := []column{poolColumn().sorted()}
 	for _, r := range []resource{cpu, memory, slots} {
 		columns = append(columns, column{
 			title: r.title, query: daysUntilFull(r), unit: days, scale: scale{bad, []step{{3, warning}, {14, plain}}},
@@ -39,7 +39,7 @@ func forecastTable() table {
 }
 
 func peakTable() table {
-	columns := []column{poolColumn().sorted(ascending)}
+	columns := []column{poolColumn().sorted()}
 	for _, r := range []resource{cpu, memory} {
 		columns = append(columns,
 			column{title: r.title + " peak", query: poolSeries("pod_usage", r.matcher).peakBy("pool"), unit: r.unit},

@@ -41,7 +41,7 @@ func catalogue(t *testing.T) map[string][]string {
 }
 
 // queriesOf is every panel's queries, by its title.
-func queriesOf(model dashboard.Dashboard) map[string][]string {
+func queriesOf(model classicModel) map[string][]string {
 	queries := map[string][]string{}
 	for _, p := range panelsOf(model) {
 		for _, target := range p.Targets {
@@ -61,7 +61,7 @@ func queriesOf(model dashboard.Dashboard) map[string][]string {
 func eachSelector(t *testing.T, visit func(t *testing.T, title string, s *parser.VectorSelector, around *parser.AggregateExpr)) {
 	t.Helper()
 	durations := strings.NewReplacer("$__range", "1h", "$__rate_interval", "1m")
-	eachBoard(t, func(t *testing.T, model dashboard.Dashboard) {
+	eachBoard(t, func(t *testing.T, model classicModel) {
 		for title, queries := range queriesOf(model) {
 			for _, query := range queries {
 				expression, err := parser.NewParser(parser.Options{}).ParseExpr(durations.Replace(query))
@@ -128,7 +128,7 @@ func TestEverySeriesIsOfOneClusterAndCountedOnce(t *testing.T) {
 }
 
 func TestVariablesEnterQueriesOnlyAsText(t *testing.T) {
-	eachBoard(t, func(t *testing.T, model dashboard.Dashboard) {
+	eachBoard(t, func(t *testing.T, model classicModel) {
 		allowed := []string{"[$__range]", "", "[$__rate_interval]", "", `$1"`, ""}
 		for _, v := range model.Templating.List {
 			if v.Multi != nil && *v.Multi {

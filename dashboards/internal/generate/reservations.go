@@ -43,7 +43,7 @@ func reservedStats(r resource) []panel {
 }
 
 func lossTable() table {
-	columns := []column{poolColumn().sorted(ascending)}
+	columns := []column{poolColumn().sorted()}
 	for _, r := range []resource{cpu, memory, storage} {
 		reserved := poolSeries("reserved", r.matcher).by("pool")
 		columns = append(columns,
@@ -60,7 +60,7 @@ func lossTable() table {
 }
 
 func splitTable(r resource, parts ...string) table {
-	columns := []column{poolColumn().sorted(ascending)}
+	columns := []column{poolColumn().sorted()}
 	for _, part := range parts {
 		// The exporter leaves out a part that is zero.
 		query := firstOf(poolSeries("reserved_part", r.matcher, is("part", part)).by("pool"), "0 * "+poolSeries("reserved", r.matcher).by("pool"))
@@ -87,7 +87,7 @@ func policyTable() table {
 	return table{
 		caption{"Policies", "How many nodes follow their provider's policy. Split from is where the parts came from: the kubelet, the policy, or none.", noNodeSeries},
 		[]column{
-			poolColumn().sorted(ascending), {title: "Policy", label: "policy"}, stateColumn(), {title: "Split from", label: "source"},
+			poolColumn().sorted(), {title: "Policy", label: "policy"}, stateColumn(), {title: "Split from", label: "source"},
 			{title: "Nodes", query: "count by (" + labels + ") (" + nodeSeries("reservation_info").by("node, "+labels) + ")", unit: number},
 		},
 	}
@@ -95,7 +95,7 @@ func policyTable() table {
 
 func driftTable() table {
 	drifted := rows(nodeSeries("reservation_info", `state=~"older|custom"`).by("node, state"))
-	columns := []column{nodeColumn().sorted(ascending), stateColumn()}
+	columns := []column{nodeColumn().sorted(), stateColumn()}
 	for _, r := range []resource{cpu, memory} {
 		columns = append(columns,
 			column{title: r.title + " reserved", query: drifted.read("node", nodeSeries("reserved", r.matcher)), unit: r.unit},

@@ -103,8 +103,8 @@ func (c column) properties() []dashboard.DynamicConfigValue {
 	return properties
 }
 
-func (c column) sorted(o order) column {
-	c.order = o
+func (c column) sorted() column {
+	c.order = ascending
 	return c
 }
 
