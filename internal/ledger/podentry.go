@@ -62,6 +62,7 @@ func (l *Ledger) findPod(namespace, name string) *podEntry {
 }
 
 func (l *Ledger) putPod(pod Pod) {
+	pod.Claims = l.claims.share(pod.Claims)
 	entry := l.findPod(pod.Namespace, pod.Name)
 	if entry != nil && (pod.Finished || entry.Created != pod.Created || entry.Node != pod.Node) {
 		l.removePod(entry)
