@@ -1,4 +1,4 @@
-.PHONY: build test race check lint e2e bench generate clean
+.PHONY: build test race check lint e2e bench dist generate clean
 
 build: ## the binaries, in bin/
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -20,7 +20,14 @@ lint:
 
 e2e: ## against real servers on loopback
 	tools/install.sh kubernetes etcd metrics-server prometheus alertmanager
-	go test -tags e2e -count=1 -p 1 -timeout 45m ./e2e/...
+	go test -tags e2e -count=1 -p 1 -parallel 4 -timeout 45m ./e2e/...
+
+bench: ## beside kube-state-metrics; needs Linux, 16 GiB and a quiet machine
+	tools/install.sh kubernetes etcd prometheus kube-state-metrics
+	go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 2h ./e2e/bench
+
+dist: ## release archives, in dist/
+	tools/dist.sh
 
 generate: ## rewrite every generated and golden file
 	go generate ./...
