@@ -63,9 +63,8 @@ func Parse(raw io.Reader) (Config, error) {
 	if err := decodeStrictly(root, &written); err != nil {
 		return Config{}, err
 	}
-	pools, err := nodePoolRules(root.at("nodePools"), written.NodePools)
-	c := &checker{err: err}
-	config := Config{NodePools: pools, ResourcePools: written.resourcePools(c, root)}
+	c := &checker{}
+	config := Config{NodePools: nodePoolRules(c, root.at("nodePools"), written.NodePools), ResourcePools: written.resourcePools(c, root)}
 	config.Idle = written.Idle.build(c, root.at("idle"), config.ResourcePools)
 	if c.err != nil {
 		return Config{}, c.err

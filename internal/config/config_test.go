@@ -37,20 +37,23 @@ func TestAFileReadsTheSameHoweverItIsSaved(t *testing.T) {
 func badConfigs() map[string]string {
 	changed := func(from, to string) string { return strings.Replace(twoPools, from, to, 1) }
 	return map[string]string{
-		"":                                      "is empty",
-		"nodePools: []":                         `line 1: the file must say which format it has: add "version: 1"`,
-		"version: 2\nlater: true":               `line 1: version: this release reads format 1, not "2"`,
-		changed("autoscaled", "autoScaled"):     `line 4: nodePools[0]: unknown key "autoScaled"`,
-		changed("true", "maybe"):                "line 4: nodePools[0].autoscaled: must be true or false",
-		changed("metal", "burst"):               `line 5: nodePools[1].name: the pool "burst" is named twice`,
-		changed("name: burst\n  ", ""):          "line 3: nodePools[0].name: is missing",
-		changed("1Gi", "1GB"):                   "line 9: nodePools[1].reservation.kube.memory.fixed: ",
-		changed("percent: 2}", "percent: 200}"): "line 9: nodePools[1].reservation.kube.memory.tiers[1].percent: ",
-		twoPools + "version: 1\n":               "line 10: ",
-		twoPools + "---\nversion: 1\n":          "line 11: a second document",
-		"version: 1\nnodePools: {name: a}":      "line 2: nodePools: must be a list",
-		"version: 1\nnodePools: &a [*a]":        "line 2",
-		"version: 1\n\tnodePools: []":           "line 2",
+		"":                                            "is empty",
+		"nodePools: []":                               `line 1: the file must say which format it has: add "version: 1"`,
+		"version: 2\nlater: true":                     `line 1: version: this release reads format 1, not "2"`,
+		changed("autoscaled", "autoScaled"):           `line 4: nodePools[0]: unknown key "autoScaled"`,
+		changed("true", "maybe"):                      "line 4: nodePools[0].autoscaled: must be true or false",
+		changed("metal", "burst"):                     `line 5: nodePools[1].name: the pool "burst" is named twice`,
+		changed("name: burst\n  ", ""):                "line 3: nodePools[0].name: is missing",
+		changed("1Gi", "1GB"):                         "line 9: nodePools[1].reservation.kube.memory.fixed: ",
+		changed("percent: 2}", "percent: 200}"):       "line 9: nodePools[1].reservation.kube.memory.tiers[1].percent: ",
+		twoPools + "version: 1\n":                     "line 10: ",
+		twoPools + "---\nversion: 1\n":                "line 11: a second document",
+		"version: 1\nnodePools: {name: a}":            "line 2: nodePools: must be a list",
+		"version: 1\nnodePools: &a [*a]":              "line 2",
+		"version: 1\n\tnodePools: []":                 "line 2 is indented with a tab",
+		"version: 1\nnodePools:\u00a0[]\nclasses: []": "line 2 has a no-break space",
+		"```yaml\nversion: 1\n```":                    "line 1: a Markdown fence",
+		changed("burst", "my burst"):                  `line 3: nodePools[0].name: "my burst" is not a name`,
 	}
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
@@ -39,23 +40,19 @@ type tier struct {
 	Percent float64 `yaml:"percent"`
 }
 
-func nodePoolRules(list place, pools []nodePool) (map[string]ledger.PoolRules, error) {
+func nodePoolRules(c *checker, list place, pools []nodePool) map[string]ledger.PoolRules {
 	rules := map[string]ledger.PoolRules{}
 	for i, pool := range pools {
 		here := list.item(i)
-		if pool.Name == "" {
-			return nil, here.at("name").errorf("is missing")
-		}
-		if _, twice := rules[pool.Name]; twice {
-			return nil, here.at("name").errorf("the pool %q is named twice", pool.Name)
-		}
+		// What no label can hold would be a pool that is empty for ever.
+		c.name(here.at("name"), pool.Name)
+		_, twice := rules[pool.Name]
+		c.require(!twice, here.at("name"), "the pool %q is named twice", pool.Name)
 		policy, err := pool.Reservation.build(here.at("reservation"))
-		if err != nil {
-			return nil, err
-		}
+		c.err = cmp.Or(c.err, err)
 		rules[pool.Name] = ledger.PoolRules{Autoscaled: pool.Autoscaled, Policy: policy}
 	}
-	return rules, nil
+	return rules
 }
 
 func (p *policy) build(here place) (*reservation.Policy, error) {

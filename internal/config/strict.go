@@ -1,10 +1,8 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"strconv"
@@ -63,34 +61,6 @@ func (p place) errorf(format string, args ...any) error {
 		where += ": " + p.path
 	}
 	return fmt.Errorf("%s: %w", where, fmt.Errorf(format, args...))
-}
-
-// onlyDocument parses the one document of a file, passing over blank ones.
-func onlyDocument(data []byte) (place, error) {
-	var root place
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF) && !root.exists:
-			return root, fmt.Errorf("is empty: a configuration holds at least \"version: %d\"", formatVersion)
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return root, plain(err)
-		case document.Content[0].ShortTag() == "!!null":
-		case root.exists:
-			return root, place{node: document.Content[0]}.errorf("a second document: the configuration must be one")
-		default:
-			root = place{node: document.Content[0], exists: true}
-		}
-	}
-}
-
-func plain(err error) error {
-	if wrongType, ok := errors.AsType[*yaml.TypeError](err); ok {
-		return errors.New(wrongType.Errors[0])
-	}
-	return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
 }
 
 func decodeStrictly(root place, into *file) error {
