@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/resourcepool"
 )
@@ -138,6 +139,10 @@ func sizedPod(query url.Values, namespace string) (*corev1.Pod, error) {
 			// Some causes name the resource already.
 			return nil, fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), name+": "))
 		}
+	}
+	// The command warns of this, but a program would not read a warning.
+	if bytes, _ := amount.Memory.Parse(query.Get("memory")); bytes > 0 && bytes < 1<<20 {
+		return nil, fmt.Errorf("memory: %q is under 1Mi: give a unit such as Mi or Gi", query.Get("memory"))
 	}
 	for _, request := range query["resource"] {
 		name, quantity, paired := strings.Cut(request, "=")

@@ -64,6 +64,7 @@ func fitQueries() map[string]string {
 		"class=team/a&cpu=1":         "400 give either class=POOL/CLASS, or a size",
 		"cpu=lots":                   `400 cpu: "lots" is not a quantity`,
 		"memory=1GB":                 `400 memory: "1GB" is not a quantity`,
+		"memory=4":                   `400 memory: "4" is under 1Mi`,
 		"cpu=-1":                     "400 cpu: -1 is negative",
 		"cpu=1e-999999999":           "400 cpu: the exponent",
 		"cpu=1&memory=":              "400 memory is empty",
