@@ -57,15 +57,12 @@ func (c *Counter) Count(books *ledger.Books, rules *Rules) []Class {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !reflect.DeepEqual(pods, c.pods) {
-		c.pods, c.table = pods, table{shapes: shapes, rows: map[string]*row{}}
+		c.pods, c.table = pods, table{shapes: shapes}
 	}
 	if len(counts) == 0 {
 		return nil
 	}
-	for _, pool := range books.Pools {
-		c.addPool(pool, counts)
-	}
-	c.table.dropAllBut(books)
+	c.addNodes(books, counts)
 	classes := make([]Class, len(counts))
 	for i := range counts {
 		classes[i] = counts[i].result()
@@ -91,27 +88,34 @@ func admit(books *ledger.Books, rules *Rules) []count {
 	return counts
 }
 
-func (c *Counter) addPool(pool *ledger.PoolBooks, counts []count) {
-	for i := range counts {
-		if len(pool.Nodes) == 0 && counts[i].shape.FitsNewNode(pool) {
-			counts[i].autoscaled = max(counts[i].autoscaled, pool.Autoscaled)
+func (c *Counter) addNodes(books *ledger.Books, counts []count) {
+	autoscaled := map[string]ledger.Autoscaled{}
+	for _, pool := range books.Pools {
+		autoscaled[pool.Name] = pool.Autoscaled
+		for i := range counts {
+			if len(pool.Nodes) == 0 && counts[i].shape.FitsNewNode(pool) {
+				counts[i].autoscaled = max(counts[i].autoscaled, pool.Autoscaled)
+			}
 		}
 	}
-	for _, node := range pool.Nodes {
-		cells := c.table.cellsOf(node)
+	c.table.update(books.Nodes, func(node *ledger.NodeBooks, cells []cell) {
+		grows := autoscaled[node.Pool]
 		for i := range cells {
-			cell, count := &cells[i], &counts[i]
-			if cell.fitsTwin {
-				count.autoscaled = max(count.autoscaled, pool.Autoscaled)
-			}
-			if cell.barred {
-				count.tally.Bar(cell.reason)
-				continue
-			}
-			count.tally.Add(cell.fits, cell.reason)
-			count.bestNode = max(count.bestNode, cell.fits)
+			counts[i].add(&cells[i], grows)
 		}
+	})
+}
+
+func (c *count) add(cell *cell, grows ledger.Autoscaled) {
+	if cell.fitsTwin {
+		c.autoscaled = max(c.autoscaled, grows)
 	}
+	if cell.barred {
+		c.tally.Bar(cell.reason)
+		return
+	}
+	c.tally.Add(cell.fits, cell.reason)
+	c.bestNode = max(c.bestNode, cell.fits)
 }
 
 func (c *count) result() Class {

@@ -123,6 +123,10 @@ func TestAClassIsAutoscaledIfANewNodeWouldHoldIt(t *testing.T) {
 	s.want("full", "small 0/0 cpu true", "beside-daemons 0/0 cpu unknown", "huge 0/0 cpu false", "denied 0/0 cpu false", "promised 0/0 cpu true")
 }
 
+func TestAnAutoscaledPoolWithNoNodesMayHoldAnything(t *testing.T) {
+	newScene(t, "nodePools: [{name: empty, autoscaled: true}]\nclasses: [{name: huge, cpu: 999, memory: 1Gi}]").want("scaled to zero", "huge 0/0 no_nodes true")
+}
+
 func TestNoNewNodeHelpsAgainstAQuotaOrALimitRange(t *testing.T) {
 	s := newScene(t, teamPools)
 	s.node("k", "karpenter.sh/nodepool=k", "cpu=16 memory=64Gi")

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
@@ -13,12 +14,21 @@ import (
 // a new reading and many a new heartbeat, but few have changed in what the scheduler sees.
 type table struct {
 	shapes []*fit.Shape
-	rows   map[string]*row
+	// rows is in order of name, as the books' nodes are. spare is the room for the next ones.
+	rows, spare []row
 }
 
+// row copies the few figures that its cells rest on: the node's old books are large, and slow to reach.
 type row struct {
-	node  *ledger.NodeBooks
-	cells []cell
+	node      *ledger.Node
+	lines     []line
+	nominated bool
+	cells     []cell
+}
+
+type line struct {
+	resource                           amount.Resource
+	allocatable, daemonSets, requested int64
 }
 
 type cell struct {
@@ -29,64 +39,72 @@ type cell struct {
 	barred, fitsTwin bool
 }
 
-func (t *table) cellsOf(node *ledger.NodeBooks) []cell {
-	r := t.rows[node.Name]
-	if r == nil {
-		r = &row{cells: make([]cell, len(t.shapes))}
-		t.rows[node.Name] = r
+// update makes these the table's nodes, and visits each with its cells.
+func (t *table) update(nodes []*ledger.NodeBooks, visit func(*ledger.NodeBooks, []cell)) {
+	old, next := t.rows, t.spare[:0]
+	for _, node := range nodes {
+		for len(old) > 0 && old[0].node.Name < node.Name {
+			old = old[1:]
+		}
+		var r row
+		if len(old) > 0 && old[0].node.Name == node.Name {
+			r, old = old[0], old[1:]
+		}
+		r.refresh(node, t.shapes)
+		visit(node, r.cells)
+		next = append(next, r)
 	}
+	clear(t.rows)
+	t.rows, t.spare = next, t.rows
+}
+
+func (r *row) refresh(node *ledger.NodeBooks, shapes []*fit.Shape) {
 	switch {
-	case r.node == node:
-	case r.node == nil || !sameMachine(r.node, node):
+	case r.node == nil:
+		r.cells = make([]cell, len(shapes))
+		fallthrough
+	case !r.sameMachine(node):
 		alone := &ledger.PoolBooks{Nodes: []*ledger.NodeBooks{node}}
-		for i, shape := range t.shapes {
+		for i, shape := range shapes {
 			barrier := shape.Barrier(node.Node)
 			r.cells[i] = cell{reason: barrier, barred: barrier != "", fitsTwin: shape.FitsNewNode(alone)}
 		}
 		fallthrough
-	case !sameLoad(r.node, node):
-		for i, shape := range t.shapes {
+	case !r.sameLoad(node):
+		for i, shape := range shapes {
 			if cell := &r.cells[i]; !cell.barred {
 				cell.fits, cell.reason = shape.Room(node)
 			}
 		}
+		r.lines, r.nominated = slices.Grow(r.lines[:0], len(node.Accounts)), len(node.Nominated) > 0
+		for i := range node.Accounts {
+			account := &node.Accounts[i]
+			r.lines = append(r.lines, line{account.Resource, account.Allocatable, account.DaemonSets.Value, account.Requested.Value})
+		}
 	}
-	r.node = node
-	return r.cells
+	r.node = node.Node
 }
 
-// sameMachine compares two states of a node but for the pods that are not DaemonSets'.
-func sameMachine(a, b *ledger.NodeBooks) bool {
-	if len(a.Accounts) != len(b.Accounts) {
+// sameMachine compares the row with a later state of its node, but for the pods that are not DaemonSets'.
+func (r *row) sameMachine(node *ledger.NodeBooks) bool {
+	if len(r.lines) != len(node.Accounts) {
 		return false
 	}
-	for i := range a.Accounts {
-		if x, y := &a.Accounts[i], &b.Accounts[i]; x.Resource != y.Resource || x.Allocatable != y.Allocatable || x.DaemonSets != y.DaemonSets {
+	for i, was := range r.lines {
+		if is := &node.Accounts[i]; was.resource != is.Resource || was.allocatable != is.Allocatable || was.daemonSets != is.DaemonSets.Value {
 			return false
 		}
 	}
-	return a.Node == b.Node || a.Cordoned == b.Cordoned && a.Labels.Equal(b.Labels) &&
-		slices.EqualFunc(a.Taints, b.Taints, func(x, y corev1.Taint) bool { return x.MatchTaint(&y) && x.Value == y.Value })
+	return r.node == node.Node || r.node.Cordoned == node.Cordoned && r.node.Labels.Equal(node.Labels) &&
+		slices.EqualFunc(r.node.Taints, node.Taints, func(x, y corev1.Taint) bool { return x.MatchTaint(&y) && x.Value == y.Value })
 }
 
-// sameLoad compares two states of the same machine.
-func sameLoad(a, b *ledger.NodeBooks) bool {
-	for i := range a.Accounts {
-		if a.Accounts[i].Requested != b.Accounts[i].Requested {
+// sameLoad compares the row with a later state of the same machine.
+func (r *row) sameLoad(node *ledger.NodeBooks) bool {
+	for i, was := range r.lines {
+		if was.requested != node.Accounts[i].Requested.Value {
 			return false
 		}
 	}
-	return len(a.Nominated)+len(b.Nominated) == 0
-}
-
-// dropAllBut forgets the nodes that have gone. It must follow a pass over all that are left.
-func (t *table) dropAllBut(books *ledger.Books) {
-	if len(t.rows) == len(books.Nodes) {
-		return
-	}
-	for name := range t.rows {
-		if books.Node(name) == nil {
-			delete(t.rows, name)
-		}
-	}
+	return !r.nominated && len(node.Nominated) == 0
 }
