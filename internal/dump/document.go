@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
 )
 
 var errNoKind = errors.New("not a Kubernetes object: it has no kind")
@@ -164,37 +162,6 @@ func (d *document) finish() error {
 	}
 	if kind, ok := d.file.kindOf(d.itemHeader()); ok && d.file.Listed != nil {
 		d.file.Listed(kind)
-	}
-	return nil
-}
-
-// kindOf matches the group too, for a custom resource may well be called Node.
-func (f *file) kindOf(h header) (object.Kind, bool) {
-	for _, kind := range f.Kinds {
-		if kind.Name == h.kind && (h.apiVersion == "" || object.Group(h.apiVersion) == object.Group(kind.APIVersion)) {
-			return kind, true
-		}
-	}
-	return object.Kind{}, false
-}
-
-func (f *file) object(h header, value jsontext.Value) error {
-	if h.kind == "" {
-		return fmt.Errorf("an item of the list is %w", errNoKind)
-	}
-	if object.Group(h.apiVersion) == object.Group(object.SnapshotVersion) && h.apiVersion != object.SnapshotVersion {
-		return fmt.Errorf("the snapshot has format %q and this release reads %s: use a newer capacity-exporter", h.apiVersion, object.SnapshotVersion)
-	}
-	kind, wanted := f.kindOf(h)
-	if !wanted {
-		return nil
-	}
-	decoded, err := f.decoder.decode(kind, value)
-	if err == nil {
-		err = f.Visit(decoded)
-	}
-	if err != nil {
-		return fmt.Errorf("%s %s: %w", kind.Name, nameIn(value), err)
 	}
 	return nil
 }

@@ -1,0 +1,51 @@
+package dump
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/object"
+)
+
+// kindOf matches the group too, for a custom resource may well be called Node.
+func (f *file) kindOf(h header) (object.Kind, bool) {
+	for _, kind := range f.Kinds {
+		if kind.Name == h.kind && (h.apiVersion == "" || object.Group(h.apiVersion) == object.Group(kind.APIVersion)) {
+			return kind, true
+		}
+	}
+	return object.Kind{}, false
+}
+
+func (f *file) object(h header, value jsontext.Value) error {
+	if h.kind == "" {
+		return fmt.Errorf("an item of the list is %w", errNoKind)
+	}
+	if object.Group(h.apiVersion) == object.Group(object.SnapshotVersion) && h.apiVersion != object.SnapshotVersion {
+		return fmt.Errorf("the snapshot has format %q and this release reads %s: use a newer capacity-exporter", h.apiVersion, object.SnapshotVersion)
+	}
+	kind, wanted := f.kindOf(h)
+	if !wanted {
+		return f.refuseMisspelt(h, value)
+	}
+	decoded, err := f.decoder.decode(kind, value)
+	if err == nil {
+		err = f.Visit(decoded)
+	}
+	if err != nil {
+		return fmt.Errorf("%s %s: %w", kind.Name, nameIn(value), err)
+	}
+	return nil
+}
+
+// refuseMisspelt keeps a "pod" from being skipped as another kind, which would lower every total without a word.
+func (f *file) refuseMisspelt(h header, value jsontext.Value) error {
+	for _, kind := range f.Kinds {
+		if _, sameGroup := f.kindOf(header{h.apiVersion, kind.Name}); sameGroup && strings.EqualFold(strings.Trim(h.kind, " ."), kind.Name) {
+			return fmt.Errorf("%s: the kind %q must be written %q", nameIn(value), h.kind, kind.Name)
+		}
+	}
+	return nil
+}
