@@ -72,7 +72,7 @@ func (l *layout) room(c *candidate, node int) (int64, Reason) {
 	if conflicts := l.conflicts(c, node); len(conflicts) > 0 {
 		return 0, conflicts[0].reason
 	}
-	fits, limit := c.Shape.room(l.nodes[node], l.taken[node])
+	fits, limit := c.room(l.nodes[node], l.taken[node])
 	if own := c.meet(nil, c.self, true, l.hasHostname[node]); fits >= 1 && len(own) > 0 {
 		return 1, own[0].reason
 	}

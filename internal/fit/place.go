@@ -113,7 +113,7 @@ func (a *Answer) fillTogether(hosts *hostMap, candidates []*candidate) {
 		a.add(c, l.ofCandidate[c], limit)
 		for _, doubt := range c.doubts {
 			if c.Replicas > 0 {
-				a.Unmodelled = append(a.Unmodelled, c.Workload.String()+": "+doubt)
+				a.Unmodelled = append(a.Unmodelled, c.String()+": "+doubt)
 			}
 		}
 	}
@@ -126,7 +126,7 @@ func (a *Answer) fillTogether(hosts *hostMap, candidates []*candidate) {
 		for _, c := range short {
 			// Where the API server is what stops a workload, no node is to blame.
 			if l.ofCandidate[c] < c.allowed && (!c.EveryNode || len(c.barred[i]) == 0 && !slices.Contains(l.guests[i], c)) {
-				setbacks = append(setbacks, setback{c.Workload.String(), l.obstacles(c, i)})
+				setbacks = append(setbacks, setback{c.String(), l.obstacles(c, i)})
 			}
 		}
 		a.Nodes[i].block(setbacks...)
