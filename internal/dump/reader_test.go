@@ -55,6 +55,7 @@ func savings() map[string]func(string) string {
 		"plain":                 func(text string) string { return text },
 		"BOM":                   func(text string) string { return "\ufeff" + text },
 		"CRLF":                  func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		"CR":                    func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 		"PowerShell":            utf16(unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16BE with no mark": utf16(unicode.BigEndian, unicode.IgnoreBOM),
 		"gzip": func(text string) string {

@@ -1,22 +1,46 @@
 // Package textfile reads a file as people really save it: gzipped, with a byte
-// order mark, or in PowerShell's UTF-16. It imports nothing of the product.
+// order mark, any line ends, or in PowerShell's UTF-16. It imports nothing of the product.
 package textfile
 
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 )
 
 const bufferSize = 64 << 10
 
-// Decode returns a stream's text as UTF-8 with no byte order mark.
+// Decode returns a stream's text as UTF-8 with no byte order mark, in lines that end in LF or CRLF.
 func Decode(raw io.Reader) (*bufio.Reader, error) {
+	text, err := toUTF8(raw)
+	if err != nil {
+		return nil, err
+	}
+	head, err := text.Peek(4096)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if bytes.Contains(head, []byte("\n")) || !bytes.Contains(bytes.TrimSuffix(head, []byte("\r")), []byte("\r")) {
+		return text, nil
+	}
+	return bufio.NewReaderSize(transform.NewReader(text, runes.Map(returnToLineFeed)), bufferSize), nil
+}
+
+func returnToLineFeed(r rune) rune {
+	if r == '\r' {
+		return '\n'
+	}
+	return r
+}
+
+func toUTF8(raw io.Reader) (*bufio.Reader, error) {
 	text := bufio.NewReaderSize(raw, bufferSize)
 	if head, _ := text.Peek(2); bytes.Equal(head, []byte{0x1f, 0x8b}) {
 		unzipped, err := gzip.NewReader(text)
