@@ -85,7 +85,9 @@ func (c *cluster) addLegacy() {
 	}
 	c.addNode("legacy-1", m, "cpu=1350m memory=13Gi",
 		workload{"billing/invoices-1", "cpu=4 memory=16Gi", "cpu=4 memory=16Gi", "cpu=1200m memory=11Gi"})
-	c.addNode("legacy-2", m, "").Status.Conditions[0].Status = corev1.ConditionUnknown
+	lost := c.addNode("legacy-2", m, "")
+	lost.Status.Conditions[0].Status = corev1.ConditionUnknown
+	lost.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule}}
 }
 
 func (c *cluster) addOnPremises() {
