@@ -64,6 +64,9 @@ func (r Reader) ReadFile(path string, stdin io.Reader) error {
 func (r Reader) Read(name string, raw io.Reader) error {
 	f := &file{Reader: r}
 	if err := f.read(raw); err != nil {
+		if errors.Is(err, io.ErrUnexpectedEOF) {
+			err = errors.New("the file is cut short")
+		}
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	if f.clusterInfo && f.podLists <= 2 {
