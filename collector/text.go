@@ -80,11 +80,12 @@ func (t *textWriter) sample(value float64, labels []string) {
 		c.last, c.end = labels[c.index], len(line)
 	}
 	t.line = line
-	buffer := append(t.buffer, line...)
+	t.buffer = append(t.buffer, line...)
 	if len(t.columns) > 0 {
-		buffer = append(buffer, '}')
+		t.buffer = append(t.buffer, '}')
 	}
-	if t.buffer = append(appendValue(append(buffer, ' '), value), '\n'); len(t.buffer) >= flushBytes {
+	t.buffer = append(t.buffer, ' ')
+	if t.buffer = append(appendValue(t.buffer, value), '\n'); len(t.buffer) >= flushBytes {
 		t.flush()
 	}
 }
