@@ -21,17 +21,17 @@ from_conda() {
   for program in $programs; do ln -sf "$prefix/bin/$program" "$bin/$program"; done
 }
 
-# from_debian PROGRAM PACKAGE unpacks rather than installs, so that no service starts.
+# from_debian PROGRAM unpacks rather than installs, so that no service starts.
 from_debian() {
   local found dir=$root/.tools/debian
-  if found=$(command -v "$1" || command -v "$2"); then
+  if found=$(command -v "$1"); then
     ln -sf "$found" "$bin/$1"
     return
   fi
   command -v apt-get >/dev/null || fail "put $1 on PATH (only Debian's package is fetched for you)"
   mkdir -p "$dir"
-  (cd "$dir" && { apt-get download -qq "$2" 2>/dev/null || { apt-get update -qq && apt-get download -qq "$2"; }; } && dpkg -x "$2"_*.deb .)
-  ln -sf "$dir/usr/bin/$2" "$bin/$1"
+  (cd "$dir" && { apt-get download -qq "$1" 2>/dev/null || { apt-get update -qq && apt-get download -qq "$1"; }; } && dpkg -x "$1"_*.deb .)
+  ln -sf "$dir/usr/bin/$1" "$bin/$1"
 }
 
 # from_module PROGRAM builds the one tool that tools/PROGRAM/go.mod pins.
@@ -56,9 +56,9 @@ for tool in "$@"; do
   case $tool in
     kubernetes) kubernetes ;;
     golangci-lint) from_conda lint golangci-lint golangci-lint=2.12.2 ;;
-    prometheus) from_debian prometheus prometheus ;;
-    alertmanager) from_debian alertmanager prometheus-alertmanager ;;
-    etcd | metrics-server | kube-state-metrics) from_module "$tool" ;;
+    prometheus) from_debian prometheus ;;
+    docker-compose) from_conda compose docker-compose docker-compose=5.5.1 ;;
+    alertmanager | etcd | metrics-server | kube-state-metrics) from_module "$tool" ;;
     *) fail "unknown tool $tool" ;;
   esac
 done

@@ -85,9 +85,7 @@ func startAlertmanager(t *testing.T) *alertmanager {
 	t.Cleanup(webhook.Close)
 	config := regexp.MustCompile(`(?m)^  - name: (page|ticket)$`).ReplaceAllString(shipped(t, "alertmanager.yaml", "group_wait|group_interval"),
 		fmt.Sprintf("$0\n    webhook_configs: [{url: %q, send_resolved: true}]", webhook.URL))
-	// This builds the version that alertmanager/go.mod pins, and prints its path in Go's cache.
-	binary := strings.TrimSpace(testenv.Run(t, "", "go", "-C", "alertmanager", "tool", "-n", "alertmanager").OK(t))
-	testenv.Start(t, binary, "--config.file="+testenv.WriteFile(t, "alertmanager.yaml", config),
+	testenv.Start(t, testenv.Tool(t, "alertmanager"), "--config.file="+testenv.WriteFile(t, "alertmanager.yaml", config),
 		"--storage.path="+t.TempDir(), "--web.listen-address="+a.address, "--cluster.listen-address=")
 	testenv.WaitForURL(t, "http://"+a.address+"/-/ready")
 	return a

@@ -1,5 +1,5 @@
 // Pins the Alertmanager that the tests build. Debian's starts only when installed system-wide, for it reads its templates from /usr/share.
-module github.com/capacity-exporter/capacity-exporter/e2e/alerts/alertmanager
+module github.com/capacity-exporter/capacity-exporter/tools/alertmanager
 
 go 1.26.7
 
