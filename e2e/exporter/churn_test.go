@@ -17,7 +17,7 @@ func TestLiveBooksEqualAFreshDumpAfterChurn(t *testing.T) {
 	t.Parallel()
 	const selector = "--node.selector=cloud.google.com/gke-nodepool in (pool-0,pool-1,pool-2)"
 	c := newRandomCluster(t, testenv.StartControlPlane(t), 2, 12)
-	c.addPods(t, 600) // more than a page
+	c.addPods(t, 300)
 	streamed, paged, narrowed := serve(t, nil, c.Kubeconfig), serve(t, pagedLists, c.Kubeconfig), serve(t, nil, c.Kubeconfig, selector)
 	check := func() {
 		t.Helper()

@@ -48,6 +48,11 @@ func startProxy(t *testing.T, plane *testenv.ControlPlane) *faultyProxy {
 		p.mu.Lock()
 		fault, era := p.fault, p.era
 		p.mu.Unlock()
+		// Small pages make a small cluster's list continue.
+		if query := r.URL.Query(); query.Has("limit") {
+			query.Set("limit", "15")
+			r.URL.RawQuery = query.Encode()
+		}
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
 		defer context.AfterFunc(era, cancel)()

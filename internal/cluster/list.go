@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	pageSize = 500
+	// pageSize is large because no page is held whole here, while each costs the server a pass over its cache.
+	pageSize = 5000
 	// retries is how often a request is repeated when the server says when to come back.
 	retries = 3
 	// The server need not send what the books would ignore. A pod that finishes arrives as a delete.
