@@ -41,9 +41,9 @@ type figures struct {
 func BenchmarkBesideKubeStateMetrics(b *testing.B) {
 	measured := map[int]*figures{}
 	size := func(nodes int, server string, open func(*testing.B, generator) *cluster, more ...program) {
-		b.Run(fmt.Sprint(nodes), func(b *testing.B) {
-			c := open(b, newGenerator(nodes, podsPerNode))
-			all, rate := measure(b, c, append([]program{ours(), peerAtItsBest()}, more...))
+		b.Run(fmt.Sprint(nodes), func(run *testing.B) {
+			c := open(run, newGenerator(nodes, podsPerNode))
+			all, rate := measure(run, c, append([]program{ours(), peerAtItsBest()}, more...))
 			fmt.Printf("\n%d nodes and %d pods, on %s; %.0f pod changes a second\n\n", nodes, c.pods(), server, rate)
 			report(b, nodes, all)
 			measured[nodes] = all[0]
@@ -65,13 +65,13 @@ func BenchmarkBesideKubeStateMetrics(b *testing.B) {
 func measure(b *testing.B, c *cluster, programs []program) (all []*figures, changesPerSecond float64) {
 	var together []*running
 	for _, p := range programs {
-		paged := p.launch(b, c, pagedLists)
+		paged := p.launchThrice(b, c, pagedLists)
 		all = append(all, &figures{name: p.name, readyPaged: paged.readySeconds, peakPaged: paged.peakAfterRelist()})
 		paged.Kill()
 	}
 	all[0].seriesWithoutNodes = seriesWithoutNodes(b, c)
 	for _, p := range programs {
-		together = append(together, p.launch(b, c))
+		together = append(together, p.launchThrice(b, c))
 	}
 
 	together[0].waitForUsage()

@@ -106,6 +106,19 @@ func (p program) launch(b *testing.B, c *cluster, env ...string) *running {
 	return r
 }
 
+// launchThrice keeps the last start, and gives it the median time to ready: single starts vary by half.
+func (p program) launchThrice(b *testing.B, c *cluster, env ...string) (last *running) {
+	ready := median(first(3, func(int) float64 {
+		if last != nil {
+			last.Kill()
+		}
+		last = p.launch(b, c, env...)
+		return last.readySeconds
+	}))
+	last.readySeconds = ready
+	return last
+}
+
 // census counts a scrape's series, and tells whether they show the whole cluster.
 func (r *running) census() (series int, whole bool) {
 	response, err := (&http.Client{Transport: &http.Transport{DisableCompression: true, DisableKeepAlives: true}}).Get("http://" + r.address + "/metrics")
