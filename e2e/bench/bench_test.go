@@ -131,7 +131,7 @@ func BenchmarkMorePodsOnTheSameNodes(b *testing.B) {
 	few.waitForUsage()
 	many.waitForUsage()
 	var ofFew, ofMany []scrape
-	for range 50 {
+	for range 200 {
 		ofFew, ofMany = append(ofFew, few.scrape("identity")), append(ofMany, many.scrape("identity"))
 	}
 	ten, hundred := medianScrape(ofFew).cpuSeconds, medianScrape(ofMany).cpuSeconds
