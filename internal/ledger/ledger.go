@@ -22,7 +22,7 @@ type Ledger struct {
 	priorityClasses map[priorityKey]*tally
 	nominees        map[string][]*podEntry
 	quotas          map[quotaKey]*Quota
-	claims          claimCache
+	shapes          shapeCache
 
 	// listing and poll number the complete passes over pods and their readings,
 	// so that what a pass did not mention can be swept away after it.

@@ -11,7 +11,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 )
 
-// Pod is all that the books keep of a pod. There may be 150,000, so every byte counts.
+// Pod is all that the books keep of a pod.
 type Pod struct {
 	Namespace, Name string
 	// Node is empty until the pod is bound.

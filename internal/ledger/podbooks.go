@@ -22,7 +22,7 @@ func (l *Ledger) Pods(node string) []PodBooks {
 	add := func(entry *podEntry) {
 		var alone tally
 		alone.book(entry, in)
-		pods = append(pods, PodBooks{Pod: entry.Pod, Demands: alone.demands()})
+		pods = append(pods, PodBooks{Pod: entry.pod(), Demands: alone.demands()})
 	}
 	if s := l.slots[node]; s != nil {
 		for _, entry := range s.entries {
@@ -31,7 +31,7 @@ func (l *Ledger) Pods(node string) []PodBooks {
 	}
 	if node == "" {
 		for entry := range l.podEntries {
-			if entry.Node == "" {
+			if entry.slot == nil {
 				add(entry)
 			}
 		}
@@ -63,10 +63,10 @@ func (l *Ledger) Namespaces(nodes []*NodeBooks) []Holding {
 			continue
 		}
 		for _, entry := range s.entries {
-			if totals[entry.Namespace] == nil {
-				totals[entry.Namespace] = &tally{}
+			if totals[entry.space.name] == nil {
+				totals[entry.space.name] = &tally{}
 			}
-			totals[entry.Namespace].book(entry, in)
+			totals[entry.space.name].book(entry, in)
 		}
 	}
 	var holdings []Holding

@@ -5,11 +5,25 @@ import (
 	"slices"
 )
 
+// podEntry is a booked pod. There may be 150,000, so it points to all that it shares with others.
 type podEntry struct {
-	Pod
+	*podShape
+	space *namespace
+	// slot is nil until the pod is bound.
+	slot    *slot
+	Name    string
+	Created int64
+
 	sample        sample
 	reported      bool
 	listing, poll uint8
+}
+
+func (e *podEntry) node() string {
+	if e.slot == nil {
+		return ""
+	}
+	return e.slot.name
 }
 
 type namespace struct {
@@ -62,9 +76,8 @@ func (l *Ledger) findPod(namespace, name string) *podEntry {
 }
 
 func (l *Ledger) putPod(pod Pod) {
-	pod.Claims = l.claims.share(pod.Claims)
 	entry := l.findPod(pod.Namespace, pod.Name)
-	if entry != nil && (pod.Finished || entry.Created != pod.Created || entry.Node != pod.Node) {
+	if entry != nil && (pod.Finished || entry.Created != pod.Created || entry.node() != pod.Node) {
 		l.removePod(entry)
 		entry = nil
 	}
@@ -76,26 +89,24 @@ func (l *Ledger) putPod(pod Pod) {
 	default:
 		l.book(entry, out)
 		l.bookStanding(entry, out)
-		pod.Namespace, pod.Name, pod.Node = entry.Namespace, entry.Name, entry.Node
-		entry.Pod = pod
 	}
-	entry.listing = l.listing
+	entry.podShape, entry.listing = l.shapes.shapeOf(pod), l.listing
 	l.book(entry, in)
 	l.bookStanding(entry, in)
 }
 
-// addPod files a pod under its namespace and node, and has it share their names.
+// addPod files a pod under its namespace and node.
 func (l *Ledger) addPod(pod Pod) *podEntry {
-	entry := &podEntry{Pod: pod}
+	entry := &podEntry{Name: pod.Name, Created: pod.Created}
 	space := l.namespaces[pod.Namespace]
 	if space == nil {
 		space = &namespace{name: pod.Namespace, pods: map[string]*podEntry{}}
 		l.namespaces[space.name] = space
 	}
-	entry.Namespace, space.pods[entry.Name] = space.name, entry
+	entry.space, space.pods[entry.Name] = space, entry
 	if pod.Node != "" {
 		s := l.slot(pod.Node)
-		entry.Node, s.entries = s.name, append(s.entries, entry)
+		entry.slot, s.entries = s, append(s.entries, entry)
 	}
 	return entry
 }
@@ -103,11 +114,11 @@ func (l *Ledger) addPod(pod Pod) *podEntry {
 func (l *Ledger) removePod(entry *podEntry) {
 	l.book(entry, out)
 	l.bookStanding(entry, out)
-	space := l.namespaces[entry.Namespace]
+	space := entry.space
 	if delete(space.pods, entry.Name); len(space.pods) == 0 {
 		delete(l.namespaces, space.name)
 	}
-	if s := l.slots[entry.Node]; s != nil {
+	if s := entry.slot; s != nil {
 		at := slices.Index(s.entries, entry)
 		s.entries = slices.Delete(s.entries, at, at+1)
 		l.dropIfEmpty(s)
@@ -116,11 +127,11 @@ func (l *Ledger) removePod(entry *podEntry) {
 
 // book moves a pod in or out of every total that it belongs to.
 func (l *Ledger) book(entry *podEntry, sign int64) {
-	if entry.Node == "" {
+	s := entry.slot
+	if s == nil {
 		l.bookQueue(entry, sign)
 		return
 	}
-	s := l.slots[entry.Node]
 	s.book(entry, sign)
 	s.books = nil
 	l.bookHolding(s.pool, entry, sign)
@@ -131,7 +142,7 @@ func (l *Ledger) book(entry *podEntry, sign int64) {
 
 func (l *Ledger) bookHolding(pool string, entry *podEntry, sign int64) {
 	if pool != "" {
-		bookUnder(l.holdings, holdingKey{entry.Namespace, pool}, entry, sign)
+		bookUnder(l.holdings, holdingKey{entry.space.name, pool}, entry, sign)
 	}
 }
 

@@ -46,7 +46,7 @@ func (l *Ledger) bookStanding(entry *podEntry, sign int64) {
 	s := entry.standing.Value()
 	if s.priorityClass != "" {
 		// Readings come and go without passing here, so the pod is booked without its own.
-		bookUnder(l.priorityClasses, priorityKey{entry.Namespace, s.priorityClass}, &podEntry{Pod: entry.Pod}, sign)
+		bookUnder(l.priorityClasses, priorityKey{entry.space.name, s.priorityClass}, &podEntry{podShape: entry.podShape}, sign)
 	}
 	if s.nominatedNode == "" {
 		return
@@ -66,7 +66,7 @@ func (l *Ledger) bookStanding(entry *podEntry, sign int64) {
 func (l *Ledger) nominations(node string) []Nomination {
 	var nominations []Nomination
 	for _, entry := range l.nominees[node] {
-		nominations = append(nominations, Nomination{entry.Namespace, entry.Name, entry.standing.Value().priority, entry.Claims})
+		nominations = append(nominations, Nomination{entry.space.name, entry.Name, entry.standing.Value().priority, entry.Claims})
 	}
 	slices.SortFunc(nominations, func(a, b Nomination) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))

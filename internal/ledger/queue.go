@@ -32,7 +32,7 @@ type queue struct {
 }
 
 func (l *Ledger) bookQueue(entry *podEntry, sign int64) {
-	key := queueKey{entry.Namespace, entry.Waiting}
+	key := queueKey{entry.space.name, entry.Waiting}
 	q := l.queues[key]
 	if q == nil {
 		q = &queue{arrivals: map[int64]int64{}}

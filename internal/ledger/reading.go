@@ -107,7 +107,7 @@ func (l *Ledger) ReplacePodReadings(poll func(put func(Reading)) error) error {
 func (l *Ledger) putPodReading(reading Reading) {
 	defer l.change()()
 	entry := l.findPod(reading.Namespace, reading.Name)
-	if entry == nil || entry.Node == "" || reading.predates(entry.Created) {
+	if entry == nil || entry.slot == nil || reading.predates(entry.Created) {
 		return
 	}
 	l.book(entry, out)
