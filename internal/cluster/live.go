@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"log/slog"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -53,7 +54,7 @@ func (c *Client) Follow(ctx context.Context, into *ledger.Ledger, options Option
 	live.nodes, live.pods = live.addSource(health.Nodes), live.addSource(health.Pods)
 	pollers := []*poller{
 		{query: query{object.NodeMetrics, options.NodeSelector}, source: live.addSource(health.NodeMetrics), replace: live.replaceNodeReadings},
-		{query: query{kind: object.PodMetrics}, source: live.addSource(health.PodMetrics), replace: into.ReplacePodReadings},
+		{query: query{kind: object.PodMetrics}, source: live.addSource(health.PodMetrics), replace: live.replacePodReadings},
 	}
 	nodes := newMirror(c, query{object.Node, options.NodeSelector}, live.nodes, options.WatchTimeout, live.nodeStore(ctx))
 	pods := newMirror(c, query{kind: object.Pod}, live.pods, options.WatchTimeout, store[*corev1.Pod, ledger.Pod]{
@@ -131,6 +132,12 @@ func (l *Live) replaceNodeReadings(poll func(put func(ledger.Reading)) error) er
 		l.ledger.ReplaceNodeReadings(readings)
 	}
 	return err
+}
+
+func (l *Live) replacePodReadings(poll func(put func(ledger.Reading)) error) error {
+	// A poll makes nearly all of our garbage. What it left would be collected in the next scrape, and double its time.
+	defer runtime.GC()
+	return l.ledger.ReplacePodReadings(poll)
 }
 
 func (l *Live) expireReadings(ctx context.Context) {
