@@ -65,13 +65,13 @@ func BenchmarkBesideKubeStateMetrics(b *testing.B) {
 func measure(b *testing.B, c *cluster, programs []program) (all []*figures, changesPerSecond float64) {
 	var together []*running
 	for _, p := range programs {
-		paged := p.launchThrice(b, c, pagedLists)
+		paged := p.launchTimed(b, c, pagedLists)
 		all = append(all, &figures{name: p.name, readyPaged: paged.readySeconds, peakPaged: paged.peakAfterRelist()})
 		paged.Kill()
 	}
 	all[0].seriesWithoutNodes = seriesWithoutNodes(b, c)
 	for _, p := range programs {
-		together = append(together, p.launchThrice(b, c))
+		together = append(together, p.launchTimed(b, c))
 	}
 
 	together[0].waitForUsage()

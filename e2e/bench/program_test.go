@@ -106,16 +106,17 @@ func (p program) launch(b *testing.B, c *cluster, env ...string) *running {
 	return r
 }
 
-// launchThrice keeps the last start, and gives it the median time to ready: single starts vary by half.
-func (p program) launchThrice(b *testing.B, c *cluster, env ...string) (last *running) {
-	ready := median(first(3, func(int) float64 {
-		if last != nil {
-			last.Kill()
-		}
+// launchTimed keeps the last of three starts, and gives it the median time to ready: a start of a few seconds varies by half.
+// The largest cluster is slow enough to be started once.
+func (p program) launchTimed(b *testing.B, c *cluster, env ...string) (last *running) {
+	last = p.launch(b, c, env...)
+	times := []float64{last.readySeconds}
+	for len(times) < 3 && c.nodes < 5000 {
+		last.Kill()
 		last = p.launch(b, c, env...)
-		return last.readySeconds
-	}))
-	last.readySeconds = ready
+		times = append(times, last.readySeconds)
+	}
+	last.readySeconds = median(times)
 	return last
 }
 
