@@ -17,7 +17,9 @@ type watched struct {
 	*File
 	t       *testing.T
 	hangups chan os.Signal
-	log     strings.Builder
+	// ticks is sent by the test, which orders its own reads and writes before the watcher's.
+	ticks chan time.Time
+	log   strings.Builder
 	// applied has the name of the node pool of each configuration that was put to use.
 	applied []string
 	refusal error
@@ -32,11 +34,11 @@ func must(t *testing.T, err error) {
 
 func withPool(name string) []byte { return []byte("version: 1\nnodePools: [{name: " + name + "}]\n") }
 
-func watch(t *testing.T, path string, interval time.Duration) *watched {
-	w := &watched{File: NewFile(path), t: t, hangups: make(chan os.Signal)}
+func watch(t *testing.T, path string, ticks chan time.Time) *watched {
+	w := &watched{File: NewFile(path), t: t, hangups: make(chan os.Signal), ticks: ticks}
 	_, err := w.Load()
 	must(t, err)
-	go w.Watch(t.Context(), w.hangups, time.Tick(interval), slog.New(slog.NewTextHandler(&w.log, nil)), func(config Config) error {
+	go w.Watch(t.Context(), w.hangups, ticks, slog.New(slog.NewTextHandler(&w.log, nil)), func(config Config) error {
 		for name := range config.NodePools {
 			if w.refusal == nil {
 				w.applied = append(w.applied, name)
@@ -49,8 +51,12 @@ func watch(t *testing.T, path string, interval time.Duration) *watched {
 
 func (w *watched) afterAMinute(what string, up bool, applied ...string) {
 	w.t.Helper()
-	time.Sleep(time.Minute)
-	synctest.Wait()
+	for range 6 {
+		if time.Sleep(10 * time.Second); w.ticks != nil {
+			w.ticks <- time.Now()
+		}
+		synctest.Wait()
+	}
 	equal(w.t, what+": up", w.Status().Up, up)
 	equal(w.t, what+": applied", w.applied, applied)
 }
@@ -59,7 +65,7 @@ func TestABadFileKeepsTheLastGoodOne(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "config.yaml")
 	synctest.Test(t, func(t *testing.T) {
 		must(t, os.WriteFile(path, withPool("a"), 0o600))
-		w := watch(t, path, 7*time.Second)
+		w := watch(t, path, make(chan time.Time))
 		w.afterAMinute("unchanged", true)
 		must(t, os.WriteFile(path, withPool("b"), 0o600))
 		w.afterAMinute("changed", true, "b")
@@ -87,7 +93,7 @@ func TestWithNoIntervalOnlyAHangupReloads(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "config.yaml")
 	synctest.Test(t, func(t *testing.T) {
 		must(t, os.WriteFile(path, withPool("a"), 0o600))
-		w := watch(t, path, 0)
+		w := watch(t, path, nil)
 		must(t, os.WriteFile(path, withPool("b"), 0o600))
 		w.afterAMinute("changed", true)
 		w.hangups <- syscall.SIGHUP
@@ -106,7 +112,7 @@ func TestAConfigMapsSwappedLinkIsAChange(t *testing.T) {
 	publish("a")
 	must(t, os.Symlink("..data/config.yaml", filepath.Join(dir, "config.yaml")))
 	synctest.Test(t, func(t *testing.T) {
-		w := watch(t, filepath.Join(dir, "config.yaml"), 7*time.Second)
+		w := watch(t, filepath.Join(dir, "config.yaml"), make(chan time.Time))
 		publish("b")
 		w.afterAMinute("swapped", true, "b")
 	})
