@@ -20,39 +20,39 @@ type Lease struct {
 	Duration        time.Duration
 }
 
+func (l Lease) renewDeadline() time.Duration { return l.Duration * 2 / 3 }
+
 // Run calls lead whenever this process holds the lease, until ctx ends. A leader that loses the
 // lease stands again; one that is stopped hands it back once lead has returned.
 func Run(ctx context.Context, config *rest.Config, lease Lease, lead func(context.Context) error) error {
-	renewDeadline := lease.Duration * 2 / 3
 	config = rest.CopyConfig(config)
-	config.Timeout = renewDeadline / 2 // One hung request must leave time for another.
+	config.Timeout = lease.renewDeadline() / 2 // One hung request must leave time for another.
 	client, err := coordinationv1.NewForConfig(config)
 	if err != nil {
 		return err
 	}
 	host, _ := os.Hostname() // Only a hint for people; the random part is the identity.
 	for ctx.Err() == nil && err == nil {
-		err = term(ctx, leaderelection.LeaderElectionConfig{
-			Lock: &resourcelock.LeaseLock{Client: client, LeaseMeta: metav1.ObjectMeta{Namespace: lease.Namespace, Name: lease.Name},
-				LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()}},
-			LeaseDuration: lease.Duration, RenewDeadline: renewDeadline, RetryPeriod: renewDeadline / 5, ReleaseOnCancel: true,
-		}, lead)
+		err = term(ctx, &resourcelock.LeaseLock{Client: client, LeaseMeta: metav1.ObjectMeta{Namespace: lease.Namespace, Name: lease.Name},
+			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()}}, lease, lead)
 	}
 	return err
 }
 
 // term waits for the lease and leads until it is lost or ctx ends.
-func term(ctx context.Context, config leaderelection.LeaderElectionConfig, lead func(context.Context) error) error {
+func term(ctx context.Context, lock resourcelock.Interface, lease Lease, lead func(context.Context) error) error {
 	elected := make(chan context.Context, 1)
-	config.Callbacks = leaderelection.LeaderCallbacks{
-		OnStartedLeading: func(held context.Context) { elected <- held },
-		OnStoppedLeading: func() {},
-	}
-	elector, err := leaderelection.NewLeaderElector(config)
+	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
+		Lock: lock, LeaseDuration: lease.Duration, RenewDeadline: lease.renewDeadline(), RetryPeriod: lease.renewDeadline() / 5,
+		Callbacks: leaderelection.LeaderCallbacks{
+			OnStartedLeading: func(held context.Context) { elected <- held },
+			OnStoppedLeading: func() {},
+		},
+	})
 	if err != nil {
 		return err
 	}
-	// The election outlives ctx, so that the lease is not released while work goes on.
+	// The election outlives ctx, so that the lease is renewed while work goes on.
 	campaign, resign := context.WithCancel(context.WithoutCancel(ctx))
 	over := make(chan struct{})
 	go func() {
@@ -62,6 +62,7 @@ func term(ctx context.Context, config leaderelection.LeaderElectionConfig, lead 
 	defer func() {
 		resign()
 		<-over
+		release(context.WithoutCancel(ctx), lock)
 	}()
 	select {
 	case <-ctx.Done():
@@ -72,4 +73,15 @@ func term(ctx context.Context, config leaderelection.LeaderElectionConfig, lead 
 		defer context.AfterFunc(ctx, stop)()
 		return lead(work)
 	}
+}
+
+// release hands the lease back if it is still ours. client-go's ReleaseOnCancel goes by the
+// holder that it saw last, so a leader that was paused would clear its successor's lease.
+func release(ctx context.Context, lock resourcelock.Interface) {
+	record, _, err := lock.Get(ctx)
+	if err != nil || record.HolderIdentity != lock.Identity() {
+		return
+	}
+	record.HolderIdentity = ""
+	_ = lock.Update(ctx, *record) // Failing this, it expires.
 }
