@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
+	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
 )
 
 var scrapes = flag.Int("scrapes", 20, "how many scrapes, 15 s apart, come before the steady figures")
@@ -127,15 +128,26 @@ func seriesWithoutNodes(b *testing.B, c *cluster) float64 {
 
 // BenchmarkMorePodsOnTheSameNodes alternates between the two, so that the machine's drift touches both alike.
 func BenchmarkMorePodsOnTheSameNodes(b *testing.B) {
-	few, many := ours().launch(b, replayedCluster(b, newGenerator(1000, 10))), ours().launch(b, replayedCluster(b, newGenerator(1000, 100)))
-	few.waitForUsage()
-	many.waitForUsage()
+	launch := func(podsPerNode int) (*running, int) {
+		g := newGenerator(1000, podsPerNode)
+		// Nodes that a hundred pods overfilled would gain over_100 series, and the two scrapes would differ.
+		for _, node := range g.nodeShapes {
+			node.Status.Capacity = fixture.Resources("cpu=192 memory=768Gi ephemeral-storage=100Gi pods=110")
+			node.Status.Allocatable = fixture.Resources("cpu=191 memory=740Gi ephemeral-storage=45Gi pods=110")
+		}
+		r := ours().launch(b, replayedCluster(b, g))
+		r.waitForUsage()
+		series, _ := r.census()
+		return r, series
+	}
+	few, fewSeries := launch(10)
+	many, manySeries := launch(100)
 	var ofFew, ofMany []scrape
 	for range 200 {
 		ofFew, ofMany = append(ofFew, few.scrape("identity")), append(ofMany, many.scrape("identity"))
 	}
 	ten, hundred := medianScrape(ofFew).cpuSeconds, medianScrape(ofMany).cpuSeconds
-	fmt.Printf("\nCPU per scrape of 1000 nodes: %.1f ms with 10 pods each, %.1f ms with 100\n", 1000*ten, 1000*hundred)
+	fmt.Printf("\nCPU per scrape of 1000 nodes: %.1f ms with 10 pods each, %.1f ms with 100 (%d and %d series)\n", 1000*ten, 1000*hundred, fewSeries, manySeries)
 	// A tenth is left for noise, and for sums with more digits.
 	judge(b, "ten times the pods: CPU per scrape", hundred/ten, 1.1)
 }
