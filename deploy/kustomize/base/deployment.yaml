@@ -39,9 +39,9 @@ spec:
           readinessProbe:
             httpGet: {path: /-/ready, port: metrics}
             timeoutSeconds: 5
-          # For sizing, see docs/performance.md.
+          # For up to 1,000 nodes; docs/performance.md sizes larger clusters.
           resources:
-            requests: {cpu: 20m, memory: 64Mi}
+            requests: {cpu: 30m, memory: 64Mi}
             limits: {memory: 256Mi}
           securityContext:
             allowPrivilegeEscalation: false
