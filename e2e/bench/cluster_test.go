@@ -7,11 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"log"
 	"net/http"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 	"testing"
@@ -20,7 +16,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
 	"github.com/capacity-exporter/capacity-exporter/internal/object"
@@ -37,13 +32,7 @@ func realCluster(b *testing.B, g generator) *cluster {
 	plane := testenv.StartControlPlane(b)
 	plane.CreateNodes(b, first(g.nodes, g.node)...)
 	plane.CreatePods(b, first(g.pods(), g.pod)...)
-	target, err := url.Parse(plane.Config.Host)
-	testenv.Must(b, err)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(plane.Config))
-	testenv.Must(b, err)
-	proxy.FlushInterval, proxy.ErrorLog = -1, log.New(io.Discard, "", 0)
-	return &cluster{generator: g, api: proxy, changePod: func(i int) error {
+	return &cluster{generator: g, api: plane.Proxy(b), changePod: func(i int) error {
 		pod := g.pod(i)
 		pod.UID, pod.Status.QOSClass, pod.Status.Message = "", corev1.PodQOSBurstable, time.Now().String()
 		_, err := plane.Client.CoreV1().Pods(pod.Namespace).UpdateStatus(b.Context(), pod, metav1.UpdateOptions{})

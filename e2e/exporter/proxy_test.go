@@ -6,16 +6,10 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
-	"io"
-	"log"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"sync"
 	"testing"
-
-	"k8s.io/client-go/rest"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
 )
@@ -35,12 +29,7 @@ type faultyProxy struct {
 }
 
 func startProxy(t *testing.T, plane *testenv.ControlPlane) *faultyProxy {
-	target, err := url.Parse(plane.Config.Host)
-	testenv.Must(t, err)
-	upstream := httputil.NewSingleHostReverseProxy(target)
-	upstream.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(plane.Config))
-	testenv.Must(t, err)
-	upstream.FlushInterval, upstream.ErrorLog = -1, log.New(io.Discard, "", 0)
+	upstream := plane.Proxy(t)
 
 	p := &faultyProxy{}
 	p.era, p.endEra = context.WithCancel(t.Context())
