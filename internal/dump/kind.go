@@ -9,10 +9,14 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/object"
 )
 
-// kindOf matches the group too, for a custom resource may well be called Node.
+// inGroupOf matters because a custom resource may well be called Node.
+func (h header) inGroupOf(kind object.Kind) bool {
+	return h.apiVersion == "" || object.Group(h.apiVersion) == object.Group(kind.APIVersion)
+}
+
 func (f *file) kindOf(h header) (object.Kind, bool) {
 	for _, kind := range f.Kinds {
-		if kind.Name == h.kind && (h.apiVersion == "" || object.Group(h.apiVersion) == object.Group(kind.APIVersion)) {
+		if kind.Name == h.kind && h.inGroupOf(kind) {
 			return kind, true
 		}
 	}
@@ -43,7 +47,7 @@ func (f *file) object(h header, value jsontext.Value) error {
 // refuseMisspelt keeps a "pod" from being skipped as another kind, which would lower every total without a word.
 func (f *file) refuseMisspelt(h header, value jsontext.Value) error {
 	for _, kind := range f.Kinds {
-		if _, sameGroup := f.kindOf(header{h.apiVersion, kind.Name}); sameGroup && strings.EqualFold(strings.Trim(h.kind, " ."), kind.Name) {
+		if h.inGroupOf(kind) && strings.EqualFold(strings.Trim(h.kind, " ."), kind.Name) {
 			return fmt.Errorf("%s: the kind %q must be written %q", nameIn(value), h.kind, kind.Name)
 		}
 	}
