@@ -69,7 +69,7 @@ func (s *scenario) drawResources(spec *corev1.PodSpec) {
 
 func (s *scenario) drawNodeRules(spec *corev1.PodSpec) {
 	spec.NodeSelector, spec.Affinity = map[string]string{}, &corev1.Affinity{}
-	spec.Tolerations = []corev1.Toleration{{Key: fence, Value: s.name}}
+	spec.Tolerations = s.ownTaint()
 	if s.chance(45) {
 		toleration := oneOf(s,
 			corev1.Toleration{Key: "team", Value: "a"},
@@ -95,6 +95,11 @@ func (s *scenario) drawNodeRules(spec *corev1.PodSpec) {
 		}
 		spec.Affinity.NodeAffinity = requireNodes([]corev1.NodeSelectorTerm{oneOf(s, terms...), oneOf(s, terms...)}[:1+s.IntN(2)]...)
 	}
+}
+
+// ownTaint tolerates the fence around the case's nodes.
+func (s *scenario) ownTaint() []corev1.Toleration {
+	return []corev1.Toleration{{Key: fence, Value: s.name}}
 }
 
 func (s *scenario) drawPorts(spec *corev1.PodSpec) {

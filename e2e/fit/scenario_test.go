@@ -149,7 +149,9 @@ func (s *scenario) antiAffinity() *corev1.PodAntiAffinity {
 	case 0:
 		term.Namespaces = []string{oneOf(s, s.name, elsewhere)}
 	case 1:
+		// A term that selected another case's candidate would change how the scheduler treats it.
 		term.NamespaceSelector = &metav1.LabelSelector{}
+		metav1.AddLabelToSelector(term.LabelSelector, fence, s.name)
 	case 2:
 		term.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: oneOf(s, s.name, elsewhere)}}
 	case 3:

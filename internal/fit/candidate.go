@@ -64,7 +64,7 @@ func unmodelled(spec *corev1.PodSpec) []string {
 			found = append(found, "topology spread by "+spread.TopologyKey)
 		}
 	}
-	if a := spec.Affinity; a != nil && a.PodAffinity != nil && len(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0 {
+	if requiresPodAffinity(spec) {
 		found = append(found, "pod affinity")
 	}
 	for i := range spec.Volumes {
@@ -84,10 +84,16 @@ func unmodelled(spec *corev1.PodSpec) []string {
 	return found
 }
 
+func requiresPodAffinity(spec *corev1.PodSpec) bool {
+	a := spec.Affinity
+	return a != nil && a.PodAffinity != nil && len(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
+}
+
 // survey compares the candidate with every node and the pods on it.
 func (c *candidate) survey(m *hostMap) {
 	c.barred, c.crowded = make([][]obstacle, len(m.nodes)), make([][]obstacle, len(m.nodes))
 	var usable int64
+	heedsNominees := c.isCheckedForAffinity(m)
 	for i, node := range m.nodes {
 		if c.barred[i] = c.barriers(node.Node); len(c.barred[i]) == 0 {
 			usable++
@@ -96,7 +102,7 @@ func (c *candidate) survey(m *hostMap) {
 			for _, pod := range m.pods[at] {
 				// A nominated pod is in the way only on the very node that it waits for.
 				if !pod.nominated || at == i && c.yieldsTo(pod.namespace, pod.name, pod.priority) {
-					c.crowded[i] = c.meet(c.crowded[i], pod, at == i, m.hasHostname[i])
+					c.crowded[i] = c.meet(c.crowded[i], pod, at == i, m.hasHostname[i] && (heedsNominees || !pod.nominated))
 				}
 			}
 		}
@@ -109,15 +115,22 @@ func (c *candidate) survey(m *hostMap) {
 	}
 }
 
+// isCheckedForAffinity reports whether the scheduler runs its affinity filter for the candidate. It decides
+// from bound pods only, so a nominated pod's term does not hold unless another term sets the filter off.
+func (c *candidate) isCheckedForAffinity(m *hostMap) bool {
+	return len(c.self.avoids) > 0 || requiresPodAffinity(&c.pod.Spec) ||
+		slices.ContainsFunc(m.boundTerms, func(t *term) bool { return t.matches(c.self) })
+}
+
 // meet adds how a pod on the same host is in the way, unless another already is in that way.
-func (c *candidate) meet(found []obstacle, other *neighbour, sameNode, hasHostname bool) []obstacle {
+func (c *candidate) meet(found []obstacle, other *neighbour, sameNode, termsHold bool) []obstacle {
 	has := func(reason Reason) bool {
 		return slices.ContainsFunc(found, func(o obstacle) bool { return o.reason == reason })
 	}
 	if port := c.self.clash(other); sameNode && port != "" && !has(HostPort) {
 		found = append(found, obstacle{HostPort, "host port " + port + " is taken by " + other.String()})
 	}
-	if hasHostname && !c.skipsScheduler() && c.self.shuns(other) && !has(PodAntiAffinity) {
+	if termsHold && !c.skipsScheduler() && c.self.shuns(other) && !has(PodAntiAffinity) {
 		found = append(found, obstacle{PodAntiAffinity, "anti-affinity with " + other.String()})
 	}
 	return found

@@ -15,6 +15,8 @@ type hostMap struct {
 	pods        [][]*neighbour
 	hasHostname []bool
 	byHostname  map[string][]int
+	// boundTerms is the anti-affinity that is in force anywhere in the cluster.
+	boundTerms []*term
 }
 
 func newHostMap(nodes []*ledger.NodeBooks, neighbours *Neighbours) *hostMap {
@@ -25,8 +27,24 @@ func newHostMap(nodes []*ledger.NodeBooks, neighbours *Neighbours) *hostMap {
 		if labelled {
 			m.byHostname[hostname] = append(m.byHostname[hostname], i)
 		}
+		m.addTerms(pods[node.Name], node)
+		delete(pods, node.Name)
+	}
+	for _, onUnselectedNode := range pods {
+		m.addTerms(onUnselectedNode, nil)
 	}
 	return m
+}
+
+// addTerms keeps the bound pods' terms whose topology key the node has. A node that was not read may have any.
+func (m *hostMap) addTerms(pods []*neighbour, node *ledger.NodeBooks) {
+	for _, pod := range pods {
+		for i := range pod.avoids {
+			if t := &pod.avoids[i]; !pod.nominated && (node == nil || node.Labels.Has(t.topologyKey)) {
+				m.boundTerms = append(m.boundTerms, t)
+			}
+		}
+	}
 }
 
 // onHostOf lists the nodes that count as one host with a node, itself included.

@@ -21,6 +21,8 @@ func TestOneWorkload(t *testing.T) {
 	}
 	cordoned := with(node("a", "", ""), "spec: {unschedulable: true, taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]}")
 	holder := pod("db/holder", "a", "", listens("hostPort: 80, hostIP: 127.0.0.1"))
+	shunning := func(id, node string) *corev1.Pod { return pod(id, node, "", avoids(host, "web", "")) }
+	nominee := nominated("a", shunning("shop/1", ""))
 	for name, c := range map[string]struct {
 		cluster              objects
 		requests, spec, want string
@@ -64,6 +66,15 @@ func TestOneWorkload(t *testing.T) {
 		"a running pod's bad term": {objects{a, pod("shop/1", "a", "", avoids(host, "not a label", ""))}, "", "", "9 by pods; a=9"},
 		"a node with no hostname":  {objects{fixture.Node("a", "", "pods=3", "")}, "", avoids(host, "web", ""), "3 by pods; a=3"},
 		"two nodes, one hostname":  {objects{a, node("b", host+"=a", "")}, "", avoids(host, "web", ""), "1 by pod_anti_affinity; a=1; b=0 anti-affinity with shop/web"},
+
+		"a nominee's term alone":               {objects{a, nominee}, "", "", "9 by pods; a=9"},
+		"a nominee's term, and one of its own": {objects{a, nominee}, "", avoids(host, "db", ""), "0 by pod_anti_affinity; a=0 anti-affinity with shop/1"},
+		"a nominee's term, and a bound pod's": {objects{a, b, nominee, shunning("shop/2", "b")}, "", "",
+			"0 by pod_anti_affinity; a=0 anti-affinity with shop/1; b=0 anti-affinity with shop/2"},
+		"a nominee's term, and one on a node that was not read": {objects{a, nominee, shunning("shop/2", "b")}, "", "",
+			"0 by pod_anti_affinity; a=0 anti-affinity with shop/1"},
+		"a nominee's term, and one whose node lacks its key": {objects{a, fixture.Node("b", "", "pods=3", ""), nominee, shunning("shop/2", "b")}, "", "",
+			"11 by pods; a=9; b=2"},
 
 		"a tight quota": {objects{a, quota("cpu=3", "cpu=500m")}, "cpu=1", "", "2 by quota; a=4"},
 		"a loose quota": {objects{a, quota("cpu=30", "cpu=0")}, "cpu=1", "", "4 by cpu; a=4"},
