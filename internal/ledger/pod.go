@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"slices"
-	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,14 +15,9 @@ type Pod struct {
 	Namespace, Name string
 	// Node is empty until the pod is bound.
 	Node    string
-	Claims  Claims
 	Created int64 // Unix seconds
-	// standing is shared between pods, and zero for most.
-	standing unique.Handle[standing]
-	Waiting  WaitReason
-
-	Running, Finished, DaemonSet  bool
-	UnlimitedCPU, UnlimitedMemory bool
+	podShape
+	Finished bool
 }
 
 // Claim is a pod's request and limit for one resource; 0 stands for none.
@@ -62,15 +56,16 @@ func ShrinkPod(pod *corev1.Pod) Pod {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	return Pod{
 		Namespace: pod.Namespace, Name: pod.Name, Node: pod.Spec.NodeName,
-		Claims:          ClaimsOf(pod),
-		Created:         unixSeconds(pod.CreationTimestamp),
-		standing:        standingOf(pod),
-		Waiting:         waitReason(pod),
-		Running:         pod.Status.Phase == corev1.PodRunning,
-		Finished:        pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
-		DaemonSet:       owner != nil && owner.Kind == "DaemonSet",
-		UnlimitedCPU:    isUnlimited(pod, corev1.ResourceCPU),
-		UnlimitedMemory: isUnlimited(pod, corev1.ResourceMemory),
+		Created:  unixSeconds(pod.CreationTimestamp),
+		Finished: pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
+		podShape: podShape{ClaimsOf(pod), podTraits{
+			standing:        standingOf(pod),
+			Waiting:         waitReason(pod),
+			Running:         pod.Status.Phase == corev1.PodRunning,
+			DaemonSet:       owner != nil && owner.Kind == "DaemonSet",
+			UnlimitedCPU:    isUnlimited(pod, corev1.ResourceCPU),
+			UnlimitedMemory: isUnlimited(pod, corev1.ResourceMemory),
+		}},
 	}
 }
 

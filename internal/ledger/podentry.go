@@ -90,7 +90,7 @@ func (l *Ledger) putPod(pod Pod) {
 		l.book(entry, out)
 		l.bookStanding(entry, out)
 	}
-	entry.podShape, entry.listing = l.shapes.shapeOf(pod), l.listing
+	entry.podShape, entry.listing = l.shapes.share(pod.podShape), l.listing
 	l.book(entry, in)
 	l.bookStanding(entry, in)
 }

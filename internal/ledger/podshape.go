@@ -12,6 +12,7 @@ type podShape struct {
 }
 
 type podTraits struct {
+	// standing is shared between pods, and zero for most.
 	standing unique.Handle[standing]
 	Waiting  WaitReason
 
@@ -25,28 +26,23 @@ type shapeCache [1 << cacheBits]*podShape
 
 const cacheBits = 12
 
-func (c *shapeCache) shapeOf(pod Pod) *podShape {
+func (c *shapeCache) share(shape podShape) *podShape {
 	const scatter = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio
 	var hash uint64
-	if pod.Running {
+	if shape.Running {
 		hash = 1 // so that a pod that is starting does not displace its running replicas
 	}
-	for _, claim := range pod.Claims {
+	for _, claim := range shape.Claims {
 		hash = ((hash*scatter+uint64(claim.Requested))*scatter + uint64(claim.Limit)) * scatter
 	}
-	traits := podTraits{pod.standing, pod.Waiting, pod.Running, pod.DaemonSet, pod.UnlimitedCPU, pod.UnlimitedMemory}
 	cached := &c[hash>>(64-cacheBits)]
-	if *cached == nil || (*cached).podTraits != traits || !slices.Equal((*cached).Claims, pod.Claims) {
-		*cached = &podShape{pod.Claims, traits}
+	if *cached == nil || (*cached).podTraits != shape.podTraits || !slices.Equal((*cached).Claims, shape.Claims) {
+		*cached = new(shape)
 	}
 	return *cached
 }
 
 // pod is what was put.
 func (e *podEntry) pod() Pod {
-	return Pod{
-		Namespace: e.space.name, Name: e.Name, Node: e.node(), Created: e.Created, Claims: e.Claims,
-		standing: e.standing, Waiting: e.Waiting, Running: e.Running, DaemonSet: e.DaemonSet,
-		UnlimitedCPU: e.UnlimitedCPU, UnlimitedMemory: e.UnlimitedMemory,
-	}
+	return Pod{Namespace: e.space.name, Name: e.Name, Node: e.node(), Created: e.Created, podShape: *e.podShape}
 }
