@@ -67,8 +67,9 @@ func TestOneWorkload(t *testing.T) {
 		"a node with no hostname":  {objects{fixture.Node("a", "", "pods=3", "")}, "", avoids(host, "web", ""), "3 by pods; a=3"},
 		"two nodes, one hostname":  {objects{a, node("b", host+"=a", "")}, "", avoids(host, "web", ""), "1 by pod_anti_affinity; a=1; b=0 anti-affinity with shop/web"},
 
-		"a nominee's term alone":               {objects{a, nominee}, "", "", "9 by pods; a=9"},
-		"a nominee's term, and one of its own": {objects{a, nominee}, "", avoids(host, "db", ""), "0 by pod_anti_affinity; a=0 anti-affinity with shop/1"},
+		"a nominee's term alone":                  {objects{a, nominee}, "", "", "9 by pods; a=9"},
+		"a nominee's term, and one of its own":    {objects{a, nominee}, "", avoids(host, "db", ""), "0 by pod_anti_affinity; a=0 anti-affinity with shop/1"},
+		"a nominee's term, and another nominee's": {objects{a, b, nominee, nominated("b", shunning("shop/2", ""))}, "", "", "18 by pods; a=9; b=9"},
 		"a nominee's term, and a bound pod's": {objects{a, b, nominee, shunning("shop/2", "b")}, "", "",
 			"0 by pod_anti_affinity; a=0 anti-affinity with shop/1; b=0 anti-affinity with shop/2"},
 		"a nominee's term, and one on a node that was not read": {objects{a, nominee, shunning("shop/2", "b")}, "", "",
