@@ -53,6 +53,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 	own.ContentType, own.AcceptContentTypes = runtime.ContentTypeProtobuf, runtime.ContentTypeProtobuf+","+runtime.ContentTypeJSON
 	// Each source makes one request at a time, and the default of 5 a second would stall a paged list.
 	own.QPS = -1
+	own.Wrap(buffered)
 	client, err := rest.RESTClientFor(own)
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the credentials for %s: %w", config.Host, err)
