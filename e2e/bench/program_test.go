@@ -94,7 +94,7 @@ func (p program) launch(b *testing.B, c *cluster, env ...string) *running {
 	testenv.Build(b, "capacity-exporter") // not on the clock
 	r := &running{program: p, process: process{b: b, address: testenv.FreeAddress(b)}, gate: openGate(b, c)}
 	began := time.Now()
-	r.Process = p.start(b, env, r.gate.kubeconfig, r.address)
+	r.Process = p.start(b, env, r.gate.Kubeconfig, r.address)
 	for whole := false; !whole; {
 		time.Sleep(50 * time.Millisecond)
 		if r.readySeconds = time.Since(began).Seconds(); r.readySeconds > patience.Seconds() {

@@ -18,7 +18,7 @@ func TestFaultsOnTheWayToTheAPIServer(t *testing.T) {
 	t.Parallel()
 	c := startSmallCluster(t, 3)
 	proxy := startProxy(t, c.ControlPlane)
-	exporters := []*exporter{serve(t, nil, proxy.kubeconfig), serve(t, pagedLists, proxy.kubeconfig)}
+	exporters := []*exporter{serve(t, nil, proxy.Kubeconfig), serve(t, pagedLists, proxy.Kubeconfig)}
 	recovered := func(t *testing.T) {
 		t.Helper()
 		for _, e := range exporters {
@@ -34,7 +34,7 @@ func TestFaultsOnTheWayToTheAPIServer(t *testing.T) {
 	}{{"cut", drop, true}, {"silent", hang, false}, {"429", throttle, false}} {
 		before := exporters[0].scrape(t).books()
 		if proxy.set(test.fault); test.cut {
-			proxy.cut(t)
+			proxy.Cut()
 		}
 		for _, e := range exporters {
 			// A blip must resolve no alert, so the last books are still served.
@@ -50,8 +50,8 @@ func TestFaultsOnTheWayToTheAPIServer(t *testing.T) {
 	wantText(t, exporters[0].Output(), "the server sent nothing for 4s", "TooManyRequests")
 
 	// From here only a new list can show what was deleted.
-	proxy.set(expireWatches)
-	proxy.cut(t)
+	proxy.set(testenv.ExpireWatches)
+	proxy.Cut()
 	c.deleteRunningPods(t, 3)
 	c.Kubectl(t, "delete", "node", nodeName(0))
 	for _, e := range exporters {
