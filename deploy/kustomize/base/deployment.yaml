@@ -41,7 +41,7 @@ spec:
             timeoutSeconds: 5
           # For up to 1,000 nodes; docs/performance.md sizes larger clusters.
           resources:
-            requests: {cpu: 30m, memory: 64Mi}
+            requests: {cpu: 50m, memory: 64Mi}
             limits: {memory: 256Mi}
           securityContext:
             allowPrivilegeEscalation: false
