@@ -72,13 +72,15 @@ func TestRestartsAndLeaders(t *testing.T) {
 		expect(t, "the exit code", second.Terminate(), "0")
 		first.awaitSamples(t, "[1]", "capacity_observer_leader")
 		expectGrowth(t)
-		previous := 0
-		for _, value := range c.get(t, "counted").values("m") {
-			n, err := strconv.Atoi(value)
-			if err != nil || n <= previous {
-				t.Errorf("the record %s follows %d", value, previous)
+		var lastCount int
+		var lastTime int64
+		for _, record := range c.get(t, "counted").entry("m").Records {
+			// Two leaders would both take a slot, within moments of each other.
+			count, err := strconv.Atoi(record.Value)
+			if err != nil || count <= lastCount || record.Timestamp-lastTime < 500 {
+				t.Errorf("the record %s follows %d, by %d ms", record.Value, lastCount, record.Timestamp-lastTime)
 			}
-			previous = n
+			lastCount, lastTime = count, record.Timestamp
 		}
 	})
 

@@ -21,6 +21,7 @@ type Lease struct {
 }
 
 func (l Lease) renewDeadline() time.Duration { return l.Duration * 2 / 3 }
+func (l Lease) retryPeriod() time.Duration   { return l.renewDeadline() / 5 }
 
 // Run calls lead whenever this process holds the lease, until ctx ends. A leader that loses the
 // lease stands again; one that is stopped hands it back once lead has returned.
@@ -41,9 +42,14 @@ func Run(ctx context.Context, config *rest.Config, lease Lease, lead func(contex
 
 // term waits for the lease and leads until it is lost or ctx ends.
 func term(ctx context.Context, lock resourcelock.Interface, lease Lease, lead func(context.Context) error) error {
+	// The election outlives ctx, so that the lease is renewed while work goes on.
+	campaign, resign := context.WithCancel(context.WithoutCancel(ctx))
+	defer resign()
+	timed := newTimedLock(lock, lease.retryPeriod()+lease.renewDeadline(), resign)
+	defer timed.lapse.Stop()
 	elected := make(chan context.Context, 1)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: lock, LeaseDuration: lease.Duration, RenewDeadline: lease.renewDeadline(), RetryPeriod: lease.renewDeadline() / 5,
+		Lock: timed, LeaseDuration: lease.Duration, RenewDeadline: lease.renewDeadline(), RetryPeriod: lease.retryPeriod(),
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(held context.Context) { elected <- held },
 			OnStoppedLeading: func() {},
@@ -52,8 +58,6 @@ func term(ctx context.Context, lock resourcelock.Interface, lease Lease, lead fu
 	if err != nil {
 		return err
 	}
-	// The election outlives ctx, so that the lease is renewed while work goes on.
-	campaign, resign := context.WithCancel(context.WithoutCancel(ctx))
 	over := make(chan struct{})
 	go func() {
 		defer close(over)

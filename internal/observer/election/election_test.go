@@ -62,3 +62,41 @@ func TestALeaderHandsBackOnlyItsOwnLease(t *testing.T) {
 		})
 	}
 }
+
+// pausingLock stops the elector in its first renewal, and heeds no deadline, like a process that is frozen.
+type pausingLock struct {
+	memoryLock
+	writes int
+}
+
+func (l *pausingLock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	if l.writes++; l.writes == 2 {
+		time.Sleep(time.Minute)
+	}
+	return l.memoryLock.Update(ctx, record)
+}
+
+func TestWorkLastsOnlyAsLongAsTheLeaseIsRenewed(t *testing.T) {
+	const duration, test = 15 * time.Second, time.Hour
+	worked := func(lock resourcelock.Interface) (span time.Duration) {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, stop := context.WithTimeout(t.Context(), test)
+			defer stop()
+			began := time.Now()
+			if err := term(ctx, lock, Lease{Duration: duration}, func(work context.Context) error {
+				<-work.Done()
+				span = time.Since(began)
+				return nil
+			}); err != nil {
+				t.Error(err)
+			}
+		})
+		return span
+	}
+	if span := worked(&memoryLock{}); span != test {
+		t.Errorf("a leader that renews worked for %s of %s", span, test)
+	}
+	if span := worked(&pausingLock{}); span >= duration {
+		t.Errorf("a paused leader worked for %s on a lease of %s", span, duration)
+	}
+}
