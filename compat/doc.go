@@ -4,6 +4,10 @@
 // The files in testdata/golden are the whole output of capacity-exporter on the example cluster. They are no
 // oracle: the program wrote them, so they do not show that a figure is right. They make any change show in
 // review. To rewrite them, run "go generate ./compat" and read the diff.
+//
+// The files in testdata/release-1c33148 are what that release promised, a fact to a line, and the inputs that
+// show it. A later release may add facts, but must keep these. Nothing rewrites them: to break a promise on
+// purpose, delete its line and say why in the commit.
 package compat
 
 //go:generate go test -run TestGolden -update .

@@ -15,6 +15,7 @@ import (
 const (
 	moduleRoot = ".."
 	exporter   = "capacity-exporter"
+	observer   = "capacity-observer"
 )
 
 // binDir holds the programs that TestMain built.
@@ -36,7 +37,8 @@ func buildAndRun(m *testing.M) error {
 	}
 	defer os.RemoveAll(binDir)
 	// Without debug information the link takes less time.
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binDir, "../cmd/"+exporter)
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binDir,
+		"../cmd/"+exporter, "../cmd/"+observer)
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)
 	}
