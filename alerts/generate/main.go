@@ -1,12 +1,14 @@
 // Command generate wraps rules.yaml, in the current directory, as
-// prometheusrule.yaml. It works on the text, so that comments carry over, and
-// imports only the standard library.
+// prometheusrule.yaml. It works on the text, so that comments carry over.
 package main
 
 import (
 	"fmt"
 	"os"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -45,7 +47,11 @@ func run() error {
 }
 
 func wrap(rules string) (string, error) {
-	rules = strings.ReplaceAll(strings.TrimPrefix(rules, "\ufeff"), "\r\n", "\n")
+	rules, _, err := transform.String(unicode.BOMOverride(transform.Nop), rules)
+	if err != nil {
+		return "", err
+	}
+	rules = strings.ReplaceAll(rules, "\r\n", "\n")
 	_, groups, found := strings.Cut("\n"+rules, "\ngroups:")
 	if !found {
 		return "", fmt.Errorf(`%s has no line that starts with "groups:"`, source)

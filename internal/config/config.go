@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/capacity-exporter/capacity-exporter/internal/idle"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/resourcepool"
-	"github.com/capacity-exporter/capacity-exporter/internal/textfile"
 )
 
 const (
@@ -40,10 +42,7 @@ func Load(path string) (Config, error) { return NewFile(path).Load() }
 
 // Parse reads a configuration.
 func Parse(raw io.Reader) (Config, error) {
-	text, err := textfile.Decode(raw)
-	if err != nil {
-		return Config{}, err
-	}
+	text := transform.NewReader(raw, unicode.BOMOverride(transform.Nop))
 	data, err := io.ReadAll(io.LimitReader(text, maxFileBytes+1))
 	if err != nil {
 		return Config{}, err

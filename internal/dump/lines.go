@@ -8,7 +8,7 @@ import (
 )
 
 // lineReader yields a file's text without what kubectl cluster-info dump mixes
-// into it. What it drops becomes blank lines, so that line numbers hold.
+// into it. What it drops becomes blank lines, so that line numbers stay right.
 type lineReader struct {
 	text *bufio.Reader
 	// line is the number of the line that the last piece belongs to.
@@ -22,16 +22,19 @@ type lineReader struct {
 // next returns a line, or a piece of a long one, that is valid until the next call.
 func (r *lineReader) next() (piece []byte, startsLine bool, err error) {
 	piece, err = r.text.ReadSlice('\n')
-	startsLine, r.midLine = !r.midLine, errors.Is(err, bufio.ErrBufferFull)
-	if r.size += int64(len(piece)); r.size > maxFileBytes {
+	startsLine = !r.midLine
+	r.midLine = errors.Is(err, bufio.ErrBufferFull)
+	r.size += int64(len(piece))
+	if r.size > maxFileBytes {
 		return nil, false, errFileTooLarge
 	}
-	if len(piece) == 0 || err != nil && !r.midLine && !errors.Is(err, io.EOF) {
+	failed := err != nil && !r.midLine && !errors.Is(err, io.EOF)
+	if len(piece) == 0 || failed {
 		return nil, false, err
 	}
 	if startsLine {
 		r.line++
-		// Files joined with cat each bring their byte order mark.
+		// openText removes only the first byte order mark, and files joined with cat each have one.
 		piece = bytes.TrimPrefix(piece, []byte("\ufeff"))
 	}
 	switch {
@@ -68,12 +71,14 @@ func (t *jsonText) Read(buffer []byte) (n int, err error) {
 	for n < len(buffer) && err == nil {
 		if len(t.pending) == 0 {
 			var startsLine bool
-			if t.pending, startsLine, err = t.lines.next(); startsLine && isSeparator(t.pending) {
+			t.pending, startsLine, err = t.lines.next()
+			if startsLine && isSeparator(t.pending) {
 				t.pending = t.pending[3:]
 			}
 		}
 		copied := copy(buffer[n:], t.pending)
-		t.pending, n = t.pending[copied:], n+copied
+		t.pending = t.pending[copied:]
+		n += copied
 	}
 	t.breaks += bytes.Count(buffer[:n], []byte("\n"))
 	t.taken += n

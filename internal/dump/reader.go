@@ -1,5 +1,5 @@
 // Package dump reads Kubernetes objects from the files that people have, as a
-// stream, and writes snapshots. Of the product it imports amount, object and textfile.
+// stream, and writes snapshots. Of the product it imports amount and object.
 package dump
 
 import (
@@ -12,7 +12,6 @@ import (
 	"os"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/object"
-	"github.com/capacity-exporter/capacity-exporter/internal/textfile"
 )
 
 // The limits. A dump of 5,000 nodes is about 3 GiB, and etcd holds no object over 1.5 MiB.
@@ -70,7 +69,8 @@ func (r Reader) Read(name string, raw io.Reader) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	if f.clusterInfo && f.podLists <= 2 {
-		r.Warn(name + " comes from kubectl cluster-info dump, which without -A holds only the pods of kube-system and one other namespace: requests will read too low")
+		r.Warn(name + " comes from kubectl cluster-info dump, which without -A holds only the pods of " +
+			"kube-system and one other namespace: requests will read too low")
 	}
 	return nil
 }
@@ -85,7 +85,7 @@ type file struct {
 }
 
 func (f *file) read(raw io.Reader) error {
-	text, err := textfile.Decode(raw)
+	text, err := openText(raw)
 	if err != nil {
 		return err
 	}

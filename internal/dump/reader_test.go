@@ -45,19 +45,19 @@ func shapes() map[string]string {
 }
 
 func savings() map[string]func(string) string {
-	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy) func(string) string {
+	utf16 := func(order unicode.Endianness) func(string) string {
 		return func(text string) string {
-			encoded, _ := unicode.UTF16(order, mark).NewEncoder().String(text)
+			encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
 			return encoded
 		}
 	}
 	return map[string]func(string) string{
-		"plain":                 func(text string) string { return text },
-		"BOM":                   func(text string) string { return "\ufeff" + text },
-		"CRLF":                  func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
-		"CR":                    func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
-		"PowerShell":            utf16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE with no mark": utf16(unicode.BigEndian, unicode.IgnoreBOM),
+		"plain":      func(text string) string { return text },
+		"BOM":        func(text string) string { return "\ufeff" + text },
+		"CRLF":       func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		"CR":         func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
+		"PowerShell": utf16(unicode.LittleEndian),
+		"UTF-16BE":   utf16(unicode.BigEndian),
 		"gzip": func(text string) string {
 			var zipped bytes.Buffer
 			zipper := gzip.NewWriter(&zipped)

@@ -16,6 +16,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 )
@@ -66,7 +68,10 @@ func trustAlso(config *rest.Config, caFile string) error {
 	if err != nil {
 		return fmt.Errorf("reading the kubelet CA file: %w", err)
 	}
-	extra = []byte(strings.TrimPrefix(string(extra), "\uFEFF"))
+	extra, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), extra)
+	if err != nil {
+		return fmt.Errorf("decoding the kubelet CA file %s: %w", caFile, err)
+	}
 	if !x509.NewCertPool().AppendCertsFromPEM(extra) {
 		return fmt.Errorf("the kubelet CA file %s holds no PEM certificate", caFile)
 	}

@@ -14,8 +14,8 @@ import (
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/config"
 	"go.yaml.in/yaml/v3"
-
-	"github.com/capacity-exporter/capacity-exporter/internal/textfile"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // maxResponseBytes keeps one broad query from exhausting the plugin's memory.
@@ -58,11 +58,7 @@ func loadHTTPConfig(path string) (config.HTTPClientConfig, error) {
 		return result, errors.Unwrap(err)
 	}
 	defer file.Close()
-	text, err := textfile.Decode(file)
-	if err != nil {
-		return result, err
-	}
-	decoder := yaml.NewDecoder(text)
+	decoder := yaml.NewDecoder(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	decoder.KnownFields(true)
 	for found := false; ; {
 		var document *config.HTTPClientConfig

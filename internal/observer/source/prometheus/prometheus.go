@@ -1,5 +1,5 @@
-// Package prometheus answers a request with a range query. It imports source, obi, indicant,
-// textfile and Prometheus' client, and never holds Kubernetes credentials.
+// Package prometheus answers a request with a range query. It imports source, obi, indicant
+// and Prometheus' client, and never holds Kubernetes credentials.
 package prometheus
 
 import (

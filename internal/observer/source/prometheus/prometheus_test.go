@@ -61,7 +61,8 @@ func TestHTTPConfigAsPeopleSaveIt(t *testing.T) {
 	const clean = "authorization:\n  credentials_file: token\n"
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00"
 	for content, wantError := range map[string]string{
-		clean: "", "\ufeff" + clean: "", strings.ReplaceAll(clean, "\n", "\r\n"): "", utf16: "", utf16[2:]: "",
+		clean: "", "\ufeff" + clean: "", strings.ReplaceAll(clean, "\n", "\r\n"): "", utf16: "",
+		strings.ReplaceAll(clean, "\n", "\r"):  "",
 		"---\n# none\n---\n" + clean + "---\n": "",
 		clean + "---\n" + clean:                "more than one", clean + "tls: {}\n": "line 3: field tls not found",
 	} {
