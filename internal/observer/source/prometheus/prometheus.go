@@ -1,11 +1,12 @@
 // Package prometheus answers a request with a range query. It imports source, obi, indicant
-// and Prometheus' client, and never holds Kubernetes credentials.
+// and the shared Prometheus client, and never holds Kubernetes credentials.
 package prometheus
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"net/http"
 	"slices"
@@ -13,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -21,6 +21,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/observer/indicant"
 	"github.com/capacity-exporter/capacity-exporter/internal/observer/obi"
 	"github.com/capacity-exporter/capacity-exporter/internal/observer/source"
+	promclient "github.com/capacity-exporter/capacity-exporter/internal/source/prometheus"
 )
 
 // maxPoints bounds the work for a wide window, by widening the step.
@@ -28,8 +29,20 @@ const maxPoints = 720
 
 // Source queries one Prometheus.
 type Source struct {
-	api  promv1.API
-	step time.Duration
+	client *promclient.Client
+	step   time.Duration
+}
+
+// New makes a Source. httpConfigFile, which may be empty, holds Prometheus' http_config.
+func New(address, httpConfigFile string, step time.Duration) (*Source, error) {
+	client, err := promclient.NewClient(promclient.Options{URL: address, HTTPConfigFile: httpConfigFile})
+	if err != nil {
+		return nil, err
+	}
+	if step < time.Millisecond {
+		return nil, fmt.Errorf("the step is %s and must be at least 1ms", step)
+	}
+	return &Source{client: client, step: step.Truncate(time.Millisecond)}, nil
 }
 
 // Describe offers the aggregations over a window's points.
@@ -46,14 +59,13 @@ func (s *Source) Read(ctx context.Context, request *obi.GetMetricsRequest, aggre
 		return source.Reading{}, status.Error(codes.InvalidArgument, "the window ends before it starts")
 	}
 	window := points(time.UnixMilli(request.GetStartTime()), time.UnixMilli(request.GetEndTime()), s.step)
-	value, _, _, err := s.api.QueryRange(ctx, request.GetQuery(), window)
+	matrix, err := s.client.QueryRange(ctx, request.GetQuery(), window)
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return source.Reading{}, status.Errorf(codes.ResourceExhausted, "Prometheus' answer is over %d bytes", tooLarge.Limit)
 	}
 	if err != nil {
 		return source.Reading{}, status.Errorf(codes.Unknown, "query Prometheus: %v", err)
 	}
-	matrix, _ := value.(model.Matrix)
 	if len(matrix) == 0 {
 		return source.Reading{}, status.Error(codes.NotFound, "the query matched no series")
 	}
@@ -75,10 +87,10 @@ func (s *Source) Read(ctx context.Context, request *obi.GetMetricsRequest, aggre
 
 // points lays steps back from the window's end, so that the newest moment counts, and
 // leaves out its start, which was the end of the window before.
-func points(start, end time.Time, step time.Duration) promv1.Range {
+func points(start, end time.Time, step time.Duration) promclient.Range {
 	width := end.Sub(start)
 	step = max(step, (width/maxPoints + time.Millisecond - 1).Truncate(time.Millisecond))
-	return promv1.Range{Start: end.Add(-max(width-1, 0) / step * step), End: end, Step: step}
+	return promclient.Range{Start: end.Add(-max(width-1, 0) / step * step), End: end, Step: step}
 }
 
 // aggregate reduces the finite points to one, or to NaN if there are none.

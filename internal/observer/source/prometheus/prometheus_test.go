@@ -5,8 +5,6 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -54,30 +52,5 @@ func TestAnOversizedAnswerIsRefused(t *testing.T) {
 	}
 	if _, err := s.Read(t.Context(), &obi.GetMetricsRequest{Query: "up"}, "avg"); status.Code(err) != codes.ResourceExhausted {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestHTTPConfigAsPeopleSaveIt(t *testing.T) {
-	const clean = "authorization:\n  credentials_file: token\n"
-	utf16 := "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00"
-	for content, wantError := range map[string]string{
-		clean: "", "\ufeff" + clean: "", strings.ReplaceAll(clean, "\n", "\r\n"): "", utf16: "",
-		strings.ReplaceAll(clean, "\n", "\r"):  "",
-		"---\n# none\n---\n" + clean + "---\n": "",
-		clean + "---\n" + clean:                "more than one", clean + "tls: {}\n": "line 3: field tls not found",
-	} {
-		dir := t.TempDir()
-		if err := os.WriteFile(filepath.Join(dir, "http.yml"), []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		got, err := loadHTTPConfig(filepath.Join(dir, "http.yml"))
-		switch {
-		case wantError != "":
-			if err == nil || !strings.Contains(err.Error(), wantError) {
-				t.Errorf("%q: got %v, want %q", content, err, wantError)
-			}
-		case err != nil || got.Authorization == nil || got.Authorization.CredentialsFile != filepath.Join(dir, "token"):
-			t.Errorf("%q: got %v, %v", content, got.Authorization, err)
-		}
 	}
 }
