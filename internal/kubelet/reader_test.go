@@ -19,14 +19,13 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"k8s.io/client-go/rest"
 
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
-
-const patience = time.Minute
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -66,7 +65,11 @@ func (s server) target() Target {
 }
 
 func reserving(w http.ResponseWriter, millicores int64) {
-	fmt.Fprintf(w, `{"kubeletconfig":{"maxPods":110,"kubeReserved":{"cpu":"%dm","pid":"1000"},"evictionHard":{"memory.available":"100Mi"}}}`, millicores)
+	fmt.Fprintf(w, `{"kubeletconfig": {
+		"maxPods": 110,
+		"kubeReserved": {"cpu": "%dm", "pid": "1000"},
+		"evictionHard": {"memory.available": "100Mi"}
+	}}`, millicores)
 }
 
 func kubeCPU(result Result) int64 {
@@ -76,7 +79,7 @@ func kubeCPU(result Result) int64 {
 
 func readOne(t *testing.T, config *rest.Config, options Options, target Target) Result {
 	t.Helper()
-	options.Timeout = patience
+	options.Timeout = time.Minute // A busy machine must not fail the test.
 	return must(NewReader(config, options)).ReadAll(t.Context(), []Target{target})[0]
 }
 
@@ -190,38 +193,55 @@ func TestBadOptions(t *testing.T) {
 	}
 }
 
+// inMemory is a transport that calls a handler directly. A synctest bubble's clock cannot advance past a real socket.
+type inMemory http.HandlerFunc
+
+func (handler inMemory) RoundTrip(request *http.Request) (*http.Response, error) {
+	recorder := httptest.NewRecorder()
+	handler(recorder, request)
+	return recorder.Result(), nil
+}
+
+func inMemoryReader(handler inMemory, options Options) *Reader {
+	options.Mode = Proxy
+	return must(NewReader(&rest.Config{Host: "http://127.0.0.1", Transport: handler}, options))
+}
+
 func TestAKubeletThatHangsTimesOut(t *testing.T) {
-	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		w.(http.Flusher).Flush()
-		<-r.Context().Done()
+	synctest.Test(t, func(t *testing.T) {
+		// The timeout surfaces as a body that ends early.
+		reader := inMemoryReader(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, Options{})
+		wantError(t, reader.ReadAll(t.Context(), []Target{{Name: "a"}})[0].Err, "no answer within 5s")
 	})
-	reader := must(NewReader(s.config(), Options{Mode: Direct, Timeout: 50 * time.Millisecond}))
-	wantError(t, reader.ReadAll(t.Context(), []Target{s.target()})[0].Err, "no answer within 50ms")
 }
 
 func TestReadAllKeepsItsOrderAndLimits(t *testing.T) {
 	var inFlight atomic.Int64
-	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	handler := func(w http.ResponseWriter, r *http.Request) {
 		if inFlight.Add(1) > 2 {
 			t.Error("more than 2 reads in flight")
 		}
 		time.Sleep(25 * time.Millisecond)
 		inFlight.Add(-1)
-		reserving(w, int64(len(strings.Split(r.URL.Path, "/")[4])))
-	})
+		nodeName := strings.Split(r.URL.Path, "/")[4]
+		reserving(w, int64(len(nodeName)))
+	}
 	var targets []Target
 	for i := range 8 {
 		targets = append(targets, Target{Name: strings.Repeat("n", i+1)})
 	}
-	for perSecond, atLeast := range map[float64]time.Duration{1000: 0, 20: 290 * time.Millisecond} {
-		reader, start := must(NewReader(s.config(), Options{Mode: Proxy, Concurrency: 2, PerSecond: perSecond, Timeout: patience})), time.Now()
-		for i, result := range reader.ReadAll(t.Context(), targets) {
-			if kubeCPU(result) != int64(i+1) {
-				t.Errorf("result %d is %dm, %v", i, kubeCPU(result), result.Err)
+	for perSecond, atLeast := range map[float64]time.Duration{1000: 0, 20: 300 * time.Millisecond} {
+		synctest.Test(t, func(t *testing.T) {
+			reader := inMemoryReader(handler, Options{Concurrency: 2, PerSecond: perSecond})
+			start := time.Now()
+			for i, result := range reader.ReadAll(t.Context(), targets) {
+				if kubeCPU(result) != int64(i+1) {
+					t.Errorf("result %d is %dm, %v", i, kubeCPU(result), result.Err)
+				}
 			}
-		}
-		if took := time.Since(start); took < atLeast {
-			t.Errorf("6 reads beyond the burst at %v a second took only %s", perSecond, took)
-		}
+			if took := time.Since(start); took < atLeast {
+				t.Errorf("6 reads beyond the burst at %v a second took only %s", perSecond, took)
+			}
+		})
 	}
 }

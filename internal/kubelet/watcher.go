@@ -2,12 +2,14 @@ package kubelet
 
 import (
 	"context"
-	"math/rand/v2"
 	"sync"
-	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 )
+
+// jitterFactor spreads out the later reads of nodes that were first read together.
+const jitterFactor = 0.1
 
 // Watcher keeps the settings of a changing set of nodes up to date.
 type Watcher struct {
@@ -15,35 +17,35 @@ type Watcher struct {
 	deliver func(Result)
 	// Nodes whose last read failed wait in a queue of their own, so that
 	// kubelets that hang cannot hold every worker.
-	due, failing *workqueue.Typed[*tracked]
+	reads, retries workqueue.TypedDelayingInterface[*nodeEntry]
+	backoff        workqueue.TypedRateLimiter[*nodeEntry]
 
 	// delivering keeps an old revision's result from following a new one's. It
 	// is apart from mu so that Track and Forget never wait for the callback.
 	delivering sync.Mutex
 
 	mu      sync.Mutex
-	nodes   map[string]*tracked
+	nodes   map[string]*nodeEntry
 	stopped bool
 }
 
-// tracked is one revision of a node. It is obsolete once it is not in Watcher.nodes.
-type tracked struct {
-	target  Target
-	backoff time.Duration
-	timer   *time.Timer
-}
+// nodeEntry is one revision of a node. It is superseded once it is not in Watcher.nodes. A workqueue
+// cannot remove an item, so a superseded entry stays queued until it is due, and is then skipped.
+type nodeEntry struct{ target Target }
 
 // NewWatcher makes a Watcher that gives deliver the result of every read, one
 // at a time. deliver may call Track and Forget, and may take a lock that their
 // callers hold; the price is that a result can arrive just after its Target was
-// replaced or forgotten, so check its Revision.
+// replaced or forgotten, so check its Revision. Call Run, which releases the queues' goroutines.
 func NewWatcher(reader *Reader, deliver func(Result)) *Watcher {
+	options := reader.options
 	return &Watcher{
 		reader:  reader,
 		deliver: deliver,
-		due:     workqueue.NewTyped[*tracked](),
-		failing: workqueue.NewTyped[*tracked](),
-		nodes:   map[string]*tracked{},
+		reads:   workqueue.NewTypedDelayingQueue[*nodeEntry](),
+		retries: workqueue.NewTypedDelayingQueue[*nodeEntry](),
+		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[*nodeEntry](options.Retry, options.Refresh),
+		nodes:   map[string]*nodeEntry{},
 	}
 }
 
@@ -52,13 +54,16 @@ func NewWatcher(reader *Reader, deliver func(Result)) *Watcher {
 func (w *Watcher) Track(target Target) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if old := w.nodes[target.Name]; w.stopped || old != nil && old.target == target {
+	if w.stopped {
+		return
+	}
+	if old := w.nodes[target.Name]; old != nil && old.target == target {
 		return
 	}
 	w.drop(target.Name)
-	node := &tracked{target: target}
+	node := &nodeEntry{target: target}
 	w.nodes[target.Name] = node
-	w.due.Add(node)
+	w.reads.Add(node)
 }
 
 // Forget stops reading a node.
@@ -69,8 +74,8 @@ func (w *Watcher) Forget(name string) {
 }
 
 func (w *Watcher) drop(name string) {
-	if node := w.nodes[name]; node != nil && node.timer != nil {
-		node.timer.Stop()
+	if node := w.nodes[name]; node != nil {
+		w.backoff.Forget(node)
 	}
 	delete(w.nodes, name)
 }
@@ -79,12 +84,12 @@ func (w *Watcher) drop(name string) {
 // once. A quarter of the workers, and at least one, serve only the retries.
 func (w *Watcher) Run(ctx context.Context) {
 	var workers sync.WaitGroup
-	retrying := max(w.reader.options.Concurrency/4, 1)
-	for range retrying {
-		workers.Go(func() { w.work(ctx, w.failing) })
+	retryWorkers := max(w.reader.options.Concurrency/4, 1)
+	for range retryWorkers {
+		workers.Go(func() { w.work(ctx, w.retries) })
 	}
-	for range max(w.reader.options.Concurrency-retrying, 1) {
-		workers.Go(func() { w.work(ctx, w.due) })
+	for range max(w.reader.options.Concurrency-retryWorkers, 1) {
+		workers.Go(func() { w.work(ctx, w.reads) })
 	}
 	<-ctx.Done()
 
@@ -94,12 +99,12 @@ func (w *Watcher) Run(ctx context.Context) {
 		w.drop(name)
 	}
 	w.mu.Unlock()
-	w.due.ShutDown()
-	w.failing.ShutDown()
+	w.reads.ShutDown()
+	w.retries.ShutDown()
 	workers.Wait()
 }
 
-func (w *Watcher) work(ctx context.Context, queue *workqueue.Typed[*tracked]) {
+func (w *Watcher) work(ctx context.Context, queue workqueue.TypedInterface[*nodeEntry]) {
 	for {
 		node, shutDown := queue.Get()
 		if shutDown {
@@ -112,13 +117,13 @@ func (w *Watcher) work(ctx context.Context, queue *workqueue.Typed[*tracked]) {
 	}
 }
 
-func (w *Watcher) isCurrent(node *tracked) bool {
+func (w *Watcher) isCurrent(node *nodeEntry) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.nodes[node.target.Name] == node
 }
 
-func (w *Watcher) finish(ctx context.Context, node *tracked, result Result) {
+func (w *Watcher) finish(ctx context.Context, node *nodeEntry, result Result) {
 	w.delivering.Lock()
 	defer w.delivering.Unlock()
 	if ctx.Err() == nil && w.scheduleNext(node, result.Err != nil) {
@@ -126,21 +131,18 @@ func (w *Watcher) finish(ctx context.Context, node *tracked, result Result) {
 	}
 }
 
-// scheduleNext returns false, and does nothing, if node is obsolete.
-func (w *Watcher) scheduleNext(node *tracked, failed bool) bool {
+// scheduleNext returns false, and does nothing, if node is superseded.
+func (w *Watcher) scheduleNext(node *nodeEntry, failed bool) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.nodes[node.target.Name] != node {
 		return false
 	}
-	queue, wait := w.due, w.reader.options.Refresh
 	if failed {
-		node.backoff = min(max(2*node.backoff, w.reader.options.Retry), wait)
-		queue, wait = w.failing, node.backoff
+		w.retries.AddAfter(node, wait.Jitter(w.backoff.When(node), jitterFactor))
 	} else {
-		node.backoff = 0
+		w.backoff.Forget(node)
+		w.reads.AddAfter(node, wait.Jitter(w.reader.options.Refresh, jitterFactor))
 	}
-	// Jitter spreads out nodes that were first read together.
-	node.timer = time.AfterFunc(wait+rand.N(wait/10+1), func() { queue.Add(node) })
 	return true
 }

@@ -1,36 +1,30 @@
 package kubelet
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
-func watch(t *testing.T, s server, options Options) (watcher *Watcher, next func() Result) {
+// startWatcher runs a Watcher until the test ends. Call it in a synctest bubble.
+func startWatcher(t *testing.T, handler inMemory, options Options) (watcher *Watcher, next func() Result) {
 	t.Helper()
-	options.Mode, options.Timeout, options.PerSecond = Proxy, 2*patience, 1000
-	ctx, cancel := context.WithCancel(t.Context())
-	results := make(chan Result)
-	watcher = NewWatcher(must(NewReader(s.config(), options)), func(result Result) {
-		select {
-		case results <- result:
-		case <-ctx.Done():
-		}
-	})
+	results := make(chan Result, 100)
+	watcher = NewWatcher(inMemoryReader(handler, options), func(result Result) { results <- result })
 	var running sync.WaitGroup
-	running.Go(func() { watcher.Run(ctx) })
-	t.Cleanup(func() { cancel(); running.Wait() })
+	running.Go(func() { watcher.Run(t.Context()) })
+	t.Cleanup(running.Wait)
 	return watcher, func() Result {
 		t.Helper()
 		select {
 		case result := <-results:
 			return result
-		case <-time.After(patience):
+		case <-time.After(time.Hour):
 			t.Fatal("no result")
 			return Result{}
 		}
@@ -38,99 +32,123 @@ func watch(t *testing.T, s server, options Options) (watcher *Watcher, next func
 }
 
 // counting reserves 1m on the first request, 2m on the second, and so on.
-func counting(t *testing.T) server {
-	var requests atomic.Int64
-	return serve(t, func(w http.ResponseWriter, _ *http.Request) { reserving(w, requests.Add(1)) })
+func counting(requests *atomic.Int64) inMemory {
+	return func(w http.ResponseWriter, _ *http.Request) { reserving(w, requests.Add(1)) }
+}
+
+func wantDelay(t *testing.T, start time.Time, want time.Duration) {
+	t.Helper()
+	if got := time.Since(start); got < want || got > want+want/10 {
+		t.Errorf("the read came after %s, want %s and at most a tenth more", got, want)
+	}
 }
 
 func TestANodeIsReadAgainOnlyWhenItChanges(t *testing.T) {
-	watcher, next := watch(t, counting(t), Options{Concurrency: 2})
-	for i, revision := range []string{"first", "second"} {
-		watcher.Track(Target{Name: "a", Revision: revision})
-		if got := next(); got.Revision != revision || kubeCPU(got) != int64(2*i+1) {
-			t.Fatalf("got request %d for %+v", kubeCPU(got), got.Target)
+	synctest.Test(t, func(t *testing.T) {
+		watcher, next := startWatcher(t, counting(new(atomic.Int64)), Options{Concurrency: 2})
+		for i, revision := range []string{"first", "second"} {
+			watcher.Track(Target{Name: "a", Revision: revision})
+			if got := next(); got.Revision != revision || kubeCPU(got) != int64(2*i+1) {
+				t.Fatalf("got request %d for %+v", kubeCPU(got), got.Target)
+			}
+			watcher.Track(Target{Name: "a", Revision: revision})
+			watcher.Track(Target{Name: "marker", Revision: revision})
+			if got := next(); got.Name != "marker" {
+				t.Fatalf("an unchanged node was read again: %+v", got.Target)
+			}
 		}
-		watcher.Track(Target{Name: "a", Revision: revision})
-		watcher.Track(Target{Name: "marker", Revision: revision})
-		if got := next(); got.Name != "marker" {
-			t.Fatalf("an unchanged node was read again: %+v", got.Target)
-		}
-	}
+	})
 }
 
-func TestAnUnchangedNodeIsRefreshed(t *testing.T) {
-	watcher, next := watch(t, counting(t), Options{Refresh: time.Millisecond})
-	watcher.Track(Target{Name: "a"})
-	for want := int64(1); want <= 3; want++ {
-		if got := kubeCPU(next()); got != want {
-			t.Fatalf("got request %d, want %d", got, want)
+func TestAnUnchangedNodeIsRefreshedUntilItIsForgotten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var requests atomic.Int64
+		watcher, next := startWatcher(t, counting(&requests), Options{})
+		watcher.Track(Target{Name: "a"})
+		for _, delay := range []time.Duration{0, 30 * time.Minute, 30 * time.Minute} {
+			start := time.Now()
+			next()
+			wantDelay(t, start, delay)
 		}
-	}
+		watcher.Forget("a")
+		time.Sleep(time.Hour)
+		if got := requests.Load(); got != 3 {
+			t.Errorf("got %d requests, want 3", got)
+		}
+	})
 }
 
 func TestFailuresBackOffUntilTheKubeletAnswers(t *testing.T) {
-	var requests atomic.Int64
-	s := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		if requests.Add(1) <= 3 {
-			w.WriteHeader(http.StatusForbidden)
-			return
+	synctest.Test(t, func(t *testing.T) {
+		const firstSuccess = 5
+		var requests atomic.Int64
+		watcher, next := startWatcher(t, func(w http.ResponseWriter, _ *http.Request) {
+			if requests.Add(1) != firstSuccess {
+				w.WriteHeader(http.StatusForbidden)
+				return
+			}
+			reserving(w, 70)
+		}, Options{Refresh: time.Minute})
+		watcher.Track(Target{Name: "a"})
+		// The delay doubles up to Refresh, and starts again after a success.
+		for i, seconds := range []int{0, 10, 20, 40, 60, 60, 10} {
+			start := time.Now()
+			got := next()
+			wantDelay(t, start, time.Duration(seconds)*time.Second)
+			if i+1 != firstSuccess {
+				wantError(t, got.Err, "403")
+			} else if kubeCPU(got) != 70 {
+				t.Errorf("got %dm, %v", kubeCPU(got), got.Err)
+			}
 		}
-		reserving(w, 70)
 	})
-	watcher, next := watch(t, s, Options{Retry: 30 * time.Millisecond})
-	start := time.Now()
-	watcher.Track(Target{Name: "a"})
-	for range 3 {
-		wantError(t, next().Err, "403")
-	}
-	if got := next(); kubeCPU(got) != 70 || time.Since(start) < (30+60+120)*time.Millisecond {
-		t.Errorf("got %dm, %v after %s", kubeCPU(got), got.Err, time.Since(start))
-	}
 }
 
-func TestAnObsoleteReadIsNotDelivered(t *testing.T) {
+func TestASupersededReadIsNotDelivered(t *testing.T) {
 	for name, supersede := range map[string]func(*Watcher){
-		"forgotten": func(w *Watcher) { w.Forget("a"); w.Track(Target{Name: "b", Revision: "new"}) },
-		"changed":   func(w *Watcher) { w.Track(Target{Name: "a", Revision: "new"}) },
+		"forgotten": func(w *Watcher) {
+			w.Forget("a")
+			w.Track(Target{Name: "b", Revision: "new"})
+		},
+		"changed": func(w *Watcher) { w.Track(Target{Name: "a", Revision: "new"}) },
 	} {
-		arrived, release := make(chan struct{}, 2), make(chan struct{})
-		s := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-			arrived <- struct{}{}
-			<-release
-			reserving(w, 70)
+		synctest.Test(t, func(t *testing.T) {
+			release := make(chan struct{})
+			watcher, next := startWatcher(t, func(w http.ResponseWriter, _ *http.Request) {
+				<-release
+				reserving(w, 70)
+			}, Options{Concurrency: 2})
+			watcher.Track(Target{Name: "a", Revision: "old"})
+			synctest.Wait()
+			supersede(watcher)
+			close(release)
+			if got := next(); got.Revision != "new" {
+				t.Errorf("%s: got %+v", name, got.Target)
+			}
 		})
-		watcher, next := watch(t, s, Options{Concurrency: 2})
-		watcher.Track(Target{Name: "a", Revision: "old"})
-		<-arrived
-		supersede(watcher)
-		close(release)
-		if got := next(); got.Revision != "new" {
-			t.Errorf("%s: got %+v", name, got.Target)
-		}
 	}
 }
 
 func TestRetriesThatHangLeaveHealthyNodesTheirWorkers(t *testing.T) {
-	var refused sync.Map
-	hanging := make(chan struct{}, 8)
-	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if strings.Contains(r.URL.Path, "healthy") {
-			reserving(w, 70)
-		} else if _, again := refused.LoadOrStore(r.URL.Path, true); again {
-			hanging <- struct{}{}
-			<-r.Context().Done()
-		} else {
-			w.WriteHeader(http.StatusBadGateway)
+	synctest.Test(t, func(t *testing.T) {
+		var refused sync.Map
+		watcher, next := startWatcher(t, func(w http.ResponseWriter, r *http.Request) {
+			if strings.Contains(r.URL.Path, "healthy") {
+				reserving(w, 70)
+			} else if _, again := refused.LoadOrStore(r.URL.Path, true); again {
+				<-r.Context().Done()
+			} else {
+				w.WriteHeader(http.StatusBadGateway)
+			}
+		}, Options{Concurrency: 4, Timeout: 24 * time.Hour})
+		for i := range 8 {
+			watcher.Track(Target{Name: fmt.Sprint("failing-", i)})
+			wantError(t, next().Err, "502")
+		}
+		time.Sleep(time.Minute) // Every retry is now due.
+		watcher.Track(Target{Name: "healthy"})
+		if got := next(); got.Name != "healthy" || got.Err != nil {
+			t.Errorf("got %+v", got)
 		}
 	})
-	watcher, next := watch(t, s, Options{Concurrency: 4, Retry: time.Nanosecond})
-	for i := range 8 {
-		watcher.Track(Target{Name: fmt.Sprint("sick-", i)})
-		wantError(t, next().Err, "502")
-	}
-	<-hanging
-	watcher.Track(Target{Name: "healthy"})
-	if got := next(); got.Name != "healthy" || got.Err != nil {
-		t.Errorf("got %+v", got)
-	}
 }
