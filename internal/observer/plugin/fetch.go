@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -29,17 +30,16 @@ func (p *Plugin) Fetch(ctx context.Context, request *obi.GetMetricsRequest, slow
 	if p.needsTarget && len(request.GetResourceNames()) == 0 {
 		return indicant.Reading{Fault: indicant.Faultf(indicant.EmptyResult, "%s needs a Node or Pod as the target", request.GetSource())}
 	}
-	lanes := []chan struct{}{p.socket.slots}
+	limits := []*semaphore.Weighted{p.socket.slots}
 	if slow {
-		lanes = []chan struct{}{p.socket.slowSlots, p.socket.slots}
+		limits = []*semaphore.Weighted{p.socket.slowSlots, p.socket.slots}
 	}
-	for _, lane := range lanes {
-		select {
-		case lane <- struct{}{}:
-			defer func() { <-lane }()
-		case <-ctx.Done():
-			return indicant.Reading{Fault: indicant.Faultf(indicant.PluginBusy, "no call to the plugin could start within the interval")}
+	for _, limit := range limits {
+		if limit.Acquire(ctx, 1) != nil {
+			fault := indicant.Faultf(indicant.PluginBusy, "no call to the plugin could start within the interval")
+			return indicant.Reading{Fault: fault}
 		}
+		defer limit.Release(1)
 	}
 	ctx, cancel := context.WithTimeout(ctx, p.socket.timeout)
 	defer cancel()

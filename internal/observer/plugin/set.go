@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // startupGrace is how long sidecars get to start before their silence is reported on indicants.
@@ -52,7 +54,8 @@ func (set *Set) Run(ctx context.Context) {
 
 func (set *Set) follow(ctx context.Context, s *socket) {
 	defer s.conn.Close()
-	for first := true; ; first = false {
+	first := true
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		err := s.probe(ctx)
 		if ctx.Err() != nil {
 			return
@@ -63,12 +66,8 @@ func (set *Set) follow(ctx context.Context, s *socket) {
 		case err != nil && (wasUp || first):
 			set.logger.Warn("Plugin does not answer", "endpoint", s.path, "err", err)
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(probeInterval):
-		}
-	}
+		first = false
+	}, probeInterval)
 }
 
 // Lookup returns the plugin of that name on the first socket that serves it, or did until it went down, or nil.

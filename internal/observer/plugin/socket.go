@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
@@ -33,7 +34,7 @@ type socket struct {
 	client  obi.ServerClient
 	timeout time.Duration
 	// Every call holds one of slots. A call that is likely to hang first takes one of the fewer slowSlots.
-	slots, slowSlots chan struct{}
+	slots, slowSlots *semaphore.Weighted
 
 	up atomic.Bool
 	// plugins is nil until the first answer, and outlasts an outage so that its indicants can be told.
@@ -52,8 +53,14 @@ func dial(path string, limits Limits) (*socket, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &socket{path: path, conn: conn, client: obi.NewServerClient(conn), timeout: limits.Timeout,
-		slots: make(chan struct{}, limits.Concurrency), slowSlots: make(chan struct{}, max(1, limits.Concurrency/4))}, nil
+	return &socket{
+		path:      path,
+		conn:      conn,
+		client:    obi.NewServerClient(conn),
+		timeout:   limits.Timeout,
+		slots:     semaphore.NewWeighted(int64(limits.Concurrency)),
+		slowSlots: semaphore.NewWeighted(int64(max(1, limits.Concurrency/4))),
+	}, nil
 }
 
 // probe asks what the socket serves, in either generation of the protocol.
