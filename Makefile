@@ -1,22 +1,32 @@
-.PHONY: build test race check lint e2e bench bench-observer dist generate clean
+.PHONY: build test race check tidy lint e2e bench bench-observer dist generate clean
+
+# alerts and dashboards are modules of their own, which keeps Prometheus and Grafana's SDK out of the product's go.mod.
+MODULES := . alerts dashboards
+
+# $(call in_each_module,COMMAND) runs COMMAND in every module, and fails afterwards if it failed in any.
+in_each_module = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
+BUILD_TAGS := e2e,bench
 
 build: ## the binaries, in bin/
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
 
 test: ## needs only Go
-	go test ./...
+	$(call in_each_module,go test ./...)
 
 race: ## the same tests under the race detector, which needs a C compiler
-	go test -race ./...
+	$(call in_each_module,go test -race ./...)
 
 check:
-	go build ./...
-	go vet -tags e2e,bench ./...
-	go mod tidy -diff
+	$(call in_each_module,go build -o /dev/null ./...)
+	$(call in_each_module,go vet -tags $(BUILD_TAGS) ./...)
+	$(call in_each_module,go mod tidy -diff)
+
+tidy: ## after a change of imports or versions; the other modules follow the root's versions
+	$(call in_each_module,go mod tidy)
 
 lint:
 	tools/install.sh golangci-lint
-	.tools/bin/golangci-lint run
+	$(call in_each_module,"$(CURDIR)/.tools/bin/golangci-lint" run)
 
 e2e: ## against real servers on loopback
 	tools/install.sh kubernetes etcd metrics-server prometheus alertmanager docker-compose
@@ -35,7 +45,7 @@ dist: ## release archives, in dist/
 	tools/dist.sh
 
 generate: ## rewrite every generated and golden file
-	go generate ./...
+	$(call in_each_module,go generate ./...)
 
 clean:
 	rm -rf bin dist .tools

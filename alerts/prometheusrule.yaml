@@ -1,4 +1,4 @@
-# Code generated from rules.yaml by "go generate ./alerts". DO NOT EDIT.
+# Code generated from rules.yaml by "go generate -C alerts". DO NOT EDIT.
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:

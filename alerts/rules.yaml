@@ -1,4 +1,4 @@
-# The alerts of capacity-exporter; see docs/alerts.md. After a change, run: go generate ./alerts
+# The alerts of capacity-exporter; see docs/alerts.md. After a change, run: go generate -C alerts
 #
 # Each series is read as "max by (cluster, ...) (last_over_time(...[5m]))", or min where less is worse.
 # The aggregation merges replicas and keeps clusters apart. The window carries a pending alert

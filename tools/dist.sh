@@ -33,7 +33,8 @@ for platform in "$@"; do
   name=capacity-exporter-$VERSION.$os-$arch
   GOOS=$os GOARCH=$arch tools/build.sh "$stage/$name"
   # The bundle keeps its layout, for the kustomizations and the docs refer to each other by path.
-  find LICENSE README.md docs deploy/kustomize alerts dashboards -type f ! -name '*.go' ! -path '*/testdata/*' |
+  find LICENSE README.md docs deploy/kustomize alerts dashboards -type f \
+    ! -name '*.go' ! -name go.mod ! -name go.sum ! -path '*/testdata/*' |
     tar -cf - -T - | tar -xf - -C "$stage/$name"
   if [ "$os" = windows ]; then
     (cd "$stage" && zip -qr "$dist/$name.zip" "$name")

@@ -15,7 +15,7 @@ const (
 	source = "rules.yaml"
 	target = "prometheusrule.yaml"
 
-	header = `# Code generated from rules.yaml by "go generate ./alerts". DO NOT EDIT.
+	header = `# Code generated from rules.yaml by "go generate -C alerts". DO NOT EDIT.
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:

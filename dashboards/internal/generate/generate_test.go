@@ -89,7 +89,7 @@ func TestCommittedFilesAreWhatIsGenerated(t *testing.T) {
 		want, err := os.ReadFile(filepath.Join(fresh, b.file()))
 		must(t, err)
 		if !bytes.Equal(committed(t, b), want) {
-			t.Errorf("%s is out of date: run go generate ./dashboards/...", b.file())
+			t.Errorf("%s is out of date: run make generate", b.file())
 		}
 	}
 }

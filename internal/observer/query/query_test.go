@@ -1,11 +1,8 @@
 package query_test
 
 import (
-	"math/rand/v2"
 	"strings"
 	"testing"
-
-	"github.com/prometheus/prometheus/promql/parser"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/observer/query"
 )
@@ -71,25 +68,5 @@ func TestAnotherLanguageTakesPlainWordsUnquoted(t *testing.T) {
 	}
 	if got, err := query.Render("nodes/{{.metadata.labels.odd}}", node(), query.Unknown); err == nil {
 		t.Errorf("got %q, want an error", got)
-	}
-}
-
-// Prometheus' own parser must find one matcher, which matches the value and not a near miss.
-func TestAnyValueStaysText(t *testing.T) {
-	random, alphabet := rand.New(rand.NewPCG(7, 7)), []rune("ab\"'`\\{}()[]|.*+?^$#,=~ \n\t\x00é世\ufffd")
-	for range 2000 {
-		runes := make([]rune, 1+random.IntN(8))
-		for i := range runes {
-			runes[i] = alphabet[random.IntN(len(alphabet))]
-		}
-		value, quote, operator := string(runes), string("\"'`"[random.IntN(3)]), []string{"=", "=~"}[random.IntN(2)]
-		rendered, err := query.Render("{l"+operator+quote+"{{.v}}"+quote+"}", query.Fields{"v": value}, query.PromQL)
-		if err != nil && quote == "`" {
-			continue
-		}
-		matchers, parseErr := parser.NewParser(parser.Options{}).ParseMetricSelector(rendered)
-		if err != nil || parseErr != nil || len(matchers) != 1 || !matchers[0].Matches(value) || matchers[0].Matches("z"+string(runes[1:])) {
-			t.Fatalf("%q became %s, read as %v (%v, %v)", value, rendered, matchers, err, parseErr)
-		}
 	}
 }
