@@ -12,6 +12,8 @@ import (
 type PodBooks struct {
 	Pod
 	Demands []Demand
+	// reading is the pod's usage before rounding, or nil if it has none. SumPods adds these up.
+	reading *sample
 }
 
 // Pods lists the pods on a node, or with an empty name those that wait for one. Scrapes never call it.
@@ -22,7 +24,11 @@ func (l *Ledger) Pods(node string) []PodBooks {
 	add := func(entry *podEntry) {
 		var alone tally
 		alone.book(entry, in)
-		pods = append(pods, PodBooks{Pod: entry.pod(), Demands: alone.demands()})
+		pod := PodBooks{Pod: entry.pod(), Demands: alone.demands()}
+		if entry.reported {
+			pod.reading = new(entry.sample)
+		}
+		pods = append(pods, pod)
 	}
 	if s := l.slots[node]; s != nil {
 		for _, entry := range s.entries {
