@@ -1,22 +1,23 @@
 package reservation
 
 // ack is Alibaba Cloud's Container Service for Kubernetes. It computes from
-// reported capacity and books half as kube, half as system. Each rule comes
+// reported capacity and counts half as kube, half as system. Each rule comes
 // twice, because its table keeps an odd total where nodes round both halves down.
 var ack = provider{
-	name:        "ack",
-	source:      "https://www.alibabacloud.com/help/en/container-service-for-kubernetes/latest/resource-reservation-policy",
-	labels:      []string{"ack.aliyun.com", "alibabacloud.com/nodepool-id", "node.alibabacloud.com/nodepool-id"},
-	versionMark: "-aliyun",
+	name: "ack",
+	source: "https://www.alibabacloud.com/help/en/container-service-for-kubernetes/" +
+		"latest/resource-reservation-policy",
+	labels:           []string{"ack.aliyun.com", "alibabacloud.com/nodepool-id", "node.alibabacloud.com/nodepool-id"},
+	versionSubstring: "-aliyun",
 	rules: []rule{
 		{name: "from 1.28", from: 28, needsPods: true, eviction: evictionAt(300 * mib),
-			reserve: func(m machine) (Amounts, Amounts) { return halve(ackPerPod(m), true) }},
+			reserve: func(m machine) (Amounts, Amounts) { return splitInHalf(ackPerPod(m), true) }},
 		{name: "from 1.28", from: 28, needsPods: true, eviction: evictionAt(300 * mib),
-			reserve: func(m machine) (Amounts, Amounts) { return halve(ackPerPod(m), false) }},
+			reserve: func(m machine) (Amounts, Amounts) { return splitInHalf(ackPerPod(m), false) }},
 		{name: "1.20 to 1.27", from: 20, until: 28, eviction: evictionAt(300 * mib),
-			reserve: func(m machine) (Amounts, Amounts) { return halve(ackTiered(m), m.unbuilt) }},
+			reserve: func(m machine) (Amounts, Amounts) { return splitInHalf(ackTiered(m), m.capacityIsNominal) }},
 		{name: "1.20 to 1.27", from: 20, until: 28, eviction: evictionAt(300 * mib),
-			reserve: func(m machine) (Amounts, Amounts) { return halve(ackTiered(m), true) }},
+			reserve: func(m machine) (Amounts, Amounts) { return splitInHalf(ackTiered(m), true) }},
 	},
 }
 
@@ -43,10 +44,13 @@ func ackTiered(m machine) Amounts {
 	}
 }
 
-func halve(total Amounts, keepOdd bool) (kube, system Amounts) {
+func splitInHalf(total Amounts, keepOdd bool) (kube, system Amounts) {
 	system = Amounts{CPUMillis: total.CPUMillis / 2, MemoryBytes: floorTo(total.MemoryBytes/2, mib)}
 	if !keepOdd {
 		return system, system
 	}
-	return Amounts{CPUMillis: total.CPUMillis - system.CPUMillis, MemoryBytes: total.MemoryBytes - system.MemoryBytes}, system
+	return Amounts{
+		CPUMillis:   total.CPUMillis - system.CPUMillis,
+		MemoryBytes: total.MemoryBytes - system.MemoryBytes,
+	}, system
 }

@@ -22,8 +22,16 @@ func TestACK(t *testing.T) {
 		{name: "a raised reservation is custom",
 			version: "v1.28.3-aliyun.1", cores: 4, memoryMi: 7740, pods: 48, heldCPU: 580, heldMi: 1783 + 300,
 			state: "custom", driftCPU: 500, driftMi: 1000},
-		{name: "no figure is published for Windows",
-			version: "v1.28.3-aliyun.1", image: "Windows Server 2022", cores: 4, memoryMi: 8191, pods: 48, heldCPU: 1500, heldMi: 3000,
-			state: "unknown"},
+		{
+			name:     "no figure is published for Windows",
+			version:  "v1.28.3-aliyun.1",
+			image:    "Windows Server 2022",
+			cores:    4,
+			memoryMi: 8191,
+			pods:     48,
+			heldCPU:  1500,
+			heldMi:   3000,
+			state:    "unknown",
+		},
 	})
 }

@@ -2,10 +2,10 @@ package reservation
 
 // aks is Azure Kubernetes Service. It computes from the nominal size.
 var aks = provider{
-	name:   "aks",
-	source: "https://learn.microsoft.com/en-us/azure/aks/node-resource-reservations",
-	labels: []string{"kubernetes.azure.com/cluster", "kubernetes.azure.com/agentpool"},
-	guess:  func(_ Node, m machine) []machine { return withNominalSizes(m) },
+	name:       "aks",
+	source:     "https://learn.microsoft.com/en-us/azure/aks/node-resource-reservations",
+	labels:     []string{"kubernetes.azure.com/cluster", "kubernetes.azure.com/agentpool"},
+	candidates: func(_ Node, m machine) []machine { return withNominalSizes(m) },
 	rules: []rule{
 		{name: "from 1.29", from: 29, needsPods: true, eviction: defaultEviction,
 			reserve: func(m machine) (kube, system Amounts) {

@@ -25,9 +25,15 @@ func (c nodeCase) node(provider string) reservation.Node {
 	maps.Copy(labels, marks[provider])
 	maps.Copy(labels, c.labels)
 	return reservation.Node{
-		Labels: labels, KubeletVersion: c.version, OSImage: c.image, Pods: c.pods,
-		Capacity:    reservation.Amounts{CPUMillis: c.cores * 1000, MemoryBytes: c.memoryMi * mi},
-		Allocatable: reservation.Amounts{CPUMillis: c.cores*1000 - c.heldCPU, MemoryBytes: (c.memoryMi - c.heldMi) * mi},
+		Labels:         labels,
+		KubeletVersion: c.version,
+		OSImage:        c.image,
+		Pods:           c.pods,
+		Capacity:       reservation.Amounts{CPUMillis: c.cores * 1000, MemoryBytes: c.memoryMi * mi},
+		Allocatable: reservation.Amounts{
+			CPUMillis:   c.cores*1000 - c.heldCPU,
+			MemoryBytes: (c.memoryMi - c.heldMi) * mi,
+		},
 	}
 }
 
@@ -37,13 +43,20 @@ func checkNodes(t *testing.T, provider string, cases []nodeCase) {
 		t.Run(c.name, func(t *testing.T) {
 			e := reservation.Explain(c.node(provider), reservation.Options{})
 			drift := reservation.Amounts{CPUMillis: c.driftCPU, MemoryBytes: c.driftMi * mi}
-			if e.State.String() != c.state || e.CPU.Drift() != drift.CPUMillis || e.Memory.Drift() != drift.MemoryBytes || e.Inference.String() != c.inference {
-				t.Errorf("got %s, drift %dm and %dMi, inference %q", e.State, e.CPU.Drift(), e.Memory.Drift()/mi, e.Inference)
+			if e.State.String() != c.state || e.CPU.Drift() != drift.CPUMillis ||
+				e.Memory.Drift() != drift.MemoryBytes ||
+				e.Inference.String() != c.inference {
+				t.Errorf("got %s, drift %dm and %dMi, inference %q",
+					e.State, e.CPU.Drift(), e.Memory.Drift()/mi, e.Inference)
 			}
-			if exact := c.state == "matches" || c.state == "older"; e.Memory.Exact != exact || exact && e.Memory.Unexplained != 0 {
+			if exact := c.state == "matches" ||
+				c.state == "older"; e.Memory.Exact != exact ||
+				exact && e.Memory.Unexplained != 0 {
 				t.Errorf("memory: %+v", e.Memory)
 			}
-			if c.state == "unknown" && (e.Policy != "" || e.Source != reservation.SourceNone || e.Memory != reservation.Account{Unexplained: c.heldMi * mi}) {
+			unexplained := reservation.Account{Unexplained: c.heldMi * mi}
+			if c.state == "unknown" &&
+				(e.Policy != "" || e.Source != reservation.SourceNone || e.Memory != unexplained) {
 				t.Errorf("something is claimed: %+v", e)
 			}
 			if c.state != "older" {

@@ -21,10 +21,15 @@ func newComparison(node Node, p *provider, anyOS bool) comparison {
 			c.retired = append(c.retired, r)
 		}
 	}
-	shown := machine{capacity: node.Capacity, pods: node.Pods, nominalMemory: node.Capacity.MemoryBytes, osImage: node.OSImage}
+	shown := machine{
+		capacity:      node.Capacity,
+		pods:          node.Pods,
+		nominalMemory: node.Capacity.MemoryBytes,
+		osImage:       node.OSImage,
+	}
 	c.machines = []machine{shown}
-	if p.guess != nil {
-		c.machines = p.guess(node, shown)
+	if p.candidates != nil {
+		c.machines = p.candidates(node, shown)
 	}
 	return c
 }
@@ -33,20 +38,23 @@ func (c comparison) explain() Explanation {
 	if len(c.current) == 0 {
 		return unknown(c.node)
 	}
-	bothAgree := func(e Explanation) bool { return e.CPU.agrees() && e.Memory.agrees() }
-	if e, _, ok := c.find(c.current, bothAgree); ok {
+	bothMatch := func(e Explanation) bool { return e.CPU.matchesExpected() && e.Memory.matchesExpected() }
+	if e, _, ok := c.find(c.current, bothMatch); ok {
 		return e.confirmed(StateMatches)
 	}
-	if e, m, ok := c.find(c.retired, bothAgree); ok {
+	if e, m, ok := c.find(c.retired, bothMatch); ok {
 		e = e.confirmed(StateOlder)
 		now, _ := c.apply(c.current[0], m)
-		e.CPU, e.Memory, e.Storage = e.CPU.expecting(now.CPU), e.Memory.expecting(now.Memory), e.Storage.expecting(now.Storage)
+		e.CPU = e.CPU.withExpected(now.CPU)
+		e.Memory = e.Memory.withExpected(now.Memory)
+		e.Storage = e.Storage.withExpected(now.Storage)
 		return e
 	}
 	// Where only the CPU was changed, memory still tells which machine and rule this is.
-	e, _, ok := c.find(c.current, func(e Explanation) bool { return e.Memory.agrees() })
+	e, _, ok := c.find(c.current, func(e Explanation) bool { return e.Memory.matchesExpected() })
 	if !ok {
-		if e, ok = c.apply(c.current[0], c.machines[0]); !ok {
+		e, ok = c.apply(c.current[0], c.machines[0])
+		if !ok {
 			return unknown(c.node)
 		}
 		e.Inference = e.Inference.unconfirmed()
@@ -86,6 +94,8 @@ func (c comparison) apply(r *rule, m machine) (Explanation, bool) {
 
 func (e Explanation) confirmed(state State) Explanation {
 	e.State = state
-	e.CPU, e.Memory, e.Storage = e.CPU.exactIf(true), e.Memory.exactIf(true), e.Storage.exactIf(e.Storage.agrees())
+	e.CPU = e.CPU.exactIf(true)
+	e.Memory = e.Memory.exactIf(true)
+	e.Storage = e.Storage.exactIf(e.Storage.matchesExpected())
 	return e
 }

@@ -8,14 +8,19 @@ import (
 // eks is Amazon's Elastic Kubernetes Service. Amazon Linux reserves memory for
 // the instance type's ENI pod limit, whatever maxPods is; Bottlerocket, for maxPods.
 var eks = provider{
-	name:        "eks",
-	source:      "https://github.com/awslabs/amazon-eks-ami/blob/main/nodeadm/internal/kubelet/config.go",
-	labels:      []string{"eks.amazonaws.com/nodegroup", "eks.amazonaws.com/compute-type", "alpha.eksctl.io/nodegroup-name"},
-	versionMark: "-eks-",
-	guess:       guessENIPods,
-	describe: func(spec Machine, m *machine) string {
+	name:   "eks",
+	source: "https://github.com/awslabs/amazon-eks-ami/blob/main/nodeadm/internal/kubelet/config.go",
+	labels: []string{
+		"eks.amazonaws.com/nodegroup",
+		"eks.amazonaws.com/compute-type",
+		"alpha.eksctl.io/nodegroup-name",
+	},
+	versionSubstring: "-eks-",
+	candidates:       eksCandidates,
+	completeMachine: func(spec Machine, m *machine) string {
 		if spec.ENIPods == 0 {
-			return "Max pods stands in for the instance type's ENI pod limit, which is what Amazon Linux reserves memory for."
+			return "Max pods stands in for the instance type's ENI pod limit, " +
+				"which is what Amazon Linux reserves memory for."
 		}
 		m.pods = spec.ENIPods
 		return ""
@@ -34,12 +39,13 @@ var eks = provider{
 
 const eksBase, eksPerPod = 255 * mib, 11 * mib
 
-func guessENIPods(node Node, m machine) []machine {
+func eksCandidates(node Node, m machine) []machine {
 	m.inference = Inference{ENIPodsFromCapacity, m.pods}
 	machines := []machine{m}
 	reserved := max(node.Capacity.MemoryBytes-node.Allocatable.MemoryBytes, 0)
 	forPods := reserved - sum(node.HugePagesBytes, defaultEviction.memory.bytes, eksBase)
-	if pods := forPods / eksPerPod; slices.Contains(eniLimits, pods) && !strings.Contains(node.OSImage, "Bottlerocket") {
+	pods := forPods / eksPerPod
+	if slices.Contains(eniLimits, pods) && !strings.Contains(node.OSImage, "Bottlerocket") {
 		m.pods, m.inference = pods, Inference{ENIPodsSolved, pods}
 		machines = append(machines, m)
 	}

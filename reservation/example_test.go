@@ -15,7 +15,8 @@ func ExampleExplain() {
 	}, reservation.Options{})
 
 	fmt.Println(e.Policy, e.State)
-	fmt.Printf("kube %dMi, eviction %dMi, unexplained %d\n", e.Memory.Kube>>20, e.Memory.Eviction>>20, e.Memory.Unexplained)
+	fmt.Printf("kube %dMi, eviction %dMi, unexplained %d\n",
+		e.Memory.Kube>>20, e.Memory.Eviction>>20, e.Memory.Unexplained)
 	fmt.Println(e.Inference)
 	// Output:
 	// eks matches
@@ -24,7 +25,11 @@ func ExampleExplain() {
 }
 
 func ExamplePredict() {
-	p, err := reservation.Predict("ack", "1.28", reservation.Machine{CPUMillis: 4000, MemoryBytes: 8 << 30, MaxPods: 48})
+	p, err := reservation.Predict(
+		"ack",
+		"1.28",
+		reservation.Machine{CPUMillis: 4000, MemoryBytes: 8 << 30, MaxPods: 48},
+	)
 	if err != nil {
 		panic(err)
 	}

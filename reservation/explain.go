@@ -27,7 +27,9 @@ func Explain(node Node, options Options) Explanation {
 	if options.Kubelet != nil {
 		cpu, memory, storage := node.accounts(options.Kubelet.split(node.Capacity))
 		e.Source = SourceKubelet
-		e.CPU, e.Memory, e.Storage = cpu.exactIf(true).expecting(e.CPU), memory.exactIf(true).expecting(e.Memory), storage.exactIf(true).expecting(e.Storage)
+		e.CPU = cpu.exactIf(true).withExpected(e.CPU)
+		e.Memory = memory.exactIf(true).withExpected(e.Memory)
+		e.Storage = storage.exactIf(true).withExpected(e.Storage)
 	}
 	return e
 }
@@ -42,7 +44,7 @@ func compare(node Node, p *provider, own *Policy) Explanation {
 	case node.isOutsidePolicy():
 		return unknown(node)
 	case p == nil:
-		// Nothing marks a kubeadm node, so only its figures can speak for it.
+		// No label identifies a kubeadm node, so it is recognised only by its figures.
 		return onlyIfMatching(node, &kubeadm)
 	case node.isWindows():
 		return onlyIfMatching(node, p)
@@ -50,7 +52,7 @@ func compare(node Node, p *provider, own *Policy) Explanation {
 	return newComparison(node, p, false).explain()
 }
 
-// onlyIfMatching is for a policy that the node cannot be held to.
+// onlyIfMatching is for a policy that may not apply to the node: a mismatch is unknown, not custom.
 func onlyIfMatching(node Node, p *provider) Explanation {
 	e := newComparison(node, p, false).explain()
 	if e.State != StateMatches || node.Capacity.MemoryBytes == 0 {
@@ -65,16 +67,20 @@ func onlyIfMatching(node Node, p *provider) Explanation {
 func unknown(node Node) Explanation {
 	cpu, memory, storage := node.accounts(split{})
 	var nothing Account
-	return Explanation{CPU: cpu.expecting(nothing), Memory: memory.expecting(nothing), Storage: storage.expecting(nothing)}
+	return Explanation{
+		CPU:     cpu.withExpected(nothing),
+		Memory:  memory.withExpected(nothing),
+		Storage: storage.withExpected(nothing),
+	}
 }
 
-// exactIf never marks a resource that the node lacks, which book leaves with nothing expected.
+// exactIf never marks a resource that the node lacks, which newAccount leaves with nothing expected.
 func (a Account) exactIf(exact bool) Account {
 	a.Exact = exact && a.ExpectedKnown
 	return a
 }
 
-func (a Account) expecting(other Account) Account {
+func (a Account) withExpected(other Account) Account {
 	a.Expected, a.ExpectedKnown = other.Expected, other.ExpectedKnown
 	return a
 }

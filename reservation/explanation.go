@@ -45,7 +45,7 @@ func (a Account) Drift() int64 {
 	return max(a.Reserved(), a.Expected-unbounded) - a.Expected
 }
 
-func (a Account) agrees() bool { return a.Drift() == 0 }
+func (a Account) matchesExpected() bool { return a.Drift() == 0 }
 
 // UpgradeGain is the allocatable that a [StateOlder] node would gain under the
 // current policy; it is negative where that reserves more. In any other state it is 0.

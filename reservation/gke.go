@@ -9,12 +9,12 @@ import (
 
 // gke is Google Kubernetes Engine. It computes from the nominal size.
 var gke = provider{
-	name:        "gke",
-	source:      "https://cloud.google.com/kubernetes-engine/docs/concepts/plan-node-sizes",
-	labels:      []string{"cloud.google.com/gke-nodepool"},
-	versionMark: "-gke.",
-	guess:       guessGKEMachine,
-	describe: func(spec Machine, m *machine) string {
+	name:             "gke",
+	source:           "https://cloud.google.com/kubernetes-engine/docs/concepts/plan-node-sizes",
+	labels:           []string{"cloud.google.com/gke-nodepool"},
+	versionSubstring: "-gke.",
+	candidates:       gkeCandidates,
+	completeMachine: func(spec Machine, m *machine) string {
 		m.sharedCore = isSharedCore(spec.InstanceType)
 		if spec.InstanceType == "" && spec.CPUMillis == 2*core && spec.MemoryBytes <= 4*gib {
 			return "The shared-core e2-micro, e2-small and e2-medium reserve 1060m of CPU instead."
@@ -35,7 +35,11 @@ const gkeGigabyte = 1000 * mib
 var gkeMemory = standardMemory(gkeGigabyte)
 
 func gkeTiered(m machine) (kube, system Amounts) {
-	kube = Amounts{CPUMillis: standardCPU.of(m.capacity.CPUMillis, 1), MemoryBytes: 255 * mib, StorageBytes: gkeStorage(m)}
+	kube = Amounts{
+		CPUMillis:    standardCPU.of(m.capacity.CPUMillis, 1),
+		MemoryBytes:  255 * mib,
+		StorageBytes: gkeStorage(m),
+	}
 	if m.sharedCore {
 		kube.CPUMillis = 1060
 	}
@@ -87,7 +91,7 @@ var customMachineType = regexp.MustCompile(`custom-\w+-(\d{3,8})(-ext)?$`)
 // gkeOddSizesMiB are f1-micro, g1-small and the n1-highcpu family, at 0.9 GiB a core.
 var gkeOddSizesMiB = []int64{614, 1740, 1843, 3686, 7373, 14746, 29491, 58982, 88474}
 
-func guessGKEMachine(node Node, m machine) []machine {
+func gkeCandidates(node Node, m machine) []machine {
 	m = withGKEDisk(node, m)
 	instanceType := node.instanceType()
 	m.sharedCore = isSharedCore(instanceType)
@@ -103,7 +107,8 @@ func guessGKEMachine(node Node, m machine) []machine {
 
 	var machines []machine
 	for _, size := range sizes {
-		for _, size.imageStreaming = range []bool{false, true} {
+		for _, imageStreaming := range []bool{false, true} {
+			size.imageStreaming = imageStreaming
 			machines = append(machines, size)
 			if mayShareCore {
 				shared := size
@@ -123,7 +128,9 @@ func withGKEDisk(node Node, m machine) machine {
 	reportedGiB := min(capacity/gib, 1<<20)
 
 	// The image's own partitions take about 4 GiB, and the file system 2 to 4%.
-	for m.nominalDiskGiB = reportedGiB; m.nominalDiskGiB <= reportedGiB+min(reportedGiB/25, 20)+6; m.nominalDiskGiB++ {
+	largestGiB := reportedGiB + min(reportedGiB/25, 20) + 6
+	for sizeGiB := reportedGiB; sizeGiB <= largestGiB; sizeGiB++ {
+		m.nominalDiskGiB = sizeGiB
 		if gkeStorage(m) == reserved {
 			return m
 		}

@@ -38,9 +38,17 @@ func TestGKE(t *testing.T) {
 		{name: "1.37 reserves per pod",
 			version: "v1.37.0-gke.1", cores: 8, memoryMi: 32100, pods: 110, heldCPU: 90, heldMi: 2150 + 100,
 			state: "matches"},
-		{name: "and more on Ubuntu",
-			version: "v1.37.0-gke.1", image: "Ubuntu 24.04", cores: 8, memoryMi: 32100, pods: 110, heldCPU: 90, heldMi: 2350 + 100,
-			state: "matches"},
+		{
+			name:     "and more on Ubuntu",
+			version:  "v1.37.0-gke.1",
+			image:    "Ubuntu 24.04",
+			cores:    8,
+			memoryMi: 32100,
+			pods:     110,
+			heldCPU:  90,
+			heldMi:   2350 + 100,
+			state:    "matches",
+		},
 		{name: "or not yet",
 			version: "v1.37.0-gke.1", cores: 8, memoryMi: 32100, pods: 110, heldCPU: 90, heldMi: 3606 + 100,
 			state: "matches", inference: "nominal memory of 32768Mi, solved from the reservation"},
@@ -61,7 +69,8 @@ func TestGKEDisks(t *testing.T) {
 		node.Capacity.StorageBytes = c.capacityGi * gi
 		node.Allocatable.StorageBytes = (c.capacityGi-c.heldGi)*gi - c.capacityGi*8*13421773
 		got := reservation.Explain(node, reservation.Options{}).Storage
-		if got.Kube != c.wantKubeGi*gi || got.Unexplained != (c.heldGi-c.wantKubeGi)*gi || got.Exact != (c.heldGi == c.wantKubeGi) {
+		if got.Kube != c.wantKubeGi*gi || got.Unexplained != (c.heldGi-c.wantKubeGi)*gi ||
+			got.Exact != (c.heldGi == c.wantKubeGi) {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

@@ -48,7 +48,7 @@ func (i Inference) String() string {
 	return ""
 }
 
-// unconfirmed is the inference when the node's memory did not bear it out.
+// unconfirmed is the inference when the node's memory did not confirm it.
 func (i Inference) unconfirmed() Inference {
 	switch i.Method {
 	case NominalSolved:
@@ -61,7 +61,7 @@ func (i Inference) unconfirmed() Inference {
 
 // withNominalSizes lists m at every size that it may have been sold as, the
 // likeliest first. Sizes come in steps of 256Mi up to 16Gi and of 1Gi beyond,
-// but for a provider's odd ones.
+// except for a provider's odd ones.
 func withNominalSizes(m machine, oddMiB ...int64) []machine {
 	const largestMachine = 64 << 10 * gib
 	reported := m.capacity.MemoryBytes

@@ -1,6 +1,6 @@
 package reservation
 
-// kubeadm keeps the kubelet's defaults. It leaves no mark on a node, so it is never detected.
+// kubeadm keeps the kubelet's defaults. It sets no label of its own on a node, so it is never detected.
 var kubeadm = provider{
 	name:   "kubeadm",
 	source: "https://kubernetes.io/docs/concepts/scheduling-eviction/node-pressure-eviction/",

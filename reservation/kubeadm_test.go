@@ -13,8 +13,16 @@ func TestKubeadm(t *testing.T) {
 		{name: "a plain version does not prove kubeadm",
 			version: "v1.33.1", cores: 4, memoryMi: 7900, pods: 110, heldCPU: 100, heldMi: 356,
 			state: "unknown"},
-		{name: "nor does Windows get its defaults",
-			version: "v1.33.1", image: "Windows Server 2022", cores: 4, memoryMi: 7900, pods: 110, heldCPU: 0, heldMi: 100,
-			state: "unknown"},
+		{
+			name:     "nor does Windows get its defaults",
+			version:  "v1.33.1",
+			image:    "Windows Server 2022",
+			cores:    4,
+			memoryMi: 7900,
+			pods:     110,
+			heldCPU:  0,
+			heldMi:   100,
+			state:    "unknown",
+		},
 	})
 }

@@ -26,7 +26,7 @@ type KubeletSettings struct {
 
 // ParseKubeletConfig validates config. Its error is a [*FieldError].
 func ParseKubeletConfig(config KubeletConfig) (*KubeletSettings, error) {
-	var f fields
+	var f fieldParser
 	reserved := func(field string, values map[string]string) Amounts {
 		return Amounts{
 			CPUMillis:    f.amount(field+".cpu", values["cpu"], parseMillis),

@@ -36,9 +36,22 @@ func TestTheKubeletOutranksThePolicy(t *testing.T) {
 		ReservedSystemCPUs: "8,0-2,1",
 	})})
 	want := reservation.Explanation{
-		Provider: "aks", Policy: "aks", Rule: "from 1.29", Source: reservation.SourceKubelet, State: reservation.StateCustom,
-		CPU:     reservation.Account{System: 4000, Expected: 260, ExpectedKnown: true, Exact: true},
-		Memory:  reservation.Account{Kube: 300 * mi, System: 150 * mi, Eviction: gi, HugePages: 512 * mi, Unexplained: 14 * mi, Expected: (650 + 100 + 512) * mi, ExpectedKnown: true, Exact: true},
+		Provider: "aks",
+		Policy:   "aks",
+		Rule:     "from 1.29",
+		Source:   reservation.SourceKubelet,
+		State:    reservation.StateCustom,
+		CPU:      reservation.Account{System: 4000, Expected: 260, ExpectedKnown: true, Exact: true},
+		Memory: reservation.Account{
+			Kube:          300 * mi,
+			System:        150 * mi,
+			Eviction:      gi,
+			HugePages:     512 * mi,
+			Unexplained:   14 * mi,
+			Expected:      (650 + 100 + 512) * mi,
+			ExpectedKnown: true,
+			Exact:         true,
+		},
 		Storage: reservation.Account{Eviction: 13300339705, Expected: 13300339705, ExpectedKnown: true, Exact: true},
 	}
 	if e != want {
@@ -48,9 +61,12 @@ func TestTheKubeletOutranksThePolicy(t *testing.T) {
 
 func TestMemoryThresholds(t *testing.T) {
 	node := nodeCase{cores: 1, memoryMi: 8192}.node("")
-	for text, want := range map[string]int64{"": 0, "0%": 0, "100%": 0, "50%": 4 * gi, "1.1Gi": 1181116006, "1e6": 1_000_000} {
+	for text, want := range map[string]int64{
+		"": 0, "0%": 0, "100%": 0, "50%": 4 * gi, "1.1Gi": 1181116006, "1e6": 1_000_000,
+	} {
 		kubelet := settings(t, reservation.KubeletConfig{EvictionHard: values{"memory.available": text}})
-		if got := reservation.Explain(node, reservation.Options{Kubelet: kubelet}).Memory; got != (reservation.Account{Eviction: want, Unexplained: -want, Exact: true}) {
+		got := reservation.Explain(node, reservation.Options{Kubelet: kubelet}).Memory
+		if got != (reservation.Account{Eviction: want, Unexplained: -want, Exact: true}) {
 			t.Errorf("%q: got %+v, want %d", text, got, want)
 		}
 	}
@@ -58,7 +74,9 @@ func TestMemoryThresholds(t *testing.T) {
 
 func TestBadKubeletConfig(t *testing.T) {
 	for _, text := range []string{"lots", "Gi", "-1Mi", "1e999999999", "1e30", "8Ei", "101%", "-1%", "NaN%", "%"} {
-		_, err := reservation.ParseKubeletConfig(reservation.KubeletConfig{EvictionHard: values{"nodefs.available": text}})
+		_, err := reservation.ParseKubeletConfig(
+			reservation.KubeletConfig{EvictionHard: values{"nodefs.available": text}},
+		)
 		wantFieldError(t, err, "evictionHard.nodefs.available")
 	}
 	for _, text := range []string{"a", "3-1", "-1", "1,,2", "0-99999999999", "1--2"} {

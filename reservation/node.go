@@ -28,10 +28,11 @@ func (n Node) instanceType() string {
 }
 
 func (n Node) isWindows() bool {
-	return strings.EqualFold(cmp.Or(n.OS, n.Labels["kubernetes.io/os"]), "windows") || strings.HasPrefix(n.OSImage, "Windows")
+	return strings.EqualFold(cmp.Or(n.OS, n.Labels["kubernetes.io/os"]), "windows") ||
+		strings.HasPrefix(n.OSImage, "Windows")
 }
 
-// isOutsidePolicy spots nodes that bear a provider's marks but do not run its node image.
+// isOutsidePolicy reports whether the node has a provider's labels but does not run its node image.
 func (n Node) isOutsidePolicy() bool {
 	switch n.Labels["eks.amazonaws.com/compute-type"] {
 	case "fargate", "auto", "hybrid":
@@ -42,23 +43,27 @@ func (n Node) isOutsidePolicy() bool {
 		n.Labels["kubernetes.azure.com/managed"] == "false"
 }
 
-// accounts books s against what the node really holds back.
+// accounts compares s with the node's real capacity - allocatable, for each resource.
 func (n Node) accounts(s split) (cpu, memory, storage Account) {
-	cpu = book(n.Capacity.CPUMillis, n.Allocatable.CPUMillis,
+	cpu = newAccount(n.Capacity.CPUMillis, n.Allocatable.CPUMillis,
 		Account{Kube: s.kube.CPUMillis, System: s.system.CPUMillis})
-	memory = book(n.Capacity.MemoryBytes, n.Allocatable.MemoryBytes,
-		Account{Kube: s.kube.MemoryBytes, System: s.system.MemoryBytes, Eviction: s.eviction.MemoryBytes, HugePages: n.HugePagesBytes})
-	storage = book(n.Capacity.StorageBytes, n.Allocatable.StorageBytes,
+	memory = newAccount(n.Capacity.MemoryBytes, n.Allocatable.MemoryBytes, Account{
+		Kube:      s.kube.MemoryBytes,
+		System:    s.system.MemoryBytes,
+		Eviction:  s.eviction.MemoryBytes,
+		HugePages: n.HugePagesBytes,
+	})
+	storage = newAccount(n.Capacity.StorageBytes, n.Allocatable.StorageBytes,
 		Account{Kube: s.kube.StorageBytes, System: s.system.StorageBytes, Eviction: s.eviction.StorageBytes})
 	return cpu, memory, storage
 }
 
-func book(capacity, allocatable int64, a Account) Account {
+func newAccount(capacity, allocatable int64, a Account) Account {
 	if capacity == 0 {
 		return Account{Unexplained: -allocatable}
 	}
 	reserved := capacity - allocatable
-	// Absurd parts are cut to what keeps both their sum and Unexplained within an int64.
+	// Huge parts are capped, so that neither their sum nor Unexplained overflows an int64.
 	room, total := unbounded+min(reserved, 0), int64(0)
 	for _, part := range []*int64{&a.HugePages, &a.Eviction, &a.Kube, &a.System} {
 		*part = min(*part, room-total)

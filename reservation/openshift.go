@@ -4,10 +4,11 @@ package reservation
 // whether auto-sizing is on, or which CPU formula a cluster has pinned, so each
 // is a rule of its own.
 var openshift = provider{
-	name:      "openshift",
-	source:    "https://github.com/openshift/machine-config-operator/blob/main/templates/common/_base/files/kubelet-auto-sizing.yaml",
-	labels:    []string{"node.openshift.io/os_id"},
-	imageMark: "Red Hat Enterprise Linux CoreOS",
+	name: "openshift",
+	source: "https://github.com/openshift/machine-config-operator/blob/main/" +
+		"templates/common/_base/files/kubelet-auto-sizing.yaml",
+	labels:           []string{"node.openshift.io/os_id"},
+	osImageSubstring: "Red Hat Enterprise Linux CoreOS",
 	rules: []rule{
 		{name: "auto-sized from 4.21", from: 34, only: isWorker, eviction: defaultEviction,
 			reserve: autoSized(openshiftLinearCPU, 500, openshiftFlatMemory),
@@ -15,12 +16,46 @@ var openshift = provider{
 		{name: "static", eviction: defaultEviction, reserve: func(machine) (kube, system Amounts) {
 			return kube, Amounts{CPUMillis: 500, MemoryBytes: gib, StorageBytes: gib}
 		}},
-		{name: "auto-sized from 4.21", from: 34, eviction: defaultEviction, reserve: autoSized(openshiftLinearCPU, 500, openshiftFlatMemory)},
-		{name: "auto-sized from 4.21", from: 34, eviction: defaultEviction, reserve: autoSized(openshiftTieredCPU, 500, openshiftFlatMemory)},
-		{name: "auto-sized to 4.20", from: 30, until: 34, eviction: defaultEviction, reserve: autoSized(openshiftLinearCPU, 500, openshiftTieredMemory)},
-		{name: "auto-sized to 4.20", from: 30, until: 34, eviction: defaultEviction, reserve: autoSized(openshiftLinearCPU, 0, openshiftTieredMemory)},
-		{name: "auto-sized to 4.20", from: 29, until: 34, eviction: defaultEviction, reserve: autoSized(openshiftTieredCPU, 500, openshiftTieredMemory)},
-		{name: "auto-sized to 4.20", from: 25, until: 34, eviction: defaultEviction, reserve: autoSized(openshiftTieredCPU, 0, openshiftTieredMemory)},
+		{
+			name:     "auto-sized from 4.21",
+			from:     34,
+			eviction: defaultEviction,
+			reserve:  autoSized(openshiftLinearCPU, 500, openshiftFlatMemory),
+		},
+		{
+			name:     "auto-sized from 4.21",
+			from:     34,
+			eviction: defaultEviction,
+			reserve:  autoSized(openshiftTieredCPU, 500, openshiftFlatMemory),
+		},
+		{
+			name:     "auto-sized to 4.20",
+			from:     30,
+			until:    34,
+			eviction: defaultEviction,
+			reserve:  autoSized(openshiftLinearCPU, 500, openshiftTieredMemory),
+		},
+		{
+			name:     "auto-sized to 4.20",
+			from:     30,
+			until:    34,
+			eviction: defaultEviction,
+			reserve:  autoSized(openshiftLinearCPU, 0, openshiftTieredMemory),
+		},
+		{
+			name:     "auto-sized to 4.20",
+			from:     29,
+			until:    34,
+			eviction: defaultEviction,
+			reserve:  autoSized(openshiftTieredCPU, 500, openshiftTieredMemory),
+		},
+		{
+			name:     "auto-sized to 4.20",
+			from:     25,
+			until:    34,
+			eviction: defaultEviction,
+			reserve:  autoSized(openshiftTieredCPU, 0, openshiftTieredMemory),
+		},
 	},
 }
 
@@ -29,10 +64,10 @@ func isWorker(node Node) bool {
 }
 
 // autoSized takes memory in whole GiB, rounded down, and rounds the result half up to a GiB.
-func autoSized(cpu func(int64) int64, leastCPU int64, memory func(int64) int64) func(machine) (kube, system Amounts) {
+func autoSized(cpu func(int64) int64, minCPU int64, memory func(int64) int64) func(machine) (kube, system Amounts) {
 	return func(m machine) (kube, system Amounts) {
 		return kube, Amounts{
-			CPUMillis: max(cpu(m.capacity.CPUMillis), leastCPU),
+			CPUMillis: max(cpu(m.capacity.CPUMillis), minCPU),
 			// The extra KiB makes up for shares that were rounded down to a byte.
 			MemoryBytes:  floorTo(memory(floorTo(m.capacity.MemoryBytes, gib))+gib/2+1024, gib),
 			StorageBytes: gib,

@@ -46,7 +46,7 @@ type Policy struct {
 
 // NewPolicy validates spec. Its error is a [*FieldError].
 func NewPolicy(spec PolicySpec) (*Policy, error) {
-	var f fields
+	var f fieldParser
 	kube, system := f.reserved("kube", spec.Kube), f.reserved("system", spec.System)
 	thresholds := eviction{
 		memory:  f.threshold("memoryEviction", spec.MemoryEviction, defaultEviction.memory, parseSize),
@@ -72,15 +72,15 @@ func (f formulas) of(m machine) Amounts {
 }
 
 type formula struct {
-	fixed, perPod, most int64
-	tiers               tiers
+	fixed, perPod, limit int64
+	tiers                tiers
 }
 
 func (f formula) of(capacity, pods, unit int64) int64 {
-	return min(sum(f.fixed, product(f.perPod, pods), f.tiers.of(capacity, unit)), f.most)
+	return min(sum(f.fixed, product(f.perPod, pods), f.tiers.of(capacity, unit)), f.limit)
 }
 
-func (f *fields) reserved(field string, spec ReservedSpec) formulas {
+func (f *fieldParser) reserved(field string, spec ReservedSpec) formulas {
 	return formulas{
 		cpu:     f.formula(field+".cpu", spec.CPU, parseMillis),
 		memory:  f.formula(field+".memory", spec.Memory, parseSize),
@@ -88,14 +88,14 @@ func (f *fields) reserved(field string, spec ReservedSpec) formulas {
 	}
 }
 
-func (f *fields) formula(field string, spec FormulaSpec, parse func(string) (int64, error)) formula {
+func (f *fieldParser) formula(field string, spec FormulaSpec, parse func(string) (int64, error)) formula {
 	result := formula{
 		fixed:  f.amount(field+".fixed", spec.Fixed, parse),
 		perPod: f.amount(field+".perPod", spec.PerPod, parse),
-		most:   unbounded,
+		limit:  unbounded,
 	}
 	if spec.Max != "" {
-		result.most = f.amount(field+".max", spec.Max, parse)
+		result.limit = f.amount(field+".max", spec.Max, parse)
 	}
 	var from int64
 	for i, t := range spec.Tiers {

@@ -16,15 +16,28 @@ func TestAUsersPolicyReplacesTheProviders(t *testing.T) {
 			CPU:    reservation.FormulaSpec{Tiers: tierSpecs{{UpTo: "1", Percent: 6}, {Percent: 0.5}}},
 			Memory: reservation.FormulaSpec{Fixed: "255Mi", PerPod: "11Mi", Max: "1Gi"},
 		},
-		System: reservation.ReservedSpec{Memory: reservation.FormulaSpec{Fixed: "100Mi", Tiers: tierSpecs{{UpTo: "4Gi", Percent: 10}}}},
+		System: reservation.ReservedSpec{
+			Memory: reservation.FormulaSpec{Fixed: "100Mi", Tiers: tierSpecs{{UpTo: "4Gi", Percent: 10}}},
+		},
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for pods, kubeMi := range map[int64]int64{20: 475, 110: 1024} {
-		node := nodeCase{image: "Windows Server", cores: 4, memoryMi: 8000, pods: pods, heldCPU: 75, heldMi: kubeMi + 509 + 100}.node("gke")
+		node := nodeCase{
+			image:    "Windows Server",
+			cores:    4,
+			memoryMi: 8000,
+			pods:     pods,
+			heldCPU:  75,
+			heldMi:   kubeMi + 509 + 100,
+		}.node(
+			"gke",
+		)
 		e := reservation.Explain(node, reservation.Options{Policy: policy})
-		if e.Provider != "gke" || e.Policy != "batch" || e.State != reservation.StateMatches || e.Memory.Kube != kubeMi*mi || e.Memory.System != 509*mi {
+		if e.Provider != "gke" || e.Policy != "batch" || e.State != reservation.StateMatches ||
+			e.Memory.Kube != kubeMi*mi ||
+			e.Memory.System != 509*mi {
 			t.Errorf("%d pods: %+v", pods, e)
 		}
 	}

@@ -40,7 +40,10 @@ type Prediction struct {
 
 // KubeAndSystem is Kube + System.
 func (p Prediction) KubeAndSystem() Amounts {
-	return Amounts{CPUMillis: sum(p.Kube.CPUMillis, p.System.CPUMillis), MemoryBytes: sum(p.Kube.MemoryBytes, p.System.MemoryBytes)}
+	return Amounts{
+		CPUMillis:   sum(p.Kube.CPUMillis, p.System.CPUMillis),
+		MemoryBytes: sum(p.Kube.MemoryBytes, p.System.MemoryBytes),
+	}
 }
 
 // Predict applies a provider's default policy for a Kubernetes version, such as
@@ -60,17 +63,20 @@ func Predict(provider Provider, kubernetesVersion string, spec Machine) (Predict
 	}
 
 	m := machine{
-		capacity:      Amounts{CPUMillis: spec.CPUMillis, MemoryBytes: cmp.Or(spec.ReportedMemoryBytes, spec.MemoryBytes)},
-		pods:          spec.MaxPods,
-		nominalMemory: spec.MemoryBytes,
-		unbuilt:       spec.ReportedMemoryBytes == 0,
+		capacity: Amounts{
+			CPUMillis:   spec.CPUMillis,
+			MemoryBytes: cmp.Or(spec.ReportedMemoryBytes, spec.MemoryBytes),
+		},
+		pods:              spec.MaxPods,
+		nominalMemory:     spec.MemoryBytes,
+		capacityIsNominal: spec.ReportedMemoryBytes == 0,
 	}
-	prediction := Prediction{Rule: r.name, URL: p.source, Capacity: m.capacity, Estimate: m.unbuilt}
+	prediction := Prediction{Rule: r.name, URL: p.source, Capacity: m.capacity, Estimate: m.capacityIsNominal}
 	if r.caveat != "" {
 		prediction.Caveats = append(prediction.Caveats, r.caveat)
 	}
-	if p.describe != nil {
-		if caveat := p.describe(spec, &m); caveat != "" {
+	if p.completeMachine != nil {
+		if caveat := p.completeMachine(spec, &m); caveat != "" {
 			prediction.Caveats = append(prediction.Caveats, caveat)
 		}
 	}
@@ -79,7 +85,10 @@ func Predict(provider Provider, kubernetesVersion string, spec Machine) (Predict
 	s.kube.StorageBytes, s.system.StorageBytes = 0, 0
 	cpu, memory, _ := Node{Capacity: m.capacity}.accounts(s)
 	prediction.Kube, prediction.System, prediction.Eviction = s.kube, s.system, s.eviction
-	prediction.Allocatable = Amounts{CPUMillis: m.capacity.CPUMillis - cpu.Expected, MemoryBytes: m.capacity.MemoryBytes - memory.Expected}
+	prediction.Allocatable = Amounts{
+		CPUMillis:   m.capacity.CPUMillis - cpu.Expected,
+		MemoryBytes: m.capacity.MemoryBytes - memory.Expected,
+	}
 	return prediction, nil
 }
 
@@ -112,7 +121,8 @@ func (m Machine) validate() error {
 	case m.ReportedMemoryBytes < 0:
 		return errors.New("reported memory must not be negative")
 	case m.ReportedMemoryBytes > m.MemoryBytes:
-		return fmt.Errorf("reported memory (%dKi) is above the nominal size (%dKi)", m.ReportedMemoryBytes>>10, m.MemoryBytes>>10)
+		return fmt.Errorf("reported memory (%dKi) is above the nominal size (%dKi)",
+			m.ReportedMemoryBytes>>10, m.MemoryBytes>>10)
 	}
 	return nil
 }

@@ -15,13 +15,32 @@ func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN
 func TestThePartsSumToReservedWhateverTheNode(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	figure := func() int64 {
-		return pick(random, 0, 1, -1, math.MinInt64, math.MaxInt64, math.MaxInt64-1, random.Int64(), random.Int64N(64*gi), random.Int64N(gi<<16), random.Int64N(64000))
+		return pick(
+			random,
+			0,
+			1,
+			-1,
+			math.MinInt64,
+			math.MaxInt64,
+			math.MaxInt64-1,
+			random.Int64(),
+			random.Int64N(64*gi),
+			random.Int64N(gi<<16),
+			random.Int64N(64000),
+		)
 	}
 	amounts := func() reservation.Amounts {
 		return reservation.Amounts{CPUMillis: figure(), MemoryBytes: figure(), StorageBytes: figure()}
 	}
 	huge := values{"cpu": "9e15", "memory": "7Ei", "ephemeral-storage": "7Ei"}
-	kubelet := settings(t, reservation.KubeletConfig{KubeReserved: huge, SystemReserved: huge, EvictionHard: values{"memory.available": "99.9999999%"}})
+	kubelet := settings(
+		t,
+		reservation.KubeletConfig{
+			KubeReserved:   huge,
+			SystemReserved: huge,
+			EvictionHard:   values{"memory.available": "99.9999999%"},
+		},
+	)
 	everything := reservation.FormulaSpec{Fixed: "1Pi", PerPod: "1Pi", Tiers: tierSpecs{{Percent: 100}}}
 	reserved := reservation.ReservedSpec{CPU: everything, Memory: everything, EphemeralStorage: everything}
 	policy, err := reservation.NewPolicy(reservation.PolicySpec{Kube: reserved, System: reserved})
@@ -31,8 +50,17 @@ func TestThePartsSumToReservedWhateverTheNode(t *testing.T) {
 
 	for range 20_000 {
 		node := reservation.Node{
-			KubeletVersion: pick(random, "", "nonsense", fmt.Sprint("v1.", random.IntN(40))), OS: pick(random, "linux", "linux", "windows"),
-			Capacity: amounts(), Allocatable: amounts(), Pods: figure(), HugePagesBytes: figure(),
+			KubeletVersion: pick(
+				random,
+				"",
+				"nonsense",
+				fmt.Sprint("v1.", random.IntN(40)),
+			),
+			OS:             pick(random, "linux", "linux", "windows"),
+			Capacity:       amounts(),
+			Allocatable:    amounts(),
+			Pods:           figure(),
+			HugePagesBytes: figure(),
 		}
 		e := reservation.Explain(node, reservation.Options{
 			Provider: pick(random, append(reservation.Providers(), "")...),
@@ -45,7 +73,9 @@ func TestThePartsSumToReservedWhateverTheNode(t *testing.T) {
 				total.Add(total, big.NewInt(part))
 			}
 			capacity, allocatable = max(capacity, 0), max(allocatable, 0)
-			if total.Cmp(big.NewInt(capacity-allocatable)) != 0 || min(a.Kube, a.System, a.Eviction, a.HugePages, a.Expected) < 0 || a.Expected > capacity {
+			if total.Cmp(big.NewInt(capacity-allocatable)) != 0 ||
+				min(a.Kube, a.System, a.Eviction, a.HugePages, a.Expected) < 0 ||
+				a.Expected > capacity {
 				t.Fatalf("%+v\ngives %+v", node, e)
 			}
 		}
@@ -73,9 +103,16 @@ func TestANodeBuiltFromAPredictionMatches(t *testing.T) {
 			t.Fatal(err)
 		}
 		e := reservation.Explain(
-			reservation.Node{KubeletVersion: version, Capacity: p.Capacity, Allocatable: p.Allocatable, Pods: machine.MaxPods},
-			reservation.Options{Provider: provider})
-		if e.State != reservation.StateMatches || p.Allocatable.MemoryBytes > 0 && e.Memory.Kube+e.Memory.System != p.KubeAndSystem().MemoryBytes {
+			reservation.Node{
+				KubeletVersion: version,
+				Capacity:       p.Capacity,
+				Allocatable:    p.Allocatable,
+				Pods:           machine.MaxPods,
+			},
+			reservation.Options{Provider: provider},
+		)
+		if e.State != reservation.StateMatches ||
+			p.Allocatable.MemoryBytes > 0 && e.Memory.Kube+e.Memory.System != p.KubeAndSystem().MemoryBytes {
 			t.Fatalf("%s %s %+v\npredicts %+v\nexplained as %+v", provider, version, machine, p, e)
 		}
 	}
@@ -83,7 +120,16 @@ func TestANodeBuiltFromAPredictionMatches(t *testing.T) {
 
 func BenchmarkExplain(b *testing.B) {
 	for name, heldMi := range map[string]int64{"matching": 9381 + 100, "custom": 12345} {
-		node := nodeCase{version: "v1.33.1", cores: 16, memoryMi: 128817, pods: 110, heldCPU: 110, heldMi: heldMi}.node("gke")
+		node := nodeCase{
+			version:  "v1.33.1",
+			cores:    16,
+			memoryMi: 128817,
+			pods:     110,
+			heldCPU:  110,
+			heldMi:   heldMi,
+		}.node(
+			"gke",
+		)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				reservation.Explain(node, reservation.Options{})

@@ -14,16 +14,16 @@ type provider struct {
 	source string
 	// Any one of these marks a node as the provider's. A providerID would not:
 	// it names the cloud, which other distributions run on too.
-	labels      []string
-	versionMark string
-	imageMark   string
+	labels           []string
+	versionSubstring string
+	osImageSubstring string
 	// rules lists the default for a version before its alternatives.
 	rules []rule
-	// guess lists the machines that a node may be, the likeliest first. Without
+	// candidates lists the machines that a node may be, the likeliest first. Without
 	// it, the rules need only what the Node shows.
-	guess func(Node, machine) []machine
-	// describe fills in what a prediction needs beyond the machine's size.
-	describe func(Machine, *machine) (caveat string)
+	candidates func(Node, machine) []machine
+	// completeMachine fills in what a prediction needs beyond the machine's size.
+	completeMachine func(Machine, *machine) (caveat string)
 }
 
 // providers is in the order of detection.
@@ -63,8 +63,8 @@ func providerNamed(name Provider) *provider {
 func detect(node Node) *provider {
 	for _, p := range providers {
 		if slices.ContainsFunc(p.labels, node.hasLabel) ||
-			p.versionMark != "" && strings.Contains(node.KubeletVersion, p.versionMark) ||
-			p.imageMark != "" && strings.Contains(node.OSImage, p.imageMark) {
+			p.versionSubstring != "" && strings.Contains(node.KubeletVersion, p.versionSubstring) ||
+			p.osImageSubstring != "" && strings.Contains(node.OSImage, p.osImageSubstring) {
 			return p
 		}
 	}

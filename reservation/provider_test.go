@@ -11,12 +11,14 @@ func TestDetection(t *testing.T) {
 		"v1.29.6-gke.1038001": "gke", "v1.34.2-eks-ecaa3a6": "eks", "v1.20.11-aliyun.1": "ack",
 		"v1.33.1+k3s1": "k3s", "v1.33.1+rke2r1": "", "v1.33.1": "", "": "",
 	} {
-		if got := reservation.Explain(reservation.Node{KubeletVersion: version}, reservation.Options{}).Provider; got != want {
+		got := reservation.Explain(reservation.Node{KubeletVersion: version}, reservation.Options{}).Provider
+		if got != want {
 			t.Errorf("%q: got %q, want %q", version, got, want)
 		}
 	}
 	for want, labels := range marks {
-		if got := reservation.Explain(reservation.Node{Labels: labels}, reservation.Options{}).Provider; string(got) != want {
+		got := reservation.Explain(reservation.Node{Labels: labels}, reservation.Options{}).Provider
+		if string(got) != want {
 			t.Errorf("%v: got %q, want %q", labels, got, want)
 		}
 	}

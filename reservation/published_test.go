@@ -61,11 +61,15 @@ func millis(text string) int64 {
 
 func TestPublishedTables(t *testing.T) {
 	for _, row := range readRows(t, "testdata/published-reservations.csv", 25) {
-		got, err := reservation.Predict(reservation.Provider(row["provider"]), row["kubernetes_version"], reservation.Machine{
-			CPUMillis:   millis(cmp.Or(row["cpu_cores"], "2")),
-			MemoryBytes: value(cmp.Or(row["memory_mib"], "8192")) * mi,
-			MaxPods:     value(cmp.Or(row["max_pods"], "110")),
-		})
+		got, err := reservation.Predict(
+			reservation.Provider(row["provider"]),
+			row["kubernetes_version"],
+			reservation.Machine{
+				CPUMillis:   millis(cmp.Or(row["cpu_cores"], "2")),
+				MemoryBytes: value(cmp.Or(row["memory_mib"], "8192")) * mi,
+				MaxPods:     value(cmp.Or(row["max_pods"], "110")),
+			},
+		)
 		if err != nil {
 			t.Fatalf("%v: %v", row, err)
 		}
@@ -88,7 +92,11 @@ func nodeFromRow(row map[string]string) reservation.Node {
 	}
 	_, hugePages, _ := strings.Cut(row["hugepages"], "=")
 	amounts := func(prefix string) reservation.Amounts {
-		return reservation.Amounts{CPUMillis: millis(row[prefix+"_cpu"]), MemoryBytes: value(row[prefix+"_memory"]), StorageBytes: value(row[prefix+"_ephemeral"])}
+		return reservation.Amounts{
+			CPUMillis:    millis(row[prefix+"_cpu"]),
+			MemoryBytes:  value(row[prefix+"_memory"]),
+			StorageBytes: value(row[prefix+"_ephemeral"]),
+		}
 	}
 	return reservation.Node{
 		Labels: labels, KubeletVersion: row["kubelet_version"], OSImage: row["os"],
@@ -125,7 +133,8 @@ func TestRealNodes(t *testing.T) {
 					t.Errorf("policy %q, exact %v", e.Policy, e.Memory.Exact)
 				}
 			}
-			if got := (outcome{e.State.String(), e.CPU.Unexplained, e.Memory.Unexplained, e.Storage.Unexplained}); got != want {
+			got := outcome{e.State.String(), e.CPU.Unexplained, e.Memory.Unexplained, e.Storage.Unexplained}
+			if got != want {
 				t.Errorf("got %+v, want %+v", got, want)
 			}
 			if size, _, _ := strings.Cut(e.Inference.String(), ","); e.Inference.Method == reservation.NominalSolved &&

@@ -19,17 +19,17 @@ func (e *FieldError) Error() string { return e.Field + ": " + e.Err.Error() }
 
 func (e *FieldError) Unwrap() error { return e.Err }
 
-// fields parses one field after another and keeps the first error.
-type fields struct{ err error }
+// fieldParser parses one field after another and keeps the first error.
+type fieldParser struct{ err error }
 
-func (f *fields) fail(field string, err error) {
+func (f *fieldParser) fail(field string, err error) {
 	if f.err == nil && err != nil {
 		f.err = &FieldError{Field: field, Err: err}
 	}
 }
 
 // amount reads an empty field as 0.
-func (f *fields) amount(field, text string, parse func(string) (int64, error)) int64 {
+func (f *fieldParser) amount(field, text string, parse func(string) (int64, error)) int64 {
 	if text == "" {
 		return 0
 	}
@@ -38,7 +38,7 @@ func (f *fields) amount(field, text string, parse func(string) (int64, error)) i
 	return value
 }
 
-func (f *fields) threshold(field, text string, ifEmpty threshold, parse func(string) (int64, error)) threshold {
+func (f *fieldParser) threshold(field, text string, ifEmpty threshold, parse func(string) (int64, error)) threshold {
 	if text == "" {
 		return ifEmpty
 	}

@@ -16,7 +16,7 @@ type rule struct {
 	needsPods bool
 	// only, if set, narrows the nodes that the rule is for.
 	only func(Node) bool
-	// caveat is what a prediction by this rule should say of itself.
+	// caveat is added to every prediction made with this rule.
 	caveat   string
 	eviction eviction
 	reserve  func(machine) (kube, system Amounts)
@@ -28,10 +28,10 @@ type machine struct {
 	// pods is the count that memory is reserved for.
 	pods          int64
 	nominalMemory int64
-	// unbuilt says that capacity is a nominal size standing in for a reported one.
-	unbuilt   bool
-	osImage   string
-	inference Inference
+	// capacityIsNominal says that capacity is a nominal size standing in for a reported one.
+	capacityIsNominal bool
+	osImage           string
+	inference         Inference
 
 	nominalDiskGiB, localSSDs  int64 // GKE
 	sharedCore, imageStreaming bool  // GKE
