@@ -17,8 +17,9 @@ type clusterFlags struct {
 }
 
 func addClusterFlags(command *kingpin.CmdClause) clusterFlags {
+	const kubeconfigHelp = "Kubeconfig file. Without it: $KUBECONFIG, ~/.kube/config, or the pod's ServiceAccount."
 	return clusterFlags{
-		kubeconfig: command.Flag("kubeconfig", "Kubeconfig file. Without it: $KUBECONFIG, ~/.kube/config, or the pod's ServiceAccount.").PlaceHolder("FILE").String(),
+		kubeconfig: command.Flag("kubeconfig", kubeconfigHelp).PlaceHolder("FILE").String(),
 		context:    command.Flag("context", "Context of the kubeconfig.").PlaceHolder("NAME").String(),
 		qps:        command.Flag("kube-api.qps", "Most requests a second to the API server.").Default("200").Float32(),
 	}
@@ -31,7 +32,10 @@ func (f clusterFlags) load() (*rest.Config, string, error) {
 	}
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = *f.kubeconfig
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: *f.context})
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
+		rules,
+		&clientcmd.ConfigOverrides{CurrentContext: *f.context},
+	)
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, "", usageError{errors.New("no cluster: give --kubeconfig, or run in a pod")}

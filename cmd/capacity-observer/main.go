@@ -29,7 +29,7 @@ const (
 // action is a command whose flags have been parsed. It runs until ctx ends.
 type action func(ctx context.Context, logger *slog.Logger) error
 
-// usageError is a fault in the flags or the files they name.
+// usageError is an error in the flags or the files they name.
 type usageError struct{ error }
 
 func main() {
@@ -67,7 +67,8 @@ func parse(args []string) (action, *promslog.Config, error) {
 	add(plugins.Command("prometheus", "Serve the results of PromQL queries."), definePrometheus)
 
 	// Left to itself, kingpin answers a missing command with the usage and exit code 0.
-	if parsed, err := app.ParseContext(args); err == nil && parsed.SelectedCommand == nil && !asksAbout(parsed) {
+	parsed, err := app.ParseContext(args)
+	if err == nil && parsed.SelectedCommand == nil && !asksForHelpOrVersion(parsed) {
 		return nil, nil, usageError{errors.New("a command is needed: run or plugin; try --help")}
 	}
 	command, err := app.Parse(args)
@@ -77,8 +78,8 @@ func parse(args []string) (action, *promslog.Config, error) {
 	return actions[command], logConfig, nil
 }
 
-// asksAbout reports whether a flag asks for help or the version, which need no command.
-func asksAbout(parsed *kingpin.ParseContext) bool {
+// asksForHelpOrVersion reports whether one of the flags that need no command was given.
+func asksForHelpOrVersion(parsed *kingpin.ParseContext) bool {
 	for _, element := range parsed.Elements {
 		if flag, ok := element.Clause.(*kingpin.FlagClause); ok && (flag.Model().IsBoolFlag() || flag.Model().Hidden) {
 			return true

@@ -28,7 +28,8 @@ func defineMetricsServer(command *kingpin.CmdClause) action {
 
 func definePrometheus(command *kingpin.CmdClause) action {
 	address := command.Flag("prometheus.url", "Base URL of Prometheus.").PlaceHolder("URL").Required().String()
-	httpConfig := command.Flag("prometheus.http-config.file", "Credentials and TLS settings, as in Prometheus' http_config.").PlaceHolder("FILE").String()
+	const httpConfigHelp = "Credentials and TLS settings, as in Prometheus' http_config."
+	httpConfig := command.Flag("prometheus.http-config.file", httpConfigHelp).PlaceHolder("FILE").String()
 	step := command.Flag("prometheus.step", "Distance between the points that are aggregated.").Default("5s").Duration()
 	return definePlugin(command, func() (source.Source, error) { return prometheus.New(*address, *httpConfig, *step) })
 }

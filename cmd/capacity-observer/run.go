@@ -31,12 +31,20 @@ type runCommand struct {
 func defineRun(command *kingpin.CmdClause) action {
 	r := &runCommand{cluster: addClusterFlags(command), web: kingpinflag.AddFlags(command, ":9848")}
 	command.Flag("endpoint", "Unix socket of a plugin. Repeatable.").Default(defaultEndpoint).StringsVar(&r.endpoints)
-	command.Flag("fetch.concurrency", "Most calls in flight to each socket.").Default("16").IntVar(&r.limits.Concurrency)
-	command.Flag("fetch.timeout", "Longest call to a plugin. The indicant's interval bounds it too.").Default("10s").DurationVar(&r.limits.Timeout)
+	command.Flag("fetch.concurrency", "Most calls in flight to each socket.").
+		Default("16").
+		IntVar(&r.limits.Concurrency)
+	command.Flag("fetch.timeout", "Longest call to a plugin. The indicant's interval bounds it too.").
+		Default("10s").
+		DurationVar(&r.limits.Timeout)
 	command.Flag("leader-elect", "Work only while holding a Lease.").Default("true").BoolVar(&r.elect)
-	command.Flag("leader-elect.namespace", "Namespace of the Lease. Without it: the pod's, or the context's.").PlaceHolder("NAME").StringVar(&r.lease.Namespace)
+	command.Flag("leader-elect.namespace", "Namespace of the Lease. Without it: the pod's, or the context's.").
+		PlaceHolder("NAME").
+		StringVar(&r.lease.Namespace)
 	command.Flag("leader-elect.name", "Name of the Lease.").Default(program).StringVar(&r.lease.Name)
-	command.Flag("leader-elect.lease-duration", "How long a dead leader keeps the Lease.").Default("15s").DurationVar(&r.lease.Duration)
+	command.Flag("leader-elect.lease-duration", "How long a dead leader keeps the Lease.").
+		Default("15s").
+		DurationVar(&r.lease.Duration)
 	return r.run
 }
 

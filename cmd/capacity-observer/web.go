@@ -24,8 +24,15 @@ func serveWeb(ctx context.Context, flags *web.FlagConfig, c *controller.Controll
 	registry.MustRegister(c, versioncollector.NewCollector("capacity_observer"),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	landing, err := web.NewLandingPage(web.LandingConfig{
-		Name: program, Description: "The ObservabilityIndicant controller", Version: version.Info(), Profiling: "false",
-		Links: []web.LandingLinks{{Address: "/metrics", Text: "Metrics"}, {Address: "/-/healthy", Text: "Health"}, {Address: "/-/ready", Text: "Readiness"}},
+		Name:        program,
+		Description: "The ObservabilityIndicant controller",
+		Version:     version.Info(),
+		Profiling:   "false",
+		Links: []web.LandingLinks{
+			{Address: "/metrics", Text: "Metrics"},
+			{Address: "/-/healthy", Text: "Health"},
+			{Address: "/-/ready", Text: "Readiness"},
+		},
 	})
 	if err != nil {
 		return err
@@ -39,7 +46,11 @@ func serveWeb(ctx context.Context, flags *web.FlagConfig, c *controller.Controll
 	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "healthy") })
 	mux.HandleFunc("GET /-/ready", func(w http.ResponseWriter, _ *http.Request) {
 		if !c.Ready() {
-			http.Error(w, "the indicants have not been listed yet: is the CRD installed?", http.StatusServiceUnavailable)
+			http.Error(
+				w,
+				"the indicants have not been listed yet: is the CRD installed?",
+				http.StatusServiceUnavailable,
+			)
 			return
 		}
 		fmt.Fprintln(w, "ready")

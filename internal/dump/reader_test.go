@@ -131,7 +131,8 @@ func TestABadFileNamesThePlaceAndTheCause(t *testing.T) {
 
 func TestACutGzipIsNotAShorterDump(t *testing.T) {
 	zipped := savings()["gzip"](nodeJSON + "\n" + podJSON + "\n")
-	if names, _, err := read(strings.NewReader(zipped[:len(zipped)-4])); err == nil || !strings.Contains(err.Error(), "cut short") {
+	names, _, err := read(strings.NewReader(zipped[:len(zipped)-4]))
+	if err == nil || !strings.Contains(err.Error(), "cut short") {
 		t.Errorf("read %v, with the error %v", names, err)
 	}
 }

@@ -23,7 +23,7 @@ import (
 // A real /configz is about 4 KiB.
 const maxResponseBytes = 1 << 20
 
-// Mode is the way to a kubelet.
+// Mode is how a kubelet is reached.
 type Mode string
 
 // The modes.
@@ -77,7 +77,7 @@ type Reader struct {
 
 // NewReader reads with the credentials in config. It contacts nothing.
 func NewReader(config *rest.Config, options Options) (*Reader, error) {
-	if options.Timeout < 0 || options.PerSecond < 0 || options.Concurrency < 0 || options.Refresh < 0 || options.Retry < 0 {
+	if min(options.Timeout, options.Refresh, options.Retry) < 0 || options.PerSecond < 0 || options.Concurrency < 0 {
 		return nil, errors.New("the limits on reading kubelets must not be negative")
 	}
 	options.Timeout = cmp.Or(options.Timeout, 5*time.Second)
@@ -125,7 +125,8 @@ func (r *Reader) read(ctx context.Context, target Target) Result {
 	if err := r.limiter.Wait(ctx); err != nil {
 		return Result{Target: target, Err: err}
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, r.options.Timeout, fmt.Errorf("no answer within %s", r.options.Timeout))
+	timedOut := fmt.Errorf("no answer within %s", r.options.Timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, r.options.Timeout, timedOut)
 	defer cancel()
 	config, err := r.get(ctx, target)
 	if err != nil {
@@ -148,7 +149,7 @@ func (r *Reader) get(ctx context.Context, target Target) (*reservation.KubeletCo
 	if err != nil {
 		return nil, err
 	}
-	// An idle connection to each of 5,000 kubelets would cost more than all else we hold.
+	// An idle connection to each of 5,000 kubelets would take more memory than the rest of the exporter.
 	request.Close = r.options.Mode == Direct
 	response, err := r.client.Do(request)
 	if err != nil {

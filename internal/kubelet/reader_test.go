@@ -126,7 +126,10 @@ func TestDirectVerifiesTheCertificate(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	config := &rest.Config{Host: signed.URL, TLSClientConfig: rest.TLSClientConfig{CAFile: clusterCA, ServerName: "kubernetes"}}
+	config := &rest.Config{
+		Host:            signed.URL,
+		TLSClientConfig: rest.TLSClientConfig{CAFile: clusterCA, ServerName: "kubernetes"},
+	}
 	for _, s := range []server{signed, selfSigned} {
 		if err := readOne(t, config, Options{Mode: Direct, CAFile: extraCA}, s.target()).Err; err != nil {
 			t.Errorf("with the extra CA: %v", err)

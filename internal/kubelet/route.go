@@ -28,10 +28,10 @@ const defaultPort = 10250
 type route struct {
 	config *rest.Config
 	url    func(Target) (string, error)
-	// peer is who answers, and permission what it asks for.
+	// peer names the server in errors, and permission is the RBAC rule that it requires.
 	peer, permission string
-	// untrusted is what to do about a certificate that does not verify.
-	untrusted string
+	// certificateHint is the advice added to the error for a certificate that does not verify.
+	certificateHint string
 }
 
 func newRoute(config *rest.Config, options Options) (route, error) {
@@ -50,7 +50,7 @@ func directRoute(cluster *rest.Config, caFile string) (route, error) {
 	config.Insecure, config.ServerName = false, ""
 	config.NextProtos = []string{"http/1.1"}
 	if caFile != "" {
-		if err := trustAlso(config, caFile); err != nil {
+		if err := addCAFile(config, caFile); err != nil {
 			return route{}, err
 		}
 	}
@@ -59,11 +59,12 @@ func directRoute(cluster *rest.Config, caFile string) (route, error) {
 		url:        directURL,
 		peer:       "the kubelet",
 		permission: `"get" on "nodes/configz", which kubelets honour from Kubernetes 1.33`,
-		untrusted:  "; a kubelet's certificate must name its address and be signed by the cluster's CA or the kubelet CA file",
+		certificateHint: "; a kubelet's certificate must name its address " +
+			"and be signed by the cluster's CA or the kubelet CA file",
 	}, nil
 }
 
-func trustAlso(config *rest.Config, caFile string) error {
+func addCAFile(config *rest.Config, caFile string) error {
 	extra, err := os.ReadFile(caFile)
 	if err != nil {
 		return fmt.Errorf("reading the kubelet CA file: %w", err)
@@ -118,7 +119,7 @@ func isDNSName(name string) bool { return len(validation.IsDNS1123Subdomain(name
 
 func (r route) explainFailure(err error) error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fmt.Errorf("%w%s", err, r.untrusted)
+		return fmt.Errorf("%w%s", err, r.certificateHint)
 	}
 	return err
 }
@@ -133,6 +134,6 @@ func (r route) explainStatus(response *http.Response) error {
 	case code >= 300 && code < 400:
 		return fmt.Errorf("%s: redirects are not followed", answer)
 	}
-	detail, _ := io.ReadAll(io.LimitReader(response.Body, 300)) // the status stands without it
+	detail, _ := io.ReadAll(io.LimitReader(response.Body, 300)) // The status alone is enough for the error.
 	return fmt.Errorf("%s: %q", answer, strings.TrimSpace(string(detail)))
 }

@@ -43,7 +43,13 @@ func New(ctx context.Context, config *rest.Config, plugins *plugin.Set, logger *
 		return nil, err
 	}
 	go store.informer.RunWithContext(ctx)
-	return &Controller{store: store, targets: target.NewFinder(ctx, core.RESTClient()), plugins: plugins, logger: logger, metrics: newMetrics()}, nil
+	return &Controller{
+		store:   store,
+		targets: target.NewFinder(ctx, core.RESTClient()),
+		plugins: plugins,
+		logger:  logger,
+		metrics: newMetrics(),
+	}, nil
 }
 
 // Ready reports whether the indicants have been listed, so that this replica could lead.
@@ -100,8 +106,16 @@ func (c *Controller) reconcile(ctx context.Context, name cache.ObjectName, runni
 	}
 	if w == nil {
 		ctx, stop := context.WithCancel(ctx)
-		w = &worker{Controller: c, name: name, uid: in.UID, generation: in.Generation, started: time.Now(), stop: stop,
-			finalizerSeen: make(chan struct{}, 1), log: c.logger.With("indicant", name.String())}
+		w = &worker{
+			Controller:    c,
+			name:          name,
+			uid:           in.UID,
+			generation:    in.Generation,
+			started:       time.Now(),
+			stop:          stop,
+			finalizerSeen: make(chan struct{}, 1),
+			log:           c.logger.With("indicant", name.String()),
+		}
 		c.workers[name] = w
 		running.Go(func() { w.run(ctx, in) })
 	}

@@ -26,7 +26,8 @@ func (w *worker) fetch(ctx context.Context, in *indicant.Indicant, source *plugi
 	tick := indicant.Tick{End: time.Now(), Fault: in.Spec.Check(), Readings: map[string]indicant.Reading{}}
 	var found *target.Target
 	if tick.Fault == nil && in.Spec.TargetRef.HasTarget() {
-		if found, tick.Fault = w.targets.Find(ctx, in.Spec.TargetRef); found != nil {
+		found, tick.Fault = w.targets.Find(ctx, in.Spec.TargetRef)
+		if found != nil {
 			tick.Target = indicant.Identity{Name: found.Name, UID: string(found.UID)}
 		}
 	}
@@ -53,18 +54,33 @@ func (w *worker) fetch(ctx context.Context, in *indicant.Indicant, source *plugi
 	wasSlow := w.slow
 	w.slow = false
 	for _, reading := range tick.Readings {
-		if fault := reading.Fault; fault != nil && (fault.Reason == indicant.Timeout || wasSlow && fault.Reason == indicant.PluginBusy) {
+		if reading.Fault == nil {
+			continue
+		}
+		if reason := reading.Fault.Reason; reason == indicant.Timeout || wasSlow && reason == indicant.PluginBusy {
 			w.slow = true
 		}
 	}
 	return tick
 }
 
-func (w *worker) read(ctx context.Context, spec indicant.Spec, name string, found *target.Target, end time.Time, source *plugin.Plugin) indicant.Reading {
+func (w *worker) read(
+	ctx context.Context,
+	spec indicant.Spec,
+	name string,
+	found *target.Target,
+	end time.Time,
+	source *plugin.Plugin,
+) indicant.Reading {
 	metric := spec.Metric.Metrics[name]
 	request := &obi.GetMetricsRequest{
-		Source: spec.Source, MetricName: name, Unit: metric.Unit, Aggregation: metric.Aggregations, Namespace: spec.TargetRef.Namespace,
-		StartTime: end.Add(-spec.Metric.Interval()).UnixMilli(), EndTime: end.UnixMilli(),
+		Source:      spec.Source,
+		MetricName:  name,
+		Unit:        metric.Unit,
+		Aggregation: metric.Aggregations,
+		Namespace:   spec.TargetRef.Namespace,
+		StartTime:   end.Add(-spec.Metric.Interval()).UnixMilli(),
+		EndTime:     end.UnixMilli(),
 	}
 	fields, hint := query.Fields{}, " (the indicant has no target)"
 	if found != nil {
@@ -79,7 +95,8 @@ func (w *worker) read(ctx context.Context, spec indicant.Spec, name string, foun
 	}
 
 	started := time.Now()
-	reading, reason := source.Fetch(ctx, request, w.slow), indicant.Fetched
+	reading := source.Fetch(ctx, request, w.slow)
+	reason := indicant.Fetched
 	if reading.Fault == nil {
 		reading.Fault = spec.Metric.Check(reading.Record)
 	}

@@ -126,7 +126,14 @@ func (c *Controller) Collect(out chan<- prometheus.Metric) {
 		if last == nil {
 			continue
 		}
-		emit(m.ready, oneIf(last.reason == indicant.Fetched), w.name.Namespace, w.name.Name, last.source, string(last.reason))
+		emit(
+			m.ready,
+			oneIf(last.reason == indicant.Fetched),
+			w.name.Namespace,
+			w.name.Name,
+			last.source,
+			string(last.reason),
+		)
 		if !last.lastSuccess.IsZero() {
 			emit(m.lastSuccess, float64(last.lastSuccess.Unix()), w.name.Namespace, w.name.Name, last.source)
 		}

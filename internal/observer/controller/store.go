@@ -38,7 +38,7 @@ var errSuperseded = errors.New("the indicant has changed")
 type store struct {
 	informer cache.SharedIndexInformer
 	reader   dynamic.NamespaceableResourceInterface
-	// writer is answered with metadata alone, which spares both sides a copy of the history.
+	// writer asks for only the metadata in a reply, so that the history is not sent back.
 	writer metadata.Getter
 	writes *semaphore.Weighted
 }
@@ -52,7 +52,11 @@ func newStore(config *rest.Config) (*store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &store{reader: reader.Resource(indicant.Resource()), writer: writer.Resource(indicant.Resource()), writes: semaphore.NewWeighted(concurrentWrites)}
+	s := &store{
+		reader: reader.Resource(indicant.Resource()),
+		writer: writer.Resource(indicant.Resource()),
+		writes: semaphore.NewWeighted(concurrentWrites),
+	}
 	s.informer = cache.NewSharedIndexInformerWithOptions(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			list, err := s.reader.List(ctx, options)
@@ -77,8 +81,13 @@ func newStore(config *rest.Config) (*store, error) {
 // watch for all. An unreadable status counts as none, and an unreadable spec as naming no metric.
 func decode(raw *unstructured.Unstructured) *indicant.Indicant {
 	in := &indicant.Indicant{ObjectMeta: metav1.ObjectMeta{
-		Name: raw.GetName(), Namespace: raw.GetNamespace(), UID: raw.GetUID(), ResourceVersion: raw.GetResourceVersion(),
-		Generation: raw.GetGeneration(), DeletionTimestamp: raw.GetDeletionTimestamp(), Finalizers: raw.GetFinalizers(),
+		Name:              raw.GetName(),
+		Namespace:         raw.GetNamespace(),
+		UID:               raw.GetUID(),
+		ResourceVersion:   raw.GetResourceVersion(),
+		Generation:        raw.GetGeneration(),
+		DeletionTimestamp: raw.GetDeletionTimestamp(),
+		Finalizers:        raw.GetFinalizers(),
 	}}
 	spec, _ := raw.Object["spec"].(map[string]any)
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(spec, &in.Spec) != nil {
@@ -100,14 +109,19 @@ func (s *store) cached(name cache.ObjectName) *indicant.Indicant {
 }
 
 // writeStatus stores next(in) and returns the indicant as stored, or nil if that would change nothing.
-func (s *store) writeStatus(ctx context.Context, in *indicant.Indicant, next func(*indicant.Indicant) indicant.Status) (*indicant.Indicant, error) {
+func (s *store) writeStatus(
+	ctx context.Context,
+	in *indicant.Indicant,
+	next func(*indicant.Indicant) indicant.Status,
+) (*indicant.Indicant, error) {
 	var stored indicant.Indicant
-	version, err := s.update(ctx, in, func(current *indicant.Indicant) *operation {
+	version, err := s.update(ctx, in, func(current *indicant.Indicant) *patchOperation {
 		stored = *current
-		if stored.Status = next(current); equality.Semantic.DeepEqual(stored.Status, current.Status) {
+		stored.Status = next(current)
+		if equality.Semantic.DeepEqual(stored.Status, current.Status) {
 			return nil
 		}
-		return &operation{Op: "add", Path: "/status", Value: stored.Status}
+		return &patchOperation{Op: "add", Path: "/status", Value: stored.Status}
 	}, "status")
 	if version == "" {
 		return nil, err
@@ -117,27 +131,34 @@ func (s *store) writeStatus(ctx context.Context, in *indicant.Indicant, next fun
 }
 
 func (s *store) removeArbiterFinalizer(ctx context.Context, in *indicant.Indicant) error {
-	_, err := s.update(ctx, in, func(current *indicant.Indicant) *operation {
-		others := slices.DeleteFunc(slices.Clone(current.Finalizers), func(f string) bool { return f == indicant.ArbiterFinalizer })
+	_, err := s.update(ctx, in, func(current *indicant.Indicant) *patchOperation {
+		others := slices.DeleteFunc(slices.Clone(current.Finalizers), func(finalizer string) bool {
+			return finalizer == indicant.ArbiterFinalizer
+		})
 		if len(others) == len(current.Finalizers) {
 			return nil
 		}
-		return &operation{Op: "replace", Path: "/metadata/finalizers", Value: others}
+		return &patchOperation{Op: "replace", Path: "/metadata/finalizers", Value: others}
 	})
 	return err
 }
 
-// operation is one step of a JSON patch.
-type operation struct {
+// patchOperation is one step of a JSON patch.
+type patchOperation struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`
 	Value any    `json:"value"`
 }
 
-// update applies a change to the very version it was computed from, so that neither a stale cache
-// nor a deposed leader can lose a record. On a conflict it computes the change again.
+// update applies a change to the exact version it was computed from, so that neither a stale cache
+// nor a former leader can lose a record. On a conflict it computes the change again.
 // It returns the resourceVersion that it wrote, if any.
-func (s *store) update(ctx context.Context, in *indicant.Indicant, change func(*indicant.Indicant) *operation, subresource ...string) (version string, err error) {
+func (s *store) update(
+	ctx context.Context,
+	in *indicant.Indicant,
+	change func(*indicant.Indicant) *patchOperation,
+	subresource ...string,
+) (version string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	if err := s.writes.Acquire(ctx, 1); err != nil {
@@ -151,11 +172,14 @@ func (s *store) update(ctx context.Context, in *indicant.Indicant, change func(*
 		if step == nil {
 			return nil
 		}
-		patch, err := json.Marshal([]operation{{Op: "replace", Path: "/metadata/resourceVersion", Value: current.ResourceVersion}, *step})
+		precondition := patchOperation{Op: "replace", Path: "/metadata/resourceVersion", Value: current.ResourceVersion}
+		patch, err := json.Marshal([]patchOperation{precondition, *step})
 		if err != nil {
 			return err
 		}
-		written, err := s.writer.Namespace(in.Namespace).Patch(ctx, in.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: fieldManager}, subresource...)
+		writer := s.writer.Namespace(in.Namespace)
+		options := metav1.PatchOptions{FieldManager: fieldManager}
+		written, err := writer.Patch(ctx, in.Name, types.JSONPatchType, patch, options, subresource...)
 		if err == nil {
 			version = written.ResourceVersion
 		}
@@ -164,10 +188,12 @@ func (s *store) update(ctx context.Context, in *indicant.Indicant, change func(*
 		}
 		raw, readErr := s.reader.Namespace(in.Namespace).Get(ctx, in.Name, metav1.GetOptions{})
 		switch {
-		case apierrors.IsNotFound(readErr), readErr == nil && (raw.GetUID() != in.UID || raw.GetGeneration() != in.Generation):
+		case apierrors.IsNotFound(readErr):
 			return errSuperseded
 		case readErr != nil:
 			return readErr
+		case raw.GetUID() != in.UID || raw.GetGeneration() != in.Generation:
+			return errSuperseded
 		case apierrors.IsNotFound(err):
 			return fmt.Errorf("the CRD has no status subresource; replace Arbiter's CRD with this project's: %w", err)
 		}

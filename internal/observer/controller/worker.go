@@ -19,7 +19,7 @@ import (
 // retryPause is the wait before looking again for a plugin, or trying a finalizer again.
 const retryPause = 2 * time.Second
 
-// worker serves one generation of one indicant. An edit or a deletion, each of which raises the generation, ends it.
+// worker serves one generation of one indicant. An edit or a deletion raises the generation, which stops the worker.
 type worker struct {
 	*Controller
 	name          cache.ObjectName
@@ -49,7 +49,8 @@ func (w *worker) current() *indicant.Indicant {
 		return nil
 	}
 	if w.written != nil {
-		if order, err := resourceversion.CompareResourceVersion(in.ResourceVersion, w.written.ResourceVersion); err == nil && order < 0 {
+		order, err := resourceversion.CompareResourceVersion(in.ResourceVersion, w.written.ResourceVersion)
+		if err == nil && order < 0 {
 			return w.written
 		}
 	}
@@ -79,13 +80,14 @@ func (w *worker) run(ctx context.Context, in *indicant.Indicant) {
 	}
 }
 
-// removeFinalizer does not wait for a deletion, so that one made while no observer runs is not blocked either.
+// removeFinalizer removes Arbiter's finalizer at once, not on deletion, so that the indicant can be deleted
+// while no observer runs. After a failure it returns a channel that says when to try again.
 func (w *worker) removeFinalizer(ctx context.Context) (retry <-chan time.Time) {
 	in := w.current()
 	if in == nil {
 		return nil
 	}
-	if err := w.store.removeArbiterFinalizer(ctx, in); err != nil && !moot(ctx, err) {
+	if err := w.store.removeArbiterFinalizer(ctx, in); err != nil && !superseded(ctx, err) {
 		w.log.Warn("Cannot remove Arbiter's finalizer", "err", err)
 		return time.After(in.Spec.Metric.Interval())
 	}
@@ -120,29 +122,43 @@ func (w *worker) step(ctx context.Context, due time.Time) time.Time {
 func (w *worker) tick(ctx context.Context, in *indicant.Indicant, source *plugin.Plugin) {
 	tick := w.fetch(ctx, in, source)
 	// The fetch took time, and the history must be extended as it is now.
-	if in = w.current(); in != nil && ctx.Err() == nil {
+	in = w.current()
+	if in != nil && ctx.Err() == nil {
 		w.write(ctx, in, tick, func(in *indicant.Indicant) indicant.Status { return in.After(tick) })
 	}
 }
 
-// reportUnserved leaves an unknown source to whichever observer knows it, unless it may be behind
-// a silent socket, or its condition is no longer true.
+// reportUnserved handles an indicant whose source no plugin here serves. Another observer may serve it, so the
+// status is written only if the plugin may be behind a socket that never answered, or the condition is stale.
 func (w *worker) reportUnserved(ctx context.Context, in *indicant.Indicant) {
-	now, ready, silent := time.Now(), in.Status.Ready(), w.plugins.Silent()
+	now := time.Now()
+	ready := in.Status.Ready()
+	silent := w.plugins.Silent()
 	fault := indicant.Faultf(indicant.NoPlugin, "no plugin is named %q", in.Spec.Source)
 	if len(silent) > 0 {
 		fault.Message += "; nothing has answered at " + strings.Join(silent, ", ")
 	}
 	untouched := ready.Type == ""
 	// After an edit, another observer that does know the source gets time to say so.
-	outdated := !untouched && ready.ObservedGeneration != in.Generation && now.Sub(w.started) > 2*in.Spec.Metric.Interval()
-	if untouched && len(silent) > 0 || outdated || in.Abandoned(now) || ready.Reason == indicant.NoPlugin && w.last.Load() == nil {
-		w.write(ctx, in, indicant.Tick{End: now}, func(in *indicant.Indicant) indicant.Status { return in.Unserved(fault, now) })
+	outdated := !untouched && ready.ObservedGeneration != in.Generation &&
+		now.Sub(w.started) > 2*in.Spec.Metric.Interval()
+	mayBeSilent := untouched && len(silent) > 0
+	// A new worker repeats an earlier NoPlugin once, so that it appears in the metrics.
+	notYetPublished := ready.Reason == indicant.NoPlugin && w.last.Load() == nil
+	if mayBeSilent || outdated || in.Abandoned(now) || notYetPublished {
+		w.write(ctx, in, indicant.Tick{End: now}, func(in *indicant.Indicant) indicant.Status {
+			return in.Unserved(fault, now)
+		})
 	}
 }
 
 // write stores a status, and then publishes the outcome to the metrics and the log.
-func (w *worker) write(ctx context.Context, in *indicant.Indicant, tick indicant.Tick, next func(*indicant.Indicant) indicant.Status) {
+func (w *worker) write(
+	ctx context.Context,
+	in *indicant.Indicant,
+	tick indicant.Tick,
+	next func(*indicant.Indicant) indicant.Status,
+) {
 	var status indicant.Status
 	written, err := w.store.writeStatus(ctx, in, func(in *indicant.Indicant) indicant.Status {
 		status = next(in)
@@ -151,7 +167,7 @@ func (w *worker) write(ctx context.Context, in *indicant.Indicant, tick indicant
 	result := &outcome{source: in.Spec.Source, reason: status.Ready().Reason}
 	message := status.Ready().Message
 	switch {
-	case moot(ctx, err):
+	case superseded(ctx, err):
 		return
 	case err != nil:
 		w.metrics.statusWrites.WithLabelValues("error").Inc()
@@ -182,7 +198,7 @@ func (w *worker) write(ctx context.Context, in *indicant.Indicant, tick indicant
 	}
 }
 
-// moot reports whether a write no longer matters, because the worker is being replaced or stopped.
-func moot(ctx context.Context, err error) bool {
+// superseded reports whether a write no longer matters, because the worker is being replaced or stopped.
+func superseded(ctx context.Context, err error) bool {
 	return ctx.Err() != nil || errors.Is(err, errSuperseded)
 }

@@ -44,7 +44,11 @@ func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Conflict", "code": 409}`)
 		return
 	}
-	fmt.Fprintf(w, `{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": {"resourceVersion": %q}}`, a.store(status.Value))
+	fmt.Fprintf(
+		w,
+		`{"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": {"resourceVersion": %q}}`,
+		a.store(status.Value),
+	)
 }
 
 func (a *api) store(status indicant.Status) (version string) {
@@ -54,7 +58,10 @@ func (a *api) store(status indicant.Status) (version string) {
 }
 
 func reading(n int) indicant.Tick {
-	return indicant.Tick{End: time.Unix(int64(n), 0), Readings: map[string]indicant.Reading{"m": {Record: indicant.Record{Value: strconv.Itoa(n)}}}}
+	return indicant.Tick{
+		End:      time.Unix(int64(n), 0),
+		Readings: map[string]indicant.Reading{"m": {Record: indicant.Record{Value: strconv.Itoa(n)}}},
+	}
 }
 
 func TestWritesWhileTheCacheLags(t *testing.T) {
@@ -69,8 +76,12 @@ func TestWritesWhileTheCacheLags(t *testing.T) {
 		"yield to an edit": {func(a *api) { a.in.Generation++; a.store(a.in.Status) }, "[PATCH PATCH GET] [{0 1}]"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			cached := indicant.Indicant{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "a", ResourceVersion: "9"},
-				Spec: indicant.Spec{Metric: indicant.MetricSpec{HistoryLimit: 5, Metrics: map[string]indicant.Metric{"m": {}}}}}
+			cached := indicant.Indicant{
+				ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "a", ResourceVersion: "9"},
+				Spec: indicant.Spec{
+					Metric: indicant.MetricSpec{HistoryLimit: 5, Metrics: map[string]indicant.Metric{"m": {}}},
+				},
+			}
 			a := &api{in: cached}
 			server := httptest.NewServer(a)
 			defer server.Close()
@@ -81,9 +92,18 @@ func TestWritesWhileTheCacheLags(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			w := &worker{Controller: &Controller{store: s, metrics: newMetrics()}, name: cache.MetaObjectToName(&cached), log: slog.New(slog.DiscardHandler)}
+			w := &worker{
+				Controller: &Controller{store: s, metrics: newMetrics()},
+				name:       cache.MetaObjectToName(&cached),
+				log:        slog.New(slog.DiscardHandler),
+			}
 			record := func(tick indicant.Tick) {
-				w.write(t.Context(), w.current(), tick, func(in *indicant.Indicant) indicant.Status { return in.After(tick) })
+				w.write(
+					t.Context(),
+					w.current(),
+					tick,
+					func(in *indicant.Indicant) indicant.Status { return in.After(tick) },
+				)
 			}
 
 			record(reading(1))

@@ -24,7 +24,7 @@ func (l Lease) renewDeadline() time.Duration { return l.Duration * 2 / 3 }
 func (l Lease) retryPeriod() time.Duration   { return l.renewDeadline() / 5 }
 
 // Run calls lead whenever this process holds the lease, until ctx ends. A leader that loses the
-// lease stands again; one that is stopped hands it back once lead has returned.
+// lease becomes a candidate again; one that is stopped releases it once lead has returned.
 func Run(ctx context.Context, config *rest.Config, lease Lease, lead func(context.Context) error) error {
 	config = rest.CopyConfig(config)
 	config.Timeout = lease.renewDeadline() / 2 // One hung request must leave time for another.
@@ -34,45 +34,52 @@ func Run(ctx context.Context, config *rest.Config, lease Lease, lead func(contex
 	}
 	host, _ := os.Hostname() // Only a hint for people; the random part is the identity.
 	for ctx.Err() == nil && err == nil {
-		err = term(ctx, &resourcelock.LeaseLock{Client: client, LeaseMeta: metav1.ObjectMeta{Namespace: lease.Namespace, Name: lease.Name},
-			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()}}, lease, lead)
+		lock := &resourcelock.LeaseLock{
+			Client:     client,
+			LeaseMeta:  metav1.ObjectMeta{Namespace: lease.Namespace, Name: lease.Name},
+			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()},
+		}
+		err = leadOnce(ctx, lock, lease, lead)
 	}
 	return err
 }
 
-// term waits for the lease and leads until it is lost or ctx ends.
-func term(ctx context.Context, lock resourcelock.Interface, lease Lease, lead func(context.Context) error) error {
+// leadOnce waits for the lease and leads until it is lost or ctx ends.
+func leadOnce(ctx context.Context, lock resourcelock.Interface, lease Lease, lead func(context.Context) error) error {
 	// The election outlives ctx, so that the lease is renewed while work goes on.
-	campaign, resign := context.WithCancel(context.WithoutCancel(ctx))
-	defer resign()
-	timed := newTimedLock(lock, lease.retryPeriod()+lease.renewDeadline(), resign)
-	defer timed.lapse.Stop()
+	electionCtx, stopElection := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopElection()
+	timed := newTimedLock(lock, lease.retryPeriod()+lease.renewDeadline(), stopElection)
+	defer timed.expiry.Stop()
 	elected := make(chan context.Context, 1)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: timed, LeaseDuration: lease.Duration, RenewDeadline: lease.renewDeadline(), RetryPeriod: lease.retryPeriod(),
+		Lock:          timed,
+		LeaseDuration: lease.Duration,
+		RenewDeadline: lease.renewDeadline(),
+		RetryPeriod:   lease.retryPeriod(),
 		Callbacks: leaderelection.LeaderCallbacks{
-			OnStartedLeading: func(held context.Context) { elected <- held },
+			OnStartedLeading: func(leaderCtx context.Context) { elected <- leaderCtx },
 			OnStoppedLeading: func() {},
 		},
 	})
 	if err != nil {
 		return err
 	}
-	over := make(chan struct{})
+	stopped := make(chan struct{})
 	go func() {
-		defer close(over)
-		elector.Run(campaign)
+		defer close(stopped)
+		elector.Run(electionCtx)
 	}()
 	defer func() {
-		resign()
-		<-over
+		stopElection()
+		<-stopped
 		release(context.WithoutCancel(ctx), lock)
 	}()
 	select {
 	case <-ctx.Done():
 		return nil
-	case held := <-elected:
-		work, stop := context.WithCancel(held)
+	case leaderCtx := <-elected:
+		work, stop := context.WithCancel(leaderCtx)
 		defer stop()
 		defer context.AfterFunc(ctx, stop)()
 		return lead(work)
@@ -87,5 +94,5 @@ func release(ctx context.Context, lock resourcelock.Interface) {
 		return
 	}
 	record.HolderIdentity = ""
-	_ = lock.Update(ctx, *record) // Failing this, it expires.
+	_ = lock.Update(ctx, *record) // If this fails, the lease expires by itself.
 }

@@ -51,7 +51,7 @@ func TestALeaderHandsBackOnlyItsOwnLease(t *testing.T) {
 			ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 			defer stop()
 			lock, led := &memoryLock{usurper: usurper}, false
-			err := term(ctx, lock, Lease{Duration: 15 * time.Second}, func(work context.Context) error {
+			err := leadOnce(ctx, lock, Lease{Duration: 15 * time.Second}, func(work context.Context) error {
 				<-work.Done()
 				led = true
 				return nil
@@ -83,7 +83,7 @@ func TestWorkLastsOnlyAsLongAsTheLeaseIsRenewed(t *testing.T) {
 			ctx, stop := context.WithTimeout(t.Context(), test)
 			defer stop()
 			began := time.Now()
-			if err := term(ctx, lock, Lease{Duration: duration}, func(work context.Context) error {
+			if err := leadOnce(ctx, lock, Lease{Duration: duration}, func(work context.Context) error {
 				<-work.Done()
 				span = time.Since(began)
 				return nil

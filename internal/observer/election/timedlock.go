@@ -11,14 +11,14 @@ import (
 // its next attempt, so a leader that was paused would wake and work on beside its successor.
 type timedLock struct {
 	resourcelock.Interface
-	life  time.Duration
-	lapse *time.Timer
+	lifetime time.Duration
+	expiry   *time.Timer
 }
 
-func newTimedLock(lock resourcelock.Interface, life time.Duration, lapsed func()) *timedLock {
-	lapse := time.AfterFunc(life, lapsed)
-	lapse.Stop() // A standby has nothing to lose.
-	return &timedLock{lock, life, lapse}
+func newTimedLock(lock resourcelock.Interface, lifetime time.Duration, onExpiry func()) *timedLock {
+	expiry := time.AfterFunc(lifetime, onExpiry)
+	expiry.Stop() // The timer starts when the lease is first acquired.
+	return &timedLock{Interface: lock, lifetime: lifetime, expiry: expiry}
 }
 
 func (l *timedLock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
@@ -29,10 +29,10 @@ func (l *timedLock) Update(ctx context.Context, record resourcelock.LeaderElecti
 	return l.extend(record, l.Interface.Update(ctx, record))
 }
 
-// extend counts from before the write, for a standby may have seen it long before we hear the answer.
+// extend restarts the timer from before the write, because a standby may see the write long before its reply arrives.
 func (l *timedLock) extend(record resourcelock.LeaderElectionRecord, err error) error {
 	if err == nil {
-		l.lapse.Reset(time.Until(record.RenewTime.Add(l.life)))
+		l.expiry.Reset(time.Until(record.RenewTime.Add(l.lifetime)))
 	}
 	return err
 }

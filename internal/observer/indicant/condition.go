@@ -31,7 +31,7 @@ const (
 	FetchFailed            Reason = "FetchFailed"
 )
 
-// Fault is a failure as a condition tells it.
+// Fault is a failure as a condition reports it.
 type Fault struct {
 	Reason  Reason
 	Message string
@@ -68,12 +68,20 @@ func (s Status) Ready() Condition {
 	return Condition{}
 }
 
-// conditions replaces all there are, Arbiter's log of its last three fetches included.
+// conditions returns the Ready condition alone. It replaces all others, such as Arbiter's log of its last fetches.
 func (in *Indicant) conditions(fault *Fault, now time.Time) []Condition {
-	next := Condition{Type: readyType, Status: metav1.ConditionTrue, Reason: Fetched, Message: "every metric was fetched",
-		ObservedGeneration: in.Generation, LastTransitionTime: metav1.NewTime(now)}
+	next := Condition{
+		Type:               readyType,
+		Status:             metav1.ConditionTrue,
+		Reason:             Fetched,
+		Message:            "every metric was fetched",
+		ObservedGeneration: in.Generation,
+		LastTransitionTime: metav1.NewTime(now),
+	}
 	if fault != nil {
-		next.Status, next.Reason, next.Message = metav1.ConditionFalse, fault.Reason, clip(fault.Message, maxMessageBytes)
+		next.Status = metav1.ConditionFalse
+		next.Reason = fault.Reason
+		next.Message = truncate(fault.Message, maxMessageBytes)
 	}
 	if last := in.Status.Ready(); last.Status == next.Status {
 		next.LastTransitionTime = last.LastTransitionTime
@@ -88,13 +96,14 @@ func (in *Indicant) Unserved(fault *Fault, now time.Time) Status {
 	return status
 }
 
-// Abandoned reports whether the status claims to be ready though nothing has fed it for three intervals.
+// Abandoned reports whether the status is Ready although it has had no record for three intervals.
 func (in *Indicant) Abandoned(now time.Time) bool {
-	return in.Status.Ready().Status == metav1.ConditionTrue && now.Sub(in.Status.LastRecordTime.Time) > 3*in.Spec.Metric.Interval()
+	return in.Status.Ready().Status == metav1.ConditionTrue &&
+		now.Sub(in.Status.LastRecordTime.Time) > 3*in.Spec.Metric.Interval()
 }
 
-// clip bounds text that a plugin or a user chose.
-func clip(text string, limit int) string {
+// truncate limits the length of text from a plugin or a user.
+func truncate(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}

@@ -38,10 +38,11 @@ func (m MetricSpec) Check(record Record) *Fault {
 		return Faultf(EmptyResult, "the plugin returned no value")
 	}
 	if number, _ := strconv.ParseFloat(value, 64); math.IsNaN(number) || math.IsInf(number, 0) {
-		return Faultf(NotANumber, "the value is %s", clip(value, 32))
+		return Faultf(NotANumber, "the value is %s", truncate(value, 32))
 	}
 	if size := record.size(); size > m.bytesPerMetric() {
-		return Faultf(ResultTooLarge, "the result takes %d bytes and this metric's history may take %d", size, m.bytesPerMetric())
+		return Faultf(ResultTooLarge, "the result takes %d bytes and this metric's history may take %d",
+			size, m.bytesPerMetric())
 	}
 	return nil
 }
@@ -63,7 +64,8 @@ func (m MetricSpec) trim(records []Record) []Record {
 	records = records[max(0, len(records)-m.Limit()):]
 	room := m.bytesPerMetric()
 	for i, record := range slices.Backward(records) {
-		if room -= record.size(); room < 0 {
+		room -= record.size()
+		if room < 0 {
 			return records[i+1:]
 		}
 	}
@@ -77,7 +79,7 @@ func (s Spec) definition(name string) string {
 	return fmt.Sprintf("%x", digest[:8])
 }
 
-// mayDescribe reports whether a reader could rightly take the entry for the indicant's present target.
+// mayDescribe reports whether the entry's records could belong to the indicant's current target.
 func (e Entry) mayDescribe(ref TargetRef, target Identity) bool {
 	switch {
 	case !ref.HasTarget():
@@ -97,7 +99,7 @@ func (e Entry) mayDescribe(ref TargetRef, target Identity) bool {
 func (e Entry) extended(spec Spec, name string, tick Tick) Entry {
 	reading := tick.Readings[name]
 	next := Entry{
-		Unit: clip(reading.Unit, maxUnitBytes), TargetItem: clip(reading.TargetItem, maxNameBytes),
+		Unit: truncate(reading.Unit, maxUnitBytes), TargetItem: truncate(reading.TargetItem, maxNameBytes),
 		TargetUID: tick.Target.UID, Definition: spec.definition(name),
 		StartTime: metav1.NewTime(tick.End.Add(-spec.Metric.Interval())), EndTime: metav1.NewTime(tick.End),
 	}

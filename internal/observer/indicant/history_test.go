@@ -12,8 +12,15 @@ import (
 )
 
 func example(historyLimit int64) *Indicant {
-	return &Indicant{Spec: Spec{Source: "s", TargetRef: TargetRef{Kind: KindNode, Name: "a"},
-		Metric: MetricSpec{IntervalSeconds: 15, HistoryLimit: historyLimit, Metrics: map[string]Metric{"m": {Unit: "u"}}}}}
+	return &Indicant{Spec: Spec{
+		Source:    "s",
+		TargetRef: TargetRef{Kind: KindNode, Name: "a"},
+		Metric: MetricSpec{
+			IntervalSeconds: 15,
+			HistoryLimit:    historyLimit,
+			Metrics:         map[string]Metric{"m": {Unit: "u"}},
+		},
+	}}
 }
 
 func nodeA() Identity { return Identity{Name: "a", UID: "uid-a"} }
@@ -41,7 +48,9 @@ func TestLimit(t *testing.T) {
 		{15, 3600, 1, 240}, {30, 3600, 1, 120}, {15, 0, 3, 3}, {15, 44, 1, 2}, {5, 86400, 1, 1000},
 		{0, 60, 0, 12}, {15, -1, -1, 1}, {math.MaxInt64, math.MaxInt64, 1, 1000},
 	} {
-		if got := (MetricSpec{IntervalSeconds: c.interval, TimeRangeSeconds: c.timeRange, HistoryLimit: c.historyLimit}).Limit(); int64(got) != c.want {
+		spec := MetricSpec{IntervalSeconds: c.interval, TimeRangeSeconds: c.timeRange, HistoryLimit: c.historyLimit}
+		got := spec.Limit()
+		if int64(got) != c.want {
 			t.Errorf("%+v: got %d", c, got)
 		}
 	}
@@ -53,22 +62,28 @@ func TestTheFourthTick(t *testing.T) {
 		return Tick{Target: target, Readings: map[string]Reading{"m": {Fault: Faultf(EmptyResult, "none")}}}
 	}
 	requery := func(in *Indicant) { in.Spec.Metric.Metrics["m"] = Metric{Unit: "u", Query: "new"} }
-	fromArbiter := func(in *Indicant) { in.Status.Metrics["m"][0].TargetUID, in.Status.Metrics["m"][0].Definition = "", "" }
+	fromArbiter := func(in *Indicant) {
+		in.Status.Metrics["m"][0].TargetUID, in.Status.Metrics["m"][0].Definition = "", ""
+	}
 	for name, c := range map[string]struct {
 		edit func(*Indicant)
 		tick Tick
 		want string
 	}{
-		"drops the oldest":                        {nil, nth(4, nodeA()), "2 3 4"},
-		"keeps all on a fault":                    {nil, failed(nodeA()), "1 2 3"},
-		"keeps all while the target is missing":   {nil, missing, "1 2 3"},
-		"starts afresh for a namesake":            {nil, nth(4, Identity{"a", "uid-2"}), "4"},
-		"forgets the old target even on a fault":  {nil, failed(Identity{"b", "uid-b"}), ""},
-		"forgets when another name is missing":    {func(in *Indicant) { in.Spec.TargetRef.Name = "b" }, missing, ""},
-		"starts afresh without a target":          {func(in *Indicant) { in.Spec.TargetRef.Name = "" }, nth(4, Identity{}), "4"},
-		"starts afresh when a new query answers":  {requery, nth(4, nodeA()), "4"},
-		"keeps all while a new query fails":       {requery, failed(nodeA()), "1 2 3"},
-		"obeys a lower limit even on a fault":     {func(in *Indicant) { in.Spec.Metric.HistoryLimit = 1 }, missing, "3"},
+		"drops the oldest":                       {nil, nth(4, nodeA()), "2 3 4"},
+		"keeps all on a fault":                   {nil, failed(nodeA()), "1 2 3"},
+		"keeps all while the target is missing":  {nil, missing, "1 2 3"},
+		"starts afresh for a namesake":           {nil, nth(4, Identity{"a", "uid-2"}), "4"},
+		"forgets the old target even on a fault": {nil, failed(Identity{"b", "uid-b"}), ""},
+		"forgets when another name is missing":   {func(in *Indicant) { in.Spec.TargetRef.Name = "b" }, missing, ""},
+		"starts afresh without a target": {
+			func(in *Indicant) { in.Spec.TargetRef.Name = "" }, nth(4, Identity{}), "4",
+		},
+		"starts afresh when a new query answers": {requery, nth(4, nodeA()), "4"},
+		"keeps all while a new query fails":      {requery, failed(nodeA()), "1 2 3"},
+		"obeys a lower limit even on a fault": {
+			func(in *Indicant) { in.Spec.Metric.HistoryLimit = 1 }, missing, "3",
+		},
 		"continues Arbiter's history":             {fromArbiter, nth(4, nodeA()), "2 3 4"},
 		"drops Arbiter's history of another node": {fromArbiter, nth(4, Identity{"b", "uid-b"}), "4"},
 	} {
@@ -116,7 +131,10 @@ func TestTransitionTimeMovesOnlyWithTheStatus(t *testing.T) {
 
 func TestFaultsAreToldOnce(t *testing.T) {
 	got := Tick{Readings: map[string]Reading{
-		"a": {}, "b": {Fault: Faultf(Timeout, "late")}, "c": {Fault: Faultf(EmptyResult, "none")}, "d": {Fault: Faultf(Timeout, "late")},
+		"a": {},
+		"b": {Fault: Faultf(Timeout, "late")},
+		"c": {Fault: Faultf(EmptyResult, "none")},
+		"d": {Fault: Faultf(Timeout, "late")},
 	}}.fault()
 	if want := (Fault{Timeout, `metric "b", "d": late; metric "c": none`}); *got != want {
 		t.Errorf("got %v, want %v", *got, want)
@@ -132,7 +150,10 @@ func TestAnyHistoryIsOrderedAndFits(t *testing.T) {
 	for n := range 60 {
 		tick := nth(n+10, nodeA())
 		for name := range in.Spec.Metric.Metrics {
-			record := Record{Timestamp: tick.End.UnixMilli() - random.Int64N(60_000), Value: strings.Repeat(`<"`, 1+random.IntN(10_000))}
+			record := Record{
+				Timestamp: tick.End.UnixMilli() - random.Int64N(60_000),
+				Value:     strings.Repeat(`<"`, 1+random.IntN(10_000)),
+			}
 			tick.Readings[name] = Reading{Record: record, Fault: in.Spec.Metric.Check(record)}
 		}
 		in.Status = in.After(tick)
@@ -141,7 +162,8 @@ func TestAnyHistoryIsOrderedAndFits(t *testing.T) {
 		}
 		for name, entries := range in.Status.Metrics {
 			records := entries[0].Records
-			if reading := tick.Readings[name]; reading.Fault == nil && records[len(records)-1].Value != reading.Record.Value {
+			if reading := tick.Readings[name]; reading.Fault == nil &&
+				records[len(records)-1].Value != reading.Record.Value {
 				t.Fatalf("tick %d lost the newest record of %s", n, name)
 			}
 			for i := 1; i < len(records); i++ {

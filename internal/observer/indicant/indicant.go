@@ -21,7 +21,11 @@ const ArbiterFinalizer = "obi.finalizers.k8s.com.cn"
 
 // Resource names the resource to the API server.
 func Resource() schema.GroupVersionResource {
-	return schema.GroupVersionResource{Group: "arbiter.k8s.com.cn", Version: "v1alpha1", Resource: "observabilityindicants"}
+	return schema.GroupVersionResource{
+		Group:    "arbiter.k8s.com.cn",
+		Version:  "v1alpha1",
+		Resource: "observabilityindicants",
+	}
 }
 
 // Indicant is one ObservabilityIndicant.
@@ -68,7 +72,8 @@ type MetricSpec struct {
 
 // Interval is the period of the fetches and the width of their window.
 func (m MetricSpec) Interval() time.Duration {
-	return max(MinInterval, time.Duration(min(max(m.IntervalSeconds, 0), int64(MaxInterval/time.Second)))*time.Second)
+	seconds := min(max(m.IntervalSeconds, 0), int64(MaxInterval/time.Second))
+	return max(MinInterval, time.Duration(seconds)*time.Second)
 }
 
 // Metric is one quantity to fetch.

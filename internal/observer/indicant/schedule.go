@@ -9,7 +9,7 @@ import (
 // catchUpSpread is the time over which overdue indicants are spread when a controller takes over.
 const catchUpSpread = 15 * time.Second
 
-// FirstTick is when a controller that has just met the indicant should fetch it: within a second
+// FirstTick is when a controller that has just seen the indicant should fetch it: within a second
 // if its spec is new, soon if it is overdue, and otherwise in its usual slot.
 func (in *Indicant) FirstTick(now time.Time) time.Time {
 	if in.Status.Ready().ObservedGeneration != in.Generation {
@@ -24,7 +24,7 @@ func (in *Indicant) FirstTick(now time.Time) time.Time {
 }
 
 // NextTick is the indicant's first slot more than half an interval after a fetch. Slots are an
-// interval apart and offset by the UID, so indicants spread out and keep their rhythm across restarts.
+// interval apart and offset by the UID, so indicants spread out and keep their schedule across restarts.
 func (in *Indicant) NextTick(last time.Time) time.Time {
 	interval := in.Spec.Metric.Interval()
 	offset := in.jitter(interval)

@@ -48,11 +48,16 @@ func (s Spec) Check() *Fault {
 
 // After is the status once a tick is recorded. It leaves the indicant as it is.
 func (in *Indicant) After(tick Tick) Status {
-	status := Status{Phase: phaseFetching, Conditions: in.conditions(tick.fault(), tick.End), Metrics: map[string][]Entry{}}
+	status := Status{
+		Phase:      phaseFetching,
+		Conditions: in.conditions(tick.fault(), tick.End),
+		Metrics:    map[string][]Entry{},
+	}
 	var latest []string
 	for _, name := range slices.Sorted(maps.Keys(in.Spec.Metric.Metrics)) {
 		var entry Entry
-		if entries := in.Status.Metrics[name]; len(entries) > 0 && entries[0].mayDescribe(in.Spec.TargetRef, tick.Target) {
+		entries := in.Status.Metrics[name]
+		if len(entries) > 0 && entries[0].mayDescribe(in.Spec.TargetRef, tick.Target) {
 			entry = entries[0]
 		}
 		reading, fetched := tick.Readings[name]
@@ -61,7 +66,8 @@ func (in *Indicant) After(tick Tick) Status {
 			latest = append(latest, name+"="+summary(reading))
 		}
 		// A reader could take an entry with no records for a load of zero.
-		if entry.Records = in.Spec.Metric.trim(entry.Records); len(entry.Records) == 0 {
+		entry.Records = in.Spec.Metric.trim(entry.Records)
+		if len(entry.Records) == 0 {
 			continue
 		}
 		status.Metrics[name] = []Entry{entry}
@@ -69,11 +75,12 @@ func (in *Indicant) After(tick Tick) Status {
 			status.LastRecordTime = entry.EndTime
 		}
 	}
-	status.Target, status.Latest = tick.Target.Name, clip(strings.Join(latest, ", "), maxSummaryBytes)
+	status.Target = tick.Target.Name
+	status.Latest = truncate(strings.Join(latest, ", "), maxSummaryBytes)
 	return status
 }
 
-// fault joins the faults of the tick's metrics under the reason of the first, and tells each message once.
+// fault joins the faults of the tick's metrics under the reason of the first, and gives each message once.
 func (t Tick) fault() *Fault {
 	if t.Fault != nil {
 		return t.Fault
@@ -93,8 +100,8 @@ func (t Tick) fault() *Fault {
 	}
 	messages := make([]string, len(distinct))
 	for i, fault := range distinct {
-		names := clip(strings.Join(affected[fault], ", "), maxFaultBytes)
-		messages[i] = fmt.Sprintf("metric %s: %s", names, clip(fault.Message, maxFaultBytes))
+		names := truncate(strings.Join(affected[fault], ", "), maxFaultBytes)
+		messages[i] = fmt.Sprintf("metric %s: %s", names, truncate(fault.Message, maxFaultBytes))
 	}
 	return &Fault{Reason: distinct[0].Reason, Message: strings.Join(messages, "; ")}
 }

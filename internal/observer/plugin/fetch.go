@@ -20,7 +20,7 @@ type Plugin struct {
 	Language query.Language
 	socket   *socket
 	offers   map[string]*obi.CapabilityInfo
-	// needsTarget spares Arbiter's metrics-server plugin the call that crashes it, and so harms every other indicant.
+	// needsTarget is set for Arbiter's metrics-server plugin, which crashes on a call with no target.
 	needsTarget bool
 }
 
@@ -28,7 +28,8 @@ type Plugin struct {
 // quarter of the socket's slots, so that queries that hang cannot starve those that answer.
 func (p *Plugin) Fetch(ctx context.Context, request *obi.GetMetricsRequest, slow bool) indicant.Reading {
 	if p.needsTarget && len(request.GetResourceNames()) == 0 {
-		return indicant.Reading{Fault: indicant.Faultf(indicant.EmptyResult, "%s needs a Node or Pod as the target", request.GetSource())}
+		fault := indicant.Faultf(indicant.EmptyResult, "%s needs a Node or Pod as the target", request.GetSource())
+		return indicant.Reading{Fault: fault}
 	}
 	limits := []*semaphore.Weighted{p.socket.slots}
 	if slow {
@@ -53,10 +54,14 @@ func (p *Plugin) Fetch(ctx context.Context, request *obi.GetMetricsRequest, slow
 	}
 	if last.GetValue() == "" {
 		// Arbiter's plugins answer an unknown aggregation this way too.
-		return indicant.Reading{Fault: cmp.Or(p.unadvertised(request), indicant.Faultf(indicant.EmptyResult, "the plugin returned no value"))}
+		empty := indicant.Faultf(indicant.EmptyResult, "the plugin returned no value")
+		return indicant.Reading{Fault: cmp.Or(p.checkAggregation(request), empty)}
 	}
 	return indicant.Reading{
-		Record:     indicant.Record{Timestamp: cmp.Or(last.GetTimestamp(), request.GetEndTime()), Value: last.GetValue()},
+		Record: indicant.Record{
+			Timestamp: cmp.Or(last.GetTimestamp(), request.GetEndTime()),
+			Value:     last.GetValue(),
+		},
 		Unit:       cmp.Or(reply.GetUnit(), request.GetUnit()),
 		TargetItem: reply.GetResourceName(),
 	}
@@ -74,15 +79,15 @@ func (p *Plugin) explain(request *obi.GetMetricsRequest, failure *status.Status)
 	case codes.ResourceExhausted:
 		reason = indicant.ResultTooLarge
 	case codes.InvalidArgument:
-		if fault := p.unadvertised(request); fault != nil {
+		if fault := p.checkAggregation(request); fault != nil {
 			return fault
 		}
 	}
 	return &indicant.Fault{Reason: reason, Message: failure.Message()}
 }
 
-// unadvertised blames the aggregation if the plugin lists others, but not this one, for its metrics.
-func (p *Plugin) unadvertised(request *obi.GetMetricsRequest) *indicant.Fault {
+// checkAggregation returns a fault if the plugin advertises aggregations and the requested one is not among them.
+func (p *Plugin) checkAggregation(request *obi.GetMetricsRequest) *indicant.Fault {
 	offered := p.offers[request.GetMetricName()].GetAggregation()
 	if len(offered) == 0 {
 		for _, offer := range p.offers {

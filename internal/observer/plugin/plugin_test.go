@@ -21,19 +21,34 @@ import (
 // aggregation, and a panic when metrics-server is given no resource name.
 type arbiters struct{ obi.ServerClient }
 
-func (arbiters) GetPluginNames(context.Context, *obi.GetPluginNameRequest, ...grpc.CallOption) (*obi.GetPluginNameResponse, error) {
+func (arbiters) GetPluginNames(
+	context.Context,
+	*obi.GetPluginNameRequest,
+	...grpc.CallOption,
+) (*obi.GetPluginNameResponse, error) {
 	return &obi.GetPluginNameResponse{Names: []string{"metrics-server", "prometheus"}}, nil
 }
 
-func (arbiters) PluginCapabilities(context.Context, *obi.PluginCapabilitiesRequest, ...grpc.CallOption) (*obi.PluginCapabilitiesResponse, error) {
+func (arbiters) PluginCapabilities(
+	context.Context,
+	*obi.PluginCapabilitiesRequest,
+	...grpc.CallOption,
+) (*obi.PluginCapabilitiesResponse, error) {
 	return &obi.PluginCapabilitiesResponse{Capabilities: map[string]*obi.PluginCapability{
 		"prometheus": {Capability: map[string]*obi.CapabilityInfo{"cpu": {Aggregation: []string{"max"}}}},
 	}}, nil
 }
 
-func (arbiters) GetMetrics(ctx context.Context, request *obi.GetMetricsRequest, _ ...grpc.CallOption) (*obi.GetMetricsResponse, error) {
+func (arbiters) GetMetrics(
+	ctx context.Context,
+	request *obi.GetMetricsRequest,
+	_ ...grpc.CallOption,
+) (*obi.GetMetricsResponse, error) {
 	if request.Source == "metrics-server" {
-		return &obi.GetMetricsResponse{ResourceName: request.ResourceNames[0], Records: []*obi.GetMetricsResponseRecord{{Value: "1"}}}, nil
+		return &obi.GetMetricsResponse{
+			ResourceName: request.ResourceNames[0],
+			Records:      []*obi.GetMetricsResponseRecord{{Value: "1"}},
+		}, nil
 	}
 	switch request.Query {
 	case "hang":
@@ -42,13 +57,20 @@ func (arbiters) GetMetrics(ctx context.Context, request *obi.GetMetricsRequest, 
 	case "refuse":
 		return nil, status.Error(codes.InvalidArgument, "no")
 	}
-	return &obi.GetMetricsResponse{Unit: "theirs", Records: []*obi.GetMetricsResponseRecord{{Value: request.Query}}}, nil
+	return &obi.GetMetricsResponse{
+		Unit:    "theirs",
+		Records: []*obi.GetMetricsResponseRecord{{Value: request.Query}},
+	}, nil
 }
 
 // connect puts the stand-in behind a set's one socket, which is never dialled.
 func connect(t *testing.T) *Set {
 	t.Helper()
-	set, err := NewSet([]string{t.TempDir() + "/s"}, Limits{Concurrency: 4, Timeout: 10 * time.Second}, slog.New(slog.DiscardHandler))
+	set, err := NewSet(
+		[]string{t.TempDir() + "/s"},
+		Limits{Concurrency: 4, Timeout: 10 * time.Second},
+		slog.New(slog.DiscardHandler),
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,7 +92,13 @@ func TestFetch(t *testing.T) {
 		{"", "max", "EmptyResult"}, {"", "unlisted", "UnsupportedAggregation"},
 		{"refuse", "max", "FetchFailed"}, {"refuse", "unlisted", "UnsupportedAggregation"},
 	} {
-		request := &obi.GetMetricsRequest{MetricName: "any", Unit: "ours", Query: c.query, Aggregation: []string{c.aggregation}, EndTime: 99}
+		request := &obi.GetMetricsRequest{
+			MetricName:  "any",
+			Unit:        "ours",
+			Query:       c.query,
+			Aggregation: []string{c.aggregation},
+			EndTime:     99,
+		}
 		reading := set.Lookup("prometheus").Fetch(t.Context(), request, false)
 		got := fmt.Sprint(reading.Record, " ", reading.Unit)
 		if reading.Fault != nil {
@@ -84,10 +112,12 @@ func TestFetch(t *testing.T) {
 
 func TestMetricsServerIsCalledOnlyWithATarget(t *testing.T) {
 	p := connect(t).Lookup("metrics-server")
-	if fault := p.Fetch(t.Context(), &obi.GetMetricsRequest{Source: "metrics-server"}, false).Fault; fault == nil || fault.Reason != indicant.EmptyResult {
+	fault := p.Fetch(t.Context(), &obi.GetMetricsRequest{Source: "metrics-server"}, false).Fault
+	if fault == nil || fault.Reason != indicant.EmptyResult {
 		t.Errorf("with no target: got %v", fault)
 	}
-	if got := p.Fetch(t.Context(), &obi.GetMetricsRequest{Source: "metrics-server", ResourceNames: []string{"a"}}, false); got.TargetItem != "a" {
+	got := p.Fetch(t.Context(), &obi.GetMetricsRequest{Source: "metrics-server", ResourceNames: []string{"a"}}, false)
+	if got.TargetItem != "a" {
 		t.Errorf("with a target: got %+v", got)
 	}
 }
@@ -100,7 +130,8 @@ func TestHungCallsStarveOthersOnlyUntilKnownToBeSlow(t *testing.T) {
 			defer hung.Wait()
 			for range 8 {
 				hung.Go(func() {
-					if fault := p.Fetch(t.Context(), &obi.GetMetricsRequest{Query: "hang"}, slow).Fault; fault.Reason != indicant.Timeout {
+					fault := p.Fetch(t.Context(), &obi.GetMetricsRequest{Query: "hang"}, slow).Fault
+					if fault.Reason != indicant.Timeout {
 						t.Errorf("a hung call ended with %v", fault)
 					}
 				})

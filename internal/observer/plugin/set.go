@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// startupGrace is how long sidecars get to start before their silence is reported on indicants.
+// startupGrace is how long sidecars get to start before indicants report that they do not answer.
 const startupGrace = 10 * time.Second
 
 // Limits bound the calls to each socket.
@@ -47,12 +47,12 @@ func NewSet(paths []string, limits Limits, logger *slog.Logger) (*Set, error) {
 func (set *Set) Run(ctx context.Context) {
 	var probes sync.WaitGroup
 	for _, s := range set.sockets {
-		probes.Go(func() { set.follow(ctx, s) })
+		probes.Go(func() { set.probeUntilDone(ctx, s) })
 	}
 	probes.Wait()
 }
 
-func (set *Set) follow(ctx context.Context, s *socket) {
+func (set *Set) probeUntilDone(ctx context.Context, s *socket) {
 	defer s.conn.Close()
 	first := true
 	wait.UntilWithContext(ctx, func(ctx context.Context) {

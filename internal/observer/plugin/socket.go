@@ -37,7 +37,7 @@ type socket struct {
 	slots, slowSlots *semaphore.Weighted
 
 	up atomic.Bool
-	// plugins is nil until the first answer, and outlasts an outage so that its indicants can be told.
+	// plugins is nil until the first answer, and is kept during an outage so that its indicants report it.
 	plugins atomic.Pointer[map[string]*Plugin]
 }
 

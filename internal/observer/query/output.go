@@ -81,7 +81,7 @@ func (o *output) inLabelReplace(argument int) bool {
 	return len(o.groups) > 0 && o.groups[len(o.groups)-1] == group{labelReplace: true, argument: argument}
 }
 
-// escape spells a value so that it means itself at the present place in the query.
+// escape writes a value so that it is read literally at the current position in the query.
 func (o *output) escape(value any) (string, error) {
 	var text string
 	switch value := value.(type) {
@@ -109,7 +109,7 @@ func (o *output) escape(value any) (string, error) {
 	return quoted(text, o.quote)
 }
 
-// quoted is text as it must stand between two such quotes.
+// quoted escapes text for a string literal with that kind of quote.
 func quoted(text string, quote byte) (string, error) {
 	if quote == '`' {
 		// Prometheus takes the replacement character for broken UTF-8.

@@ -9,8 +9,16 @@ import (
 
 func node() query.Fields {
 	return query.Fields{
-		"metadata": query.Fields{"name": "a.b", "labels": map[string]string{"example.com/zone": "z1", "weight": "1.5", "odd": "$1`"}},
-		"status":   query.Fields{"addresses": []query.Fields{{"type": "Hostname", "address": "h"}, {"type": "InternalIP", "address": "10.0.0.1"}}},
+		"metadata": query.Fields{
+			"name":   "a.b",
+			"labels": map[string]string{"example.com/zone": "z1", "weight": "1.5", "odd": "$1`"},
+		},
+		"status": query.Fields{
+			"addresses": []query.Fields{
+				{"type": "Hostname", "address": "h"},
+				{"type": "InternalIP", "address": "10.0.0.1"},
+			},
+		},
 	}
 }
 
@@ -56,7 +64,8 @@ func TestRenderRefuses(t *testing.T) {
 		`{{if (printf "%999999d" 1)}}{{end}}`:                      `"printf" is not available`,
 		`{{range .status.addresses}}` + strings.Repeat("x", 40_000) + `{{end}}`: "grows beyond",
 	} {
-		if got, err := query.Render(template, node(), query.PromQL); err == nil || !strings.Contains(err.Error(), want) {
+		got, err := query.Render(template, node(), query.PromQL)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60s: got %.60q, %v; want an error with %q", template, got, err, want)
 		}
 	}

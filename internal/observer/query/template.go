@@ -66,7 +66,8 @@ func restrict(node parse.Node, inRange bool) error {
 			return err
 		}
 		escape := parse.NewIdentifier(escapeFunction).SetPos(node.Pos)
-		node.Pipe.Cmds = append(node.Pipe.Cmds, &parse.CommandNode{NodeType: parse.NodeCommand, Pos: node.Pos, Args: []parse.Node{escape}})
+		command := &parse.CommandNode{NodeType: parse.NodeCommand, Pos: node.Pos, Args: []parse.Node{escape}}
+		node.Pipe.Cmds = append(node.Pipe.Cmds, command)
 	case *parse.PipeNode:
 		for _, command := range node.Cmds {
 			children = append(children, command.Args...)
@@ -85,7 +86,8 @@ func restrict(node parse.Node, inRange bool) error {
 	case *parse.TemplateNode:
 		return errors.New("a query may not call templates")
 	case *parse.IdentifierNode:
-		if allowed := []string{"index", "eq", "ne", "and", "or", "not", "len"}; !slices.Contains(allowed, node.Ident) {
+		allowed := []string{"index", "eq", "ne", "and", "or", "not", "len"}
+		if !slices.Contains(allowed, node.Ident) {
 			return fmt.Errorf("function %q is not available; there are %s", node.Ident, strings.Join(allowed, ", "))
 		}
 	}

@@ -23,7 +23,7 @@ import (
 
 const shutdownGrace = 5 * time.Second
 
-// Source is somewhere that readings come from.
+// Source is a backend that a plugin reads from, such as Prometheus.
 type Source interface {
 	Describe() Description
 	// Read answers a request whose aggregation is one of those described. Its errors are gRPC
@@ -108,12 +108,18 @@ func (s *server) GetPluginName(context.Context, *obi.GetPluginNameRequest) (*obi
 	return &obi.GetPluginNameResponse{Names: []string{s.name}}, nil
 }
 
-func (s *server) PluginCapabilities(context.Context, *obi.PluginCapabilitiesRequest) (*obi.PluginCapabilitiesResponse, error) {
+func (s *server) PluginCapabilities(
+	context.Context,
+	*obi.PluginCapabilitiesRequest,
+) (*obi.PluginCapabilitiesResponse, error) {
 	offers := map[string]*obi.CapabilityInfo{
 		"cpu":    {MetricUnit: Millicores, Description: "CPU in use", Aggregation: s.description.Aggregations},
 		"memory": {MetricUnit: Bytes, Description: "memory in use", Aggregation: s.description.Aggregations},
 	}
-	return &obi.PluginCapabilitiesResponse{Capabilities: map[string]*obi.PluginCapability{s.name: {Capability: offers}}, MetricInfo: offers}, nil
+	return &obi.PluginCapabilitiesResponse{
+		Capabilities: map[string]*obi.PluginCapability{s.name: {Capability: offers}},
+		MetricInfo:   offers,
+	}, nil
 }
 
 func (s *server) GetMetrics(ctx context.Context, request *obi.GetMetricsRequest) (*obi.GetMetricsResponse, error) {
@@ -126,7 +132,8 @@ func (s *server) GetMetrics(ctx context.Context, request *obi.GetMetricsRequest)
 		aggregation = wanted[0]
 	}
 	if !slices.Contains(offered, aggregation) {
-		return nil, status.Errorf(codes.InvalidArgument, "aggregation %q is not one of %s", aggregation, strings.Join(offered, ", "))
+		return nil, status.Errorf(codes.InvalidArgument, "aggregation %q is not one of %s",
+			aggregation, strings.Join(offered, ", "))
 	}
 	reading, err := s.source.Read(ctx, request, aggregation)
 	if err != nil {

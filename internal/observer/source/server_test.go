@@ -23,12 +23,18 @@ func TestBothGenerationsAreServed(t *testing.T) {
 	names, _ := s.GetPluginNames(t.Context(), nil)
 	name, _ := s.GetPluginName(t.Context(), nil)
 	offers, _ := s.PluginCapabilities(t.Context(), nil)
-	got := fmt.Sprint(names.Names, name.Names, offers.Capabilities["echo"].Capability["cpu"].Aggregation, offers.MetricInfo["memory"].MetricUnit)
+	got := fmt.Sprint(
+		names.Names,
+		name.Names,
+		offers.Capabilities["echo"].Capability["cpu"].Aggregation,
+		offers.MetricInfo["memory"].MetricUnit,
+	)
 	if got != "[echo] [echo] [avg max]byte" {
 		t.Errorf("got %s", got)
 	}
 	for source, want := range map[string]int{"echo": 1, "": 1, "other": 0} {
-		if reply, err := s.GetMetrics(t.Context(), &obi.GetMetricsRequest{Source: source}); err != nil || len(reply.Records) != want {
+		reply, err := s.GetMetrics(t.Context(), &obi.GetMetricsRequest{Source: source})
+		if err != nil || len(reply.Records) != want {
 			t.Errorf("source %q: got %v, %v; want %d records", source, reply, err, want)
 		}
 	}

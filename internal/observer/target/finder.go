@@ -14,7 +14,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/observer/indicant"
 )
 
-// listTimeout keeps an indicant with a long interval from waiting all of it in silence.
+// listTimeout bounds the wait for the first list, so that an indicant with a long interval reports a failure early.
 const listTimeout = time.Minute
 
 // Finder looks targets up in caches. It watches a kind only once an indicant has asked for it.
@@ -28,14 +28,18 @@ type watch struct {
 
 // NewFinder reads through a client of the core API group, until ctx ends.
 func NewFinder(ctx context.Context, core cache.Getter) *Finder {
-	return &Finder{nodes: newWatch(ctx, core, "nodes", &corev1.Node{}), pods: newWatch(ctx, core, "pods", &corev1.Pod{})}
+	return &Finder{
+		nodes: newWatch(ctx, core, "nodes", &corev1.Node{}),
+		pods:  newWatch(ctx, core, "pods", &corev1.Pod{}),
+	}
 }
 
 func newWatch(ctx context.Context, core cache.Getter, resource string, example runtime.Object) *watch {
-	w := &watch{informer: cache.NewSharedIndexInformer(cache.NewListWatchFromClient(core, resource, "", fields.Everything()),
-		example, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})}
+	listWatch := cache.NewListWatchFromClient(core, resource, "", fields.Everything())
+	indexers := cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}
+	w := &watch{informer: cache.NewSharedIndexInformer(listWatch, example, 0, indexers)}
 	// Both setters fail only on an informer that has started.
-	_ = w.informer.SetTransform(reduce)
+	_ = w.informer.SetTransform(toTarget)
 	_ = w.informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, r *cache.Reflector, err error) {
 		w.lastError.Store(&err)
 		cache.DefaultWatchErrorHandler(ctx, r, err)

@@ -21,16 +21,22 @@ type Target struct {
 	addresses []corev1.NodeAddress
 }
 
-// reduce is the informers' transform.
-func reduce(object any) (any, error) {
-	visible := func(m metav1.ObjectMeta) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Name: m.Name, Namespace: m.Namespace, UID: m.UID, ResourceVersion: m.ResourceVersion, Labels: m.Labels}
+// toTarget is the informers' transform.
+func toTarget(object any) (any, error) {
+	trimMetadata := func(m metav1.ObjectMeta) metav1.ObjectMeta {
+		return metav1.ObjectMeta{
+			Name:            m.Name,
+			Namespace:       m.Namespace,
+			UID:             m.UID,
+			ResourceVersion: m.ResourceVersion,
+			Labels:          m.Labels,
+		}
 	}
 	switch object := object.(type) {
 	case *corev1.Node:
-		return &Target{ObjectMeta: visible(object.ObjectMeta), addresses: object.Status.Addresses}, nil
+		return &Target{ObjectMeta: trimMetadata(object.ObjectMeta), addresses: object.Status.Addresses}, nil
 	case *corev1.Pod:
-		return &Target{ObjectMeta: visible(object.ObjectMeta), nodeName: object.Spec.NodeName}, nil
+		return &Target{ObjectMeta: trimMetadata(object.ObjectMeta), nodeName: object.Spec.NodeName}, nil
 	}
 	return object, nil
 }
@@ -73,12 +79,24 @@ func pick(ref indicant.TargetRef, candidates []any) (*Target, *indicant.Fault) {
 	case ref.Name != "" && len(matches) == 0:
 		return nil, indicant.Faultf(indicant.TargetNotFound, "there is no %s named %q%s", ref.Kind, ref.Name, where)
 	case ref.Name != "" && len(matches) > 1:
-		return nil, indicant.Faultf(indicant.TargetAmbiguous, "%d namespaces have a Pod named %q: set targetRef.namespace", len(matches), ref.Name)
+		return nil, indicant.Faultf(
+			indicant.TargetAmbiguous,
+			"%d namespaces have a Pod named %q: set targetRef.namespace",
+			len(matches),
+			ref.Name,
+		)
 	case ref.Name != "":
 		return matches[0], nil
 	case ref.Index < 0 || ref.Index >= int64(len(matches)):
-		return nil, indicant.Faultf(indicant.IndexOutOfRange, "index %d is out of range: the labels %s match %d of kind %s%s",
-			ref.Index, labels.Set(ref.Labels), len(matches), ref.Kind, where)
+		return nil, indicant.Faultf(
+			indicant.IndexOutOfRange,
+			"index %d is out of range: the labels %s match %d of kind %s%s",
+			ref.Index,
+			labels.Set(ref.Labels),
+			len(matches),
+			ref.Kind,
+			where,
+		)
 	}
 	slices.SortFunc(matches, func(a, b *Target) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Namespace, b.Namespace))

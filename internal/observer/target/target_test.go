@@ -45,15 +45,29 @@ func TestPick(t *testing.T) {
 }
 
 func TestTemplatesSeeNothingMore(t *testing.T) {
-	meta := metav1.ObjectMeta{Name: "n", UID: "u", Labels: map[string]string{"k": "v"}, Annotations: map[string]string{"secret": "s"}}
-	node := &corev1.Node{ObjectMeta: meta, Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: "InternalIP", Address: "10.0.0.1"}}}}
+	meta := metav1.ObjectMeta{
+		Name:        "n",
+		UID:         "u",
+		Labels:      map[string]string{"k": "v"},
+		Annotations: map[string]string{"secret": "s"},
+	}
+	node := &corev1.Node{
+		ObjectMeta: meta,
+		Status:     corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: "InternalIP", Address: "10.0.0.1"}}},
+	}
 	meta.Namespace = "ns"
-	pod := &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{NodeName: "host", Containers: []corev1.Container{{Env: []corev1.EnvVar{{Value: "s"}}}}}}
+	pod := &corev1.Pod{
+		ObjectMeta: meta,
+		Spec: corev1.PodSpec{
+			NodeName:   "host",
+			Containers: []corev1.Container{{Env: []corev1.EnvVar{{Value: "s"}}}},
+		},
+	}
 	for want, object := range map[string]any{
 		"map[metadata:map[labels:map[k:v] name:n] status:map[addresses:[map[address:10.0.0.1 type:InternalIP]]]]": node,
 		"map[metadata:map[labels:map[k:v] name:n namespace:ns] spec:map[nodeName:host]]":                          pod,
 	} {
-		reduced, err := reduce(object)
+		reduced, err := toTarget(object)
 		if got := fmt.Sprint(reduced.(*Target).Fields()); got != want || err != nil {
 			t.Errorf("got %s, %v; want %s", got, err, want)
 		}

@@ -42,7 +42,12 @@ func TestRead(t *testing.T) {
 		"no name":                               {"Node", "", "cpu", "NotFound"},
 		"another metric":                        {"Node", "n", "gpu", "InvalidArgument"},
 	} {
-		request := &obi.GetMetricsRequest{Kind: c.kind, Namespace: "ns", ResourceNames: strings.Fields(c.target), MetricName: c.metric}
+		request := &obi.GetMetricsRequest{
+			Kind:          c.kind,
+			Namespace:     "ns",
+			ResourceNames: strings.Fields(c.target),
+			MetricName:    c.metric,
+		}
 		reading, err := source.Read(t.Context(), request, "time")
 		got := reading.Value + " " + reading.Unit
 		if err != nil {

@@ -61,7 +61,8 @@ func (s *Source) Read(ctx context.Context, request *obi.GetMetricsRequest, aggre
 	window := points(time.UnixMilli(request.GetStartTime()), time.UnixMilli(request.GetEndTime()), s.step)
 	matrix, err := s.client.QueryRange(ctx, request.GetQuery(), window)
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return source.Reading{}, status.Errorf(codes.ResourceExhausted, "Prometheus' answer is over %d bytes", tooLarge.Limit)
+		return source.Reading{}, status.Errorf(codes.ResourceExhausted, "Prometheus' answer is over %d bytes",
+			tooLarge.Limit)
 	}
 	if err != nil {
 		return source.Reading{}, status.Errorf(codes.Unknown, "query Prometheus: %v", err)
@@ -75,17 +76,18 @@ func (s *Source) Read(ctx context.Context, request *obi.GetMetricsRequest, aggre
 
 	reading := source.Reading{Timestamp: request.GetEndTime(), Unit: request.GetUnit()}
 	hasTarget := request.GetKind() == indicant.KindNode || request.GetKind() == indicant.KindPod
-	if !hasTarget && slices.ContainsFunc(matrix, func(s *model.SampleStream) bool { return slices.ContainsFunc(s.Values, finite) }) {
+	if !hasTarget && slices.ContainsFunc(matrix, hasFinitePoint) {
 		encoded, err := json.Marshal(matrix)
 		reading.Value = string(encoded)
 		return reading, err
 	}
 	point := aggregate(matrix[0].Values, aggregation, model.Time(request.GetEndTime()))
-	reading.Timestamp, reading.Value = int64(point.Timestamp), strconv.FormatFloat(float64(point.Value), 'f', 6, 64)
+	reading.Timestamp = int64(point.Timestamp)
+	reading.Value = strconv.FormatFloat(float64(point.Value), 'f', 6, 64)
 	return reading, nil
 }
 
-// points lays steps back from the window's end, so that the newest moment counts, and
+// points counts steps back from the window's end, so that the newest moment counts, and
 // leaves out its start, which was the end of the window before.
 func points(start, end time.Time, step time.Duration) promclient.Range {
 	width := end.Sub(start)
@@ -106,11 +108,17 @@ func aggregate(series []model.SamplePair, aggregation string, end model.Time) mo
 			result.Value = point.Value
 		case aggregation == "avg":
 			result.Value += (point.Value - result.Value) / model.SampleValue(count)
-		case count == 1, aggregation == "max" && point.Value >= result.Value, aggregation == "min" && point.Value <= result.Value:
+		case count == 1,
+			aggregation == "max" && point.Value >= result.Value,
+			aggregation == "min" && point.Value <= result.Value:
 			result = point
 		}
 	}
 	return result
+}
+
+func hasFinitePoint(series *model.SampleStream) bool {
+	return slices.ContainsFunc(series.Values, finite)
 }
 
 func finite(point model.SamplePair) bool {

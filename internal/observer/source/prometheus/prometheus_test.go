@@ -20,7 +20,10 @@ func TestPoints(t *testing.T) {
 	for _, c := range []struct {
 		width, step int64
 		want        string
-	}{{15, 5, "5 to 15 by 5s"}, {17, 5, "2 to 17 by 5s"}, {15, 60, "15 to 15 by 1m0s"}, {0, 5, "0 to 0 by 5s"}, {86400, 5, "120 to 86400 by 2m0s"}} {
+	}{
+		{15, 5, "5 to 15 by 5s"}, {17, 5, "2 to 17 by 5s"}, {15, 60, "15 to 15 by 1m0s"},
+		{0, 5, "0 to 0 by 5s"}, {86400, 5, "120 to 86400 by 2m0s"},
+	} {
 		r := points(time.Unix(0, 0), time.Unix(c.width, 0), time.Duration(c.step)*time.Second)
 		if got := fmt.Sprintf("%d to %d by %s", r.Start.Unix(), r.End.Unix(), r.Step); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
@@ -33,7 +36,11 @@ func TestAggregateSkipsWhatIsNotFinite(t *testing.T) {
 	for i, value := range []float64{math.NaN(), -4, -1, math.Inf(1), -7} {
 		series = append(series, model.SamplePair{Timestamp: model.Time(i), Value: model.SampleValue(value)})
 	}
-	for aggregation, want := range map[string]model.SamplePair{"avg": {Timestamp: 9, Value: -4}, "max": {Timestamp: 2, Value: -1}, "min": {Timestamp: 4, Value: -7}} {
+	for aggregation, want := range map[string]model.SamplePair{
+		"avg": {Timestamp: 9, Value: -4},
+		"max": {Timestamp: 2, Value: -1},
+		"min": {Timestamp: 4, Value: -7},
+	} {
 		if got := aggregate(series, aggregation, 9); got != want {
 			t.Errorf("%s: got %v, want %v", aggregation, got, want)
 		}
@@ -44,13 +51,16 @@ func TestAggregateSkipsWhatIsNotFinite(t *testing.T) {
 }
 
 func TestAnOversizedAnswerIsRefused(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, strings.Repeat(" ", 5<<20)) }))
+	server := httptest.NewServer(
+		http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, strings.Repeat(" ", 5<<20)) }),
+	)
 	defer server.Close()
 	s, err := New(server.URL, "", time.Second)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := s.Read(t.Context(), &obi.GetMetricsRequest{Query: "up"}, "avg"); status.Code(err) != codes.ResourceExhausted {
+	_, err = s.Read(t.Context(), &obi.GetMetricsRequest{Query: "up"}, "avg")
+	if status.Code(err) != codes.ResourceExhausted {
 		t.Errorf("got %v", err)
 	}
 }
