@@ -12,9 +12,10 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
-	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
-	"github.com/capacity-exporter/capacity-exporter/internal/report"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
 )
 
 const prometheusOutput = "prometheus"
@@ -26,17 +27,27 @@ type reportFlags struct {
 }
 
 func newReportCommand(app *kingpin.Application, sources *sourceFlags) command {
-	clause := app.Command("report", "Print the books once.")
+	clause := app.Command("report", "Show requests, limits and usage by node, pool, namespace or pod.")
 	f := &reportFlags{sources: sources}
-	clause.Flag("by", "What a row is: node, pool, namespace or pod.").Default("node").EnumVar(&f.by, "node", "pool", "namespace", "pod")
-	clause.Flag("basis", "What percentages are of: allocatable or capacity.").Default("allocatable").EnumVar(&f.basis, "allocatable", "capacity")
-	clause.Flag("output", "table, json, yaml, csv or prometheus.").Short('o').Default("table").EnumVar(&f.output, "table", "json", "yaml", "csv", prometheusOutput)
-	clause.Flag("sort", "name, or largest first by requested, limit, usage or free; of cpu, or of a resource as in memory:usage.").Default("name").StringVar(&f.sort)
-	clause.Flag("over", "Keep only the lines with a figure over this percentage.").PlaceHolder("PERCENT").StringVar(&f.over)
-	clause.Flag("pool", "Keep only this node pool. Repeatable.").PlaceHolder("NAME").StringsVar(&f.pools)
-	clause.Flag("namespace", "With --by namespace or pod, keep only this namespace. Repeatable.").Short('n').PlaceHolder("NAME").StringsVar(&f.namespaces)
-	clause.Flag("resource", "Keep only this resource. Repeatable.").PlaceHolder("NAME").StringsVar(&f.resources)
-	clause.Flag("label-columns", "With --by node or pod, add this node label as a column. Repeatable.").Short('L').PlaceHolder("KEY").StringsVar(&f.labels)
+	clause.Flag("by", "Group by node, pool, namespace or pod.").
+		Default("node").EnumVar(&f.by, "node", "pool", "namespace", "pod")
+	clause.Flag("basis", "Show percentages of allocatable or of capacity.").
+		Default("allocatable").EnumVar(&f.basis, "allocatable", "capacity")
+	clause.Flag("output", "Output format: table, json, yaml, csv or prometheus.").
+		Short('o').Default("table").EnumVar(&f.output, "table", "json", "yaml", "csv", prometheusOutput)
+	clause.Flag("sort", "Sort by name, or largest first by requested, limit, usage or free. "+
+		"The resource is cpu unless you name one, as in memory:usage.").
+		Default("name").StringVar(&f.sort)
+	clause.Flag("over", "Show only the lines with requests, limits or usage over this percentage.").
+		PlaceHolder("PERCENT").StringVar(&f.over)
+	clause.Flag("pool", "Show only this node pool. Repeatable.").
+		PlaceHolder("NAME").StringsVar(&f.pools)
+	clause.Flag("namespace", "With --by namespace or pod, show only this namespace. Repeatable.").
+		Short('n').PlaceHolder("NAME").StringsVar(&f.namespaces)
+	clause.Flag("resource", "Show only this resource. Repeatable.").
+		PlaceHolder("NAME").StringsVar(&f.resources)
+	clause.Flag("label-columns", "With --by node or pod, add this node label as a column. Repeatable.").
+		Short('L').PlaceHolder("KEY").StringsVar(&f.labels)
 	return command{clause: clause, run: f.run}
 }
 
@@ -50,33 +61,39 @@ func (f *reportFlags) run(ctx context.Context, env environment) error {
 		return err
 	}
 	if f.output == prometheusOutput {
-		return collector.New(func() collector.Snapshot { return snapshotOf(loaded) }, collector.Options{}).WriteText(env.stdout)
+		snapshot := func() collector.Snapshot { return snapshotOf(loaded) }
+		return collector.New(snapshot, collector.Options{}).WriteText(env.stdout)
 	}
 	options.Example = loaded.Example
-	r, err := report.New(loaded.Ledger, loaded.Books(), options)
+	result, err := breakdown.New(loaded.Books(), loaded.Ledger.Pods, options)
 	if err != nil {
 		return err
 	}
 	switch f.output {
 	case "json":
-		return r.WriteJSON(env.stdout)
+		return data.WriteReportJSON(env.stdout, result)
 	case "yaml":
-		return r.WriteYAML(env.stdout)
+		return data.WriteReportYAML(env.stdout, result)
 	case "csv":
-		return r.WriteCSV(env.stdout)
+		return data.WriteReportCSV(env.stdout, result)
 	}
-	return r.WriteTable(env.stdout, terminal.StyleOf(env.stdout))
+	return text.WriteReport(env.stdout, result, terminal.StyleOf(env.stdout))
 }
 
-func (f *reportFlags) options() (options report.Options, err error) {
-	options = report.Options{
-		By: report.Grouping(f.by), Basis: ledger.Basis(f.basis),
-		Pools: splitCommaLists(f.pools), Namespaces: splitCommaLists(f.namespaces), Labels: splitCommaLists(f.labels),
+func (f *reportFlags) options() (breakdown.Options, error) {
+	options := breakdown.Options{
+		By:         breakdown.Grouping(f.by),
+		Basis:      breakdown.Basis(f.basis),
+		Pools:      splitCommaLists(f.pools),
+		Namespaces: splitCommaLists(f.namespaces),
+		Labels:     splitCommaLists(f.labels),
 	}
 	for _, name := range splitCommaLists(f.resources) {
 		options.Resources = append(options.Resources, amount.Resource(name))
 	}
-	if options.Order, err = report.ParseOrder(f.sort); err != nil {
+	var err error
+	options.Order, err = breakdown.ParseOrder(f.sort)
+	if err != nil {
 		return options, fmt.Errorf("--sort: %w", err)
 	}
 	if f.over != "" {
@@ -86,13 +103,23 @@ func (f *reportFlags) options() (options report.Options, err error) {
 		}
 		options.Over = amount.Ratio{Value: percent / 100, Known: true}
 	}
-	switch selects := len(f.pools)+len(f.namespaces)+len(f.resources)+len(f.labels) > 0 || f.over != ""; {
-	case f.output == prometheusOutput && selects:
-		return options, errors.New("-o prometheus prints every series that /metrics would; only --node.selector narrows it")
-	case len(f.namespaces) > 0 && options.By != report.ByNamespace && options.By != report.ByPod:
-		return options, errors.New("--namespace needs --by namespace or --by pod")
-	case len(f.labels) > 0 && options.By != report.ByNode && options.By != report.ByPod:
-		return options, errors.New("--label-columns needs --by node or --by pod; to group by a label, use --by pool --pool.label KEY")
+	if err := f.checkCombination(options.By); err != nil {
+		return options, err
 	}
 	return options, checkLabelKeys("--label-columns", options.Labels)
+}
+
+// checkCombination refuses flags that would have no effect with the chosen grouping or format.
+func (f *reportFlags) checkCombination(by breakdown.Grouping) error {
+	selects := len(f.pools)+len(f.namespaces)+len(f.resources)+len(f.labels) > 0 || f.over != ""
+	switch {
+	case f.output == prometheusOutput && selects:
+		return errors.New("-o prometheus prints every series that /metrics would; only --node.selector narrows it")
+	case len(f.namespaces) > 0 && by.GroupsNodes():
+		return errors.New("--namespace needs --by namespace or --by pod")
+	case len(f.labels) > 0 && by != breakdown.ByNode && by != breakdown.ByPod:
+		return errors.New("--label-columns needs --by node or --by pod; " +
+			"to group by a label, use --by pool --pool.label KEY")
+	}
+	return nil
 }

@@ -34,14 +34,17 @@ func TestReserveJSON(t *testing.T) {
 			{amounts{100, 1843 * mi}, amounts{0, 300 * mi}, amounts{3900, 6049 * mi}, true},
 			{amounts{80, 783 * mi}, amounts{0, 300 * mi}, amounts{3920, 7109 * mi}, true},
 		},
-		"--provider ack --kubernetes-version 1.26 --cpu 4 --cpu 8 --memory 8Gi --memory 32Gi --reported-memory 7925980Ki,32611012Ki": {
+		"--provider ack --kubernetes-version 1.26 --cpu 4 --cpu 8 --memory 8Gi --memory 32Gi " +
+			"--reported-memory 7925980Ki,32611012Ki": {
 			{amounts{100, 1752 * mi}, amounts{0, 300 * mi}, amounts{3900, 5824732 * ki}, false},
 			{amounts{200, 3588 * mi}, amounts{0, 300 * mi}, amounts{7800, 28629700 * ki}, false},
 		},
-		"--provider EKS --kubernetes-version v1.29.0-eks-5e0fdde --cpu 16 --memory 64Gi --reported-memory 64333324Ki --eni-pods 234": {
+		"--provider EKS --kubernetes-version v1.29.0-eks-5e0fdde --cpu 16 --memory 64Gi " +
+			"--reported-memory 64333324Ki --eni-pods 234": {
 			{amounts{110, 2829 * mi}, amounts{0, 100 * mi}, amounts{15890, 61334028 * ki}, false},
 		},
-		"--provider gke --kubernetes-version 1.29 --cpu 2 --memory 2Gi --reported-memory 2024160Ki --instance-type e2-small": {
+		"--provider gke --kubernetes-version 1.29 --cpu 2 --memory 2Gi " +
+			"--reported-memory 2024160Ki --instance-type e2-small": {
 			{amounts{1060, 512 * mi}, amounts{0, 100 * mi}, amounts{940, 1397472 * ki}, false},
 		},
 	} {
@@ -68,10 +71,18 @@ func TestReserveTable(t *testing.T) {
 			"aks 1.33 2 8Gi 30 100m 1900m 5.0% 650Mi 100Mi ~7442Mi ~9.2%",
 			"~ is an estimate",
 		},
-		"--provider kubeadm --kubernetes-version 1.33 --cpu 2 --memory 1000Mi --reported-memory 900Mi": {"100Mi 800Mi 20.0%"},
-		"--provider eks --kubernetes-version 1.33 --cpu 2 --memory 512Mi":                              {"~0Mi ~100.0%", "too small", "ENI pod limit"},
-		"--provider aks --kubernetes-version 1.33 --cpu 2 --memory 8Gi --eni-pods 29":                  {"warning: --eni-pods has no effect"},
-		"--provider aks --kubernetes-version 1.33 --cpu 2 --memory 8G":                                 {"7.45Gi", "did you mean 8Gi?"},
+		"--provider kubeadm --kubernetes-version 1.33 --cpu 2 --memory 1000Mi --reported-memory 900Mi": {
+			"100Mi 800Mi 20.0%",
+		},
+		"--provider eks --kubernetes-version 1.33 --cpu 2 --memory 512Mi": {
+			"~0Mi ~100.0%", "too small", "ENI pod limit",
+		},
+		"--provider aks --kubernetes-version 1.33 --cpu 2 --memory 8Gi --eni-pods 29": {
+			"warning: --eni-pods has no effect",
+		},
+		"--provider aks --kubernetes-version 1.33 --cpu 2 --memory 8G": {
+			"7.45Gi", "did you mean 8Gi?",
+		},
 	} {
 		stdout, stderr, err := runReserve(t, args)
 		got := strings.Join(strings.Fields(stdout+stderr), " ")
@@ -86,8 +97,10 @@ func TestReserveTable(t *testing.T) {
 func TestReserveRefusesBadInput(t *testing.T) {
 	const gke, size = "--provider gke --kubernetes-version 1.33 ", " --cpu 2 --memory 8Gi"
 	for args, want := range map[string]string{
-		"--provider gce --kubernetes-version 1.33" + size:       `unknown provider "gce": the known ones are ack, aks, eks, gke, k3s, kubeadm, openshift`,
-		"--provider ack --kubernetes-version 1.18" + size:       "no ack policy covers Kubernetes 1.18: the earliest is for 1.20",
+		"--provider gce --kubernetes-version 1.33" + size: `unknown provider "gce": ` +
+			`the known ones are ack, aks, eks, gke, k3s, kubeadm, openshift`,
+		"--provider ack --kubernetes-version 1.18" + size: "no ack policy covers Kubernetes 1.18: " +
+			"the earliest is for 1.20",
 		"--provider openshift --kubernetes-version 4.16" + size: `"4.16" is not a Kubernetes version`,
 		gke + "--cpu 0 --memory 8Gi":                            "--cpu: must be above 0",
 		gke + "--cpu=-2 --memory 8Gi":                           `--cpu: "-2" is negative`,

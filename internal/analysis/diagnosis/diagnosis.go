@@ -1,0 +1,96 @@
+// Package diagnosis examines one node: whether it is in danger, why a figure is over 100%, and how its capacity
+// divides into reserved, requested and free. The result is plain data, which the views put into words.
+package diagnosis
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+)
+
+// State says whether a node takes new pods.
+type State = ledger.State
+
+// Schedulable is the only State in which it does.
+const Schedulable = ledger.Schedulable
+
+// Options says which node to examine.
+type Options struct {
+	Node string
+	// Example marks the example cluster.
+	Example bool
+}
+
+// Result is all that is known of one node.
+type Result struct {
+	Example bool
+
+	Node, Pool                         string
+	InstanceType, Zone, KubeletVersion string
+	State                              State
+
+	Danger  Danger
+	Over100 []Overage
+	// Resources has each resource that the node offers or its pods ask for, in display order.
+	Resources   []Resource
+	Reservation Reservation
+
+	// Pods is in order of namespace and name.
+	Pods []Pod
+	// PodsReported of the PodsExpected that run here have a usage reading.
+	PodsReported, PodsExpected int64
+}
+
+// New examines a node. pods lists the pods on a node. It fails only if there is no such node.
+func New(books *ledger.Books, pods func(node string) []ledger.PodBooks, options Options) (*Result, error) {
+	node, err := findNode(books, options.Node)
+	if err != nil {
+		return nil, err
+	}
+	result := diagnose(node, pods(node.Name))
+	result.Example = options.Example
+	return result, nil
+}
+
+func diagnose(node *ledger.NodeBooks, pods []ledger.PodBooks) *Result {
+	result := &Result{
+		Node:           node.Name,
+		Pool:           node.Pool,
+		InstanceType:   node.InstanceType,
+		Zone:           node.Zone,
+		KubeletVersion: node.KubeletVersion,
+		State:          node.State(),
+		Danger:         DangerOf(node),
+		Reservation:    reservationOf(node.Reservation),
+		PodsReported:   node.PodsReported,
+		PodsExpected:   node.PodsExpected,
+	}
+	for i := range node.Accounts {
+		result.Resources = append(result.Resources, resourceOf(node, &node.Accounts[i]))
+	}
+	for _, pod := range pods {
+		result.Pods = append(result.Pods, podOf(pod))
+	}
+	for _, overage := range node.Overages {
+		result.Over100 = append(result.Over100, overageOf(node, overage, pods))
+	}
+	return result
+}
+
+func findNode(books *ledger.Books, name string) (*ledger.NodeBooks, error) {
+	const maxSuggestions = 5
+	if node := books.Node(name); node != nil {
+		return node, nil
+	}
+	var similar []string
+	for _, node := range books.Nodes {
+		if len(similar) < maxSuggestions && strings.Contains(node.Name, strings.ToLower(name)) {
+			similar = append(similar, node.Name)
+		}
+	}
+	if len(similar) == 0 {
+		return nil, fmt.Errorf("there is no node %q; report lists the nodes", name)
+	}
+	return nil, fmt.Errorf("there is no node %q; did you mean %s?", name, strings.Join(similar, " or "))
+}

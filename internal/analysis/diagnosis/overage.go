@@ -1,0 +1,69 @@
+package diagnosis
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+)
+
+// Reason is why a figure is over allocatable. It is a cause, and does not say whether the node is in danger.
+type Reason = ledger.Reason
+
+// The reasons.
+const (
+	OverCapacity            = ledger.OverCapacity
+	UsageInReserved         = ledger.UsageInReserved
+	PodsOverAllocatable     = ledger.PodsOverAllocatable
+	SystemOverReservation   = ledger.SystemOverReservation
+	SystemUsageCounted      = ledger.SystemUsageCounted
+	LimitsOvercommitted     = ledger.LimitsOvercommitted
+	RequestsOverAllocatable = ledger.RequestsOverAllocatable
+)
+
+const maxHeaviestPods = 5
+
+// Overage is one figure that is over 100% of allocatable.
+type Overage struct {
+	Resource Resource
+	Figure   Figure
+	Reason   Reason
+	// Heaviest lists the few pods that add most to the figure, largest first.
+	Heaviest []PodDemand
+}
+
+// PodDemand is a named pod's demand on one resource.
+type PodDemand struct {
+	Namespace, Name string
+	Demand
+}
+
+func overageOf(node *ledger.NodeBooks, overage ledger.Overage, pods []ledger.PodBooks) Overage {
+	account := node.Accounts.Of(overage.Resource)
+	return Overage{
+		Resource: resourceOf(node, account),
+		Figure:   figureOf(node, account, overage.Measure),
+		Reason:   overage.Reason,
+		Heaviest: heaviestPods(pods, overage.Resource, overage.Measure),
+	}
+}
+
+func heaviestPods(pods []ledger.PodBooks, resource amount.Resource, measure Measure) []PodDemand {
+	if resource == amount.Pods {
+		return nil // every pod counts as one
+	}
+	weight := func(pod ledger.PodBooks) int64 {
+		demand := ledger.DemandOf(pod.Demands, resource)
+		return demand.Amount(measure).Value
+	}
+	ranked := slices.DeleteFunc(slices.Clone(pods), func(pod ledger.PodBooks) bool { return weight(pod) == 0 })
+	slices.SortStableFunc(ranked, func(a, b ledger.PodBooks) int { return cmp.Compare(weight(b), weight(a)) })
+
+	var heaviest []PodDemand
+	for _, pod := range ranked[:min(len(ranked), maxHeaviestPods)] {
+		demand := demandOf(ledger.DemandOf(pod.Demands, resource))
+		heaviest = append(heaviest, PodDemand{Namespace: pod.Namespace, Name: pod.Name, Demand: demand})
+	}
+	return heaviest
+}

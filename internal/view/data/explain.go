@@ -1,0 +1,149 @@
+package data
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
+)
+
+type explainDocument struct {
+	Example     bool               `json:"example,omitempty"`
+	Node        string             `json:"node"`
+	Pool        string             `json:"pool"`
+	State       string             `json:"state"`
+	Danger      explainDanger      `json:"danger"`
+	Over100     []explainOverage   `json:"over100"`
+	Resources   []explainResource  `json:"resources"`
+	Reservation explainReservation `json:"reservation"`
+	Pods        []explainPod       `json:"pods"`
+}
+
+type explainDanger struct {
+	Level                 diagnosis.Level   `json:"level"`
+	Causes                []diagnosis.Cause `json:"causes"`
+	EvictionHeadroomBytes json.Number       `json:"evictionHeadroomBytes,omitempty"`
+}
+
+type explainOverage struct {
+	Resource amount.Resource   `json:"resource"`
+	Measure  diagnosis.Measure `json:"measure"`
+	Reason   diagnosis.Reason  `json:"reason"`
+}
+
+type explainResource struct {
+	resourceFigures
+	ReservedParts      *reservedParts `json:"reservedParts,omitempty"`
+	DaemonSetRequested json.Number    `json:"daemonSetRequested,omitempty"`
+	SystemUsage        json.Number    `json:"systemUsage,omitempty"`
+}
+
+// reservedParts is spelt like the values of the metrics' "part" label.
+type reservedParts struct {
+	Kube        json.Number `json:"kube"`
+	System      json.Number `json:"system"`
+	Eviction    json.Number `json:"eviction"`
+	HugePages   json.Number `json:"hugepages"`
+	Unexplained json.Number `json:"unexplained"`
+}
+
+type explainReservation struct {
+	State  string `json:"state"`
+	Source string `json:"source"`
+	Policy string `json:"policy,omitempty"`
+	Rule   string `json:"rule,omitempty"`
+}
+
+type explainPod struct {
+	Namespace string            `json:"namespace"`
+	Pod       string            `json:"pod"`
+	Resources []resourceFigures `json:"resources"`
+}
+
+// WriteExplainJSON writes one object for the node. An empty list is written as [], never as null.
+func WriteExplainJSON(w io.Writer, result *diagnosis.Result) error {
+	document := explainDocument{
+		Example: result.Example,
+		Node:    result.Node,
+		Pool:    result.Pool,
+		State:   result.State.String(),
+		Danger: explainDanger{
+			Level:                 result.Danger.Level,
+			Causes:                append([]diagnosis.Cause{}, result.Danger.Causes...),
+			EvictionHeadroomBytes: number(amount.Memory, result.Danger.EvictionHeadroom),
+		},
+		Over100:   make([]explainOverage, len(result.Over100)),
+		Resources: make([]explainResource, len(result.Resources)),
+		Reservation: explainReservation{
+			State:  result.Reservation.State.String(),
+			Source: result.Reservation.Source.String(),
+			Policy: result.Reservation.Policy,
+			Rule:   result.Reservation.Rule,
+		},
+		Pods: make([]explainPod, len(result.Pods)),
+	}
+	for i, overage := range result.Over100 {
+		document.Over100[i] = explainOverage{
+			Resource: overage.Resource.Name,
+			Measure:  overage.Figure.Measure,
+			Reason:   overage.Reason,
+		}
+	}
+	for i := range result.Resources {
+		document.Resources[i] = explainResourceOf(&result.Resources[i])
+	}
+	for i, pod := range result.Pods {
+		document.Pods[i] = explainPodOf(pod)
+	}
+	return WriteJSON(w, document)
+}
+
+func explainResourceOf(resource *diagnosis.Resource) explainResource {
+	name := resource.Name
+	known := func(value int64) json.Number { return number(name, amount.Some(value)) }
+	out := explainResource{
+		resourceFigures: resourceFigures{
+			Resource:       name,
+			Unit:           name.Unit(),
+			Capacity:       known(resource.Capacity),
+			Allocatable:    known(resource.Allocatable),
+			Reserved:       number(name, resource.Reserved),
+			Requested:      number(name, resource.Requested.Amount),
+			Limit:          number(name, resource.Limit.Amount),
+			Usage:          number(name, resource.Usage.Amount),
+			PodUsage:       number(name, resource.PodUsage),
+			Free:           number(name, resource.Free),
+			RequestedRatio: ratio(resource.Requested.OfAllocatable),
+			LimitRatio:     ratio(resource.Limit.OfAllocatable),
+			UsageRatio:     ratio(resource.Usage.OfAllocatable),
+		},
+		DaemonSetRequested: number(name, resource.DaemonSets),
+		SystemUsage:        number(name, resource.SystemUsage),
+	}
+	if resource.Reserved.Known {
+		parts := resource.ReservedParts
+		out.ReservedParts = &reservedParts{
+			Kube:        known(parts.Kube),
+			System:      known(parts.System),
+			Eviction:    known(parts.Eviction),
+			HugePages:   known(parts.HugePages),
+			Unexplained: known(parts.Unexplained),
+		}
+	}
+	return out
+}
+
+func explainPodOf(pod diagnosis.Pod) explainPod {
+	out := explainPod{Namespace: pod.Namespace, Pod: pod.Name, Resources: make([]resourceFigures, len(pod.Demands))}
+	for i, demand := range pod.Demands {
+		out.Resources[i] = resourceFigures{
+			Resource:  demand.Resource,
+			Unit:      demand.Resource.Unit(),
+			Requested: number(demand.Resource, demand.Requested),
+			Limit:     number(demand.Resource, demand.Limit),
+			Usage:     number(demand.Resource, demand.Usage),
+		}
+	}
+	return out
+}

@@ -1,0 +1,131 @@
+package data
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
+)
+
+type reportDocument struct {
+	Example bool               `json:"example,omitempty"`
+	By      breakdown.Grouping `json:"by"`
+	Basis   breakdown.Basis    `json:"basis"`
+	Rows    []reportRow        `json:"rows"`
+	Total   reportRow          `json:"total"`
+}
+
+type reportRow struct {
+	Namespace             string            `json:"namespace,omitempty"`
+	Pod                   string            `json:"pod,omitempty"`
+	Node                  string            `json:"node,omitempty"`
+	Pool                  string            `json:"pool,omitempty"`
+	Nodes                 *int64            `json:"nodes,omitempty"`
+	State                 string            `json:"state,omitempty"`
+	Pressure              []string          `json:"pressure,omitempty"`
+	EvictionHeadroomBytes json.Number       `json:"evictionHeadroomBytes,omitempty"`
+	Labels                map[string]string `json:"labels,omitempty"`
+	Resources             []reportLine      `json:"resources"`
+}
+
+// resourceFigures is one resource in base units, as both report and explain write it.
+// What is unknown, or does not apply, is left out.
+type resourceFigures struct {
+	Resource       amount.Resource `json:"resource"`
+	Unit           string          `json:"unit"`
+	Capacity       json.Number     `json:"capacity,omitempty"`
+	Allocatable    json.Number     `json:"allocatable,omitempty"`
+	Reserved       json.Number     `json:"reserved,omitempty"`
+	Requested      json.Number     `json:"requested,omitempty"`
+	Limit          json.Number     `json:"limit,omitempty"`
+	Usage          json.Number     `json:"usage,omitempty"`
+	UsagePartial   bool            `json:"usagePartial,omitempty"`
+	PodUsage       json.Number     `json:"podUsage,omitempty"`
+	Free           json.Number     `json:"free,omitempty"`
+	RequestedRatio json.Number     `json:"requestedRatio,omitempty"`
+	LimitRatio     json.Number     `json:"limitRatio,omitempty"`
+	UsageRatio     json.Number     `json:"usageRatio,omitempty"`
+}
+
+type reportLine struct {
+	resourceFigures
+	Over100 []reportOverage `json:"over100,omitempty"`
+}
+
+type reportOverage struct {
+	Measure breakdown.Measure `json:"measure"`
+	Reason  diagnosis.Reason  `json:"reason"`
+}
+
+// WriteReportJSON writes one object with the rows and their total.
+func WriteReportJSON(w io.Writer, result *breakdown.Result) error {
+	return WriteJSON(w, reportDocumentOf(result))
+}
+
+// WriteReportYAML writes the same object as WriteReportJSON.
+func WriteReportYAML(w io.Writer, result *breakdown.Result) error {
+	return writeYAML(w, reportDocumentOf(result))
+}
+
+func reportDocumentOf(result *breakdown.Result) reportDocument {
+	document := reportDocument{
+		Example: result.Example,
+		By:      result.By,
+		Basis:   result.Basis,
+		Rows:    make([]reportRow, len(result.Rows)),
+		Total:   reportRowOf(&result.Total),
+	}
+	for i := range result.Rows {
+		document.Rows[i] = reportRowOf(&result.Rows[i])
+	}
+	return document
+}
+
+func reportRowOf(row *breakdown.Row) reportRow {
+	out := reportRow{
+		Namespace: row.Namespace,
+		Pod:       row.Pod,
+		Node:      row.Node,
+		Pool:      row.Pool,
+		Labels:    row.Labels,
+		Resources: make([]reportLine, len(row.Lines)),
+	}
+	if row.Nodes.Known {
+		out.Nodes = &row.Nodes.Value
+	}
+	if row.Status != nil {
+		out.State = row.Status.State.String()
+		out.Pressure = row.Status.Danger.Pressure
+		out.EvictionHeadroomBytes = number(amount.Memory, row.Status.Danger.EvictionHeadroom)
+	}
+	for i := range row.Lines {
+		out.Resources[i] = reportLineOf(&row.Lines[i])
+	}
+	return out
+}
+
+func reportLineOf(line *breakdown.Line) reportLine {
+	resource := line.Resource
+	out := reportLine{resourceFigures: resourceFigures{
+		Resource:       resource,
+		Unit:           resource.Unit(),
+		Capacity:       number(resource, line.Capacity),
+		Allocatable:    number(resource, line.Allocatable),
+		Reserved:       number(resource, line.Reserved),
+		Requested:      number(resource, line.Requested.Amount),
+		Limit:          number(resource, line.Limit.Amount),
+		Usage:          number(resource, line.Usage.Amount),
+		UsagePartial:   line.Usage.Partial,
+		PodUsage:       number(resource, line.PodUsage),
+		Free:           number(resource, line.Free),
+		RequestedRatio: ratio(line.Requested.Ratio),
+		LimitRatio:     ratio(line.Limit.Ratio),
+		UsageRatio:     ratio(line.Usage.Ratio),
+	}}
+	for _, overage := range line.Over100 {
+		out.Over100 = append(out.Over100, reportOverage{Measure: overage.Measure, Reason: overage.Reason})
+	}
+	return out
+}

@@ -1,0 +1,91 @@
+package data
+
+import (
+	"encoding/csv"
+	"io"
+	"strings"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
+)
+
+// WriteReportCSV writes a record for each row and resource. It has no total, which a spreadsheet would count twice.
+func WriteReportCSV(w io.Writer, result *breakdown.Result) error {
+	out := csv.NewWriter(w)
+	columns := result.Columns()
+
+	var header []string
+	for _, column := range columns {
+		header = append(header, escapeFormula(column.Name))
+	}
+	for _, field := range csvFields(result, &reportRow{}, &reportLine{}) {
+		header = append(header, field.name)
+	}
+	if err := out.Write(header); err != nil {
+		return err
+	}
+
+	for i := range result.Rows {
+		row := reportRowOf(&result.Rows[i])
+		for _, line := range row.Resources {
+			record := make([]string, 0, len(header))
+			for _, column := range columns {
+				record = append(record, escapeFormula(column.Value(&result.Rows[i])))
+			}
+			for _, field := range csvFields(result, &row, &line) {
+				record = append(record, field.value)
+			}
+			if err := out.Write(record); err != nil {
+				return err
+			}
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+type csvField struct{ name, value string }
+
+// csvFields lists the fields that follow a record's naming columns. Which there are depends only on the grouping.
+func csvFields(result *breakdown.Result, row *reportRow, line *reportLine) []csvField {
+	fields := []csvField{
+		{"resource", escapeFormula(string(line.Resource))},
+		{"unit", line.Unit},
+		{"requested", line.Requested.String()},
+		{"limit", line.Limit.String()},
+		{"usage", line.Usage.String()},
+		{"basis", string(result.Basis)},
+		{"requested_ratio", line.RequestedRatio.String()},
+		{"limit_ratio", line.LimitRatio.String()},
+		{"usage_ratio", line.UsageRatio.String()},
+	}
+	if result.By.GroupsNodes() {
+		fields = append(fields,
+			csvField{"capacity", line.Capacity.String()},
+			csvField{"allocatable", line.Allocatable.String()},
+			csvField{"reserved", line.Reserved.String()},
+			csvField{"pod_usage", line.PodUsage.String()},
+			csvField{"free", line.Free.String()},
+		)
+	}
+	if result.By == breakdown.ByNode {
+		var reasons []string
+		for _, overage := range line.Over100 {
+			reasons = append(reasons, string(overage.Reason))
+		}
+		fields = append(fields,
+			csvField{"pressure", strings.Join(row.Pressure, " ")},
+			csvField{"eviction_headroom_bytes", row.EvictionHeadroomBytes.String()},
+			csvField{"over_100", strings.Join(reasons, " ")},
+		)
+	}
+	return fields
+}
+
+// escapeFormula keeps a spreadsheet from running a name or a label as a formula.
+// Leading white space counts too, because spreadsheets skip it.
+func escapeFormula(text string) string {
+	if text != "" && strings.ContainsAny(text[:1], "=+-@ \t\r\n") {
+		return "'" + text
+	}
+	return text
+}

@@ -1,0 +1,77 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
+	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+)
+
+// systemUsage compares what runs outside pods with what is reserved for it.
+func (p *explainPage) systemUsage() {
+	p.heading("The system against its reservation")
+	left, right := terminal.Left, terminal.Right
+	table := &terminal.Table{Indent: indent}
+	table.Row(terminal.Cell{}, right("node"), right("- pods"), right("= system"), right("held back"), right("used"))
+	anyKnown := false
+	for _, resource := range p.Resources {
+		if !resource.SystemUsage.Known {
+			continue
+		}
+		anyKnown = true
+		table.Row(
+			left(string(resource.Name)),
+			right(sumTerm(resource.Name, resource.Usage.Amount.Value)),
+			right(sumTerm(resource.Name, resource.PodUsage.Value)),
+			right(sumTerm(resource.Name, resource.SystemUsage.Value)),
+			right(sumTerm(resource.Name, resource.SystemReserved)),
+			right(resource.SystemRatio.String()),
+		)
+	}
+	if !anyKnown {
+		p.paragraph("Unknown: this needs fresh readings of the node and of four in five of its running pods.")
+		return
+	}
+	p.table(table)
+	p.remedies()
+}
+
+// remedies gives the kubelet settings that would cover the system's usage, and what they would cost.
+func (p *explainPage) remedies() {
+	var settings, outcomes []string
+	for _, resource := range p.Resources {
+		if resource.Remedy != nil {
+			settings = append(settings, remedySetting(resource.Name, resource.Remedy))
+			outcomes = append(outcomes, remedyOutcome(resource.Name, resource.Remedy))
+		}
+	}
+	if len(settings) == 0 {
+		p.paragraph("The reservation covers it.")
+		return
+	}
+	p.paragraph("These kubelet settings would cover it. " +
+		"They come from one reading, which overstates the system, so check a longer period first.")
+	p.out.WriteString(indent + indent + "systemReserved:\n")
+	for _, setting := range settings {
+		p.out.WriteString(indent + indent + indent + setting + "\n")
+	}
+	p.paragraph(strings.Join(outcomes, " "))
+	p.paragraph("Raising a reservation can evict pods. Make the change in the node pool's settings, not on the node.")
+}
+
+func remedySetting(resource amount.Resource, remedy *diagnosis.Remedy) string {
+	if !remedy.Setting.Known {
+		return fmt.Sprintf("%s: today's value, which is unknown, + %s", resource, resource.Exact(remedy.Increase))
+	}
+	return fmt.Sprintf("%s: %q", resource, resource.Exact(remedy.Setting.Value))
+}
+
+func remedyOutcome(resource amount.Resource, remedy *diagnosis.Remedy) string {
+	outcome := "today's pods would still fit"
+	if remedy.Shortfall > 0 {
+		outcome = "today's pods would not fit, by " + sumTerm(resource, remedy.Shortfall)
+	}
+	return fmt.Sprintf("Allocatable %s would be %s, and %s.", resource, sumTerm(resource, remedy.Allocatable), outcome)
+}

@@ -1,0 +1,143 @@
+package text
+
+import (
+	"cmp"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
+	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+)
+
+// partialMark follows a figure that is only a lower bound. The legend explains it.
+const partialMark = "*"
+
+// reportTable is the table of a report as it is being written.
+type reportTable struct {
+	*breakdown.Result
+	style terminal.Style
+}
+
+// WriteReport writes a line for each row and resource, then the totals and why any node is over 100%.
+func WriteReport(w io.Writer, result *breakdown.Result, style terminal.Style) error {
+	var banner string
+	if result.Example {
+		banner = exampleBanner(style)
+	}
+	table := reportTable{Result: result, style: style}.render()
+	legend := terminal.Wrap("", reportLegend(result))
+	_, err := io.WriteString(w, banner+table+"\n"+legend+reportOverages(result, style))
+	return err
+}
+
+func (t reportTable) render() string {
+	columns := t.Columns()
+	var table terminal.Table
+	table.BoldRow(t.headings(columns)...)
+	for i := range t.Rows {
+		row := &t.Rows[i]
+		names := make([]terminal.Cell, len(columns))
+		for j, column := range columns {
+			names[j] = terminal.Left(cmp.Or(column.Value(row), amount.Unknown))
+		}
+		t.addLines(table.Row, names, row.Lines)
+	}
+	names := make([]terminal.Cell, len(columns))
+	names[0] = terminal.Left("TOTAL")
+	t.addLines(table.BoldRow, names, t.Total.Lines)
+	return table.Render(t.style)
+}
+
+func (t reportTable) headings(columns []breakdown.Column) []terminal.Cell {
+	var cells []terminal.Cell
+	for _, column := range columns {
+		// A label's key loses its prefix, as in kubectl get -L.
+		cells = append(cells, terminal.Left(strings.ToUpper(path.Base(column.Name))))
+	}
+	cells = append(cells, terminal.Left("RESOURCE"))
+	if t.By.GroupsNodes() {
+		cells = append(cells, terminal.Right(strings.ToUpper(string(t.Basis))))
+	}
+	for _, measure := range breakdown.Measures() {
+		cells = append(cells, terminal.Right(strings.ToUpper(string(measure))), terminal.Right("%"))
+		if t.hasBar(measure) {
+			cells = append(cells, terminal.Cell{})
+		}
+	}
+	if t.By.GroupsNodes() {
+		cells = append(cells, terminal.Right("FREE"))
+	}
+	return cells
+}
+
+// hasBar is false for limits, because they take up no room on a node.
+func (t reportTable) hasBar(measure breakdown.Measure) bool {
+	return t.style.Bars && measure != breakdown.Limit
+}
+
+func (t reportTable) addLines(addRow func(...terminal.Cell), names []terminal.Cell, lines []breakdown.Line) {
+	if len(lines) == 0 {
+		addRow(names...)
+	}
+	for i := range lines {
+		if !t.isUnusedStorage(&lines[i]) {
+			addRow(slices.Concat(names, t.lineCells(&lines[i]))...)
+		}
+	}
+}
+
+// isUnusedStorage picks the lines that are shown only if asked for by name.
+// Few clusters request ephemeral storage, and it would add a line of zeros to every node.
+func (t reportTable) isUnusedStorage(line *breakdown.Line) bool {
+	unused := line.Requested.Amount.Value == 0 && line.Limit.Amount.Value == 0
+	return line.Resource == amount.EphemeralStorage && unused && len(t.Resources) == 0
+}
+
+func (t reportTable) lineCells(line *breakdown.Line) []terminal.Cell {
+	cells := []terminal.Cell{terminal.Left(string(line.Resource))}
+	if t.By.GroupsNodes() {
+		cells = append(cells, terminal.Right(line.BasisSize.Human(line.Resource)))
+	}
+	for _, figure := range line.Figures() {
+		cells = append(cells, t.figureCells(line.Resource, figure)...)
+	}
+	if t.By.GroupsNodes() {
+		cells = append(cells, terminal.Right(line.Free.Human(line.Resource)))
+	}
+	return cells
+}
+
+// figureCells is an amount, its percentage and perhaps its bar.
+func (t reportTable) figureCells(resource amount.Resource, figure breakdown.Figure) []terminal.Cell {
+	value := figure.Amount.Human(resource)
+	if figure.Partial {
+		value += partialMark
+	}
+	tone := figureTone(figure)
+	cells := []terminal.Cell{terminal.Right(value), terminal.Right(figure.Ratio.String()).In(tone)}
+	if !t.hasBar(figure.Measure) {
+		return cells
+	}
+	if !figure.Ratio.Known {
+		return append(cells, terminal.Cell{})
+	}
+	return append(cells, terminal.Left(terminal.Bar(figure.Ratio.Value)).In(tone))
+}
+
+// figureTone is milder for limits, which are allowed to be over 100%.
+func figureTone(figure breakdown.Figure) terminal.Tone {
+	const nearlyFull = 0.9
+	isLimit := figure.Measure == breakdown.Limit
+	switch {
+	case figure.Fullness > 1 && isLimit:
+		return terminal.Warning
+	case figure.Fullness > 1:
+		return terminal.Alarm
+	case figure.Fullness >= nearlyFull && !isLimit:
+		return terminal.Warning
+	}
+	return ""
+}
