@@ -35,7 +35,7 @@ e2e: ## against real servers on loopback
 bench: ## beside kube-state-metrics; needs Linux, 16 GiB and a quiet machine
 	tools/install.sh kubernetes etcd prometheus kube-state-metrics
 	go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 2h ./e2e/bench
-	go test -run '^$$' -bench Classes -benchtime 100x ./collector
+	go test -run '^$$' -bench Classes -benchtime 100x ./internal/app
 
 bench-observer: ## 1,000 indicants on a real API server
 	tools/install.sh kubernetes etcd prometheus

@@ -3,7 +3,6 @@ package alerts
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -11,12 +10,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
-	"github.com/capacity-exporter/capacity-exporter/internal/config"
+	"github.com/capacity-exporter/capacity-exporter/internal/app"
 	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
-	"github.com/capacity-exporter/capacity-exporter/internal/health"
-	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
-	"github.com/capacity-exporter/capacity-exporter/internal/load"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
+	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
 )
 
 type machine struct{ labels, version, capacity, allocatable string }
@@ -58,7 +56,7 @@ func requesting(requests string) pod { return pod{requests: requests} }
 func pods(count int, each pod) []pod { return slices.Repeat([]pod{each}, count) }
 
 // cluster is what an exporter reads. Its first object is a node.
-type cluster []object.Object
+type cluster []kube.Object
 
 const light = "cpu=100m memory=300Mi"
 
@@ -85,7 +83,7 @@ func (m machine) nodes(count int, usage string, pods ...pod) cluster {
 	return c
 }
 
-func (c cluster) and(more ...object.Object) cluster { return slices.Concat(c, more) }
+func (c cluster) and(more ...kube.Object) cluster { return slices.Concat(c, more) }
 
 func (c cluster) cordoned() cluster {
 	c[0].(*corev1.Node).Spec.Unschedulable = true
@@ -119,29 +117,22 @@ func (c cluster) snapshot(t *testing.T) *collector.Snapshot { return c.snapshotU
 // snapshotUnder reads the cluster with these settings in the config file.
 func (c cluster) snapshotUnder(t *testing.T, settings string) *collector.Snapshot {
 	t.Helper()
-	parsed, err := config.Parse(strings.NewReader("version: 1\n" + settings))
+	options := app.Options{
+		Purposes: kube.ForUsage, MaxStaleness: time.Minute, Config: app.Config{Config: statetest.Config(t, settings)},
+	}
+	input := app.Input{Objects: c.and(kube.NewSnapshotHeader(start())), Warn: func(string) {}}
+	opened, err := app.Read(t.Context(), input, options)
 	must(t, err)
-	options := load.Options{
-		Rules: ledger.Rules{Pools: parsed.NodePools}, ResourcePools: parsed.ResourcePools, Idle: parsed.Idle,
-		MaxStaleness: time.Minute, Warn: func(string) {},
-	}
-	loader := load.New(options)
-	for _, o := range c {
-		must(t, loader.Add(o))
-	}
-	for _, kind := range options.Kinds() {
-		loader.Listed(kind)
-	}
-	loaded, err := loader.Finish(start())
-	must(t, err)
-	return &collector.Snapshot{Books: loaded.Books(), Sources: sources(), Headroom: loaded.Headroom, Idle: loaded.Idle}
+	snapshot := opened.Snapshot()
+	snapshot.Sources = sources()
+	return &snapshot
 }
 
 // sources are all up but the lost ones, which last answered at the start.
-func sources(lost ...string) []health.Status {
-	var all []health.Status
-	for _, name := range []string{health.Nodes, health.Pods, health.NodeMetrics, health.PodMetrics, health.IdleMetrics} {
-		all = append(all, health.Status{Name: name, Up: !slices.Contains(lost, name), LastSuccess: start()})
+func sources(lost ...string) []state.SourceStatus {
+	var all []state.SourceStatus
+	for _, name := range []string{"nodes", "pods", "node_metrics", "pod_metrics", "idle_metrics"} {
+		all = append(all, state.SourceStatus{Name: name, Up: !slices.Contains(lost, name), LastSuccess: start()})
 	}
 	return all
 }
@@ -155,9 +146,9 @@ func without(t *testing.T, lost ...string) *collector.Snapshot {
 
 // starting is what an exporter serves before its first sync.
 func starting() *collector.Snapshot {
-	snapshot := &collector.Snapshot{Books: ledger.New(ledger.Rules{}).Books(ledger.Known{})}
+	snapshot := &collector.Snapshot{}
 	for _, source := range sources() {
-		snapshot.Sources = append(snapshot.Sources, health.Status{Name: source.Name})
+		snapshot.Sources = append(snapshot.Sources, state.SourceStatus{Name: source.Name})
 	}
 	return snapshot
 }

@@ -3,8 +3,6 @@ package alerts
 import (
 	"testing"
 	"time"
-
-	"github.com/capacity-exporter/capacity-exporter/internal/health"
 )
 
 const exporterDown = "CapacityExporterDown"
@@ -25,7 +23,7 @@ func TestExporterDown(t *testing.T) {
 			[]target{{"east", "a", healthy}, {"west", "a", healthy}}, []target{{"west", "a", healthy}}, []string{exporterDown + " cluster=east"},
 		},
 		"one of two replicas loses its sources": {
-			nil, []target{{"", "a", healthy}, {"", "b", without(t, health.Nodes, health.NodeMetrics)}}, nil,
+			nil, []target{{"", "a", healthy}, {"", "b", without(t, "nodes", "node_metrics")}}, nil,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
-	"github.com/capacity-exporter/capacity-exporter/internal/health"
+	"github.com/capacity-exporter/capacity-exporter/internal/config"
 )
 
 // fault is a state that fires one alert and no other, beside a state just short of it that fires none.
@@ -108,16 +108,16 @@ func workloadFaults(t *testing.T) []fault {
 func exporterFaults(t *testing.T) []fault {
 	reloaded := func(accepted bool) *collector.Snapshot {
 		snapshot := without(t)
-		snapshot.Reload = &health.Status{Up: accepted, LastSuccess: start().Add(-time.Hour)}
+		snapshot.Reload = &config.ReloadStatus{Up: accepted, LastSuccess: start().Add(-time.Hour)}
 		return snapshot
 	}
 	return []fault{
 		{"pods are lost", "CapacityExporterStale source=pods", 15 * time.Minute,
-			"can read pods. The last success was 15m 0s ago.", without(t, health.Pods), without(t)},
+			"can read pods. The last success was 15m 0s ago.", without(t, "pods"), without(t)},
 		{"metrics-server is lost", "CapacityExporterWithoutUsage source=node_metrics", 30 * time.Minute,
-			"has had node_metrics from metrics-server", without(t, health.NodeMetrics), without(t)},
+			"has had node_metrics from metrics-server", without(t, "node_metrics"), without(t)},
 		{"idle workloads' usage is lost", "CapacityExporterWithoutUsage source=idle_metrics", 30 * time.Minute,
-			"has had idle_metrics from metrics-server", without(t, health.IdleMetrics), without(t)},
+			"has had idle_metrics from metrics-server", without(t, "idle_metrics"), without(t)},
 		{"a bad config", "CapacityExporterConfigRejected", 15 * time.Minute,
 			"the last good config, read 1h 15m 0s ago.", reloaded(false), reloaded(true)},
 	}

@@ -10,8 +10,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
-	"github.com/capacity-exporter/capacity-exporter/internal/idle"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 func quota(hard, used string) *corev1.ResourceQuota {
@@ -20,7 +19,7 @@ func quota(hard, used string) *corev1.ResourceQuota {
 		Spec:       corev1.ResourceQuotaSpec{Hard: fixture.Resources(hard)},
 		Status:     corev1.ResourceQuotaStatus{Hard: fixture.Resources(hard), Used: fixture.Resources(used)},
 	}
-	object.ResourceQuota.Stamp(quota)
+	kube.ResourceQuota.Stamp(quota)
 	return quota
 }
 
@@ -72,7 +71,7 @@ func idleFaults(t *testing.T) []fault {
 		return c.snapshotUnder(t, settings)
 	}
 	stoppedFor := func(duration time.Duration) *collector.Snapshot {
-		return plain().node("n1", light).and(&idle.Document{ObjectMeta: metav1.ObjectMeta{
+		return plain().node("n1", light).and(&kube.CustomResource{ObjectMeta: metav1.ObjectMeta{
 			Namespace: "shop", Name: "old", Annotations: map[string]string{"stopped": start().Add(-duration).Format(time.RFC3339)},
 		}}).snapshotUnder(t, "classes: [{name: small, cpu: 1, memory: 1Gi}]\n"+settings)
 	}

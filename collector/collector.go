@@ -1,6 +1,5 @@
 // Package collector holds the one catalogue of metrics, and yields it both to a
-// Prometheus registry and as streamed text. It only formats: it imports the
-// ledger and other pure packages, and never a source.
+// Prometheus registry and as streamed text. Package capacity opens a cluster for it.
 package collector
 
 //go:generate go test -run TestGolden -update .
@@ -10,27 +9,27 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/headroom"
-	"github.com/capacity-exporter/capacity-exporter/internal/health"
-	"github.com/capacity-exporter/capacity-exporter/internal/idle"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
+	"github.com/capacity-exporter/capacity-exporter/internal/config"
+	"github.com/capacity-exporter/capacity-exporter/internal/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
-// Snapshot is all that one scrape reads.
+// Snapshot is all that one scrape reads. Get one from a capacity.Cluster: its fields are not
+// for outside use, and their types may change. Its zero value means "not synced yet".
 type Snapshot struct {
 	Books   *ledger.Books
-	Sources []health.Status
+	Sources []state.SourceStatus
 	// Example marks the example cluster.
 	Example bool
 
-	// Headroom holds the classes, and what decides whether they may start.
-	Headroom headroom.Rules
+	// Headroom holds the resource pools, and the count of each class.
+	Headroom fit.Headroom
 	// Idle is nil unless idle workloads are reported.
 	Idle *idle.Report
 	// Reload is the state of the configuration file, if one is watched.
-	Reload *health.Status
-
-	classes []headroom.Class
+	Reload *config.ReloadStatus
 }
 
 // Options turns groups of series off.
@@ -43,7 +42,6 @@ type Options struct {
 type Collector struct {
 	snapshot func() Snapshot
 	families []family
-	counter  headroom.Counter
 }
 
 // New returns a Collector that calls snapshot once for each scrape.
@@ -59,7 +57,9 @@ func New(snapshot func() Snapshot, options Options) *Collector {
 
 func (c *Collector) read() Snapshot {
 	snapshot := c.snapshot()
-	snapshot.classes = c.counter.Count(snapshot.Books, &snapshot.Headroom)
+	if snapshot.Books == nil {
+		snapshot.Books = &ledger.Books{}
+	}
 	return snapshot
 }
 

@@ -1,11 +1,10 @@
-package collector
+package collector_test
 
 import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
@@ -14,46 +13,47 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
+	"github.com/capacity-exporter/capacity-exporter/collector"
+	"github.com/capacity-exporter/capacity-exporter/internal/app"
 	"github.com/capacity-exporter/capacity-exporter/internal/demo"
 	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
-	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
-	"github.com/capacity-exporter/capacity-exporter/internal/load"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
 )
 
-func loadObjects(t testing.TB, options load.Options, objects []object.Object) *load.Cluster {
+// snapshotOf is what serve shows of these objects, under a configuration that lacks its version line.
+func snapshotOf(t testing.TB, configuration string, objects []kube.Object) collector.Snapshot {
 	t.Helper()
-	options.MaxStaleness, options.Warn = time.Hour, func(string) {}
-	loader := load.New(options)
-	for _, o := range objects {
-		if err := loader.Add(o); err != nil {
-			t.Fatal(err)
-		}
-	}
-	loaded, err := loader.Finish(time.Time{})
+	options := app.Options{Purposes: kube.ForUsage, Config: app.Config{Config: statetest.Config(t, configuration)}}
+	cluster, err := app.Read(t.Context(), app.Input{Objects: objects, Warn: func(string) {}}, options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return loaded
+	return cluster.Snapshot()
 }
 
-// exampleSnapshot is what serve --demo shows.
-func exampleSnapshot(t testing.TB) Snapshot {
-	loaded := loadObjects(t, load.Options{}, demo.Objects())
-	return Snapshot{Books: loaded.Books(), Sources: loaded.Sources, Example: loaded.Example}
+func exampleSnapshot(t testing.TB) collector.Snapshot {
+	return snapshotOf(t, strings.TrimPrefix(demo.Config, "version: 1\n"), demo.Objects())
 }
 
-func scrape(t testing.TB, snapshot Snapshot, options Options) string {
+func TestTheZeroSnapshotHasOnlyTheExportersOwnSeries(t *testing.T) {
+	text := scrape(t, collector.Snapshot{}, collector.Options{})
+	if strings.Count(text, "\ncapacity_") != 1 || !strings.Contains(text, "\ncapacity_exporter_build_info") {
+		t.Error(text)
+	}
+}
+
+func scrape(t testing.TB, snapshot collector.Snapshot, options collector.Options) string {
 	t.Helper()
 	var text strings.Builder
-	if err := New(func() Snapshot { return snapshot }, options).WriteText(&text); err != nil {
+	if err := collector.New(func() collector.Snapshot { return snapshot }, options).WriteText(&text); err != nil {
 		t.Fatal(err)
 	}
 	return text.String()
 }
 
 func TestTheOutputPassesPromlint(t *testing.T) {
-	problems, err := promlint.New(strings.NewReader(scrape(t, exampleSnapshot(t), Options{}))).Lint()
+	problems, err := promlint.New(strings.NewReader(scrape(t, exampleSnapshot(t), collector.Options{}))).Lint()
 	if err != nil || len(problems) > 0 {
 		t.Errorf("%v %v", problems, err)
 	}
@@ -61,16 +61,16 @@ func TestTheOutputPassesPromlint(t *testing.T) {
 
 func TestAnOrdinaryNodeHasAtMost66Series(t *testing.T) {
 	// It has usage, a known policy, storage, and limits over 100% of both cpu and memory.
-	if count := strings.Count(scrape(t, exampleSnapshot(t), Options{}), `node="example-general-1"`); count < 50 || count > 66 {
+	if count := strings.Count(scrape(t, exampleSnapshot(t), collector.Options{}), `node="example-general-1"`); count < 50 || count > 66 {
 		t.Errorf("it has %d", count)
 	}
 }
 
 func TestOptionsTurnOffOnlyTheirOwnSeries(t *testing.T) {
 	snapshot := exampleSnapshot(t)
-	for prefix, options := range map[string]Options{"capacity_node_": {OmitNodes: true}, "capacity_namespace_": {OmitNamespaces: true}} {
+	for prefix, options := range map[string]collector.Options{"capacity_node_": {OmitNodes: true}, "capacity_namespace_": {OmitNamespaces: true}} {
 		var want strings.Builder
-		for line := range strings.Lines(scrape(t, snapshot, Options{})) {
+		for line := range strings.Lines(scrape(t, snapshot, collector.Options{})) {
 			if !strings.HasPrefix(strings.TrimPrefix(strings.TrimPrefix(line, "# HELP "), "# TYPE "), prefix) {
 				want.WriteString(line)
 			}
@@ -81,7 +81,7 @@ func TestOptionsTurnOffOnlyTheirOwnSeries(t *testing.T) {
 	}
 }
 
-func hostileCluster(random *rand.Rand) []object.Object {
+func hostileCluster(random *rand.Rand) []kube.Object {
 	pieces := []string{`"`, `\`, "\n", `\n`, "\r", "\x00", "\xff", "é", "😀", "}", "{", ",", " ", "#", "=", "a"}
 	word := func(id int) string {
 		text := fmt.Sprint(id, ".")
@@ -96,7 +96,7 @@ func hostileCluster(random *rand.Rand) []object.Object {
 	resources := func() string {
 		return "cpu=" + quantity() + " memory=" + quantity() + " example.com/\"\\=" + quantity()
 	}
-	var objects []object.Object
+	var objects []kube.Object
 	for i := range 1 + random.IntN(6) {
 		node := fixture.Node(word(i), "", resources(), resources())
 		node.Labels = map[string]string{"agentpool": word(i), "topology.kubernetes.io/zone": word(0)}
@@ -121,20 +121,19 @@ func seriesOf(family *dto.MetricFamily, into map[string]float64) {
 }
 
 func TestStreamedTextEqualsWhatARegistryGathers(t *testing.T) {
-	snapshots := []Snapshot{exampleSnapshot(t), {Books: &ledger.Books{}}}
+	snapshots := []collector.Snapshot{exampleSnapshot(t), {}}
 	for seed := range uint64(100) {
-		loaded := loadObjects(t, load.Options{}, hostileCluster(rand.New(rand.NewPCG(seed, 0))))
-		snapshots = append(snapshots, Snapshot{Books: loaded.Books(), Sources: loaded.Sources})
+		snapshots = append(snapshots, snapshotOf(t, "", hostileCluster(rand.New(rand.NewPCG(seed, 0)))))
 	}
 	for i, snapshot := range snapshots {
 		registry := prometheus.NewPedanticRegistry()
-		registry.MustRegister(New(func() Snapshot { return snapshot }, Options{}))
+		registry.MustRegister(collector.New(func() collector.Snapshot { return snapshot }, collector.Options{}))
 		gathered, err := registry.Gather()
 		if err != nil {
 			t.Fatalf("snapshot %d: %v", i, err)
 		}
 		parser := expfmt.NewTextParser(model.LegacyValidation)
-		parsed, err := parser.TextToMetricFamilies(strings.NewReader(scrape(t, snapshot, Options{})))
+		parsed, err := parser.TextToMetricFamilies(strings.NewReader(scrape(t, snapshot, collector.Options{})))
 		if err != nil {
 			t.Fatalf("snapshot %d: %v", i, err)
 		}

@@ -3,7 +3,7 @@ package collector
 import (
 	"github.com/prometheus/common/version"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/health"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 func exporterFamilies() []family {
@@ -54,11 +54,11 @@ func missingObjects(s *Snapshot, out *samples) {
 	for _, source := range s.Sources {
 		switch {
 		case !books.Known.Nodes:
-		case source.Name == health.NodeMetrics:
+		case source.Name == kube.NodeMetrics.Source:
 			out.add(float64(books.UnmeteredNodes), source.Name)
-		case source.Name == health.KubeletConfigz:
+		case source.Name == kube.Kubelet.Source:
 			out.add(float64(books.UnreadKubelets), source.Name)
-		case source.Name == health.PodMetrics && books.Known.Pods:
+		case source.Name == kube.PodMetrics.Source && books.Known.Pods:
 			out.add(float64(books.UnmeteredPods), source.Name)
 		}
 	}

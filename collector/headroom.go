@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
-	"github.com/capacity-exporter/capacity-exporter/internal/headroom"
+	"github.com/capacity-exporter/capacity-exporter/internal/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
@@ -25,11 +25,11 @@ func roomFamilies() []family {
 	}
 }
 
-func classFamily(suffix, help string, labels []string, each func(*headroom.Class, *samples)) family {
+func classFamily(suffix, help string, labels []string, each func(*fit.ClassRoom, *samples)) family {
 	return family{"capacity_class_" + suffix, help, append([]string{"resource_pool", "class"}, labels...), func(s *Snapshot, out *samples) {
-		for i := range s.classes {
-			out.about(s.classes[i].Pool.Name, s.classes[i].Name)
-			each(&s.classes[i], out)
+		for i := range s.Headroom.Classes {
+			out.about(s.Headroom.Classes[i].Pool.Name, s.Headroom.Classes[i].Name)
+			each(&s.Headroom.Classes[i], out)
 		}
 	}}
 }
@@ -37,17 +37,17 @@ func classFamily(suffix, help string, labels []string, each func(*headroom.Class
 func classFamilies() []family {
 	return []family{
 		classFamily("fits", "How many more pods of the class can start now, by the nodes and the quotas.", nil,
-			func(class *headroom.Class, out *samples) { out.add(float64(class.Fits)) }),
+			func(class *fit.ClassRoom, out *samples) { out.add(float64(class.Fits)) }),
 		classFamily("fits_after_node_loss", "How many more could start without the node that takes most of them.", nil,
-			func(class *headroom.Class, out *samples) { out.add(float64(class.FitsAfterNodeLoss)) }),
+			func(class *fit.ClassRoom, out *samples) { out.add(float64(class.FitsAfterNodeLoss)) }),
 		classFamily("limited_by", "1, with what stops one more: quota, a resource, or another of fit's reasons.", []string{"limit"},
-			func(class *headroom.Class, out *samples) { out.add(1, string(class.LimitedBy)) }),
+			func(class *fit.ClassRoom, out *samples) { out.add(1, string(class.LimitedBy)) }),
 		classFamily("info", "1, with whether an autoscaler would add a node that lets one more start: true, false or unknown.", []string{"autoscaled"},
-			func(class *headroom.Class, out *samples) { out.add(1, class.Autoscaled.String()) }),
+			func(class *fit.ClassRoom, out *samples) { out.add(1, class.Autoscaled.String()) }),
 		classFamily("requested", "What one pod of the class requests, its sidecar included.", []string{"resource", "unit"},
-			func(class *headroom.Class, out *samples) {
-				for _, claim := range class.Claims {
-					out.amount(claim.Resource, amount.Optional{Value: claim.Requested, Known: claim.Requested > 0})
+			func(class *fit.ClassRoom, out *samples) {
+				for _, requirement := range class.Requirements {
+					out.amount(requirement.Resource, amount.Optional{Value: requirement.Requested, Known: requirement.Requested > 0})
 				}
 			}),
 		{"capacity_resource_pool_info", "1, with the namespace and the ResourceQuota, which are empty if the pool has none.",

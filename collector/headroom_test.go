@@ -1,4 +1,4 @@
-package collector
+package collector_test
 
 import (
 	"slices"
@@ -11,23 +11,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/config"
+	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
-	"github.com/capacity-exporter/capacity-exporter/internal/idle"
-	"github.com/capacity-exporter/capacity-exporter/internal/load"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // wantSeries compares the series that begin with one of these names, in any order.
-func wantSeries(t *testing.T, configuration string, objects []object.Object, names []string, want string) {
+func wantSeries(t *testing.T, configuration string, objects []kube.Object, names []string, want string) {
 	t.Helper()
-	parsed, err := config.Parse(strings.NewReader("version: 1\n" + configuration))
-	if err != nil {
-		t.Fatal(err)
-	}
 	objects = append(objects, fixture.Node("n", "", "cpu=4 memory=8G pods=110", ""))
-	loaded := loadObjects(t, load.Options{ResourcePools: parsed.ResourcePools, Idle: parsed.Idle}, objects)
-	text := scrape(t, Snapshot{Books: loaded.Books(), Headroom: loaded.Headroom, Idle: loaded.Idle}, Options{})
+	text := scrape(t, snapshotOf(t, configuration, objects), collector.Options{})
 	got := slices.DeleteFunc(slices.Sorted(strings.Lines(text)), func(line string) bool {
 		return !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(line, name) })
 	})
@@ -44,7 +37,7 @@ func TestAQuotasKeysKeepTheirNamesAndGetTheirUnits(t *testing.T) {
 	}}
 	counted.Spec.Hard = fixture.Resources("limits.cpu=9")
 	uncounted := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: "b", Name: "q"}, Spec: corev1.ResourceQuotaSpec{Hard: fixture.Resources("count/pods=5")}}
-	wantSeries(t, "", []object.Object{counted, uncounted}, []string{"capacity_quota_"}, `
+	wantSeries(t, "", []kube.Object{counted, uncounted}, []string{"capacity_quota_"}, `
 capacity_quota_hard{namespace="a",resource="limits.cpu",resourcequota="q",unit="core"} 2
 capacity_quota_used{namespace="a",resource="limits.cpu",resourcequota="q",unit="core"} 2.5
 capacity_quota_used_ratio{namespace="a",resource="limits.cpu",resourcequota="q"} 1.25
@@ -76,10 +69,9 @@ func TestADumpShowsIdlenessNoLongerThanItsSamplesWindow(t *testing.T) {
 	now := time.Date(2026, time.March, 1, 12, 0, 0, 0, time.UTC)
 	pod, sample := fixture.Pod("ns/a-0", "n", "cpu=1500m", ""), fixture.PodMetrics("ns/a-0", "cpu=1m memory=1Mi", now)
 	pod.Labels, sample.Window.Duration = fixture.Pairs("nb=a"), 15*time.Second
-	stopped := &idle.Document{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "b", Annotations: fixture.Pairs("stopped=2026-03-01T10:30:00Z")}}
+	stopped := &kube.CustomResource{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "b", Annotations: fixture.Pairs("stopped=2026-03-01T10:30:00Z")}}
 	names := []string{"capacity_idle_", "capacity_workload_"}
-	wantSeries(t, rules, []object.Object{pod, sample}, names, "")
-	wantSeries(t, rules, []object.Object{pod, sample, stopped}, names, `
+	wantSeries(t, rules, []kube.Object{pod, sample, stopped}, names, `
 capacity_idle_workloads{resource_pool="",state="active"} 0
 capacity_idle_workloads{resource_pool="",state="idle"} 1
 capacity_idle_workloads{resource_pool="",state="hibernated"} 1

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
-	"github.com/capacity-exporter/capacity-exporter/internal/idle"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
 )
 
 func idleFamily(name, help string, labels []string, each func(*idle.Report, *samples)) family {

@@ -30,7 +30,7 @@ func TestCommittedFileIsCurrent(t *testing.T) {
 			t.Fatal(err)
 		}
 		if diff := cmp.Diff(read(t, target), wrapped); diff != "" {
-			t.Errorf("%s differs from %s %s; run go generate ./alerts\n%s", target, source, form, diff)
+			t.Errorf("%s differs from %s %s; run make generate\n%s", target, source, form, diff)
 		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
-	"github.com/capacity-exporter/capacity-exporter/internal/load"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
@@ -18,8 +18,8 @@ type explainFlags struct {
 	node, output string
 }
 
-func newExplainCommand(app *kingpin.Application, sources *sourceFlags) command {
-	clause := app.Command("explain",
+func newExplainCommand(cli *kingpin.Application, sources *sourceFlags) command {
+	clause := cli.Command("explain",
 		"Show whether a node is in danger of evicting pods, why any figure is over 100%, and what is reserved.")
 	f := &explainFlags{sources: sources}
 	clause.Arg("node", "The node's name.").Required().StringVar(&f.node)
@@ -29,13 +29,17 @@ func newExplainCommand(app *kingpin.Application, sources *sourceFlags) command {
 }
 
 func (f *explainFlags) run(ctx context.Context, env environment) error {
-	loaded, err := f.sources.loadOnce(ctx, env)
+	options, err := f.sources.options()
+	if err != nil {
+		return err
+	}
+	options.Purposes, options.EveryPod = kube.ForUsage, true
+	cluster, err := f.sources.read(ctx, env, options)
 	if err != nil {
 		return err
 	}
 	// "kubectl get nodes -o name" prints node/NAME.
-	options := diagnosis.Options{Node: strings.TrimPrefix(f.node, "node/"), Example: loaded.Example}
-	result, err := diagnosis.New(loaded.Books(), loaded.Ledger.Pods, options)
+	result, err := diagnosis.New(cluster.View(), strings.TrimPrefix(f.node, "node/"))
 	if err != nil {
 		return err
 	}
@@ -43,12 +47,4 @@ func (f *explainFlags) run(ctx context.Context, env environment) error {
 		return data.WriteExplainJSON(env.stdout, result)
 	}
 	return text.WriteExplain(env.stdout, result, terminal.StyleOf(env.stdout))
-}
-
-func (f *sourceFlags) loadOnce(ctx context.Context, env environment) (*load.Cluster, error) {
-	s, err := f.open(env)
-	if err != nil {
-		return nil, err
-	}
-	return s.load(ctx)
 }

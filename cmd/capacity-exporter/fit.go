@@ -2,13 +2,21 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
+	corev1 "k8s.io/api/core/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/app"
 	"github.com/capacity-exporter/capacity-exporter/internal/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/fitview"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
 )
 
 const (
@@ -16,65 +24,149 @@ const (
 	exitCannotTell exitCode = 3
 )
 
-func newFitCommand(app *kingpin.Application, sources *sourceFlags) command {
-	clause := app.Command("fit", "Say how many more of a pod fit, where, and why not elsewhere. Exits 0 if enough fit, 1 if too few do, and 3 if it cannot tell.")
-	f := addFitFlags(clause)
-	return command{clause: clause, run: func(ctx context.Context, env environment) error {
-		s, err := sources.open(env)
-		if err != nil {
-			return err
-		}
-		q, err := f.question(s)
-		if err != nil {
-			return err
-		}
-		scene, err := s.readScene(ctx, q)
-		if err != nil {
-			return err
-		}
-		answer := f.answer
-		if f.user != "" && f.class == "" {
-			answer = f.answerUser
-		}
-		verdict, err := answer(env, scene, q)
-		if err != nil || verdict == fit.Enough {
-			return err
-		}
-		return map[fit.Verdict]exitCode{fit.TooFew: exitTooFew, fit.CannotTell: exitCannotTell}[verdict]
-	}}
+type fitFlags struct {
+	sources   *sourceFlags
+	params    fit.Params
+	manifests []string
+	output    string
+	allNodes  bool
 }
 
-func (f *fitFlags) answer(env environment, scene *fitScene, q *fitQuestion) (fit.Verdict, error) {
-	workloads := q.workloads
-	if q.pod.Name != "" {
-		pending, err := scene.pendingWorkload(q)
-		if err != nil {
-			return "", fmt.Errorf("--pod: %w", err)
-		}
-		workloads = []fit.Workload{pending}
-	}
-	answer, err := scene.place(workloads...)
+func newFitCommand(cli *kingpin.Application, sources *sourceFlags) command {
+	clause := cli.Command("fit", "Show how many more of a pod fit, where, and why not elsewhere. "+
+		"Exits 0 if enough fit, 1 if too few do, and 3 if it cannot tell.")
+	f := &fitFlags{sources: sources}
+	p := &f.params
+	clause.Flag("cpu", "The pod's cpu request, such as 500m.").
+		PlaceHolder("QUANTITY").StringVar(&p.CPU)
+	clause.Flag("memory", "The pod's memory request, such as 2Gi.").
+		PlaceHolder("QUANTITY").StringVar(&p.Memory)
+	clause.Flag("resource", "Another request, such as nvidia.com/gpu=1. Repeatable.").
+		PlaceHolder("NAME=QUANTITY").StringsVar(&p.Resources)
+	clause.Flag("toleration", "With sizes: a taint that the pod tolerates. Repeatable.").
+		PlaceHolder("KEY[=VALUE][:EFFECT]").StringsVar(&p.Tolerations)
+	clause.Flag("priority-class", "With sizes: the pod's PriorityClass.").
+		PlaceHolder("NAME").StringVar(&p.PriorityClass)
+	clause.Flag("filename", "A manifest, whose workloads are placed together. Repeatable; - is stdin.").
+		Short('f').PlaceHolder("FILE").StringsVar(&f.manifests)
+	clause.Flag("pod", "A Pending pod.").
+		PlaceHolder("NAMESPACE/NAME").StringVar(&p.Pod)
+	clause.Flag("class", "A class from the configuration.").
+		PlaceHolder("POOL/CLASS").StringVar(&p.Class)
+	clause.Flag("user", "List the classes that this user may start now.").
+		PlaceHolder("NAME").StringVar(&p.User)
+	clause.Flag("replicas", "How many are wanted. By default 1, or the workload's own count.").
+		PlaceHolder("N").StringVar(&p.Replicas)
+	clause.Flag("namespace", `The namespace of a pod that names none. By default, "default".`).
+		Short('n').PlaceHolder("NAME").StringVar(&p.Namespace)
+	clause.Flag("all-nodes", "List every node of a large cluster.").
+		BoolVar(&f.allNodes)
+	clause.Flag("output", "Output format: table or json.").
+		Short('o').Default("table").EnumVar(&f.output, "table", "json")
+	return command{clause: clause, run: f.run}
+}
+
+func (f *fitFlags) run(ctx context.Context, env environment) error {
+	options, err := f.sources.options()
 	if err != nil {
-		return "", err
+		return err
 	}
-	if f.output == "json" {
-		return answer.Verdict, answer.WriteJSON(env.stdout)
+	question, err := f.question(ctx, env, options.Config)
+	if err != nil {
+		return inFlagTerms(err)
 	}
-	options := fitview.Options{Style: terminal.StyleOf(env.stdout), AllNodes: f.allNodes, Additions: len(f.manifests) > 0}
-	return answer.Verdict, fitview.Write(env.stdout, answer, options)
+	options.Purposes, options.EveryPod = kube.ForAdmission|kube.ForManifests, true
+	cluster, err := f.sources.read(ctx, env, options)
+	if err != nil {
+		return err
+	}
+	view := cluster.View()
+	warnOfAbsentPolicies(env, view)
+	verdict, err := f.answer(env, view, question)
+	switch {
+	case err != nil:
+		return inFlagTerms(err)
+	case verdict == fit.TooFew:
+		return exitTooFew
+	case verdict == fit.CannotTell:
+		return exitCannotTell
+	}
+	return nil
 }
 
-func (f *fitFlags) answerUser(env environment, scene *fitScene, q *fitQuestion) (fit.Verdict, error) {
-	menu := &fitview.Menu{User: f.user, Classes: []fitview.Choice{}}
-	for i, class := range q.classes {
-		answer, err := scene.place(q.workloads[i])
-		if err != nil {
-			return "", err
+func (f *fitFlags) question(ctx context.Context, env environment, configuration app.Config) (*fit.Question, error) {
+	if slices.Contains(f.manifests, "-") && slices.Contains(f.sources.files, "-") {
+		return nil, errors.New("-f and --from-file cannot both read standard input")
+	}
+	if len(f.manifests) > 0 {
+		f.params.ReadManifest = func() (*fit.Manifest, error) {
+			input := app.Input{Dumps: app.DumpsAt(f.manifests, env.stdin), Warn: env.warn}
+			return app.ReadManifest(ctx, input, f.params.Namespace)
 		}
-		menu.Classes = append(menu.Classes, fitview.Choice{ResourcePool: class.Pool.Name, Class: class.Name, Default: class.Default, Answer: answer})
 	}
-	if f.output == "json" {
-		return menu.Verdict(), menu.WriteJSON(env.stdout)
+	question, err := fit.ParseQuestion(f.params, configuration.ResourcePools)
+	if err != nil {
+		return nil, err
 	}
-	return menu.Verdict(), menu.WriteTable(env.stdout, terminal.StyleOf(env.stdout))
+	if bytes := question.MissingUnits.MemoryBytes; bytes > 0 {
+		size := terminal.Count(bytes, "byte")
+		env.warn(fmt.Sprintf("--memory %s is only %s: did you mean Mi or Gi?", f.params.Memory, size))
+	}
+	if cores := question.MissingUnits.Cores; cores > 0 {
+		env.warn(fmt.Sprintf("--cpu %s is %d whole cores: did you mean %[2]dm?", f.params.CPU, cores))
+	}
+	return question, nil
+}
+
+// inFlagTerms words a fault in the question with the names of the flags.
+func inFlagTerms(err error) error {
+	const forms = "sizes (--cpu, --memory, --resource), -f MANIFEST, --pod NAMESPACE/NAME, --class POOL/CLASS or --user NAME"
+	_, ofParam := errors.AsType[*fit.ParamError](err)
+	switch {
+	case errors.Is(err, fit.ErrNoForm):
+		return errors.New("say what should fit: " + forms)
+	case errors.Is(err, fit.ErrSeveralForms):
+		return errors.New("give only one of " + forms)
+	case ofParam:
+		return fmt.Errorf("--%w", err)
+	}
+	return err
+}
+
+// warnOfAbsentPolicies is for a plain dump, which does not show whether the cluster has none or they were left out.
+func warnOfAbsentPolicies(env environment, view *state.View) {
+	var absent []string
+	for _, kind := range []kube.Kind{kube.ResourceQuota, kube.KindOf[*corev1.LimitRange]()} {
+		if view.Coverage(kind) == state.Absent {
+			absent = append(absent, kind.Name+"s")
+		}
+	}
+	if len(absent) > 0 {
+		env.warn("the dump holds no " + strings.Join(absent, " or ") +
+			": if the cluster has any, fewer may fit. A snapshot has them, and so has\n" +
+			"kubectl get nodes,pods,resourcequotas,limitranges,priorityclasses,runtimeclasses -A -o json")
+	}
+}
+
+func (f *fitFlags) answer(env environment, view *state.View, question *fit.Question) (fit.Verdict, error) {
+	style := terminal.StyleOf(env.stdout)
+	if question.User != "" {
+		menu, err := fit.AskEach(view, question)
+		switch {
+		case err != nil:
+			return "", err
+		case f.output == "json":
+			return menu.Verdict(), data.WriteJSON(env.stdout, menu)
+		}
+		return menu.Verdict(), text.WriteFitMenu(env.stdout, menu, style)
+	}
+	answer, err := fit.Ask(view, question)
+	switch {
+	case err != nil:
+		return "", err
+	case f.output == "json":
+		return answer.Verdict, data.WriteJSON(env.stdout, answer)
+	}
+	options := text.FitOptions{Style: style, AllNodes: f.allNodes, Additions: len(f.manifests) > 0}
+	return answer.Verdict, text.WriteFit(env.stdout, answer, options)
 }

@@ -137,7 +137,7 @@ func TestFitExits2WithTheCause(t *testing.T) {
 		"--pod a/b/c":                           "is not NAMESPACE/NAME",
 		"--pod shop/gone":                       "there is no pod shop/gone",
 		"--pod shop/proxy":                      "it is on a",
-		"--pod shop/proxy -n lab":               "--namespace names lab",
+		"--pod shop/proxy -n lab":               "--namespace: it names lab, and the pod is in shop",
 		"-f absent.yaml":                        "absent.yaml: no such file",
 		"-f -":                                  `standard input: in the YAML from line 1: Pod p: spec.containers[0].resources.requests.cpu: "one" is not a quantity`,
 		"-f - --from-file -":                    "cannot both read standard input",

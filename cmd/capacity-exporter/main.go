@@ -72,23 +72,23 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, env environment) int {
-	app := kingpin.New(programName, "How full a Kubernetes node or pool is, why it reads over 100%, where the rest went, and what still fits.")
-	app.Version(version.Print(programName)).UsageWriter(env.stdout).ErrorWriter(env.stderr)
-	app.HelpFlag.Short('h')
+	cli := kingpin.New(programName, "How full a Kubernetes node or pool is, why it reads over 100%, where the rest went, and what still fits.")
+	cli.Version(version.Print(programName)).UsageWriter(env.stdout).ErrorWriter(env.stderr)
+	cli.HelpFlag.Short('h')
 	logConfig := &promslog.Config{Writer: env.stderr}
-	promslogflag.AddFlags(app, logConfig)
-	sources := addSourceFlags(app)
+	promslogflag.AddFlags(cli, logConfig)
+	sources := addSourceFlags(cli)
 	commands := []command{
-		newServeCommand(app, sources),
-		newReportCommand(app, sources),
-		newExplainCommand(app, sources),
-		newSnapshotCommand(app, sources),
-		newQuotasCommand(app, sources),
-		newReserveCommand(app),
-		newFitCommand(app, sources),
+		newServeCommand(cli, sources),
+		newReportCommand(cli, sources),
+		newExplainCommand(cli, sources),
+		newSnapshotCommand(cli, sources),
+		newQuotasCommand(cli, sources),
+		newReserveCommand(cli),
+		newFitCommand(cli, sources),
 	}
 
-	chosen, err := app.Parse(attachDashes(args))
+	chosen, err := cli.Parse(attachDashes(args))
 	if err != nil {
 		env.say("error", err.Error()+" (try --help)")
 		return exitBadInput

@@ -13,6 +13,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
@@ -26,8 +27,8 @@ type reportFlags struct {
 	pools, namespaces, resources, labels []string
 }
 
-func newReportCommand(app *kingpin.Application, sources *sourceFlags) command {
-	clause := app.Command("report", "Show requests, limits and usage by node, pool, namespace or pod.")
+func newReportCommand(cli *kingpin.Application, sources *sourceFlags) command {
+	clause := cli.Command("report", "Show requests, limits and usage by node, pool, namespace or pod.")
 	f := &reportFlags{sources: sources}
 	clause.Flag("by", "Group by node, pool, namespace or pod.").
 		Default("node").EnumVar(&f.by, "node", "pool", "namespace", "pod")
@@ -56,16 +57,19 @@ func (f *reportFlags) run(ctx context.Context, env environment) error {
 	if err != nil {
 		return err
 	}
-	loaded, err := f.sources.loadOnce(ctx, env)
+	sourceOptions, err := f.sources.options()
+	if err != nil {
+		return err
+	}
+	sourceOptions.Purposes, sourceOptions.EveryPod = kube.ForUsage, !options.By.GroupsNodes()
+	cluster, err := f.sources.read(ctx, env, sourceOptions)
 	if err != nil {
 		return err
 	}
 	if f.output == prometheusOutput {
-		snapshot := func() collector.Snapshot { return snapshotOf(loaded) }
-		return collector.New(snapshot, collector.Options{}).WriteText(env.stdout)
+		return collector.New(cluster.Snapshot, collector.Options{}).WriteText(env.stdout)
 	}
-	options.Example = loaded.Example
-	result, err := breakdown.New(loaded.Books(), loaded.Ledger.Pods, options)
+	result, err := breakdown.New(cluster.View(), options)
 	if err != nil {
 		return err
 	}

@@ -25,8 +25,8 @@ type reserveFlags struct {
 	output                                                      string
 }
 
-func newReserveCommand(app *kingpin.Application) command {
-	clause := app.Command("reserve", "Predict how much CPU and memory a provider reserves on a machine. "+
+func newReserveCommand(cli *kingpin.Application) command {
+	clause := cli.Command("reserve", "Predict how much CPU and memory a provider reserves on a machine. "+
 		"To compare several, repeat a flag or give it a list: --cpu 2,4 --memory 8Gi,16Gi.")
 	var known []string
 	for _, provider := range reservation.Providers() {

@@ -11,9 +11,9 @@ import (
 
 func runReserve(t *testing.T, args string) (stdout, stderr string, err error) {
 	t.Helper()
-	app := kingpin.New(programName, "")
-	reserve := newReserveCommand(app)
-	if _, err := app.Parse(strings.Fields("reserve " + args)); err != nil {
+	cli := kingpin.New(programName, "")
+	reserve := newReserveCommand(cli)
+	if _, err := cli.Parse(strings.Fields("reserve " + args)); err != nil {
 		return "", "", err
 	}
 	var out, errOut strings.Builder

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -18,8 +19,8 @@ import (
 	"github.com/prometheus/exporter-toolkit/web/kingpinflag"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
-	"github.com/capacity-exporter/capacity-exporter/internal/cluster"
-	"github.com/capacity-exporter/capacity-exporter/internal/config"
+	"github.com/capacity-exporter/capacity-exporter/internal/app"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/server"
 )
 
@@ -29,33 +30,43 @@ type serveFlags struct {
 	sources                          *sourceFlags
 	web                              *web.FlagConfig
 	server                           server.Options
-	follow                           cluster.Options
 	nodeSeries, namespaceSeries      bool
 	withoutProcessMetrics, answerFit bool
-	reloadInterval                   time.Duration
+	reloadInterval, watchTimeout     time.Duration
+	usageInterval, usageTimeout      time.Duration
 }
 
-func newServeCommand(app *kingpin.Application, sources *sourceFlags) command {
-	clause := app.Command("serve", "Serve /metrics. This is the default; see serve --help for its flags.").Default()
+func newServeCommand(cli *kingpin.Application, sources *sourceFlags) command {
+	clause := cli.Command("serve", "Serve /metrics. This is the default; see serve --help for its flags.").Default()
 	f := &serveFlags{sources: sources, web: kingpinflag.AddFlags(clause, ":9847")}
-	clause.Flag("web.telemetry-path", "Where to serve the metrics.").Default("/metrics").StringVar(&f.server.TelemetryPath)
-	clause.Flag("web.max-requests", "How many scrapes to serve at once; more wait their turn. 0 is no limit.").Default("40").IntVar(&f.server.MaxRequests)
-	clause.Flag("web.disable-exporter-metrics", "Leave out the go_* and process_* series.").BoolVar(&f.withoutProcessMetrics)
-	clause.Flag("web.enable-fit", "Answer GET /api/v1/fit?cpu=&memory= (or class=) as the fit command does.").BoolVar(&f.answerFit)
-	clause.Flag("config.reload-interval", "The time between checks of --config.file for a change. With 0 it is reloaded only on SIGHUP.").Default("10s").DurationVar(&f.reloadInterval)
-	clause.Flag("collector.node", "Export the series of each node.").Default("true").BoolVar(&f.nodeSeries)
-	clause.Flag("collector.namespace", "Export the series of each namespace.").Default("true").BoolVar(&f.namespaceSeries)
-	clause.Flag("usage.interval", "The time between polls of metrics-server.").Default("30s").DurationVar(&f.follow.UsageInterval)
-	clause.Flag("usage.timeout", "How long metrics-server may be silent in a poll.").Default("25s").DurationVar(&f.follow.UsageTimeout)
-	clause.Flag("watch.timeout", "The life of a watch. A hung one, or withdrawn access, shows within 4/3 of it.").Default("30s").DurationVar(&f.follow.WatchTimeout)
+	clause.Flag("web.telemetry-path", "Where to serve the metrics.").
+		Default("/metrics").StringVar(&f.server.TelemetryPath)
+	clause.Flag("web.max-requests", "How many scrapes to serve at once; more wait their turn. 0 is no limit.").
+		Default("40").IntVar(&f.server.MaxRequests)
+	clause.Flag("web.disable-exporter-metrics", "Leave out the go_* and process_* series.").
+		BoolVar(&f.withoutProcessMetrics)
+	clause.Flag("web.enable-fit", "Answer GET /api/v1/fit?cpu=&memory= (or class=) as the fit command does.").
+		BoolVar(&f.answerFit)
+	clause.Flag("config.reload-interval", "The time between checks of --config.file for a change. With 0 it is reloaded only on SIGHUP.").
+		Default(flagDefault(app.DefaultReloadInterval)).DurationVar(&f.reloadInterval)
+	clause.Flag("collector.node", "Export the series of each node.").
+		Default("true").BoolVar(&f.nodeSeries)
+	clause.Flag("collector.namespace", "Export the series of each namespace.").
+		Default("true").BoolVar(&f.namespaceSeries)
+	clause.Flag("usage.interval", "The time between polls of metrics-server.").
+		Default(flagDefault(app.DefaultUsageInterval)).DurationVar(&f.usageInterval)
+	clause.Flag("usage.timeout", "How long metrics-server may be silent in a poll.").
+		Default(flagDefault(app.DefaultUsageTimeout)).DurationVar(&f.usageTimeout)
+	clause.Flag("watch.timeout", "The life of a watch. A hung one, or withdrawn access, shows within 4/3 of it.").
+		Default(flagDefault(app.DefaultWatchTimeout)).DurationVar(&f.watchTimeout)
 	return command{clause: clause, run: f.run}
 }
 
 func (f *serveFlags) check() error {
 	switch {
-	case f.follow.UsageInterval <= 0 || f.follow.UsageTimeout <= 0:
+	case f.usageInterval <= 0 || f.usageTimeout <= 0:
 		return errors.New("--usage.interval and --usage.timeout must be above 0")
-	case f.follow.WatchTimeout < time.Second:
+	case f.watchTimeout < time.Second:
 		return errors.New("--watch.timeout must be at least 1s")
 	case f.reloadInterval < 0:
 		return errors.New("--config.reload-interval must not be negative")
@@ -73,26 +84,21 @@ func (f *serveFlags) run(ctx context.Context, env environment) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
-	s, err := f.sources.open(env)
-	if err != nil {
-		return err
-	}
 	tuneMemory(env.log)
-	s.answersFit = f.answerFit
-	books, err := s.feed(ctx, f.follow)
+	cluster, err := f.open(ctx, env)
 	if err != nil {
 		return err
 	}
-	if s.file != nil {
-		books.snapshot = withReloadStatus(books.snapshot, s.file)
-		go s.file.Watch(ctx, hangups, time.Tick(f.reloadInterval), env.log, books.apply)
-	}
+	go cluster.WatchConfig(ctx, hangups, f.reloadInterval)
+
 	options := f.server
+	series := collector.Options{OmitNodes: !f.nodeSeries, OmitNamespaces: !f.namespaceSeries}
+	options.Collector = collector.New(cluster.Snapshot, series)
+	options.Ready, options.Example = cluster.Ready, cluster.View().Example
+	options.ProcessMetrics, options.Log = !f.withoutProcessMetrics, env.log
 	if f.answerFit {
-		options.Fit = books.snapshot
+		options.Fit = cluster.View
 	}
-	options.Collector = collector.New(books.snapshot, collector.Options{OmitNodes: !f.nodeSeries, OmitNamespaces: !f.namespaceSeries})
-	options.Ready, options.Example, options.ProcessMetrics, options.Log = books.ready, books.example, !f.withoutProcessMetrics, env.log
 	routes, err := server.New(options)
 	if err != nil {
 		return err
@@ -101,14 +107,26 @@ func (f *serveFlags) run(ctx context.Context, env environment) error {
 	return listen(ctx, routes, f.web, env.log)
 }
 
-func withReloadStatus(snapshot func() collector.Snapshot, file *config.File) func() collector.Snapshot {
-	return func() collector.Snapshot {
-		// Read first, so that a reload is never reported before its figures are.
-		status := file.Status()
-		current := snapshot()
-		current.Reload = &status
-		return current
+func (f *serveFlags) open(ctx context.Context, env environment) (*app.Cluster, error) {
+	options, err := f.sources.options()
+	if err != nil {
+		return nil, err
 	}
+	options.Purposes, options.Reloadable, options.Log = kube.ForUsage, true, env.log
+	if f.answerFit {
+		options.Purposes |= kube.ForAdmission
+	}
+	if !f.sources.isLive() {
+		return f.sources.read(ctx, env, options)
+	}
+	credentials, err := f.sources.credentials()
+	if err != nil {
+		return nil, err
+	}
+	options.WatchTimeout, options.UsageInterval, options.UsageTimeout = f.watchTimeout, f.usageInterval, f.usageTimeout
+	// A poll makes nearly all of our garbage. Collecting it during the next scrape would double that scrape's time.
+	options.AfterPodPoll = runtime.GC
+	return app.Watch(ctx, credentials, options)
 }
 
 // tuneMemory trades a little CPU for a smaller heap, and keeps under the container's limit. $GOGC and $GOMEMLIMIT win.

@@ -2,167 +2,150 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/common/model"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/cluster"
-	"github.com/capacity-exporter/capacity-exporter/internal/config"
-	"github.com/capacity-exporter/capacity-exporter/internal/demo"
-	"github.com/capacity-exporter/capacity-exporter/internal/dump"
-	"github.com/capacity-exporter/capacity-exporter/internal/idle"
-	"github.com/capacity-exporter/capacity-exporter/internal/kubelet"
-	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
-	"github.com/capacity-exporter/capacity-exporter/internal/load"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/app"
 	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
 
-// source is a cluster, dump or example that is ready to be read.
-type source struct {
-	*sourceFlags
-	env            environment
-	config         config.Config
-	selector       labels.Selector
-	forcedProvider reservation.Provider
-	// file is where config came from, or nil.
-	file *config.File
-	// answersFit has it read what admission reads, even with no classes.
-	answersFit bool
+// sourceFlags says which cluster to read, and by which rules. Every command that reads one shares them.
+type sourceFlags struct {
+	kubeconfig, context string
+	files               []string
+	demo                bool
+
+	configFile, nodeSelector, provider string
+	poolLabels                         []string
+	maxStaleness                       time.Duration
+	kubeletMode, kubeletCAFile         string
 }
 
-// sink takes a source's objects, and word of each kind that was read in full.
-type sink interface {
-	Add(object.Object) error
-	Listed(object.Kind)
+func addSourceFlags(cli *kingpin.Application) *sourceFlags {
+	f := &sourceFlags{}
+	cli.Flag("kubeconfig", "The kubeconfig to use. By default $KUBECONFIG, ~/.kube/config, or the pod's own credentials.").
+		PlaceHolder("FILE").StringVar(&f.kubeconfig)
+	cli.Flag("context", "The kubeconfig's context to use.").
+		PlaceHolder("NAME").StringVar(&f.context)
+	cli.Flag("from-file", "Read a kubectl dump or a snapshot instead of a cluster. Repeatable; - is stdin.").
+		PlaceHolder("FILE").StringsVar(&f.files)
+	cli.Flag("demo", "Read the built-in example cluster.").
+		BoolVar(&f.demo)
+	cli.Flag("config.file", "The optional YAML configuration.").
+		PlaceHolder("FILE").StringVar(&f.configFile)
+	cli.Flag("node.selector", "Keep only the nodes that match this label selector.").
+		Short('l').PlaceHolder("SELECTOR").StringVar(&f.nodeSelector)
+	cli.Flag("pool.label", "The node label that names its pool. Repeatable: the first that a node carries counts. "+
+		"By default, those of the managed providers and Karpenter.").
+		PlaceHolder("KEY").StringsVar(&f.poolLabels)
+	cli.Flag("max-staleness", "How long a usage reading, or a lost source's last data, is still used.").
+		Default(flagDefault(app.DefaultMaxStaleness)).DurationVar(&f.maxStaleness)
+	cli.Flag("reservation.provider", "Compare every node with this provider's policy instead of detecting it.").
+		PlaceHolder("NAME").StringVar(&f.provider)
+	cli.Flag("kubelet.configz", "Read each kubelet's reservation: off, direct (needs nodes/configz) "+
+		"or proxy (needs nodes/proxy; for a terminal only).").
+		Default(app.KubeletsOff).EnumVar(&f.kubeletMode, app.KubeletsOff, app.KubeletsDirect, app.KubeletsProxy)
+	cli.Flag("kubelet.ca-file", "Authorities that sign kubelets' certificates, if the cluster's does not.").
+		PlaceHolder("FILE").StringVar(&f.kubeletCAFile)
+	return f
 }
 
-func (s *source) rules(c config.Config) ledger.Rules {
-	return ledger.Rules{PoolLabels: s.poolLabels, Provider: s.forcedProvider, Pools: c.NodePools}
+// flagDefault writes a duration as people do: 5m, not 5m0s.
+func flagDefault(d time.Duration) string { return model.Duration(d).String() }
+
+func (f *sourceFlags) isLive() bool { return !f.demo && len(f.files) == 0 }
+
+// options checks the flags and reads the configuration. It contacts nothing.
+func (f *sourceFlags) options() (app.Options, error) {
+	options := app.Options{
+		PoolLabels: f.poolLabels, MaxStaleness: f.maxStaleness, KubeletMode: f.kubeletMode, KubeletCAFile: f.kubeletCAFile,
+	}
+	err := f.check()
+	if err != nil {
+		return options, err
+	}
+	if options.NodeSelector, err = labels.Parse(f.nodeSelector); err != nil {
+		return options, fmt.Errorf("--node.selector: %w", err)
+	}
+	if f.provider != "" {
+		if options.Provider, err = reservation.ParseProvider(f.provider); err != nil {
+			return options, fmt.Errorf("--reservation.provider: %w", err)
+		}
+	}
+	switch {
+	case f.configFile != "":
+		options.Config, err = app.LoadConfig(f.configFile)
+	case f.demo:
+		options.Config, err = app.ExampleConfig()
+	}
+	return options, err
 }
 
-// load reads the books once.
-func (s *source) load(ctx context.Context) (*load.Cluster, error) {
-	loader := s.newLoader()
-	if err := s.read(ctx, s.kinds(), loader); err != nil {
+func (f *sourceFlags) check() error {
+	switch {
+	case f.demo && len(f.files) > 0, !f.isLive() && f.kubeconfig+f.context != "":
+		return errors.New("choose one source: a cluster (--kubeconfig, --context), --from-file or --demo")
+	case !f.isLive() && f.kubeletMode != app.KubeletsOff:
+		return errors.New("--kubelet.configz needs a live cluster; a snapshot taken with it holds the kubelets' settings")
+	case f.kubeletCAFile != "" && f.kubeletMode != app.KubeletsDirect:
+		return errors.New("--kubelet.ca-file needs --kubelet.configz=direct")
+	case f.maxStaleness <= 0:
+		return errors.New("--max-staleness must be above 0")
+	}
+	return checkLabelKeys("--pool.label", f.poolLabels)
+}
+
+func checkLabelKeys(flag string, keys []string) error {
+	if err := app.CheckLabelKeys(keys); err != nil {
+		return fmt.Errorf("%s: %w", flag, err)
+	}
+	return nil
+}
+
+func (f *sourceFlags) credentials() (*rest.Config, error) {
+	credentials, err := app.LoadKubeconfig(f.kubeconfig, f.context)
+	if err != nil {
 		return nil, err
 	}
-	return s.finish(loader)
-}
-
-func (s *source) loadOptions() load.Options {
-	return load.Options{
-		Rules: s.rules(s.config), NodeSelector: s.selector, MaxStaleness: s.maxStaleness, Warn: s.env.warn,
-		ResourcePools: s.config.ResourcePools, Idle: s.config.Idle, Policies: s.answersFit,
-	}
-}
-
-func (s *source) newLoader() *load.Loader { return load.New(s.loadOptions()) }
-
-// kinds lists what a loader of this configuration needs.
-func (s *source) kinds() []object.Kind { return s.loadOptions().Kinds() }
-
-// trim cuts the owner of a workload down to the configured fields, and leaves any other object as it is.
-func (s *source) trim(o object.Object) object.Object {
-	if owner, ok := o.(*idle.Document); ok {
-		return s.config.Idle.Owner.Trim(owner)
-	}
-	return o
-}
-
-func (s *source) finish(loader *load.Loader) (*load.Cluster, error) {
-	var now time.Time
-	if s.isLive() {
-		now = time.Now()
-	}
-	loaded, err := loader.Finish(now)
-	if err != nil {
-		return nil, s.ofFiles(err)
-	}
-	if loaded.Example {
-		s.env.say("note", "these figures are from an example cluster, not a real one")
-	}
-	return loaded, nil
-}
-
-// ofFiles names the files in an error about all of them.
-func (s *source) ofFiles(err error) error {
-	names := slices.Clone(s.files)
-	if at := slices.Index(names, "-"); at >= 0 {
-		names[at] = "standard input"
-	}
-	return fmt.Errorf("%s: %w", strings.Join(names, " with "), err)
-}
-
-// read hands every object of these kinds to a sink.
-func (s *source) read(ctx context.Context, kinds []object.Kind, into sink) error {
-	if s.demo {
-		return readDemo(kinds, into)
-	}
-	progress := terminal.NewProgress(s.env.stderr)
-	defer progress.Stop()
-	warn := func(message string) { progress.Pause(func() { s.env.warn(message) }) }
-	if s.isLive() {
-		// A person is waiting, so the kubelets are read faster than in the background.
-		client, kubelets, err := s.connect(kubelet.Options{PerSecond: 200, Concurrency: 64})
-		if err != nil {
-			return err
-		}
-		return client.Read(ctx, cluster.Listing{
-			Kinds: kinds, NodeSelector: s.nodeSelector, Kubelets: kubelets,
-			Visit: into.Add, Listed: into.Listed, Progress: progress.Set, Warn: warn,
-		})
-	}
-	for _, path := range s.files {
-		count := 0
-		reader := dump.Reader{Kinds: kinds, Listed: into.Listed, Warn: warn, Visit: func(o object.Object) error {
-			count++
-			progress.Set(path, count)
-			if err := context.Cause(ctx); err != nil {
-				return err
-			}
-			return into.Add(o)
-		}}
-		if err := reader.ReadFile(path, s.env.stdin); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func readDemo(kinds []object.Kind, into sink) error {
-	for _, o := range demo.Objects() {
-		if !slices.ContainsFunc(kinds, func(kind object.Kind) bool { return kind.Holds(o) }) {
-			continue
-		}
-		if err := into.Add(o); err != nil {
-			return err
-		}
-	}
-	for _, kind := range kinds {
-		if kind.Resource != "" {
-			into.Listed(kind)
-		}
-	}
-	return nil
-}
-
-// connect prepares the clients of a live cluster. The kubelets' is nil unless it was asked for.
-func (s *source) connect(options kubelet.Options) (*cluster.Client, *kubelet.Reader, error) {
-	credentials, err := cluster.LoadConfig(s.kubeconfig, s.context)
-	if err != nil {
-		return nil, nil, err
-	}
 	credentials.UserAgent = programName
-	client, err := cluster.NewClient(credentials)
-	if err != nil || s.kubeletMode == kubeletsOff {
-		return client, nil, err
+	return credentials, nil
+}
+
+// withInput hands read the cluster that the flags name, and shows its progress and warnings meanwhile.
+func (f *sourceFlags) withInput(env environment, read func(app.Input) error) (err error) {
+	progress := terminal.NewProgress(env.stderr)
+	defer progress.Stop()
+	input := app.Input{
+		Dumps: app.DumpsAt(f.files, env.stdin), Progress: progress.Set,
+		Warn: func(message string) { progress.Pause(func() { env.warn(message) }) },
 	}
-	options.Mode, options.CAFile = kubelet.Mode(s.kubeletMode), s.kubeletCAFile
-	kubelets, err := kubelet.NewReader(credentials, options)
-	return client, kubelets, err
+	if f.demo {
+		input.Objects = app.ExampleObjects()
+	}
+	if f.isLive() {
+		if input.Credentials, err = f.credentials(); err != nil {
+			return err
+		}
+	}
+	return read(input)
+}
+
+// read reads the cluster once.
+func (f *sourceFlags) read(ctx context.Context, env environment, options app.Options) (*app.Cluster, error) {
+	var cluster *app.Cluster
+	err := f.withInput(env, func(input app.Input) (err error) {
+		cluster, err = app.Read(ctx, input, options)
+		return err
+	})
+	if err == nil && cluster.View().Example {
+		env.say("note", "these figures are from an example cluster, not a real one")
+	}
+	return cluster, err
 }

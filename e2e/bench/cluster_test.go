@@ -18,7 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // cluster is generated nodes and pods behind an API.
@@ -74,17 +74,17 @@ func (c *cluster) writeDump(b *testing.B) (string, int64) {
 	testenv.Must(b, err)
 	out := bufio.NewWriter(file)
 	encoder, before := json.NewEncoder(out), `{"apiVersion":"v1","items":[`
-	write := func(kind object.Kind, item object.Object) {
+	write := func(kind kube.Kind, item kube.Object) {
 		kind.Stamp(item)
 		fmt.Fprint(out, before)
 		before = ","
 		testenv.Must(b, encoder.Encode(item))
 	}
 	for i := range c.nodes {
-		write(object.Node, c.node(i))
+		write(kube.Node, c.node(i))
 	}
 	for i := range c.pods() {
-		write(object.Pod, c.pod(i))
+		write(kube.Pod, c.pod(i))
 	}
 	fmt.Fprint(out, `],"kind":"List"}`)
 	testenv.Must(b, out.Flush())

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -17,8 +16,8 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
 	"github.com/capacity-exporter/capacity-exporter/internal/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/load"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
 )
 
 // world is a case as the API server stored it, before any candidate was created.
@@ -64,16 +63,12 @@ func (w *world) fitsAfter(t *testing.T, change func(*world)) int64 {
 		changed.objects = append(changed.objects, o.DeepCopyObject())
 	}
 	change(changed)
-	loader, scene := load.New(load.Options{Warn: func(string) {}}), fit.Cluster{Neighbours: &fit.Neighbours{}}
+	var objects []kube.Object
 	for _, o := range changed.objects {
-		testenv.Must(t, loader.Add(o.(object.Object)))
-		scene.Policies.Put(o.(object.Object))
+		objects = append(objects, o.(kube.Object))
 	}
-	each(scene.Neighbours.Put)(changed)
-	loaded, err := loader.Finish(time.Time{})
-	testenv.Must(t, err)
-	scene.Books = loaded.Books()
-	answer, err := fit.Place(scene, fit.Workload{Pod: changed.candidate, Replicas: 1})
+	question := &fit.Question{Workloads: []fit.Workload{{Pod: changed.candidate, Replicas: 1}}}
+	answer, err := fit.Ask(statetest.Dump(t, objects...), question)
 	testenv.Must(t, err)
 	return answer.Fits
 }

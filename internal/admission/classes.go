@@ -13,6 +13,14 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 )
 
+var builtInPriorities = map[string]int32{
+	"system-cluster-critical": 2_000_000_000,
+	"system-node-critical":    2_000_001_000,
+}
+
+// IsBuiltInPriorityClass reports whether every cluster has a PriorityClass of this name.
+func IsBuiltInPriorityClass(name string) bool { return builtInPriorities[name] > 0 }
+
 func (r *Result) applyPriority(p *Policies) {
 	spec := &r.Pod.Spec
 	var chosen *schedulingv1.PriorityClass
@@ -21,10 +29,9 @@ func (r *Result) applyPriority(p *Policies) {
 			chosen = class
 		}
 	}
-	builtIn := map[string]int32{"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
 	switch {
-	case builtIn[spec.PriorityClassName] > 0:
-		spec.Priority = new(builtIn[spec.PriorityClassName])
+	case IsBuiltInPriorityClass(spec.PriorityClassName):
+		spec.Priority = new(builtInPriorities[spec.PriorityClassName])
 	case chosen != nil:
 		if spec.PriorityClassName == "" {
 			r.Changes = append(r.Changes, "PriorityClass "+chosen.Name+" is the cluster's default")

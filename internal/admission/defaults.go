@@ -10,7 +10,7 @@ import (
 	podresource "k8s.io/component-helpers/resource"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // setDefaults fills in what the API server does for a Pod, and not for a template.
@@ -35,7 +35,7 @@ func setDefaults(pod *corev1.Pod) {
 			pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
 		}
 	}
-	for _, term := range object.PodTerms(pod.Spec.Affinity) {
+	for _, term := range kube.PodTerms(pod.Spec.Affinity) {
 		selectByOwnLabels(term.LabelSelector, term.MatchLabelKeys, metav1.LabelSelectorOpIn, pod.Labels)
 		selectByOwnLabels(term.LabelSelector, term.MismatchLabelKeys, metav1.LabelSelectorOpNotIn, pod.Labels)
 	}

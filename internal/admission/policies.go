@@ -11,7 +11,7 @@ import (
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // Policies is the objects that admission reads. Its zero value admits every valid pod.
@@ -25,7 +25,7 @@ type Policies struct {
 }
 
 // Put adds a policy or replaces the one of its name, and ignores other kinds.
-func (p *Policies) Put(given object.Object) {
+func (p *Policies) Put(given kube.Object) {
 	switch o := given.(type) {
 	case *corev1.ResourceQuota:
 		o.Namespace = cmp.Or(o.Namespace, corev1.NamespaceDefault)
@@ -45,13 +45,13 @@ func (p *Policies) Put(given object.Object) {
 	}
 }
 
-func find[T object.Object](sorted []T, o T) (int, bool) {
+func find[T kube.Object](sorted []T, o T) (int, bool) {
 	return slices.BinarySearchFunc(sorted, o, func(a, b T) int {
 		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 	})
 }
 
-func put[T object.Object](sorted []T, o T) []T {
+func put[T kube.Object](sorted []T, o T) []T {
 	at, found := find(sorted, o)
 	if !found {
 		return slices.Insert(sorted, at, o)

@@ -12,7 +12,7 @@ import (
 	podresource "k8s.io/component-helpers/resource"
 	"sigs.k8s.io/yaml"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 func parse[T any](fields string) *T {
@@ -28,11 +28,11 @@ func podWith(resources, spec string) *corev1.Pod {
 	return parse[corev1.Pod]("metadata: {namespace: shop, labels: {track: canary}}, spec: {containers: [{name: main, resources: {" + resources + "}}], " + spec + "}")
 }
 
-func limits(name, item string) object.Object {
+func limits(name, item string) kube.Object {
 	return parse[corev1.LimitRange]("metadata: {namespace: shop, name: " + name + "}, spec: {limits: [{" + item + "}]}")
 }
 
-func policiesOf(all ...object.Object) *Policies {
+func policiesOf(all ...kube.Object) *Policies {
 	p := &Policies{AllPriorityClasses: true, AllRuntimeClasses: true}
 	for _, o := range all {
 		p.Put(o)
@@ -41,11 +41,11 @@ func policiesOf(all ...object.Object) *Policies {
 }
 
 func TestAdmit(t *testing.T) {
-	container := func(item string) object.Object { return limits("l", "type: Container, "+item) }
-	whole := func(item string) object.Object { return limits("l", "type: Pod, "+item) }
+	container := func(item string) kube.Object { return limits("l", "type: Container, "+item) }
+	whole := func(item string) kube.Object { return limits("l", "type: Pod, "+item) }
 	kata := parse[nodev1.RuntimeClass]("metadata: {name: kata}, overhead: {podFixed: {cpu: 250m}}, scheduling: {nodeSelector: {vm: a}}")
 	for name, c := range map[string]struct {
-		policy                object.Object
+		policy                kube.Object
 		resources, spec, want string
 	}{
 		"a limit defaults its request":    {kata, "requests: {memory: 1Gi}, limits: {cpu: 2, memory: 2Gi}", "", "cpu 2, memory 1Gi"},

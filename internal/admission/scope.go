@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	podresource "k8s.io/component-helpers/resource"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // Covers reports whether a pod is in a quota's namespace and in all of its scopes.
@@ -23,6 +23,16 @@ func Covers(quota *corev1.ResourceQuota, pod *corev1.Pod) bool {
 	return selector == nil || !slices.ContainsFunc(selector.MatchExpressions, func(scope corev1.ScopedResourceSelectorRequirement) bool { return !inScope(pod, scope) })
 }
 
+// SelectsByPriorityClass reports whether a pod's PriorityClass decides if a quota covers it.
+func SelectsByPriorityClass(quota *corev1.ResourceQuota) bool {
+	isOfClass := func(scope corev1.ScopedResourceSelectorRequirement) bool {
+		return scope.ScopeName == corev1.ResourceQuotaScopePriorityClass
+	}
+	selector := quota.Spec.ScopeSelector
+	return slices.Contains(quota.Spec.Scopes, corev1.ResourceQuotaScopePriorityClass) ||
+		selector != nil && slices.ContainsFunc(selector.MatchExpressions, isOfClass)
+}
+
 func inScope(pod *corev1.Pod, scope corev1.ScopedResourceSelectorRequirement) bool {
 	switch scope.ScopeName {
 	case corev1.ResourceQuotaScopeTerminating:
@@ -36,7 +46,7 @@ func inScope(pod *corev1.Pod, scope corev1.ScopedResourceSelectorRequirement) bo
 	case corev1.ResourceQuotaScopePriorityClass:
 		return selectsClass(scope, pod.Spec.PriorityClassName)
 	case corev1.ResourceQuotaScopeCrossNamespacePodAffinity:
-		return slices.ContainsFunc(object.PodTerms(pod.Spec.Affinity), func(term *corev1.PodAffinityTerm) bool {
+		return slices.ContainsFunc(kube.PodTerms(pod.Spec.Affinity), func(term *corev1.PodAffinityTerm) bool {
 			return len(term.Namespaces) > 0 || term.NamespaceSelector != nil
 		})
 	}

@@ -1,5 +1,5 @@
 // Package config reads the optional YAML configuration, strictly: every error
-// names its line. It imports the pure packages whose rules it fills in.
+// names its line.
 package config
 
 import (
@@ -10,7 +10,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/idle"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/resourcepool"
 )
@@ -25,7 +24,7 @@ type Config struct {
 	NodePools     map[string]ledger.PoolRules
 	ResourcePools resourcepool.Pools
 	// Idle is nil unless idle workloads are to be reported.
-	Idle *idle.Rules
+	Idle *IdleRules
 }
 
 // file is the format as it is written.

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/admission"
 )
 
 const twoPools = `version: 1
@@ -87,7 +87,7 @@ func FuzzParse(f *testing.F) {
 		}
 		// A class whose pod is invalid would have no series, and nothing would say why.
 		for _, class := range config.ResourcePools.Classes() {
-			if err := (fit.Workload{Pod: class.Pod()}).Check(); err != nil {
+			if _, err := new(admission.Policies).Admit(class.Pod()); err != nil {
 				t.Errorf("accepted the class %s: %v", class.ID(), err)
 			}
 		}

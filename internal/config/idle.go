@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
-	"github.com/capacity-exporter/capacity-exporter/internal/idle"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/resourcepool"
 )
 
@@ -51,7 +51,7 @@ type ownerField struct {
 	Annotation string `yaml:"annotation"`
 }
 
-func (r *idleRules) build(c *checker, here place, pools resourcepool.Pools) *idle.Rules {
+func (r *idleRules) build(c *checker, here place, pools resourcepool.Pools) *IdleRules {
 	if r == nil {
 		return nil
 	}
@@ -60,8 +60,8 @@ func (r *idleRules) build(c *checker, here place, pools resourcepool.Pools) *idl
 	c.require(err == nil, here.at("selector"), "%w", err)
 	c.syntax(here.at("container"), r.Container, "a container's name", validation.IsDNS1123Label)
 	c.require(or(r.MaxWorkloads, 0) >= 0, here.at("maxWorkloads"), "must not be negative")
-	return &idle.Rules{
-		Signals: idle.Signals{
+	return &IdleRules{
+		IdleSignals: IdleSignals{
 			Selector: r.Selector, Container: r.Container, Owner: r.Owner.build(c, here.at("owner")),
 			CPUThreshold: amount.CPU.Of(c.cpu(here.at("cpuThreshold"), cmp.Or(r.CPUThreshold, defaultCPUThreshold))),
 		},
@@ -73,9 +73,9 @@ func (r *idleRules) build(c *checker, here place, pools resourcepool.Pools) *idl
 	}
 }
 
-func (o *owner) build(c *checker, here place) idle.OwnerRules {
+func (o *owner) build(c *checker, here place) OwnerRules {
 	if o == nil {
-		return idle.OwnerRules{}
+		return OwnerRules{}
 	}
 	c.require(apiVersionSyntax.MatchString(o.APIVersion), here.at("apiVersion"), "must be a group and version, such as kubeflow.org/v1")
 	c.require(o.Kind != "", here.at("kind"), "is missing")
@@ -83,7 +83,7 @@ func (o *owner) build(c *checker, here place) idle.OwnerRules {
 	c.require(o.Resource != "", here.at("resource"), "is missing: give the plural that kubectl api-resources shows")
 	c.syntax(here.at("resource"), o.Resource, "a resource's plural", validation.IsDNS1123Label)
 	c.labelKey(here.at("nameLabel"), o.NameLabel)
-	return idle.OwnerRules{
+	return OwnerRules{
 		APIVersion: o.APIVersion, Kind: o.Kind, Resource: o.Resource, NameLabel: o.NameLabel,
 		LastActivity:    o.LastActivity.build(c, here.at("lastActivity")),
 		HibernatedSince: o.HibernatedSince.build(c, here.at("hibernatedSince")),
@@ -91,13 +91,13 @@ func (o *owner) build(c *checker, here place) idle.OwnerRules {
 	}
 }
 
-func (f *ownerField) build(c *checker, here place) idle.Field {
+func (f *ownerField) build(c *checker, here place) kube.Field {
 	if f == nil {
-		return idle.Field{}
+		return kube.Field{}
 	}
 	c.require((f.Field == "") != (f.Annotation == ""), here, "give either field or annotation")
 	c.require(f.Field == "" || fieldPathSyntax.MatchString(f.Field), here.at("field"),
 		"%q is not a dotted path under spec or status, such as status.hibernatedSince", f.Field)
 	c.syntax(here.at("annotation"), f.Annotation, "a key", validation.IsQualifiedName)
-	return idle.Field{Path: f.Field, Annotation: f.Annotation}
+	return kube.Field{Path: f.Field, Annotation: f.Annotation}
 }

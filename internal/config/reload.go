@@ -9,9 +9,16 @@ import (
 	"os"
 	"sync"
 	"time"
-
-	"github.com/capacity-exporter/capacity-exporter/internal/health"
 )
+
+// ReloadStatus is the outcome of the last attempt to read a File.
+type ReloadStatus struct {
+	// Up is false while the file is bad, and Err then says why.
+	Up  bool
+	Err error
+	// LastSuccess is when the configuration in use was read.
+	LastSuccess time.Time
+}
 
 // File is a configuration file that may change. It is compared by content, for
 // a ConfigMap is updated by swapping a symlink, which leaves no trace on the path itself.
@@ -21,7 +28,7 @@ type File struct {
 	mu sync.Mutex
 	// content is what was last read, good or bad, and nil if that failed.
 	content []byte
-	status  health.Status
+	status  ReloadStatus
 }
 
 // NewFile reads nothing yet.
@@ -29,23 +36,20 @@ func NewFile(path string) *File { return &File{path: path} }
 
 // Load reads the file for the first time.
 func (f *File) Load() (loaded Config, err error) {
-	_, err = f.reload(true, func(config Config) error {
-		loaded = config
-		return nil
-	})
+	_, err = f.reload(true, func(config Config) { loaded = config })
 	return loaded, err
 }
 
-// Status is up unless the last reload failed. Its last success is when the configuration in use was read.
-func (f *File) Status() health.Status {
+// Status is the outcome of the last reload.
+func (f *File) Status() ReloadStatus {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.status
 }
 
 // Watch hands apply each new configuration until ctx ends: whenever asked, and at a tick if the content has changed.
-// After a bad file, or an error from apply, the last good configuration stays in use.
-func (f *File) Watch(ctx context.Context, asked <-chan os.Signal, ticks <-chan time.Time, log *slog.Logger, apply func(Config) error) {
+// After a bad file, the last good configuration stays in use.
+func (f *File) Watch(ctx context.Context, asked <-chan os.Signal, ticks <-chan time.Time, log *slog.Logger, apply func(Config)) {
 	for {
 		forced := false
 		select {
@@ -68,7 +72,7 @@ func (f *File) Watch(ctx context.Context, asked <-chan os.Signal, ticks <-chan t
 	}
 }
 
-func (f *File) reload(forced bool, apply func(Config) error) (tried bool, err error) {
+func (f *File) reload(forced bool, apply func(Config)) (tried bool, err error) {
 	content, err := f.read()
 	if !forced && bytes.Equal(content, f.content) && (content == nil) == (f.content == nil) {
 		return false, nil
@@ -81,7 +85,7 @@ func (f *File) reload(forced bool, apply func(Config) error) (tried bool, err er
 		}
 	}
 	if err == nil {
-		err = apply(config)
+		apply(config)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()

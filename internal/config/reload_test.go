@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -22,7 +21,6 @@ type watched struct {
 	log   strings.Builder
 	// applied has the name of the node pool of each configuration that was put to use.
 	applied []string
-	refusal error
 }
 
 func must(t *testing.T, err error) {
@@ -38,13 +36,10 @@ func watch(t *testing.T, path string, ticks chan time.Time) *watched {
 	w := &watched{File: NewFile(path), t: t, hangups: make(chan os.Signal), ticks: ticks}
 	_, err := w.Load()
 	must(t, err)
-	go w.Watch(t.Context(), w.hangups, ticks, slog.New(slog.NewTextHandler(&w.log, nil)), func(config Config) error {
+	go w.Watch(t.Context(), w.hangups, ticks, slog.New(slog.NewTextHandler(&w.log, nil)), func(config Config) {
 		for name := range config.NodePools {
-			if w.refusal == nil {
-				w.applied = append(w.applied, name)
-			}
+			w.applied = append(w.applied, name)
 		}
-		return w.refusal
 	})
 	return w
 }
@@ -78,12 +73,8 @@ func TestABadFileKeepsTheLastGoodOne(t *testing.T) {
 		w.afterAMinute("emptied", false, "b")
 		must(t, os.Remove(path))
 		w.afterAMinute("removed", false, "b")
-		w.refusal = errors.New("cannot be put to use")
-		must(t, os.WriteFile(path, withPool("c"), 0o600))
-		w.afterAMinute("refused", false, "b")
 		equal(t, "last success", w.Status().LastSuccess, good)
 
-		w.refusal = nil
 		must(t, os.WriteFile(path, withPool("b"), 0o600))
 		w.afterAMinute("restored", true, "b", "b")
 	})

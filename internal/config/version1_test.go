@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
-	"github.com/capacity-exporter/capacity-exporter/internal/idle"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/resourcepool"
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
@@ -115,11 +115,11 @@ func TestEveryKeyOfFormat1StillMeansTheSame(t *testing.T) {
 		}},
 	}}
 	equal(t, "resource pools", config.ResourcePools, pools)
-	equal(t, "idle", config.Idle, &idle.Rules{
-		Signals: idle.Signals{Selector: "app=notebook,tier!=system", Container: "notebook", CPUThreshold: 150, Owner: idle.OwnerRules{
+	equal(t, "idle", config.Idle, &IdleRules{
+		IdleSignals: IdleSignals{Selector: "app=notebook,tier!=system", Container: "notebook", CPUThreshold: 150, Owner: OwnerRules{
 			APIVersion: "example.com/v1", Kind: "Notebook", Resource: "notebooks", NameLabel: "notebook-name",
-			LastActivity:    idle.Field{Annotation: "example.com/last-activity"},
-			HibernatedSince: idle.Field{Path: "status.hibernatedSince"}, ResourcePool: idle.Field{Path: "spec.pool"},
+			LastActivity:    kube.Field{Annotation: "example.com/last-activity"},
+			HibernatedSince: kube.Field{Path: "status.hibernatedSince"}, ResourcePool: kube.Field{Path: "spec.pool"},
 		}},
 		InactiveFor: 45 * time.Minute, HibernateAfter: day, DeleteAfter: 14 * day, MaxWorkloads: 50, Pools: pools,
 	})

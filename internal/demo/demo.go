@@ -1,6 +1,6 @@
 // Package demo is the example cluster: made-up workloads on machines of several
 // providers, which between them show every over-100% reason and reservation
-// state, and a configuration to go with them. It is a source of objects like a dump, and imports no view.
+// state, and a configuration to go with them.
 package demo
 
 import (
@@ -11,17 +11,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // Now is the moment that the example shows. It is fixed, so that its output is too.
 func Now() time.Time { return time.Date(2026, time.December, 1, 12, 0, 0, 0, time.UTC) }
 
 // Objects builds the example afresh.
-func Objects() []object.Object {
-	header := &object.SnapshotHeader{ObjectMeta: metav1.ObjectMeta{Name: "snapshot"}, Example: true}
-	object.Snapshot.Stamp(header)
-	c := &cluster{objects: []object.Object{header}}
+func Objects() []kube.Object {
+	header := kube.NewSnapshotHeader(time.Time{})
+	header.Example = true
+	c := &cluster{objects: []kube.Object{header}}
 	c.addGeneral()
 	c.addSmall()
 	c.addBatch()
@@ -33,7 +33,7 @@ func Objects() []object.Object {
 	return c.objects
 }
 
-type cluster struct{ objects []object.Object }
+type cluster struct{ objects []kube.Object }
 
 // machine is what the nodes of a pool share.
 type machine struct{ labels, version, image, capacity, allocatable string }

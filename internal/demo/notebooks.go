@@ -2,29 +2,20 @@ package demo
 
 import (
 	_ "embed" // for the configuration
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
-	"github.com/capacity-exporter/capacity-exporter/internal/idle"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
+// Config is the configuration file of the example: its resource pools and idle rules.
+//
 //go:embed config.yaml
-var configText string
-
-// Config is the example's resource pools and idle rules.
-func Config() config.Config {
-	parsed, err := config.Parse(strings.NewReader(configText))
-	if err != nil {
-		panic(err)
-	}
-	return parsed
-}
+var Config string
 
 const day = 24 * time.Hour
 
@@ -49,15 +40,31 @@ func (c *cluster) addNotebooks() {
 	c.addOwner("thesis-draft", "kubeflow-resource-stopped", 20*day)
 	c.addOwner("workshop", "kubeflow-resource-stopped", 3*day)
 
-	used := map[string]string{
-		"research": "requests.cpu=4 requests.memory=16Gi",
-		"gpu":      "requests.cpu=0 requests.memory=0 requests.nvidia.com/gpu=0",
+	c.addPoolQuota("research", "requests.cpu=5 requests.memory=17Gi", "requests.cpu=4 requests.memory=16Gi")
+	c.addPoolQuota("gpu", "requests.cpu=16 requests.memory=64Gi requests.nvidia.com/gpu=4",
+		"requests.cpu=0 requests.memory=0 requests.nvidia.com/gpu=0")
+}
+
+// addPoolQuota adds what the quotas command prints for a resource pool, as the cluster then holds it.
+func (c *cluster) addPoolQuota(pool, hard, used string) {
+	name := "resource-pool-" + pool
+	class := &schedulingv1.PriorityClass{
+		ObjectMeta: metav1.ObjectMeta{Name: name}, PreemptionPolicy: new(corev1.PreemptNever),
 	}
-	for _, pool := range Config().ResourcePools.WithQuota() {
-		quota := pool.ResourceQuota()
-		quota.Status = corev1.ResourceQuotaStatus{Hard: quota.Spec.Hard, Used: fixture.Resources(used[pool.Name])}
-		c.objects = append(c.objects, pool.Priority(), quota)
+	kube.KindOf[*schedulingv1.PriorityClass]().Stamp(class)
+	scope := corev1.ScopedResourceSelectorRequirement{
+		ScopeName: corev1.ResourceQuotaScopePriorityClass, Operator: corev1.ScopeSelectorOpIn, Values: []string{name},
 	}
+	quota := &corev1.ResourceQuota{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "notebooks", Name: name},
+		Spec: corev1.ResourceQuotaSpec{
+			Hard:          fixture.Resources(hard),
+			ScopeSelector: &corev1.ScopeSelector{MatchExpressions: []corev1.ScopedResourceSelectorRequirement{scope}},
+		},
+		Status: corev1.ResourceQuotaStatus{Hard: fixture.Resources(hard), Used: fixture.Resources(used)},
+	}
+	kube.ResourceQuota.Stamp(quota)
+	c.objects = append(c.objects, class, quota)
 }
 
 func (c *cluster) addNotebookNode(name, usage string, notebooks ...notebook) {
@@ -79,9 +86,9 @@ func (c *cluster) addNotebookNode(name, usage string, notebooks ...notebook) {
 }
 
 func (c *cluster) addOwner(name, annotation string, ago time.Duration) {
-	owner := &idle.Document{ObjectMeta: metav1.ObjectMeta{
+	owner := &kube.CustomResource{ObjectMeta: metav1.ObjectMeta{
 		Namespace: "notebooks", Name: name, Annotations: map[string]string{annotation: Now().Add(-ago).Format(time.RFC3339)},
 	}}
-	object.Kind{APIVersion: "kubeflow.org/v1", Name: "Notebook"}.Stamp(owner)
+	kube.Kind{APIVersion: "kubeflow.org/v1", Name: "Notebook"}.Stamp(owner)
 	c.objects = append(c.objects, owner)
 }

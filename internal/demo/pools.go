@@ -4,7 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
 
@@ -108,11 +108,11 @@ func (c *cluster) addOnPremises() {
 		workload{"data/postgres-0", "cpu=8 memory=48Gi hugepages-2Mi=4Gi", "hugepages-2Mi=4Gi", "cpu=5700m memory=60Gi"})
 	node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionTrue})
 	node.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeMemoryPressure, Effect: corev1.TaintEffectNoSchedule}}
-	kubelet := &object.KubeletConfigz{Config: reservation.KubeletConfig{
+	kubelet := &kube.KubeletConfigz{Config: reservation.KubeletConfig{
 		KubeReserved: fixture.Pairs("cpu=500m memory=2Gi"), SystemReserved: fixture.Pairs("cpu=500m memory=1Gi"),
 		EvictionHard: fixture.Pairs("memory.available=500Mi nodefs.available=20Gi"),
 	}}
 	kubelet.Name = node.Name
-	object.Kubelet.Stamp(kubelet)
+	kube.Kubelet.Stamp(kubelet)
 	c.objects = append(c.objects, kubelet)
 }

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // objectDecoder turns one object's JSON into its API type. Its zero value is ready to use.
@@ -35,11 +35,11 @@ func (d *objectDecoder) headerOf(value jsontext.Value) header {
 	return h
 }
 
-func (d *objectDecoder) decode(kind object.Kind, value jsontext.Value) (object.Object, error) {
+func (d *objectDecoder) decode(kind kube.Kind, value jsontext.Value) (kube.Object, error) {
 	if d.options == nil {
 		d.options = json.JoinOptions(append(lenient(), json.WithUnmarshalers(json.UnmarshalFunc(d.quantity)))...)
 	}
-	d.allowNegative = kind.Is(object.NodeMetrics) || kind.Is(object.PodMetrics)
+	d.allowNegative = kind.Is(kube.NodeMetrics) || kind.Is(kube.PodMetrics)
 	decoded := kind.New()
 	err := json.Unmarshal(value, decoded, d.options)
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {

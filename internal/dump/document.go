@@ -160,8 +160,8 @@ func (d *document) finish() error {
 	case "ReplicationControllerList":
 		d.file.clusterInfo = true
 	}
-	if kind, ok := d.file.kindOf(d.itemHeader()); ok && d.file.Listed != nil {
-		d.file.Listed(kind)
+	if kind, ok := d.file.kindOf(d.itemHeader()); ok {
+		d.file.Sink.MarkSynced(kind)
 	}
 	return nil
 }

@@ -6,29 +6,29 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // inGroupOf matters because a custom resource may well be called Node.
-func (h header) inGroupOf(kind object.Kind) bool {
-	return h.apiVersion == "" || object.Group(h.apiVersion) == object.Group(kind.APIVersion)
+func (h header) inGroupOf(kind kube.Kind) bool {
+	return h.apiVersion == "" || kube.Group(h.apiVersion) == kube.Group(kind.APIVersion)
 }
 
-func (f *file) kindOf(h header) (object.Kind, bool) {
+func (f *file) kindOf(h header) (kube.Kind, bool) {
 	for _, kind := range f.Kinds {
 		if kind.Name == h.kind && h.inGroupOf(kind) {
 			return kind, true
 		}
 	}
-	return object.Kind{}, false
+	return kube.Kind{}, false
 }
 
 func (f *file) object(h header, value jsontext.Value) error {
 	if h.kind == "" {
 		return fmt.Errorf("an item of the list is %w", errNoKind)
 	}
-	if object.Group(h.apiVersion) == object.Group(object.SnapshotVersion) && h.apiVersion != object.SnapshotVersion {
-		return fmt.Errorf("the snapshot has format %q and this release reads %s: use a newer capacity-exporter", h.apiVersion, object.SnapshotVersion)
+	if kube.Group(h.apiVersion) == kube.Group(kube.SnapshotVersion) && h.apiVersion != kube.SnapshotVersion {
+		return fmt.Errorf("the snapshot has format %q and this release reads %s: use a newer capacity-exporter", h.apiVersion, kube.SnapshotVersion)
 	}
 	kind, wanted := f.kindOf(h)
 	if !wanted {
@@ -36,7 +36,7 @@ func (f *file) object(h header, value jsontext.Value) error {
 	}
 	decoded, err := f.decoder.decode(kind, value)
 	if err == nil {
-		err = f.Visit(decoded)
+		err = f.Sink.Put(kind, decoded)
 	}
 	if err != nil {
 		return fmt.Errorf("%s %s: %w", kind.Name, nameIn(value), err)

@@ -1,5 +1,5 @@
 // Package dump reads Kubernetes objects from the files that people have, as a
-// stream, and writes snapshots. Of the product it imports amount and object.
+// stream, and writes snapshots.
 package dump
 
 import (
@@ -11,7 +11,8 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/source"
 )
 
 // The limits. A dump of 5,000 nodes is about 3 GiB, and etcd holds no object over 1.5 MiB.
@@ -30,19 +31,14 @@ var (
 
 // Reader reads objects of some kinds from files, and skips the other kinds.
 type Reader struct {
-	Kinds []object.Kind
-	// Visit gets each object in the order of the file.
-	Visit func(object.Object) error
-	// Listed, if set, is told of each typed list, which shows that a kind was read even if it has no objects.
-	Listed func(object.Kind)
-	Warn   func(message string)
+	Kinds []kube.Kind
+	// Sink gets each object in the order of the file. A typed list marks its kind as synced, even if it is empty.
+	Sink source.Sink
+	Warn func(message string)
 }
 
-// ReadFile reads the file at path, or stdin if path is "-".
-func (r Reader) ReadFile(path string, stdin io.Reader) error {
-	if path == "-" {
-		return r.Read("standard input", stdin)
-	}
+// ReadFile reads the file at path.
+func (r Reader) ReadFile(path string) error {
 	file, err := os.Open(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("%s: %w", path, pathErr.Err)

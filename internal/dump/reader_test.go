@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 const (
@@ -68,13 +68,19 @@ func savings() map[string]func(string) string {
 	}
 }
 
+// visitor is a sink that looks at each object.
+type visitor func(kube.Object) error
+
+func (v visitor) Put(_ kube.Kind, object kube.Object) error { return v(object) }
+func (v visitor) MarkSynced(kube.Kind)                      {}
+
 func read(in io.Reader) (names, warnings []string, err error) {
 	err = Reader{
-		Kinds: []object.Kind{object.Node, object.Pod, object.NodeMetrics},
-		Visit: func(o object.Object) error {
+		Kinds: []kube.Kind{kube.Node, kube.Pod, kube.NodeMetrics},
+		Sink: visitor(func(o kube.Object) error {
 			names = append(names, o.GetObjectKind().GroupVersionKind().Kind+" "+o.GetName())
 			return nil
-		},
+		}),
 		Warn: func(message string) { warnings = append(warnings, message) },
 	}.Read("dump", in)
 	return names, warnings, err
@@ -166,12 +172,12 @@ func TestAListIsHandedOnAsItIsRead(t *testing.T) {
 		"items:\n":   "- kind: Pod\n  metadata: {name: p}\n  note: " + padding + "\n",
 	} {
 		items, visited, enough := &endless{text: item}, 0, errors.New("enough")
-		err := Reader{Kinds: []object.Kind{object.Pod}, Visit: func(object.Object) error {
+		err := Reader{Kinds: []kube.Kind{kube.Pod}, Sink: visitor(func(kube.Object) error {
 			if visited++; visited == 2000 {
 				return enough
 			}
 			return nil
-		}}.Read("dump", io.MultiReader(strings.NewReader(opening), items))
+		})}.Read("dump", io.MultiReader(strings.NewReader(opening), items))
 		if ahead := items.taken - visited*len(item); visited != 2000 || ahead > 2*batchBytes {
 			t.Errorf("%q: %d pods, with %d bytes read ahead: %v", opening, visited, ahead, err)
 		}

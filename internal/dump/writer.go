@@ -6,9 +6,8 @@ import (
 	"io"
 
 	"github.com/go-json-experiment/json"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // Writer writes a snapshot: one JSON List with an object on each line. Until it is
@@ -25,21 +24,14 @@ func NewWriter(out io.Writer) *Writer {
 	return w
 }
 
-// Header writes the object that carries the format version.
-func (w *Writer) Header() error {
-	header := &object.SnapshotHeader{ObjectMeta: metav1.ObjectMeta{Name: "snapshot"}}
-	object.Snapshot.Stamp(header)
-	return w.Write(header)
-}
-
-// Write adds the fields that we read of an object.
-func (w *Writer) Write(o object.Object) error {
+// Put writes the fields that we read of an object.
+func (w *Writer) Put(kind kube.Kind, object kube.Object) error {
 	w.nextItem()
-	return json.MarshalWrite(w.out, object.Trim(o), json.Deterministic(true), json.OmitZeroStructFields(true))
+	return json.MarshalWrite(w.out, kind.Trim(object), json.Deterministic(true), json.OmitZeroStructFields(true))
 }
 
-// Listed records, as an empty typed list, that every object of a kind was read.
-func (w *Writer) Listed(kind object.Kind) {
+// MarkSynced records, as an empty typed list, that every object of a kind was read.
+func (w *Writer) MarkSynced(kind kube.Kind) {
 	w.nextItem()
 	fmt.Fprintf(w.out, `{"apiVersion":%q,"kind":"%sList","items":[]}`, kind.APIVersion, kind.Name)
 }

@@ -1,8 +1,6 @@
 package fit
 
 import (
-	"encoding/json"
-	"io"
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
@@ -77,13 +75,6 @@ type NodeAnswer struct {
 	Details   []string `json:"details,omitempty"`
 	// Unsuited marks a node of the wrong sort for the pod, which a reader has least need to see.
 	Unsuited bool `json:"-"`
-}
-
-// WriteJSON writes the answer as one indented document.
-func (a *Answer) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(a)
 }
 
 // setback is all that keeps one workload's pod off a node.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/admission"
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
 )
 
 // candidate is a workload that has been through admission, and compared with the cluster as it stands.
@@ -40,7 +40,7 @@ func newCandidate(workload Workload, policies *admission.Policies) (c *candidate
 		return nil, err
 	}
 	c.exists = workload.Pending
-	if c.self, err = neighbourOf(pod); err != nil {
+	if c.self, err = neighbourOf(kube.FactsOf(pod)); err != nil {
 		return nil, err
 	}
 	c.doubts = slices.Concat(c.admitted.Doubts, unmodelled(&pod.Spec))
@@ -68,7 +68,7 @@ func unmodelled(spec *corev1.PodSpec) []string {
 		found = append(found, "pod affinity")
 	}
 	for i := range spec.Volumes {
-		if object.IsPersistent(&spec.Volumes[i]) {
+		if kube.IsPersistent(&spec.Volumes[i]) {
 			found = append(found, "persistent volume "+spec.Volumes[i].Name)
 		}
 	}
@@ -89,15 +89,26 @@ func requiresPodAffinity(spec *corev1.PodSpec) bool {
 	return a != nil && a.PodAffinity != nil && len(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
 }
 
-// survey compares the candidate with every node and the pods on it.
-func (c *candidate) survey(m *hostMap) {
-	c.barred, c.crowded = make([][]obstacle, len(m.nodes)), make([][]obstacle, len(m.nodes))
+// surveyNodes finds what is wrong with each node itself.
+func (c *candidate) surveyNodes(m *hostMap) {
+	c.barred = make([][]obstacle, len(m.nodes))
 	var usable int64
-	heedsNominees := c.isCheckedForAffinity(m)
 	for i, node := range m.nodes {
-		if c.barred[i] = c.barriers(node.Node); len(c.barred[i]) == 0 {
+		c.barred[i] = c.barriers(node.Node)
+		if len(c.barred[i]) == 0 {
 			usable++
 		}
+	}
+	if c.EveryNode {
+		c.Replicas = usable
+	}
+}
+
+// surveyPods finds the pods that are in the way on each node.
+func (c *candidate) surveyPods(m *hostMap) {
+	c.crowded = make([][]obstacle, len(m.nodes))
+	heedsNominees := c.isCheckedForAffinity(m)
+	for i := range m.nodes {
 		for _, at := range m.onHostOf(i) {
 			for _, pod := range m.pods[at] {
 				// A nominated pod is in the way only on the very node that it waits for.
@@ -109,9 +120,6 @@ func (c *candidate) survey(m *hostMap) {
 		for _, pod := range m.pods[i] {
 			c.suspect(pod)
 		}
-	}
-	if c.EveryNode {
-		c.Replicas = usable
 	}
 }
 

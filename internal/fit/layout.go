@@ -19,8 +19,8 @@ type hostMap struct {
 	boundTerms []*term
 }
 
-func newHostMap(nodes []*ledger.NodeBooks, neighbours *Neighbours) *hostMap {
-	m, pods := &hostMap{nodes: nodes, byHostname: map[string][]int{}}, neighbours.byNode()
+func newHostMap(nodes []*ledger.NodeBooks, pods map[string][]*neighbour) *hostMap {
+	m := &hostMap{nodes: nodes, byHostname: map[string][]int{}}
 	for i, node := range nodes {
 		hostname, labelled := node.Labels.Lookup(corev1.LabelHostname)
 		m.pods, m.hasHostname = append(m.pods, pods[node.Name]), append(m.hasHostname, labelled)

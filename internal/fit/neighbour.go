@@ -11,16 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
-
-// Neighbours holds what the books do not of the pods on nodes: labels, host ports
-// and anti-affinity. Its zero value is ready to use.
-type Neighbours struct {
-	byName map[podName]*neighbour
-	// labelSets lets replicas share one copy of their labels.
-	labelSets map[string]labels.Set
-}
 
 type podName struct{ namespace, name string }
 
@@ -45,71 +38,61 @@ type term struct {
 	unsure bool
 }
 
-// Put adds a pod or replaces the one of its name. Like the scheduler, it ignores
-// the anti-affinity of a pod that an older API server let through with a faulty term.
-func (n *Neighbours) Put(pod *corev1.Pod) {
-	if n.byName == nil {
-		n.byName, n.labelSets = map[podName]*neighbour{}, map[string]labels.Set{}
+// neighboursOf groups by node the pods that may be in another's way, nominated ones included. Like the
+// scheduler, it ignores the anti-affinity of a pod that an older API server let through with a faulty term.
+func neighboursOf(view *state.View, keep func(*neighbour) bool) map[string][]*neighbour {
+	type replicas struct {
+		namespace string
+		details   *kube.PodDetails
 	}
-	added, _ := neighbourOf(pod)
-	if added.node == "" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
-		delete(n.byName, added.podName)
-		return
+	parsed := map[replicas][]term{}
+	byNode := map[string][]*neighbour{}
+	for _, pods := range view.Pods {
+		for _, pod := range pods {
+			n := withoutTerms(pod)
+			if key := (replicas{pod.Namespace, pod.Details}); len(pod.Details.AntiAffinity) > 0 {
+				if _, known := parsed[key]; !known {
+					parsed[key], _ = termsOf(pod)
+				}
+				n.avoids = parsed[key]
+			}
+			if n.node != "" && keep(n) {
+				byNode[n.node] = append(byNode[n.node], n)
+			}
+		}
 	}
-	key := added.labels.String()
-	if shared, known := n.labelSets[key]; known {
-		added.labels = shared
-	}
-	n.byName[added.podName], n.labelSets[key] = added, added.labels
-}
-
-// byNode has each node's pods in order of name, so that the same one is always blamed.
-func (n *Neighbours) byNode() map[string][]*neighbour {
-	if n == nil {
-		return nil
-	}
-	nodes := map[string][]*neighbour{}
-	for _, pod := range n.byName {
-		nodes[pod.node] = append(nodes[pod.node], pod)
-	}
-	for _, pods := range nodes {
+	// In order of name, so that the same pod is always blamed.
+	for _, pods := range byNode {
 		slices.SortFunc(pods, func(a, b *neighbour) int {
 			return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
 		})
 	}
-	return nodes
+	return byNode
 }
 
-// neighbourOf returns, even with an error, a neighbour that has all but its terms.
-func neighbourOf(pod *corev1.Pod) (*neighbour, error) {
-	spec := &pod.Spec
-	n := &neighbour{
-		podName: podName{pod.Namespace, pod.Name}, labels: pod.Labels,
-		node: cmp.Or(spec.NodeName, pod.Status.NominatedNodeName), nominated: spec.NodeName == "",
+func neighbourOf(pod *kube.PodFacts) (n *neighbour, err error) {
+	n = withoutTerms(pod)
+	n.avoids, err = termsOf(pod)
+	return n, err
+}
+
+func withoutTerms(pod *kube.PodFacts) *neighbour {
+	return &neighbour{
+		podName: podName{pod.Namespace, pod.Name}, labels: pod.Details.Labels, ports: pod.Details.HostPorts,
+		node: cmp.Or(pod.Node, pod.NominatedNode), nominated: pod.Node == "", priority: pod.Priority,
 	}
-	if spec.Priority != nil {
-		n.priority = *spec.Priority
-	}
-	for i := range spec.InitContainers {
-		if c := &spec.InitContainers[i]; c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
-			n.ports = append(n.ports, object.HostPorts(c, spec.HostNetwork)...)
-		}
-	}
-	for i := range spec.Containers {
-		n.ports = append(n.ports, object.HostPorts(&spec.Containers[i], spec.HostNetwork)...)
-	}
-	if spec.Affinity == nil || spec.Affinity.PodAntiAffinity == nil {
-		return n, nil
-	}
-	for _, given := range spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+}
+
+func termsOf(pod *kube.PodFacts) ([]term, error) {
+	var terms []term
+	for _, given := range pod.Details.AntiAffinity {
 		t, err := termOf(given, pod.Namespace)
 		if err != nil {
-			n.avoids = nil
-			return n, fmt.Errorf("pod anti-affinity: %w", err)
+			return nil, fmt.Errorf("pod anti-affinity: %w", err)
 		}
-		n.avoids = append(n.avoids, t)
+		terms = append(terms, t)
 	}
-	return n, nil
+	return terms, nil
 }
 
 func termOf(given corev1.PodAffinityTerm, namespace string) (t term, err error) {

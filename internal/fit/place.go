@@ -1,6 +1,5 @@
 // Package fit says how many more of a pod a cluster takes, where, and why not
-// elsewhere, by the scheduler's rules. It is pure, and of the product it imports
-// admission, amount, ledger and object.
+// elsewhere, by the rules of admission and of the scheduler.
 package fit
 
 import (
@@ -14,16 +13,8 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/admission"
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
-	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
-
-// Cluster is what pods are placed against. Only Books is needed.
-type Cluster struct {
-	Books    *ledger.Books
-	Policies admission.Policies
-	// Neighbours is needed for host ports and anti-affinity.
-	Neighbours *Neighbours
-}
 
 // Workload is some replicas of one pod.
 type Workload struct {
@@ -51,23 +42,29 @@ func (w Workload) Check() error {
 // ErrUnknown is the error for books that lack nodes or pods.
 var ErrUnknown = errors.New("the cluster's nodes and pods are not known")
 
-// Place answers how many of one workload fit, or whether several fit together. Any error but ErrUnknown is a fault in a pod.
-func Place(cluster Cluster, workloads ...Workload) (*Answer, error) {
-	if known := cluster.Books.Known; !known.Nodes || !known.Pods {
+// Ask answers how many of one workload fit, or whether several fit together. It is the one way in,
+// for the command and for HTTP. Any error but ErrUnknown is a fault in the question.
+func Ask(view *state.View, q *Question) (*Answer, error) {
+	books := view.Books
+	if !books.Known.Nodes || !books.Known.Pods {
 		return nil, ErrUnknown
 	}
-	hosts, quotas := newHostMap(cluster.Books.Nodes, cluster.Neighbours), cluster.Policies.Quotas
+	workloads, err := q.workloadsIn(view)
+	if err != nil {
+		return nil, err
+	}
+	rules, hosts := newPolicies(view, q), newHostMap(books.Nodes, neighboursOf(view, func(*neighbour) bool { return true }))
+	quotas := rules.Quotas
 	var candidates []*candidate
 	for _, workload := range workloads {
-		c, err := newCandidate(workload, &cluster.Policies)
+		c, err := newCandidate(workload, &rules.Policies)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", cmp.Or(workload.String(), "the pod"), err)
 		}
-		if cluster.Neighbours == nil && len(c.self.ports)+len(c.self.avoids) > 0 {
-			c.doubt("other pods' host ports and labels")
-		}
-		c.survey(hosts)
-		quotas = c.ration(quotas, cluster.Books)
+		c.surveyNodes(hosts)
+		c.surveyPods(hosts)
+		c.doubts = append(c.doubts, rules.unreadFor(c)...)
+		quotas = c.ration(quotas, books)
 		candidates = append(candidates, c)
 	}
 	a := &Answer{Unmodelled: []string{}, GrowablePools: []string{}, Notes: []string{}, Nodes: make([]NodeAnswer, len(hosts.nodes))}
@@ -79,8 +76,9 @@ func Place(cluster Cluster, workloads ...Workload) (*Answer, error) {
 	} else {
 		a.fillTogether(hosts, candidates)
 	}
-	a.judge(cluster.Books, candidates)
-	a.annotate(cluster.Books, hosts, candidates)
+	a.Example = view.Example
+	a.judge(books, candidates)
+	a.annotate(books, hosts, candidates)
 	return a, nil
 }
 

@@ -5,12 +5,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
-	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
 )
 
 func TestOneWorkload(t *testing.T) {
@@ -164,8 +167,10 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestUnknownBooksGiveNoAnswer(t *testing.T) {
-	books := ledger.New(ledger.Rules{}).Books(ledger.Known{Nodes: true})
-	if answer, err := fit.Place(fit.Cluster{Books: books}, workload("web", "", "", 1)); !errors.Is(err, fit.ErrUnknown) {
+	s := statetest.Watched(config.Config{}, -time.Second)
+	s.MarkFailed(kube.Pod, errors.New("refused"))
+	question := &fit.Question{Workloads: []fit.Workload{workload("web", "", "", 1)}}
+	if answer, err := fit.Ask(s.View(), question); !errors.Is(err, fit.ErrUnknown) {
 		t.Errorf("got %+v, %v", answer, err)
 	}
 }

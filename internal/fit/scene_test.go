@@ -10,11 +10,11 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
-	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
 )
 
-type objects = []object.Object
+type objects = []kube.Object
 
 // with lays YAML fields over a value.
 func with[T any](base *T, fields string) *T {
@@ -57,26 +57,9 @@ func workload(name, requests, spec string, replicas int64) fit.Workload {
 	return fit.Workload{Kind: "Deployment", Name: name, Pod: pod("shop/"+name, "", requests, spec), Replicas: replicas}
 }
 
-func clusterOf(all objects) fit.Cluster {
-	books, cluster := ledger.New(ledger.Rules{}), fit.Cluster{Neighbours: &fit.Neighbours{}}
-	for _, given := range all {
-		switch o := given.(type) {
-		case *corev1.Node:
-			books.PutNode(ledger.ShrinkNode(o))
-		case *corev1.Pod:
-			books.PutPod(ledger.ShrinkPod(o))
-			cluster.Neighbours.Put(o)
-		default:
-			cluster.Policies.Put(o)
-		}
-	}
-	cluster.Books = books.Books(ledger.Known{Nodes: true, Pods: true})
-	return cluster
-}
-
 func place(t *testing.T, all objects, workloads ...fit.Workload) *fit.Answer {
 	t.Helper()
-	answer, err := fit.Place(clusterOf(all), workloads...)
+	answer, err := fit.Ask(statetest.Dump(t, all...), &fit.Question{Workloads: workloads})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
@@ -15,7 +16,7 @@ import (
 type Shape struct {
 	pod *corev1.Pod
 	// requests has the pod's slot last, and nothing of which it asks for none.
-	requests []ledger.Claim
+	requests []kube.Requirement
 	// lacks has, for each request, the limit of a node with none of it.
 	lacks    []Reason
 	priority int32
@@ -27,12 +28,12 @@ type Shape struct {
 // NewShape reads a pod that has been through admission.
 func NewShape(pod *corev1.Pod) (*Shape, error) {
 	s := &Shape{pod: pod}
-	for _, claim := range ledger.ClaimsOf(pod) {
+	for _, claim := range kube.RequirementsOf(pod) {
 		if claim.Requested > 0 {
 			s.requests = append(s.requests, claim)
 		}
 	}
-	s.requests = append(s.requests, ledger.Claim{Resource: amount.Pods, Requested: 1})
+	s.requests = append(s.requests, kube.Requirement{Resource: amount.Pods, Requested: 1})
 	for _, request := range s.requests {
 		s.lacks = append(s.lacks, lacking+Reason(request.Resource))
 	}
@@ -90,7 +91,7 @@ func (s *Shape) free(node *ledger.NodeBooks, placed taken, resource amount.Resou
 		case resource == amount.Pods:
 			held = amount.Add(held, 1)
 		default:
-			held = amount.Add(held, nominee.Claims.Of(resource).Requested)
+			held = amount.Add(held, nominee.Requirements.Of(resource).Requested)
 		}
 	}
 	return max(account.Allocatable-held, 0)
@@ -127,7 +128,7 @@ func (s *Shape) shortages(node *ledger.NodeBooks, placed taken) []obstacle {
 			detail = fmt.Sprintf("all %d pod slots are taken", node.Accounts.Of(resource).Allocatable)
 		}
 		if slices.ContainsFunc(node.Nominated, func(n ledger.Nomination) bool {
-			return s.yieldsTo(n.Namespace, n.Name, n.Priority) && (resource == amount.Pods || n.Claims.Of(resource).Requested > 0)
+			return s.yieldsTo(n.Namespace, n.Name, n.Priority) && (resource == amount.Pods || n.Requirements.Of(resource).Requested > 0)
 		}) {
 			detail += " (some is held for a nominated pod)"
 		}

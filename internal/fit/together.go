@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
-	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 const orderDoubt = "the order of scheduling: the pods fit only if packed more tightly than the scheduler tends to"
@@ -50,7 +50,7 @@ func hardestFirst(m *hostMap, candidates []*candidate) [][]*candidate {
 		alone[c] = empty.tally(c).Fits
 	}
 	size := func(c *candidate, resource amount.Resource) int64 {
-		return ledger.Claims(c.requests).Of(resource).Requested
+		return kube.Requirements(c.requests).Of(resource).Requested
 	}
 	var orders [][]*candidate
 	for _, ease := range []func(c *candidate) int64{
@@ -118,7 +118,7 @@ func (l *layout) offers(c *candidate) offers {
 func (l *layout) emptiness(c *candidate, node int) (score float64) {
 	for _, resource := range []amount.Resource{amount.CPU, amount.Memory} {
 		if account := l.nodes[node].Accounts.Of(resource); account != nil {
-			left := c.free(l.nodes[node], l.taken[node], resource) - ledger.Claims(c.requests).Of(resource).Requested
+			left := c.free(l.nodes[node], l.taken[node], resource) - kube.Requirements(c.requests).Of(resource).Requested
 			score += amount.Some(left).Over(account.Allocatable).Value
 		}
 	}

@@ -3,7 +3,6 @@ package fit
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -83,8 +82,8 @@ func (c *candidate) mayPreempt(hosts *hostMap) bool {
 	if policy := c.pod.Spec.PreemptionPolicy; policy != nil && *policy == corev1.PreemptNever || c.skipsScheduler() {
 		return false
 	}
-	for i, pods := range hosts.pods {
-		if len(c.barred[i]) == 0 && slices.ContainsFunc(pods, func(pod *neighbour) bool { return !pod.nominated && pod.priority < c.priority }) {
+	for i, node := range hosts.nodes {
+		if len(c.barred[i]) == 0 && node.LowestPriority < c.priority {
 			return true
 		}
 	}

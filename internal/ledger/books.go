@@ -35,8 +35,6 @@ type Holding struct {
 
 // Books takes a snapshot. Its cost follows nodes, pools and namespaces, not pods.
 func (l *Ledger) Books(known Known) *Books {
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	if l.books != nil && l.books.Known == known {
 		return l.books
 	}

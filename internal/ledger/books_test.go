@@ -12,7 +12,13 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/reservation"
+)
+
+const (
+	mi = 1 << 20
+	gi = 1 << 30
 )
 
 var (
@@ -38,7 +44,7 @@ func (l testLedger) nodes(nodes ...*corev1.Node) {
 
 func (l testLedger) pods(pods ...*corev1.Pod) {
 	for _, pod := range pods {
-		l.PutPod(ShrinkPod(pod))
+		l.PutPod(kube.FactsOf(pod))
 	}
 }
 
@@ -46,24 +52,20 @@ func (l testLedger) pods(pods ...*corev1.Pod) {
 func (l testLedger) meter(at time.Time, usage map[string]string) {
 	l.t.Helper()
 	var nodes []Reading
-	err := l.ReplacePodReadings(func(put func(Reading)) error {
-		for id, figures := range usage {
-			reading, err := PodReading(fixture.PodMetrics(id, figures, at))
-			if err != nil {
-				return err
-			}
-			if reading.Name != "" {
-				put(reading)
-				continue
-			}
-			reading, _ = NodeReading(fixture.NodeMetrics(id, figures, at))
-			nodes = append(nodes, reading)
+	l.BeginPodReadings()
+	for id, figures := range usage {
+		reading, err := PodReading(fixture.PodMetrics(id, figures, at))
+		if err != nil {
+			l.t.Fatal(err)
 		}
-		return nil
-	})
-	if err != nil {
-		l.t.Fatal(err)
+		if reading.Name != "" {
+			l.PutPodReading(reading)
+			continue
+		}
+		reading, _ = NodeReading(fixture.NodeMetrics(id, figures, at))
+		nodes = append(nodes, reading)
 	}
+	l.EndPodReadings()
 	l.ReplaceNodeReadings(nodes)
 }
 

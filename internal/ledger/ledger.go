@@ -1,17 +1,12 @@
 // Package ledger keeps the books: it takes nodes, pods and readings in any
 // order, and computes every amount once, in integers. It is pure: it reads no
-// clock and does no I/O, and of the product it imports only amount and reservation.
+// clock and does no I/O.
 package ledger
 
-import (
-	"sync"
+import "github.com/capacity-exporter/capacity-exporter/reservation"
 
-	"github.com/capacity-exporter/capacity-exporter/reservation"
-)
-
-// Ledger holds a cluster's nodes and pods with running totals. It is safe for concurrent use.
+// Ledger holds a cluster's nodes and pods with running totals. It is not safe for concurrent use.
 type Ledger struct {
-	mu    sync.Mutex
 	rules Rules
 
 	slots      map[string]*slot
@@ -46,6 +41,7 @@ type slot struct {
 	pool    string
 	entries []*podEntry
 	tally
+	priorities []priorityCount
 
 	sample  sample
 	metered bool
@@ -66,16 +62,9 @@ func New(rules Rules) *Ledger {
 	}
 }
 
-// change locks the ledger for a write; call what it returns when done.
-func (l *Ledger) change() (done func()) {
-	l.mu.Lock()
-	l.books = nil
-	return l.mu.Unlock
-}
-
 // SetRules regroups and re-explains every node.
 func (l *Ledger) SetRules(rules Rules) {
-	defer l.change()()
+	l.books = nil
 	l.rules = rules
 	for _, s := range l.slots {
 		l.seat(s, s.node)
@@ -84,19 +73,19 @@ func (l *Ledger) SetRules(rules Rules) {
 
 // PutNode adds or replaces a node.
 func (l *Ledger) PutNode(node *Node) {
-	defer l.change()()
+	l.books = nil
 	l.seat(l.slot(node.Name), node)
 }
 
 // RemoveNode takes a node out of the books. Its pods count again if it returns.
 func (l *Ledger) RemoveNode(name string) {
-	defer l.change()()
+	l.books = nil
 	l.seat(l.slot(name), nil)
 }
 
 // ReplaceNodes makes these the only nodes.
 func (l *Ledger) ReplaceNodes(nodes []*Node) {
-	defer l.change()()
+	l.books = nil
 	listed := make(map[string]bool, len(nodes))
 	for _, node := range nodes {
 		listed[node.Name] = true
@@ -111,7 +100,7 @@ func (l *Ledger) ReplaceNodes(nodes []*Node) {
 
 // SetKubelet records a node's kubelet settings, or forgets them if they are nil.
 func (l *Ledger) SetKubelet(node string, settings *reservation.KubeletSettings) {
-	defer l.change()()
+	l.books = nil
 	if s := l.slots[node]; s != nil && s.node != nil {
 		s.kubelet, s.explanation, s.books = settings, nil, nil
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // history applies random changes to a ledger and to a plain model of the cluster.
@@ -42,10 +43,10 @@ func (h *history) step() {
 	case 4: // a relist, which finds that a pod and a node went unseen
 		delete(h.podsNow, id)
 		delete(h.nodePool, node)
-		var pods []Pod
+		var pods []*kube.PodFacts
 		var nodes []*Node
 		for _, pod := range h.podsNow {
-			pods = append(pods, ShrinkPod(pod))
+			pods = append(pods, kube.FactsOf(pod))
 		}
 		for name := range h.nodePool {
 			nodes = append(nodes, ShrinkNode(h.node(name)))
@@ -121,7 +122,7 @@ func TestRunningTotalsEqualARecountAfterAnyHistory(t *testing.T) {
 				t.Fatalf("seed %d, step %d changed a snapshot taken before it", seed, step)
 			}
 		}
-		h.ReplacePods(slices.Values([]Pod{}))
+		h.ReplacePods(slices.Values([]*kube.PodFacts{}))
 		h.ReplaceNodes(nil)
 		equal(t, "entries left in an empty ledger", len(h.slots)+len(h.namespaces)+len(h.holdings)+len(h.queues), 0)
 	}

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
 
@@ -35,7 +36,7 @@ type supply struct {
 func ShrinkNode(node *corev1.Node) *Node {
 	labels, info := labelsOf(node.Labels), node.Status.NodeInfo
 	n := &Node{
-		Name: node.Name, Created: unixSeconds(node.CreationTimestamp), Labels: labels, Taints: node.Spec.Taints,
+		Name: node.Name, Created: kube.UnixSeconds(node.CreationTimestamp), Labels: labels, Taints: node.Spec.Taints,
 		InstanceType: labels.First(corev1.LabelInstanceTypeStable, corev1.LabelInstanceType),
 		Zone:         labels.First(corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone),
 		OS:           cmp.Or(info.OperatingSystem, labels.Get(corev1.LabelOSStable)),

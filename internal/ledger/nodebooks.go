@@ -14,6 +14,8 @@ type NodeBooks struct {
 	Reservation *reservation.Explanation
 	// Nominated lists the pods for which the scheduler is making room here. Accounts leaves them out.
 	Nominated []Nomination
+	// LowestPriority is that of the pod which preemption would evict first, or MaxInt32 with no pods.
+	LowestPriority int32
 
 	// EvictionHeadroom is the memory left before the kubelet evicts pods. It
 	// needs both the node's usage and its threshold, and may be negative.
@@ -41,6 +43,7 @@ func (l *Ledger) nodeBooks(s *slot, pods podKnowledge) *NodeBooks {
 			reservation.Options{Provider: l.rules.Provider, Policy: l.rules.Pools[s.pool].Policy, Kubelet: s.kubelet}))
 	}
 	books := &NodeBooks{Node: s.node, Pool: s.pool, Reservation: s.explanation, autoscaled: autoscaledByLabels(s.node.Labels)}
+	books.LowestPriority = s.lowestPriority()
 	totals := &tally{}
 	if pods.listed {
 		totals, books.Nominated = &s.tally, l.nominations(s.name)

@@ -1,51 +1,35 @@
 package ledger
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
-// PodBooks is one pod's figures.
+// PodBooks is one pod's facts, with its reading if it has one. It never changes.
 type PodBooks struct {
-	Pod
-	Demands []Demand
-	// reading is the pod's usage before rounding, or nil if it has none. SumPods adds these up.
-	reading *sample
+	*kube.PodFacts
+	sample   sample
+	reported bool
 }
 
-// Pods lists the pods on a node, or with an empty name those that wait for one. Scrapes never call it.
-func (l *Ledger) Pods(node string) []PodBooks {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	var pods []PodBooks
-	add := func(entry *podEntry) {
-		var alone tally
-		alone.book(entry, in)
-		pod := PodBooks{Pod: entry.pod(), Demands: alone.demands()}
-		if entry.reported {
-			pod.reading = new(entry.sample)
-		}
-		pods = append(pods, pod)
+// PodBooks adds the reading that the ledger holds of a pod.
+func (l *Ledger) PodBooks(pod *kube.PodFacts) PodBooks {
+	books := PodBooks{PodFacts: pod}
+	if entry := l.findPod(pod.Namespace, pod.Name); entry != nil {
+		books.sample, books.reported = entry.sample, entry.reported
 	}
-	if s := l.slots[node]; s != nil {
-		for _, entry := range s.entries {
-			add(entry)
-		}
-	}
-	if node == "" {
-		for entry := range l.podEntries {
-			if entry.slot == nil {
-				add(entry)
-			}
-		}
-	}
-	slices.SortFunc(pods, func(a, b PodBooks) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-	return pods
+	return books
+}
+
+func (p PodBooks) addTo(totals *tally) {
+	totals.book(&podEntry{PodShape: &p.PodShape, sample: p.sample, reported: p.reported}, in)
+}
+
+// Demands is what the pod asks for and uses.
+func (p PodBooks) Demands() []Demand {
+	var alone tally
+	p.addTo(&alone)
+	return alone.demands()
 }
 
 // DemandOf finds the demand on a resource. If there is none, nothing of it is requested.
@@ -58,26 +42,15 @@ func DemandOf(demands []Demand, resource amount.Resource) Demand {
 	return Demand{Resource: resource, Requested: amount.Some(0), Limit: amount.Some(0)}
 }
 
-// Namespaces sums the pods on these nodes by namespace, across pools. Scrapes never call it.
-func (l *Ledger) Namespaces(nodes []*NodeBooks) []Holding {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	totals := map[string]*tally{}
-	for _, node := range nodes {
-		s := l.slots[node.Name]
-		if s == nil {
-			continue
-		}
-		for _, entry := range s.entries {
-			if totals[entry.space.name] == nil {
-				totals[entry.space.name] = &tally{}
-			}
-			totals[entry.space.name].book(entry, in)
+// CountPods counts the pods that are booked, and those among them that are bound to a node that is not.
+func (l *Ledger) CountPods() (all, withoutNode int) {
+	for _, space := range l.namespaces {
+		all += len(space.pods)
+	}
+	for _, s := range l.slots {
+		if s.node == nil {
+			withoutNode += len(s.entries)
 		}
 	}
-	var holdings []Holding
-	for _, name := range slices.Sorted(maps.Keys(totals)) {
-		holdings = append(holdings, Holding{Namespace: name, Demands: totals[name].demands()})
-	}
-	return holdings
+	return all, withoutNode
 }

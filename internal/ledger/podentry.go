@@ -3,11 +3,13 @@ package ledger
 import (
 	"iter"
 	"slices"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // podEntry is a booked pod. There may be 150,000, so it points to all that it shares with others.
 type podEntry struct {
-	*podShape
+	*kube.PodShape
 	space *namespace
 	// slot is nil until the pod is bound.
 	slot    *slot
@@ -34,19 +36,19 @@ type namespace struct {
 type holdingKey struct{ namespace, pool string }
 
 // PutPod adds or replaces a pod. A finished one is removed instead.
-func (l *Ledger) PutPod(pod Pod) {
-	defer l.change()()
+func (l *Ledger) PutPod(pod *kube.PodFacts) {
+	l.books = nil
 	l.putPod(pod)
 }
 
 // RemovePod takes out what was booked under this name, whatever the pod last looked like.
 func (l *Ledger) RemovePod(namespace, name string) {
-	l.PutPod(Pod{Namespace: namespace, Name: name, Finished: true})
+	l.PutPod(&kube.PodFacts{Namespace: namespace, Name: name, Finished: true})
 }
 
 // ReplacePods makes these the only pods, in one step.
-func (l *Ledger) ReplacePods(pods iter.Seq[Pod]) {
-	defer l.change()()
+func (l *Ledger) ReplacePods(pods iter.Seq[*kube.PodFacts]) {
+	l.books = nil
 	l.listing++
 	for pod := range pods {
 		l.putPod(pod)
@@ -75,7 +77,7 @@ func (l *Ledger) findPod(namespace, name string) *podEntry {
 	return nil
 }
 
-func (l *Ledger) putPod(pod Pod) {
+func (l *Ledger) putPod(pod *kube.PodFacts) {
 	entry := l.findPod(pod.Namespace, pod.Name)
 	if entry != nil && (pod.Finished || entry.Created != pod.Created || entry.node() != pod.Node) {
 		l.removePod(entry)
@@ -88,15 +90,15 @@ func (l *Ledger) putPod(pod Pod) {
 		entry = l.addPod(pod)
 	default:
 		l.book(entry, out)
-		l.bookStanding(entry, out)
+		l.bookPriority(entry, out)
 	}
-	entry.podShape, entry.listing = l.shapes.share(pod.podShape), l.listing
+	entry.PodShape, entry.listing = l.shapes.share(pod.PodShape), l.listing
 	l.book(entry, in)
-	l.bookStanding(entry, in)
+	l.bookPriority(entry, in)
 }
 
 // addPod files a pod under its namespace and node.
-func (l *Ledger) addPod(pod Pod) *podEntry {
+func (l *Ledger) addPod(pod *kube.PodFacts) *podEntry {
 	entry := &podEntry{Name: pod.Name, Created: pod.Created}
 	space := l.namespaces[pod.Namespace]
 	if space == nil {
@@ -113,7 +115,7 @@ func (l *Ledger) addPod(pod Pod) *podEntry {
 
 func (l *Ledger) removePod(entry *podEntry) {
 	l.book(entry, out)
-	l.bookStanding(entry, out)
+	l.bookPriority(entry, out)
 	space := entry.space
 	if delete(space.pods, entry.Name); len(space.pods) == 0 {
 		delete(l.namespaces, space.name)

@@ -2,47 +2,29 @@ package ledger
 
 import (
 	"slices"
-	"unique"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
-// podShape is the part of a Pod that replicas have in common. It never changes once made.
-type podShape struct {
-	Claims Claims
-	podTraits
-}
-
-type podTraits struct {
-	// standing is shared between pods, and zero for most.
-	standing unique.Handle[standing]
-	Waiting  WaitReason
-
-	Running, DaemonSet            bool
-	UnlimitedCPU, UnlimitedMemory bool
-}
-
-// shapeCache lets pods of one shape share it. It forgets by
-// overwriting, so it needs no count of who still holds an entry.
-type shapeCache [1 << cacheBits]*podShape
+// shapeCache lets pods of one shape share it. A new shape overwrites an old
+// one, so the cache needs no count of the pods that still hold an entry.
+type shapeCache [1 << cacheBits]*kube.PodShape
 
 const cacheBits = 12
 
-func (c *shapeCache) share(shape podShape) *podShape {
+func (c *shapeCache) share(shape kube.PodShape) *kube.PodShape {
 	const scatter = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio
-	var hash uint64
+	hash := uint64(shape.Priority) << 1
 	if shape.Running {
-		hash = 1 // so that a pod that is starting does not displace its running replicas
+		hash++ // so that a pod that is starting does not displace its running replicas
 	}
-	for _, claim := range shape.Claims {
-		hash = ((hash*scatter+uint64(claim.Requested))*scatter + uint64(claim.Limit)) * scatter
+	for _, r := range shape.Requirements {
+		hash = ((hash*scatter+uint64(r.Requested))*scatter + uint64(r.Limit)) * scatter
 	}
-	cached := &c[hash>>(64-cacheBits)]
-	if *cached == nil || (*cached).podTraits != shape.podTraits || !slices.Equal((*cached).Claims, shape.Claims) {
-		*cached = new(shape)
+	at := hash >> (64 - cacheBits)
+	cached := c[at]
+	if cached == nil || cached.PodTraits != shape.PodTraits || !slices.Equal(cached.Requirements, shape.Requirements) {
+		c[at] = new(shape)
 	}
-	return *cached
-}
-
-// pod is what was put.
-func (e *podEntry) pod() Pod {
-	return Pod{Namespace: e.space.name, Name: e.Name, Node: e.node(), Created: e.Created, podShape: *e.podShape}
+	return c[at]
 }

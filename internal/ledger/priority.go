@@ -2,63 +2,71 @@ package ledger
 
 import (
 	"cmp"
+	"math"
 	"slices"
-	"unique"
 
-	corev1 "k8s.io/api/core/v1"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
-
-// standing is what a pod's priority means for others.
-type standing struct {
-	priorityClass string
-	// These two are set only while the pod is nominated and not yet bound.
-	nominatedNode string
-	priority      int32
-}
-
-func standingOf(pod *corev1.Pod) unique.Handle[standing] {
-	s := standing{priorityClass: pod.Spec.PriorityClassName}
-	if pod.Spec.NodeName == "" {
-		s.nominatedNode = pod.Status.NominatedNodeName
-	}
-	if s.nominatedNode != "" && pod.Spec.Priority != nil {
-		s.priority = *pod.Spec.Priority
-	}
-	if s == (standing{}) {
-		return unique.Handle[standing]{}
-	}
-	return unique.Make(s)
-}
 
 // Nomination is a pod that waits for room on one node. It holds that room against pods of its priority or lower.
 type Nomination struct {
 	Namespace, Name string
 	Priority        int32
-	Claims          Claims
+	Requirements    kube.Requirements
 }
 
 type priorityKey struct{ namespace, priorityClass string }
 
-func (l *Ledger) bookStanding(entry *podEntry, sign int64) {
-	if entry.standing == (unique.Handle[standing]{}) {
-		return
+// priorityCount is how many of a node's pods have one priority.
+type priorityCount struct{ priority, pods int32 }
+
+// bookPriority moves a pod in or out of the totals that follow its priority, and not its usage.
+func (l *Ledger) bookPriority(entry *podEntry, sign int64) {
+	if entry.PriorityClass != "" {
+		// Readings change without passing here, so the pod is booked without its own.
+		key := priorityKey{entry.space.name, entry.PriorityClass}
+		bookUnder(l.priorityClasses, key, &podEntry{PodShape: entry.PodShape}, sign)
 	}
-	s := entry.standing.Value()
-	if s.priorityClass != "" {
-		// Readings come and go without passing here, so the pod is booked without its own.
-		bookUnder(l.priorityClasses, priorityKey{entry.space.name, s.priorityClass}, &podEntry{podShape: entry.podShape}, sign)
+	if entry.slot != nil {
+		entry.slot.countPriority(entry.Priority, int32(sign))
 	}
-	if s.nominatedNode == "" {
-		return
+	if entry.NominatedNode != "" {
+		l.bookNominee(entry, sign)
 	}
-	nominees := slices.DeleteFunc(l.nominees[s.nominatedNode], func(nominee *podEntry) bool { return nominee == entry })
+}
+
+// countPriority keeps the node's priorities in ascending order.
+func (s *slot) countPriority(priority, sign int32) {
+	at, found := slices.BinarySearchFunc(s.priorities, priority, func(c priorityCount, priority int32) int {
+		return cmp.Compare(c.priority, priority)
+	})
+	if !found {
+		s.priorities = slices.Insert(s.priorities, at, priorityCount{priority: priority})
+	}
+	s.priorities[at].pods += sign
+	if s.priorities[at].pods == 0 {
+		s.priorities = slices.Delete(s.priorities, at, at+1)
+	}
+}
+
+func (s *slot) lowestPriority() int32 {
+	if len(s.priorities) == 0 {
+		return math.MaxInt32
+	}
+	return s.priorities[0].priority
+}
+
+func (l *Ledger) bookNominee(entry *podEntry, sign int64) {
+	name := entry.NominatedNode
+	nominees := slices.DeleteFunc(l.nominees[name], func(nominee *podEntry) bool { return nominee == entry })
 	if sign == in {
 		nominees = append(nominees, entry)
 	}
-	if l.nominees[s.nominatedNode] = nominees; len(nominees) == 0 {
-		delete(l.nominees, s.nominatedNode)
+	l.nominees[name] = nominees
+	if len(nominees) == 0 {
+		delete(l.nominees, name)
 	}
-	if node := l.slots[s.nominatedNode]; node != nil {
+	if node := l.slots[name]; node != nil {
 		node.books = nil
 	}
 }
@@ -66,7 +74,7 @@ func (l *Ledger) bookStanding(entry *podEntry, sign int64) {
 func (l *Ledger) nominations(node string) []Nomination {
 	var nominations []Nomination
 	for _, entry := range l.nominees[node] {
-		nominations = append(nominations, Nomination{entry.space.name, entry.Name, entry.standing.Value().priority, entry.Claims})
+		nominations = append(nominations, Nomination{entry.space.name, entry.Name, entry.Priority, entry.Requirements})
 	}
 	slices.SortFunc(nominations, func(a, b Nomination) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))

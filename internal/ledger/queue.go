@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // Queue is the pods of one namespace that wait for a node, for one reason.
 type Queue struct {
 	Namespace string
-	Reason    WaitReason
+	Reason    kube.WaitReason
 	Pods      int64
 	Demands   []Demand
 	// Oldest is the earliest creation time among them, in Unix seconds.
@@ -20,7 +21,7 @@ type Queue struct {
 
 type queueKey struct {
 	namespace string
-	reason    WaitReason
+	reason    kube.WaitReason
 }
 
 type queue struct {

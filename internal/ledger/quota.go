@@ -54,20 +54,20 @@ func quotaResource(key string) amount.Resource {
 
 // PutQuota adds or replaces a quota.
 func (l *Ledger) PutQuota(quota *Quota) {
-	defer l.change()()
+	l.books = nil
 	l.quotas[quotaKey{quota.Namespace, quota.Name}], l.quotasInOrder = quota, nil
 }
 
 // RemoveQuota takes a quota out of the books.
 func (l *Ledger) RemoveQuota(namespace, name string) {
-	defer l.change()()
+	l.books = nil
 	delete(l.quotas, quotaKey{namespace, name})
 	l.quotasInOrder = nil
 }
 
 // ReplaceQuotas makes these the only quotas.
 func (l *Ledger) ReplaceQuotas(quotas iter.Seq[*Quota]) {
-	defer l.change()()
+	l.books = nil
 	l.quotas, l.quotasInOrder = map[quotaKey]*Quota{}, nil
 	for quota := range quotas {
 		l.quotas[quotaKey{quota.Namespace, quota.Name}] = quota

@@ -10,6 +10,7 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // Reading is what metrics-server measured of a node or a pod.
@@ -26,7 +27,7 @@ type sample struct {
 
 // NodeReading shrinks a node's metrics. It refuses a negative or incomplete reading.
 func NodeReading(metrics *metricsv1beta1.NodeMetrics) (Reading, error) {
-	reading := Reading{Name: metrics.Name, sample: sample{At: unixSeconds(metrics.Timestamp)}}
+	reading := Reading{Name: metrics.Name, sample: sample{At: kube.UnixSeconds(metrics.Timestamp)}}
 	if err := reading.add(metrics.Usage); err != nil {
 		return reading, fmt.Errorf("the reading of node %s %w", metrics.Name, err)
 	}
@@ -35,7 +36,7 @@ func NodeReading(metrics *metricsv1beta1.NodeMetrics) (Reading, error) {
 
 // PodReading sums a pod's containers. It refuses a negative or incomplete reading.
 func PodReading(metrics *metricsv1beta1.PodMetrics) (Reading, error) {
-	reading := Reading{Namespace: metrics.Namespace, Name: metrics.Name, sample: sample{At: unixSeconds(metrics.Timestamp)}}
+	reading := Reading{Namespace: metrics.Namespace, Name: metrics.Name, sample: sample{At: kube.UnixSeconds(metrics.Timestamp)}}
 	containers := metrics.Containers
 	if len(containers) == 0 {
 		containers = make([]metricsv1beta1.ContainerMetrics, 1)
@@ -77,7 +78,7 @@ func (s sample) usage(resource amount.Resource, reported bool) amount.Optional {
 
 // ReplaceNodeReadings makes these the only node readings.
 func (l *Ledger) ReplaceNodeReadings(readings []Reading) {
-	defer l.change()()
+	l.books = nil
 	for _, s := range l.slots {
 		s.metered, s.books = false, nil
 	}
@@ -89,23 +90,19 @@ func (l *Ledger) ReplaceNodeReadings(readings []Reading) {
 	}
 }
 
-// ReplacePodReadings makes the readings that poll puts the only ones. They are
-// booked one by one, so that a poll is never held in memory nor blocks a reader.
-// If poll fails, the pods that it did not reach keep their last reading.
-func (l *Ledger) ReplacePodReadings(poll func(put func(Reading)) error) error {
-	l.mu.Lock()
-	l.poll++
-	l.mu.Unlock()
-	if err := poll(l.putPodReading); err != nil {
-		return err
-	}
-	defer l.change()()
+// BeginPodReadings starts a poll. Its readings are booked one by one, so that a poll is never held in memory.
+func (l *Ledger) BeginPodReadings() { l.poll++ }
+
+// EndPodReadings drops the readings that the poll did not renew. Without it, as after a poll
+// that failed, the pods that were not reached keep their last reading.
+func (l *Ledger) EndPodReadings() {
+	l.books = nil
 	l.dropPodReadings(func(entry *podEntry) bool { return entry.poll != l.poll })
-	return nil
 }
 
-func (l *Ledger) putPodReading(reading Reading) {
-	defer l.change()()
+// PutPodReading books a reading of the present poll, unless its pod is unknown or newer than the reading.
+func (l *Ledger) PutPodReading(reading Reading) {
+	l.books = nil
 	entry := l.findPod(reading.Namespace, reading.Name)
 	if entry == nil || entry.slot == nil || reading.predates(entry.Created) {
 		return
@@ -128,8 +125,6 @@ func (l *Ledger) dropPodReadings(drop func(*podEntry) bool) {
 
 // ExpireReadings drops the readings taken before cutoff. It is cheap while there are none.
 func (l *Ledger) ExpireReadings(cutoff time.Time) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	if l.oldestSample >= cutoff.Unix() {
 		return
 	}

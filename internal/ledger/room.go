@@ -34,7 +34,7 @@ func (p *PoolBooks) fillRooms() {
 				room.Stranded = amount.Add(room.Stranded, free)
 			}
 			for _, nominee := range node.Nominated {
-				free = amount.Add(free, -nominee.Claims.Of(room.Resource).Requested)
+				free = amount.Add(free, -nominee.Requirements.Of(room.Resource).Requested)
 			}
 			if hasSlot {
 				room.Largest = max(room.Largest, free)

@@ -45,17 +45,17 @@ func (t *tally) book(pod *podEntry, sign int64) {
 	t.reported += only(pod.reported)
 	t.cpuNanos.Add(only(pod.reported) * pod.sample.cpuNanos)
 	t.memory.Add(only(pod.reported) * pod.sample.memory)
-	for _, claim := range pod.Claims {
-		at := t.find(claim.Resource)
+	for _, requirement := range pod.Requirements {
+		at := t.find(requirement.Resource)
 		if at < 0 {
-			at, t.lines = len(t.lines), append(t.lines, tallyLine{resource: claim.Resource})
+			at, t.lines = len(t.lines), append(t.lines, tallyLine{resource: requirement.Resource})
 		}
 		line := &t.lines[at]
-		line.requested.Add(sign * claim.Requested)
-		line.limit.Add(sign * claim.Limit)
-		line.daemonSets.Add(only(pod.DaemonSet) * claim.Requested)
-		line.reportedRequests.Add(only(pod.reported) * claim.Requested)
-		if *line == (tallyLine{resource: claim.Resource}) {
+		line.requested.Add(sign * requirement.Requested)
+		line.limit.Add(sign * requirement.Limit)
+		line.daemonSets.Add(only(pod.DaemonSet) * requirement.Requested)
+		line.reportedRequests.Add(only(pod.reported) * requirement.Requested)
+		if *line == (tallyLine{resource: requirement.Resource}) {
 			t.lines = slices.Delete(t.lines, at, at+1)
 		}
 	}

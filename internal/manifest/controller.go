@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // controller is any object that makes pods from a template. The kinds differ only in which fields they set.
@@ -66,7 +66,7 @@ func (c *controller) workload() (w fit.Workload, err error) {
 	w.Pod = &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: w.Name, Labels: c.ownLabels()}, Spec: spec.Template.Spec.PodSpec}
 	maps.Copy(w.Pod.Labels, spec.Template.Labels)
 	for i := range spec.VolumeClaimTemplates {
-		w.Pod.Spec.Volumes = append(w.Pod.Spec.Volumes, object.ClaimedVolume(spec.VolumeClaimTemplates[i].Name))
+		w.Pod.Spec.Volumes = append(w.Pod.Spec.Volumes, kube.ClaimedVolume(spec.VolumeClaimTemplates[i].Name))
 	}
 	if w.EveryNode {
 		tolerateAsDaemon(&w.Pod.Spec)

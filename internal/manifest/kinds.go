@@ -3,7 +3,7 @@ package manifest
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // misfiled is a workload under an apiVersion that does not serve it. To skip it as a foreign kind would let a rollout pass unplaced.
@@ -13,10 +13,10 @@ type misfiled struct {
 	servedAs          string
 }
 
-func workloadKinds() []object.Kind {
-	kinds := []object.Kind{
-		{APIVersion: object.Pod.APIVersion, Name: object.Pod.Name, New: func() object.Object { return &podDocument{} }},
-		{APIVersion: "autoscaling/v2", Name: "HorizontalPodAutoscaler", New: func() object.Object { return &scaler{} }},
+func workloadKinds() []kube.Kind {
+	kinds := []kube.Kind{
+		{APIVersion: kube.Pod.APIVersion, Name: kube.Pod.Name, New: func() kube.Object { return &podDocument{} }},
+		{APIVersion: "autoscaling/v2", Name: "HorizontalPodAutoscaler", New: func() kube.Object { return &scaler{} }},
 	}
 	for apiVersion, names := range map[string][]string{
 		"v1":                   {"ReplicationController"},
@@ -25,10 +25,10 @@ func workloadKinds() []object.Kind {
 		"apps.openshift.io/v1": {"DeploymentConfig"},
 	} {
 		for _, name := range names {
-			kinds = append(kinds, object.Kind{APIVersion: apiVersion, Name: name, New: func() object.Object { return &controller{} }})
+			kinds = append(kinds, kube.Kind{APIVersion: apiVersion, Name: name, New: func() kube.Object { return &controller{} }})
 			// The first kind that matches counts, so the right apiVersion never reaches these.
 			for _, wrong := range []string{"v1", "apps/v1", "batch/v1", "extensions/v1beta1"} {
-				kinds = append(kinds, object.Kind{APIVersion: wrong, Name: name, New: func() object.Object { return &misfiled{servedAs: apiVersion} }})
+				kinds = append(kinds, kube.Kind{APIVersion: wrong, Name: name, New: func() kube.Object { return &misfiled{servedAs: apiVersion} }})
 			}
 		}
 	}

@@ -1,85 +1,73 @@
 // Package manifest finds the workloads in the files that people apply, and the
-// policies that come with them. Of the product it imports dump, fit and object.
+// policies that come with them.
 package manifest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/dump"
 	"github.com/capacity-exporter/capacity-exporter/internal/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/object"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
-// Manifest is what some files would add to a cluster.
-type Manifest struct {
-	Workloads []fit.Workload
-	// Policies holds its quotas, LimitRanges and classes, which will bind its own pods.
-	Policies []object.Object
-}
-
-// Reader reads manifests.
-type Reader struct {
+// Builder is the sink of a manifest's objects. Of an object given twice the last one counts, as with kubectl apply.
+type Builder struct {
 	// Namespace is for the objects that name none; by default, "default".
 	Namespace string
-	Stdin     io.Reader
 	Warn      func(message string)
+
+	manifest fit.Manifest
 }
 
-// Read reads files, or Stdin for "-". Of an object given twice the last one counts, as with kubectl apply.
-func (r Reader) Read(paths ...string) (*Manifest, error) {
-	m := &Manifest{}
-	files := dump.Reader{
-		Kinds: slices.Concat(workloadKinds(), object.Policies()),
-		Warn:  r.Warn, Visit: func(o object.Object) error { return r.add(m, o) },
-	}
-	var names []string
-	for _, path := range paths {
-		if err := files.ReadFile(path, r.Stdin); err != nil {
-			return nil, err
-		}
-		if path == "-" {
-			path = "standard input"
-		}
-		names = append(names, path)
-	}
-	if len(m.Workloads) == 0 {
-		return nil, fmt.Errorf("%s: holds no Pod, Deployment, StatefulSet, ReplicaSet, DaemonSet, Job or CronJob", strings.Join(names, " with "))
-	}
-	return m, nil
+// Kinds lists what a Builder takes.
+func Kinds() []kube.Kind {
+	policies := kube.Kinds(kube.ForAdmission | kube.ForManifests)
+	return slices.Concat(workloadKinds(), []kube.Kind{kube.ResourceQuota}, policies)
 }
+
+// Manifest is what was put.
+func (b *Builder) Manifest() (*fit.Manifest, error) {
+	if len(b.manifest.Workloads) == 0 {
+		return nil, errors.New("holds no Pod, Deployment, StatefulSet, ReplicaSet, DaemonSet, Job or CronJob")
+	}
+	return &b.manifest, nil
+}
+
+// MarkSynced does nothing: a manifest adds to a cluster, and never says that it has no more of a kind.
+func (*Builder) MarkSynced(kube.Kind) {}
 
 // warnOfUnknown does not refuse, for the field may be of a newer Kubernetes than we know.
-func (r Reader) warnOfUnknown(workload fit.Workload, spec *podSpec) {
+func (b *Builder) warnOfUnknown(workload fit.Workload, spec *podSpec) {
 	if spec.unknown != "" {
-		r.Warn(fmt.Sprintf("%s: the unknown field %s is ignored: is it misspelt, or wrongly indented?", workload, spec.unknown))
+		b.Warn(fmt.Sprintf("%s: the unknown field %s is ignored: is it misspelt, or wrongly indented?", workload, spec.unknown))
 	}
 }
 
-func (r Reader) add(m *Manifest, given object.Object) (err error) {
-	given.SetNamespace(cmp.Or(given.GetNamespace(), r.Namespace, corev1.NamespaceDefault))
+// Put takes one object.
+func (b *Builder) Put(_ kube.Kind, given kube.Object) (err error) {
+	m := &b.manifest
+	given.SetNamespace(cmp.Or(given.GetNamespace(), b.Namespace, corev1.NamespaceDefault))
 	var workload fit.Workload
 	switch o := given.(type) {
 	case *podDocument:
 		pod := &corev1.Pod{ObjectMeta: o.ObjectMeta, Spec: o.Spec.PodSpec}
 		workload = fit.Workload{Kind: o.Kind, Name: cmp.Or(o.Name, o.GenerateName), Pod: pod, Replicas: 1}
-		r.warnOfUnknown(workload, &o.Spec)
+		b.warnOfUnknown(workload, &o.Spec)
 	case *controller:
 		if workload, err = o.workload(); err != nil {
 			return err
 		}
 		spec, _ := o.pods()
-		r.warnOfUnknown(workload, &spec.Template.Spec)
+		b.warnOfUnknown(workload, &spec.Template.Spec)
 	case *misfiled:
 		return fmt.Errorf("apiVersion: a %s is served only as %s", o.Kind, o.servedAs)
 	case *scaler:
 		if least := o.Spec.MinReplicas; least > 1 {
-			r.Warn(fmt.Sprintf("HorizontalPodAutoscaler %s will keep at least %d replicas of %s, and only that workload's own count is placed", o.Name, least, o.Spec.ScaleTargetRef.Name))
+			b.Warn(fmt.Sprintf("HorizontalPodAutoscaler %s will keep at least %d replicas of %s, and only that workload's own count is placed", o.Name, least, o.Spec.ScaleTargetRef.Name))
 		}
 		return nil
 	default:
@@ -89,8 +77,8 @@ func (r Reader) add(m *Manifest, given object.Object) (err error) {
 	if err := workload.Check(); err != nil {
 		return err
 	}
-	if r.Namespace != "" && given.GetNamespace() != r.Namespace {
-		r.Warn(fmt.Sprintf("%s stays in the namespace that it names, %s", workload, given.GetNamespace()))
+	if b.Namespace != "" && given.GetNamespace() != b.Namespace {
+		b.Warn(fmt.Sprintf("%s stays in the namespace that it names, %s", workload, given.GetNamespace()))
 	}
 	at := slices.IndexFunc(m.Workloads, func(other fit.Workload) bool {
 		return other.Kind == workload.Kind && other.Name == given.GetName() && other.Pod.Namespace == given.GetNamespace()
@@ -99,7 +87,7 @@ func (r Reader) add(m *Manifest, given object.Object) (err error) {
 		m.Workloads = append(m.Workloads, workload)
 		return nil
 	}
-	r.Warn(fmt.Sprintf("%s is given twice, and the last one counts", workload))
+	b.Warn(fmt.Sprintf("%s is given twice, and the last one counts", workload))
 	m.Workloads[at] = workload
 	return nil
 }

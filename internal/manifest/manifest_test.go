@@ -1,9 +1,13 @@
-package manifest
+package manifest_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/app"
+	"github.com/capacity-exporter/capacity-exporter/internal/fit"
 )
 
 const template = "template: {metadata: {labels: {app: web}}, spec: {containers: [{name: main}]}}"
@@ -12,8 +16,12 @@ func document(apiVersion, kind, spec string) string {
 	return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {name: web}\nspec: {%s}\n", apiVersion, kind, spec)
 }
 
-func read(namespace, text string) (m *Manifest, warnings string, err error) {
-	m, err = Reader{Namespace: namespace, Stdin: strings.NewReader(text), Warn: func(message string) { warnings += message }}.Read("-")
+func read(namespace, text string) (m *fit.Manifest, warnings string, err error) {
+	input := app.Input{
+		Dumps: app.DumpsAt([]string{"-"}, strings.NewReader(text)),
+		Warn:  func(message string) { warnings += message },
+	}
+	m, err = app.ReadManifest(context.Background(), input, namespace)
 	return m, warnings, err
 }
 

@@ -1,6 +1,5 @@
 // Package resourcepool holds resource pools: quotas with the classes of pod that
-// users pick from. It gives the Kubernetes objects that they stand for. It is
-// pure, and of the product imports only amount and ledger.
+// users pick from. It gives the Kubernetes objects that they stand for.
 package resourcepool
 
 import (
@@ -38,10 +37,13 @@ type Pool struct {
 	HibernateAfter, DeleteAfter *time.Duration
 }
 
+// ErrNoClasses is the error for a question about classes where there are none.
+var ErrNoClasses = errors.New("no classes are configured: define them in the file that --config.file names")
+
 // Find looks up POOL/CLASS, or POOL alone for its default class.
 func (p Pools) Find(id string) (*Class, error) {
 	if len(p) == 0 {
-		return nil, errors.New("no classes are configured: define them in the file that --config.file names")
+		return nil, ErrNoClasses
 	}
 	poolName, className, named := strings.Cut(id, "/")
 	var known []string

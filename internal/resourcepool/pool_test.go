@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
@@ -96,7 +97,7 @@ func TestAQuotaThatIsNotAppliedIsChargedFromTheBooks(t *testing.T) {
 	put := func(id, node, priorityClass string, phase corev1.PodPhase) {
 		pod := fixture.Pod(id, node, "cpu=300m memory=1Gi", "")
 		pod.Spec.PriorityClassName, pod.Status.Phase = priorityClass, phase
-		books.PutPod(ledger.ShrinkPod(pod))
+		books.PutPod(kube.FactsOf(pod))
 	}
 	put("ns/running", "n", "team-quota", corev1.PodRunning)
 	put("ns/waiting", "", "team-quota", corev1.PodPending)

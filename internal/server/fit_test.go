@@ -2,34 +2,31 @@ package server
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
-	"github.com/capacity-exporter/capacity-exporter/collector"
-	"github.com/capacity-exporter/capacity-exporter/internal/config"
-	"github.com/capacity-exporter/capacity-exporter/internal/headroom"
-	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
 )
 
 // fitRoute answers for two empty nodes of 4 cores and 8Gi.
-func fitRoute(t testing.TB, known ledger.Known) http.Handler {
+func fitRoute(t testing.TB, lost ...kube.Kind) http.Handler {
 	t.Helper()
-	parsed, err := config.Parse(strings.NewReader(`version: 1
-resourcePools:
+	configuration := statetest.Config(t, `resourcePools:
 - {name: shared, default: true, classes: [{name: huge, cpu: 64, memory: 1Gi, autoscaled: true}]}
-- {name: team, namespace: ns, quota: {cpu: 2}, classes: [{name: a, cpu: 500m, memory: 1Gi}]}`))
-	if err != nil {
-		t.Fatal(err)
+- {name: team, namespace: ns, quota: {cpu: 2}, classes: [{name: a, cpu: 500m, memory: 1Gi}]}`)
+	s := statetest.Watched(configuration, -time.Second)
+	putNode(s, 0, 0)
+	putNode(s, 1, 0)
+	for _, kind := range lost {
+		s.MarkFailed(kind, errors.New("refused"))
 	}
-	books := ledger.New(ledger.Rules{})
-	putNode(books, 0, 0)
-	putNode(books, 1, 0)
-	return newFitHandler(func() collector.Snapshot {
-		return collector.Snapshot{Books: books.Books(known), Headroom: headroom.Rules{Pools: parsed.ResourcePools}}
-	})
+	return newFitHandler(s.View)
 }
 
 // askFit gives the status, and then the cause or "FITS of WANTED, LIMIT: VERDICT".
@@ -83,7 +80,7 @@ func fitQueries() map[string]string {
 }
 
 func TestFitAnswersOrGivesTheCause(t *testing.T) {
-	route := fitRoute(t, ledger.Known{Nodes: true, Pods: true, Quotas: true})
+	route := fitRoute(t)
 	for query, want := range fitQueries() {
 		if got := askFit(t, route, query); !strings.HasPrefix(got, want) {
 			t.Errorf("%q: got %q, want %q", query, got, want)
@@ -94,7 +91,7 @@ func TestFitAnswersOrGivesTheCause(t *testing.T) {
 func TestFitSaysWhyItCannotAnswer(t *testing.T) {
 	for want, route := range map[string]http.Handler{
 		"404 this route is off: start the exporter with --web.enable-fit": newFitHandler(nil),
-		"503 the cluster's nodes and pods are not known":                  fitRoute(t, ledger.Known{Nodes: true}),
+		"503 the cluster's nodes and pods are not known":                  fitRoute(t, kube.Pod),
 	} {
 		if got := askFit(t, route, "cpu=1"); got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -106,7 +103,7 @@ func FuzzFitQuery(f *testing.F) {
 	for query := range fitQueries() {
 		f.Add(query)
 	}
-	route := fitRoute(f, ledger.Known{Nodes: true, Pods: true, Quotas: true})
+	route := fitRoute(f)
 	f.Fuzz(func(t *testing.T, query string) {
 		if got := askFit(t, route, query); !strings.HasPrefix(got, "200 ") && !strings.HasPrefix(got, "400 ") {
 			t.Errorf("%q: %s", query, got)

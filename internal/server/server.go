@@ -1,4 +1,4 @@
-// Package server holds the exporter's HTTP routes. It imports the collector and pure packages, and no source.
+// Package server holds the exporter's HTTP routes.
 package server
 
 import (
@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/exporter-toolkit/web"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
 // Options says what to serve.
@@ -21,7 +22,7 @@ type Options struct {
 	// Ready is nil while the books are whole.
 	Ready func() error
 	// Fit is what /api/v1/fit answers from; nil turns that route off.
-	Fit func() collector.Snapshot
+	Fit func() *state.View
 	// Example marks the example cluster on the landing page.
 	Example bool
 
@@ -50,11 +51,15 @@ func New(options Options) (http.Handler, error) {
 		fmt.Fprintln(w, "Ready")
 	})
 	routes.Handle("GET "+fitPath, newFitHandler(options.Fit))
+	metrics, err := newMetricsHandler(options)
+	if err != nil {
+		return nil, err
+	}
 	if metricsPath == "/" {
-		routes.Handle("GET /{$}", newMetricsHandler(options))
+		routes.Handle("GET /{$}", metrics)
 		return routes, nil
 	}
-	routes.Handle("GET "+metricsPath, newMetricsHandler(options))
+	routes.Handle("GET "+metricsPath, metrics)
 	landing, err := landingPage(options)
 	if err != nil {
 		return nil, err

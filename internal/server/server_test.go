@@ -15,33 +15,42 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"go.uber.org/goleak"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
+	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
-	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
+	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
 )
 
-func putNode(books *ledger.Ledger, node, pool int) {
-	books.PutNode(ledger.ShrinkNode(fixture.Node(fmt.Sprint("n", node), fmt.Sprint("agentpool=p", pool), "cpu=4 memory=8Gi pods=110", "")))
+func putNode(s *state.State, node, pool int) {
+	labels := fmt.Sprint("agentpool=p", pool)
+	_ = s.Put(kube.Node, fixture.Node(fmt.Sprint("n", node), labels, "cpu=4 memory=8Gi pods=110", ""))
 }
 
-func serveLedger(t *testing.T, nodes int, options Options) (*ledger.Ledger, *httptest.Server) {
-	books := ledger.New(ledger.Rules{})
+func routesOf(t *testing.T, nodes int, options Options) (*state.State, http.Handler) {
+	s := statetest.Watched(config.Config{}, time.Hour)
 	for i := range nodes {
-		putNode(books, i, i%3)
+		putNode(s, i, i%3)
 	}
-	options.Collector = collector.New(func() collector.Snapshot {
-		return collector.Snapshot{Books: books.Books(ledger.Known{Nodes: true, Pods: true})}
-	}, collector.Options{})
+	snapshot := func() collector.Snapshot { return collector.Snapshot{Books: s.View().Books} }
+	options.Collector = collector.New(snapshot, collector.Options{})
 	options.TelemetryPath, options.Log = "/metrics", slog.New(slog.DiscardHandler)
 	routes, err := New(options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return books, httptest.NewServer(routes)
+	return s, routes
+}
+
+func serveState(t *testing.T, nodes int, options Options) (*state.State, *httptest.Server) {
+	s, routes := routesOf(t, nodes, options)
+	return s, httptest.NewServer(routes)
 }
 
 func fetch(ctx context.Context, server *httptest.Server, path, encodings string) (body string, response *http.Response, err error) {
@@ -62,7 +71,7 @@ func fetch(ctx context.Context, server *httptest.Server, path, encodings string)
 }
 
 func TestRoutes(t *testing.T) {
-	_, server := serveLedger(t, 1, Options{Ready: func() error { return errors.New("still reading") }, Example: true, ProcessMetrics: true})
+	_, server := serveState(t, 1, Options{Ready: func() error { return errors.New("still reading") }, Example: true, ProcessMetrics: true})
 	defer server.Close()
 	for _, c := range []struct {
 		path, accepts  string
@@ -109,12 +118,13 @@ func checkSums(scrape string) error {
 func TestFiftyScrapersUnderChurnEachSeeOneMoment(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	const nodes = 60
-	books, server := serveLedger(t, nodes, Options{MaxRequests: 40})
+	s, server := serveState(t, nodes, Options{MaxRequests: 40})
 	defer server.Close()
 	random := rand.New(rand.NewPCG(1, 0))
 	change := func() {
-		putNode(books, random.IntN(nodes), random.IntN(3))
-		books.PutPod(ledger.ShrinkPod(fixture.Pod(fmt.Sprintf("ns%d/p%d", random.IntN(3), random.IntN(99)), fmt.Sprint("n", random.IntN(nodes)), fmt.Sprint("memory=", 1+random.IntN(1e6)), "")))
+		putNode(s, random.IntN(nodes), random.IntN(3))
+		id, node := fmt.Sprintf("ns%d/p%d", random.IntN(3), random.IntN(99)), fmt.Sprint("n", random.IntN(nodes))
+		_ = s.Put(kube.Pod, fixture.Pod(id, node, fmt.Sprint("memory=", 1+random.IntN(1e6)), ""))
 	}
 	change()
 	churning, stop := context.WithCancel(t.Context())
@@ -139,30 +149,51 @@ func TestFiftyScrapersUnderChurnEachSeeOneMoment(t *testing.T) {
 	churn.Wait()
 }
 
-func TestAClientThatStopsReadingLosesItsTurn(t *testing.T) {
-	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
-	// The scrape is larger than the sockets' buffers, and there is one turn.
-	books, server := serveLedger(t, 5000, Options{MaxRequests: 1})
-	defer server.Close()
-	stalled, err := net.Dial("tcp", server.Listener.Addr().String())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer stalled.Close()
-	_ = stalled.(*net.TCPConn).SetReadBuffer(64 << 10)
-	fmt.Fprint(stalled, "GET /metrics HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n")
-	if _, err := stalled.Read(make([]byte, 1)); err != nil {
-		t.Fatal(err)
-	}
+// pipeListener accepts connections that are made in memory, and so have no buffers and follow a test's clock.
+type pipeListener chan net.Conn
 
-	books.PutPod(ledger.ShrinkPod(fixture.Pod("ns/p", "n0", "memory=1", "")))
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-	defer cancel()
-	body, _, err := fetch(ctx, server, "/metrics", "identity") //nolint:bodyclose // fetch closes it
-	if err = errors.Join(err, checkSums(body)); err != nil {
-		t.Fatal(err)
+func (l pipeListener) Accept() (net.Conn, error) {
+	if connection, open := <-l; open {
+		return connection, nil
 	}
-	if rest, _ := io.ReadAll(stalled); strings.HasSuffix(string(rest), "\r\n0\r\n\r\n") {
-		t.Error("the stalled scrape ended as if it were whole")
-	}
+	return nil, net.ErrClosed
+}
+
+func (l pipeListener) Close() error {
+	close(l)
+	return nil
+}
+
+func (pipeListener) Addr() net.Addr { return &net.UnixAddr{} }
+
+func (l pipeListener) get(path string) net.Conn {
+	client, server := net.Pipe()
+	l <- server
+	fmt.Fprintf(client, "GET %s HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n", path)
+	return client
+}
+
+func TestAClientThatStopsReadingLosesItsTurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const lastChunk = "\r\n0\r\n\r\n"
+		_, routes := routesOf(t, 100, Options{MaxRequests: 1})
+		listener, server := make(pipeListener), &http.Server{Handler: routes}
+		go func() { _ = server.Serve(listener) }()
+		defer server.Close()
+		stalled := listener.get("/metrics")
+		if _, err := stalled.Read(make([]byte, 1)); err != nil {
+			t.Fatal(err)
+		}
+
+		began := time.Now()
+		if next, _ := io.ReadAll(listener.get("/metrics")); !strings.HasSuffix(string(next), lastChunk) {
+			t.Errorf("the next scrape was cut short at %d bytes", len(next))
+		}
+		if waited := time.Since(began); waited != writeTimeout {
+			t.Errorf("the next scrape waited %s for its turn", waited)
+		}
+		if rest, _ := io.ReadAll(stalled); strings.HasSuffix(string(rest), lastChunk) {
+			t.Error("the stalled scrape ended as if it were whole")
+		}
+	})
 }

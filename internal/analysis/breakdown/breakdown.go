@@ -5,6 +5,7 @@ package breakdown
 import (
 	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
 // Grouping is what a row stands for.
@@ -36,17 +37,15 @@ type Options struct {
 	Order  Order
 	// Over, if known, keeps only the lines with a figure above this share of the basis.
 	Over amount.Ratio
-	// Example marks the example cluster.
-	Example bool
 }
 
-// New selects, orders and totals the rows. pods lists the pods on a node, or for "" those that wait for one.
-func New(books *ledger.Books, pods func(node string) []ledger.PodBooks, options Options) (*Result, error) {
-	pools, nodes, err := selectPools(books, options.Pools)
+// New selects, orders and totals the rows. To group pods, it needs a view of every pod.
+func New(view *state.View, options Options) (*Result, error) {
+	pools, nodes, err := selectPools(view.Books, options.Pools)
 	if err != nil {
 		return nil, err
 	}
-	b := builder{Result: &Result{Options: options}, pods: pods}
+	b := builder{Result: &Result{Options: options, Example: view.Example}, pods: view.PodBooks}
 	allNodes := ledger.Sum("", nodes)
 	switch options.By {
 	case ByNode:

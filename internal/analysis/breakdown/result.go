@@ -22,7 +22,9 @@ func Measures() [3]Measure { return [...]Measure{Requested, Limit, Usage} }
 // Result is the rows and their total, with the options that produced them.
 type Result struct {
 	Options
-	Rows []Row
+	// Example marks the example cluster.
+	Example bool
+	Rows    []Row
 	// Selected counts the rows before Options.Over and Options.Resources dropped any.
 	Selected int
 	// Total covers all the selected rows, except for pods that wait for a node.

@@ -72,7 +72,7 @@ func (b *builder) addBoundPods(nodes []*ledger.NodeBooks) []ledger.PodBooks {
 				Node:      node.Name,
 				Pool:      node.Pool,
 				Labels:    labels,
-				Lines:     b.podLines(pod.Demands, node.Accounts),
+				Lines:     b.podLines(pod.Demands(), node.Accounts),
 			})
 			counted = append(counted, pod)
 		}
@@ -86,7 +86,7 @@ func (b *builder) addPendingPods() {
 		return
 	}
 	for _, pod := range b.selectedPods("") {
-		b.Rows = append(b.Rows, Row{Namespace: pod.Namespace, Pod: pod.Name, Lines: b.podLines(pod.Demands, nil)})
+		b.Rows = append(b.Rows, Row{Namespace: pod.Namespace, Pod: pod.Name, Lines: b.podLines(pod.Demands(), nil)})
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
 // State says whether a node takes new pods.
@@ -14,13 +15,6 @@ type State = ledger.State
 
 // Schedulable is the only State in which it does.
 const Schedulable = ledger.Schedulable
-
-// Options says which node to examine.
-type Options struct {
-	Node string
-	// Example marks the example cluster.
-	Example bool
-}
 
 // Result is all that is known of one node.
 type Result struct {
@@ -42,14 +36,14 @@ type Result struct {
 	PodsReported, PodsExpected int64
 }
 
-// New examines a node. pods lists the pods on a node. It fails only if there is no such node.
-func New(books *ledger.Books, pods func(node string) []ledger.PodBooks, options Options) (*Result, error) {
-	node, err := findNode(books, options.Node)
+// New examines a node, in a view of every pod. It fails only if there is no such node.
+func New(view *state.View, name string) (*Result, error) {
+	node, err := findNode(view.Books, name)
 	if err != nil {
 		return nil, err
 	}
-	result := diagnose(node, pods(node.Name))
-	result.Example = options.Example
+	result := diagnose(node, view.PodBooks(node.Name))
+	result.Example = view.Example
 	return result, nil
 }
 

@@ -54,7 +54,7 @@ func heaviestPods(pods []ledger.PodBooks, resource amount.Resource, measure Meas
 		return nil // every pod counts as one
 	}
 	weight := func(pod ledger.PodBooks) int64 {
-		demand := ledger.DemandOf(pod.Demands, resource)
+		demand := ledger.DemandOf(pod.Demands(), resource)
 		return demand.Amount(measure).Value
 	}
 	ranked := slices.DeleteFunc(slices.Clone(pods), func(pod ledger.PodBooks) bool { return weight(pod) == 0 })
@@ -62,7 +62,7 @@ func heaviestPods(pods []ledger.PodBooks, resource amount.Resource, measure Meas
 
 	var heaviest []PodDemand
 	for _, pod := range ranked[:min(len(ranked), maxHeaviestPods)] {
-		demand := demandOf(ledger.DemandOf(pod.Demands, resource))
+		demand := demandOf(ledger.DemandOf(pod.Demands(), resource))
 		heaviest = append(heaviest, PodDemand{Namespace: pod.Namespace, Name: pod.Name, Demand: demand})
 	}
 	return heaviest

@@ -20,7 +20,7 @@ type Demand struct {
 
 func podOf(books ledger.PodBooks) Pod {
 	pod := Pod{Namespace: books.Namespace, Name: books.Name}
-	for _, demand := range books.Demands {
+	for _, demand := range books.Demands() {
 		// Every pod takes exactly one of "pods", so it is not listed.
 		if demand.Resource != amount.Pods {
 			pod.Demands = append(pod.Demands, demandOf(demand))

@@ -1,0 +1,107 @@
+// Package app turns options into sources that push into one state. The commands
+// and package capacity both open a cluster here, so they cannot disagree.
+package app
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kubelet"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/apiserver"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
+	"github.com/capacity-exporter/capacity-exporter/reservation"
+)
+
+// The defaults of the options that have no useful zero.
+const (
+	DefaultMaxStaleness   = 5 * time.Minute
+	DefaultWatchTimeout   = 30 * time.Second
+	DefaultUsageInterval  = 30 * time.Second
+	DefaultUsageTimeout   = 25 * time.Second
+	DefaultReloadInterval = 10 * time.Second
+)
+
+// The ways to read kubelets' settings.
+const (
+	KubeletsOff    = "off"
+	KubeletsDirect = string(kubelet.Direct)
+	KubeletsProxy  = string(kubelet.Proxy)
+)
+
+// Options says how to read a cluster, and what to keep of it. Its zero value keeps the sums of requests.
+type Options struct {
+	// Purposes, EveryPod, PoolLabels, Provider and MaxStaleness are as in state.Options.
+	Purposes     kube.Purpose
+	EveryPod     bool
+	PoolLabels   []string
+	Provider     reservation.Provider
+	MaxStaleness time.Duration
+	// NodeSelector may be nil, for every node.
+	NodeSelector labels.Selector
+
+	Config Config
+	// Reloadable says that WatchConfig will be called.
+	Reloadable bool
+
+	// KubeletMode is one of the ways above, and off if it is empty.
+	KubeletMode, KubeletCAFile string
+
+	// The rest is for Watch, and is as in apiserver.FollowOptions.
+	WatchTimeout, UsageInterval, UsageTimeout time.Duration
+	// AfterPodPoll, if it is set, is called after each poll of the pods' usage.
+	AfterPodPoll func()
+	Log          *slog.Logger
+}
+
+func (o Options) withDefaults() Options {
+	o.MaxStaleness = cmp.Or(o.MaxStaleness, DefaultMaxStaleness)
+	o.WatchTimeout = cmp.Or(o.WatchTimeout, DefaultWatchTimeout)
+	o.UsageInterval = cmp.Or(o.UsageInterval, DefaultUsageInterval)
+	o.UsageTimeout = cmp.Or(o.UsageTimeout, DefaultUsageTimeout)
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	if o.NodeSelector == nil {
+		o.NodeSelector = labels.Everything()
+	}
+	return o
+}
+
+func (o Options) newState(watch *state.WatchOptions) *state.State {
+	return state.New(state.Options{
+		Purposes: o.Purposes, EveryPod: o.EveryPod, Reloadable: o.Reloadable && o.Config.file != nil,
+		NodeSelector: o.NodeSelector, PoolLabels: o.PoolLabels, Provider: o.Provider, MaxStaleness: o.MaxStaleness,
+		Watch: watch,
+	}, o.Config.Config)
+}
+
+// kubeletReader is nil unless the kubelets are to be read.
+func (o Options) kubeletReader(credentials *rest.Config, limits kubelet.Options) (*kubelet.Reader, error) {
+	if o.KubeletMode == "" || o.KubeletMode == KubeletsOff || o.Purposes&kube.Kubelet.Purpose == 0 {
+		return nil, nil
+	}
+	limits.Mode, limits.CAFile = kubelet.Mode(o.KubeletMode), o.KubeletCAFile
+	return kubelet.NewReader(credentials, limits)
+}
+
+// LoadKubeconfig finds credentials as kubectl does, or else the pod's own. Both arguments may be empty.
+func LoadKubeconfig(path, context string) (*rest.Config, error) {
+	return apiserver.LoadConfig(path, context)
+}
+
+// CheckLabelKeys refuses a key that no label can have.
+func CheckLabelKeys(keys []string) error {
+	for _, key := range keys {
+		if faults := validation.IsQualifiedName(key); len(faults) > 0 {
+			cause, _, _ := strings.Cut(faults[0], " (e.g.")
+			return fmt.Errorf("%q is not a label key: %s", key, cause)
+		}
+	}
+	return nil
+}

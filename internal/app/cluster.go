@@ -1,0 +1,65 @@
+package app
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/capacity-exporter/capacity-exporter/collector"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
+	"github.com/capacity-exporter/capacity-exporter/internal/config"
+	"github.com/capacity-exporter/capacity-exporter/internal/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
+	"github.com/capacity-exporter/capacity-exporter/internal/state/activity"
+)
+
+// Cluster is an open cluster, dump or example. It is safe for concurrent use.
+type Cluster struct {
+	options Options
+	state   *state.State
+	// followers is nil for a cluster that was read once.
+	followers *followers
+	classes   fit.ClassCounter
+
+	// mu guards the idle report, which is made once for each observation.
+	mu       sync.Mutex
+	observed *activity.Observation
+	report   *idle.Report
+}
+
+// View is the cluster as we know it now.
+func (c *Cluster) View() *state.View { return c.state.View() }
+
+// Ready is nil while nodes and pods are known, and otherwise says why they are not.
+func (c *Cluster) Ready() error { return c.state.Ready() }
+
+// Snapshot is all that one scrape reads. It never waits for a source.
+func (c *Cluster) Snapshot() collector.Snapshot {
+	var reload *config.ReloadStatus
+	if file := c.options.Config.file; file != nil && c.options.Reloadable {
+		// Read before the view, so that a reload is never reported before its figures are.
+		reload = new(file.Status())
+	}
+	view := c.View()
+	return collector.Snapshot{
+		Books: view.Books, Sources: view.Sources, Example: view.Example,
+		Headroom: c.classes.Count(view), Idle: c.idleReport(view.Idle), Reload: reload,
+	}
+}
+
+func (c *Cluster) idleReport(observation *activity.Observation) *idle.Report {
+	if observation == nil {
+		return nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if observation == c.observed {
+		return c.report
+	}
+	report := idle.NewReport(observation)
+	isNewFault := report.Fault != nil && (c.report == nil || fmt.Sprint(c.report.Fault) != report.Fault.Error())
+	if isNewFault && c.followers != nil {
+		c.options.Log.Warn("Cannot read a time from an owner of workloads", "err", report.Fault)
+	}
+	c.observed, c.report = observation, report
+	return report
+}

@@ -1,0 +1,135 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/demo"
+	"github.com/capacity-exporter/capacity-exporter/internal/dump"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kubelet"
+	"github.com/capacity-exporter/capacity-exporter/internal/source"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/apiserver"
+	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+)
+
+// Input is a cluster that is read once. Exactly one of Credentials, Dumps and Objects is set.
+type Input struct {
+	Credentials *rest.Config
+	Dumps       []Dump
+	Objects     []kube.Object
+
+	// Warn is told of what does not stop the reading, but makes the figures less complete.
+	Warn func(message string)
+	// Progress, if it is set, is told what is being read and how many objects have arrived.
+	Progress func(what string, count int)
+}
+
+// ExampleObjects is the example cluster.
+func ExampleObjects() []kube.Object { return demo.Objects() }
+
+// Dump is a file of Kubernetes objects.
+type Dump struct {
+	// Name is its path, or with a Reader what to call it.
+	Name   string
+	Reader io.Reader
+}
+
+// DumpsAt names files by their paths, of which "-" is stdin.
+func DumpsAt(paths []string, stdin io.Reader) []Dump {
+	var dumps []Dump
+	for _, path := range paths {
+		if path == "-" {
+			dumps = append(dumps, Dump{Name: "standard input", Reader: stdin})
+		} else {
+			dumps = append(dumps, Dump{Name: path})
+		}
+	}
+	return dumps
+}
+
+// read pushes every object of these kinds into a sink.
+func (in Input) read(ctx context.Context, kinds []kube.Kind, options Options, sink source.Sink) error {
+	switch {
+	case in.Objects != nil:
+		return source.PutAll(sink, kinds, in.Objects)
+	case in.Credentials != nil:
+		return in.readCluster(ctx, kinds, options, sink)
+	}
+	for _, file := range in.Dumps {
+		counted := &progressSink{Sink: sink, ctx: ctx, what: file.Name, report: in.Progress}
+		reader := dump.Reader{Kinds: kinds, Sink: counted, Warn: in.Warn}
+		var err error
+		if file.Reader != nil {
+			err = reader.Read(file.Name, file.Reader)
+		} else {
+			err = reader.ReadFile(file.Name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in Input) readCluster(ctx context.Context, kinds []kube.Kind, options Options, sink source.Sink) error {
+	client, err := apiserver.NewClient(in.Credentials)
+	if err != nil {
+		return err
+	}
+	// A person is waiting, so the kubelets are read faster than in the background.
+	reader, err := options.kubeletReader(in.Credentials, kubelet.Options{PerSecond: 200, Concurrency: 64})
+	if err != nil {
+		return err
+	}
+	nodes := &kubelet.Once{Sink: &progressSink{Sink: sink, ctx: ctx, what: "the cluster", report: in.Progress}}
+	warned := map[string]bool{}
+	err = client.ReadOnce(ctx, kinds, options.NodeSelector.String(), nodes, func(cause error) {
+		// Both kinds of metrics fail for the same cause.
+		if message := cause.Error(); !warned[message] {
+			warned[message] = true
+			in.Warn(message)
+		}
+	})
+	if err != nil || reader == nil {
+		return err
+	}
+	failures, err := nodes.Read(ctx, reader)
+	if err == nil && len(failures) > 0 {
+		in.Warn(fmt.Sprintf("no kubelet settings for %s: %v", terminal.Count(len(failures), "node"), failures[0]))
+	}
+	return err
+}
+
+// named puts the names of the files before an error about all of them.
+func (in Input) named(err error) error {
+	var names []string
+	for _, file := range in.Dumps {
+		names = append(names, file.Name)
+	}
+	return fmt.Errorf("%s: %w", strings.Join(names, " with "), err)
+}
+
+// progressSink counts the objects that pass, and ends the reading when its context does.
+type progressSink struct {
+	source.Sink
+	ctx    context.Context
+	what   string
+	count  int
+	report func(what string, count int)
+}
+
+func (p *progressSink) Put(kind kube.Kind, object kube.Object) error {
+	if err := context.Cause(p.ctx); err != nil {
+		return err
+	}
+	p.count++
+	if p.report != nil {
+		p.report(p.what, p.count)
+	}
+	return p.Sink.Put(kind, object)
+}

@@ -1,0 +1,79 @@
+package app
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/manifest"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
+	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+)
+
+// Read reads a cluster once.
+func Read(ctx context.Context, in Input, options Options) (*Cluster, error) {
+	options = options.withDefaults()
+	cluster := &Cluster{options: options, state: options.newState(nil)}
+	if err := in.read(ctx, cluster.state.Kinds(), options, cluster.state); err != nil {
+		return nil, err
+	}
+	omissions, err := cluster.state.Finish()
+	if err != nil {
+		return nil, in.named(err)
+	}
+	cluster.warnOfIdle(in.Warn)
+	warnOfOmissions(omissions, options, in.Warn)
+	return cluster, nil
+}
+
+func warnOfOmissions(o state.Omissions, options Options, warn func(string)) {
+	if o.StaleReadings > 0 {
+		stale := terminal.Count(o.StaleReadings, "usage reading")
+		warn(fmt.Sprintf("dropped %s older than --max-staleness (%s)", stale, options.MaxStaleness))
+	}
+	if o.RefusedReadings > 0 {
+		warn(fmt.Sprintf("dropped %s: %v", terminal.Count(o.RefusedReadings, "usage reading"), o.Refusal))
+	}
+	narrowed := !options.NodeSelector.Empty()
+	switch {
+	case o.Nodes == 0 && narrowed:
+		warn(fmt.Sprintf("no node matches --node.selector=%s", options.NodeSelector))
+	case o.Nodes > 0 && o.Pods == 0:
+		warn("there are nodes but no pods at all, so every node reads as empty; " +
+			"a dump needs both: kubectl get nodes,pods -A -o json")
+	}
+	if o.PodsWithoutNode > 0 && !narrowed {
+		warn(fmt.Sprintf("left out %s whose node is not among the nodes", terminal.Count(o.PodsWithoutNode, "pod")))
+	}
+}
+
+func (c *Cluster) warnOfIdle(warn func(string)) {
+	rules := c.options.Config.Idle
+	if rules == nil || c.options.Purposes&kube.ForUsage == 0 {
+		return
+	}
+	view := c.View()
+	owners, hasOwners := rules.OwnerKind()
+	switch report := c.idleReport(view.Idle); {
+	case hasOwners && !view.Coverage(owners).HasObjects():
+		warn("idle workloads are left out, for their owners (" + owners.QualifiedResource() + ") were not read")
+	case report == nil:
+		warn("idle workloads are left out, for there is no usage reading to tell the time by")
+	case report.Fault != nil:
+		warn(report.Fault.Error())
+	}
+}
+
+// ReadManifest finds the workloads and policies in the input's files. The namespace is for those that name none.
+func ReadManifest(ctx context.Context, in Input, namespace string) (*fit.Manifest, error) {
+	builder := &manifest.Builder{Namespace: namespace, Warn: in.Warn}
+	if err := in.read(ctx, manifest.Kinds(), Options{}, builder); err != nil {
+		return nil, err
+	}
+	found, err := builder.Manifest()
+	if err != nil {
+		return nil, in.named(err)
+	}
+	return found, nil
+}

@@ -1,0 +1,112 @@
+package app
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kubelet"
+	"github.com/capacity-exporter/capacity-exporter/internal/source"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/apiserver"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
+)
+
+// Watch follows a cluster in the background until ctx ends. It returns at once, and never gives up on a source.
+func Watch(ctx context.Context, credentials *rest.Config, options Options) (*Cluster, error) {
+	options = options.withDefaults()
+	client, err := apiserver.NewClient(credentials)
+	if err != nil {
+		return nil, err
+	}
+	kubelets, err := options.kubeletReader(credentials, kubelet.Options{})
+	if err != nil {
+		return nil, err
+	}
+	cluster := &Cluster{options: options, state: options.newState(&state.WatchOptions{
+		MaxPollGap: options.UsageInterval + options.UsageTimeout, Kubelets: kubelets != nil, Log: options.Log,
+	})}
+	var sink source.WatchSink = cluster.state
+	if kubelets != nil {
+		follower := kubelet.NewFollower(kubelets, sink, options.MaxStaleness, options.Log)
+		go follower.Run(ctx)
+		sink = follower
+	}
+	if options.AfterPodPoll != nil {
+		sink = pollHook{WatchSink: sink, after: options.AfterPodPoll}
+	}
+	followOptions := apiserver.FollowOptions{
+		NodeSelector: options.NodeSelector.String(), MaxStaleness: options.MaxStaleness,
+		WatchTimeout: options.WatchTimeout, UsageInterval: options.UsageInterval, UsageTimeout: options.UsageTimeout,
+	}
+	cluster.followers = &followers{ctx: ctx, follow: func(ctx context.Context, kind kube.Kind) {
+		// A reading is kept with its node or pod, so those must come first.
+		if kind.Polled {
+			select {
+			case <-cluster.state.Synced():
+			case <-ctx.Done():
+				return
+			}
+		}
+		client.Follow(ctx, kind, followOptions, sink)
+	}}
+	cluster.followers.reconcile(cluster.state.Kinds(), nil)
+	return cluster, nil
+}
+
+// followers runs one goroutine for each kind that the state wants. Only one caller at a time may reconcile them.
+type followers struct {
+	ctx     context.Context
+	follow  func(context.Context, kube.Kind)
+	running []follower
+}
+
+type follower struct {
+	kind kube.Kind
+	// stop returns once the follower has pushed for the last time.
+	stop func()
+}
+
+// reconcile follows exactly these kinds, and starts afresh with those that must be listed again.
+func (f *followers) reconcile(kinds, relist []kube.Kind) {
+	var kept []follower
+	for _, running := range f.running {
+		if slices.ContainsFunc(kinds, running.kind.Is) && !slices.ContainsFunc(relist, running.kind.Is) {
+			kept = append(kept, running)
+		} else {
+			running.stop()
+		}
+	}
+	f.running = kept
+	for _, kind := range kinds {
+		isRunning := slices.ContainsFunc(f.running, func(running follower) bool { return running.kind.Is(kind) })
+		if kind.Resource != "" && !isRunning {
+			f.start(kind)
+		}
+	}
+}
+
+func (f *followers) start(kind kube.Kind) {
+	ctx, cancel := context.WithCancel(f.ctx)
+	var done sync.WaitGroup
+	done.Go(func() { f.follow(ctx, kind) })
+	f.running = append(f.running, follower{kind: kind, stop: func() {
+		cancel()
+		done.Wait()
+	}})
+}
+
+// pollHook calls after at the end of each poll of the pods' usage.
+type pollHook struct {
+	source.WatchSink
+	after func()
+}
+
+func (h pollHook) Replace(kind kube.Kind, list source.List) error {
+	if kind.Is(kube.PodMetrics) {
+		defer h.after()
+	}
+	return h.WatchSink.Replace(kind, list)
+}

@@ -1,0 +1,92 @@
+package kube
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+)
+
+const metricsVersion = "metrics.k8s.io/v1beta1"
+
+// table has a row for every kind that we read, in the order of reading. The sources, the state and
+// snapshots all follow it, and tests hold the RBAC rules and the docs to it.
+func table() []Kind {
+	return []Kind{
+		row(keepAll[*SnapshotHeader], Kind{APIVersion: SnapshotVersion, Name: "Snapshot", Purpose: ForRequests}),
+		row(trimNode, Kind{
+			APIVersion: "v1", Name: "Node", Resource: "nodes",
+			Source: "nodes", Purpose: ForRequests, Required: true,
+		}),
+		row(trimPod, Kind{
+			APIVersion: "v1", Name: "Pod", Resource: "pods", Namespaced: true,
+			Source: "pods", Purpose: ForRequests, Required: true,
+		}),
+		row(trimNodeMetrics, Kind{
+			APIVersion: metricsVersion, Name: "NodeMetrics", Resource: "nodes",
+			Source: "node_metrics", Purpose: ForUsage, Polled: true,
+		}),
+		row(trimPodMetrics, Kind{
+			APIVersion: metricsVersion, Name: "PodMetrics", Resource: "pods", Namespaced: true,
+			Source: "pod_metrics", Purpose: ForUsage, Polled: true,
+		}),
+		row(keepAll[*KubeletConfigz], Kind{
+			APIVersion: SnapshotVersion, Name: "KubeletConfigz",
+			Source: "kubelet_configz", Purpose: ForUsage,
+		}),
+		row(trimResourceQuota, Kind{
+			APIVersion: "v1", Name: "ResourceQuota", Resource: "resourcequotas", Namespaced: true,
+			Source: "quotas", Purpose: ForRequests,
+		}),
+		row(trimLimitRange, Kind{
+			APIVersion: "v1", Name: "LimitRange", Resource: "limitranges", Namespaced: true,
+			Source: "limit_ranges", Purpose: ForAdmission,
+		}),
+		row(trimPriorityClass, Kind{
+			APIVersion: "scheduling.k8s.io/v1", Name: "PriorityClass", Resource: "priorityclasses",
+			Source: "priority_classes", Purpose: ForAdmission,
+		}),
+		row(trimRuntimeClass, Kind{
+			APIVersion: "node.k8s.io/v1", Name: "RuntimeClass", Resource: "runtimeclasses",
+			Source: "runtime_classes", Purpose: ForManifests,
+		}),
+	}
+}
+
+// The rows that several packages name. KindOf finds any other.
+var (
+	Snapshot      = KindOf[*SnapshotHeader]()
+	Node          = KindOf[*corev1.Node]()
+	Pod           = KindOf[*corev1.Pod]()
+	NodeMetrics   = KindOf[*metricsv1beta1.NodeMetrics]()
+	PodMetrics    = KindOf[*metricsv1beta1.PodMetrics]()
+	Kubelet       = KindOf[*KubeletConfigz]()
+	ResourceQuota = KindOf[*corev1.ResourceQuota]()
+)
+
+// row completes a kind with the Go type that its trim function takes.
+func row[T any, P interface {
+	*T
+	Object
+}](trim func(P) P, kind Kind) Kind {
+	kind.New = func() Object { return P(new(T)) }
+	kind.Trim = func(object Object) Object { return trim(object.(P)) }
+	return kind
+}
+
+// Kinds lists the kinds that are read for any of these purposes.
+func Kinds(purposes Purpose) []Kind {
+	return slices.DeleteFunc(table(), func(kind Kind) bool { return kind.Purpose&purposes == 0 })
+}
+
+// KindOf finds the row of a Go type. It panics if there is none, which only a new rule without its row can cause.
+func KindOf[T Object]() Kind {
+	for _, kind := range table() {
+		if _, ok := kind.New().(T); ok {
+			return kind
+		}
+	}
+	panic(fmt.Sprintf("the table of kinds has no row for %s", reflect.TypeFor[T]()))
+}

@@ -1,0 +1,112 @@
+package kube
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// keepPlacement copies what stands in another pod's way and, of a pod that waits, what decides where it may go.
+func keepPlacement(trimmed, pod *corev1.Pod) {
+	from, to := &pod.Spec, &trimmed.Spec
+	to.Priority, to.PriorityClassName, to.ActiveDeadlineSeconds = from.Priority, from.PriorityClassName, from.ActiveDeadlineSeconds
+	to.Affinity = trimAffinity(from.Affinity, from.NodeName == "")
+	if from.NodeName != "" {
+		return
+	}
+	trimmed.Status.NominatedNodeName = pod.Status.NominatedNodeName
+	to.NodeSelector, to.Tolerations = from.NodeSelector, from.Tolerations
+	to.SchedulerName, to.PreemptionPolicy = from.SchedulerName, from.PreemptionPolicy
+	for _, spread := range from.TopologySpreadConstraints {
+		to.TopologySpreadConstraints = append(to.TopologySpreadConstraints,
+			corev1.TopologySpreadConstraint{TopologyKey: spread.TopologyKey, WhenUnsatisfiable: spread.WhenUnsatisfiable})
+	}
+	for _, claim := range from.ResourceClaims {
+		to.ResourceClaims = append(to.ResourceClaims, corev1.PodResourceClaim{Name: claim.Name})
+	}
+	for i := range from.Volumes {
+		if volume := &from.Volumes[i]; IsPersistent(volume) {
+			to.Volumes = append(to.Volumes, ClaimedVolume(volume.Name))
+		}
+	}
+}
+
+// hostPorts lists the ports that a container takes on its node. On the host's network that is all of them.
+func hostPorts(container *corev1.Container, hostNetwork bool) []corev1.ContainerPort {
+	var taken []corev1.ContainerPort
+	for _, port := range container.Ports {
+		if hostNetwork {
+			port.HostPort = cmp.Or(port.HostPort, port.ContainerPort)
+		}
+		if port.HostPort > 0 {
+			taken = append(taken, corev1.ContainerPort{HostPort: port.HostPort, HostIP: port.HostIP, Protocol: cmp.Or(port.Protocol, corev1.ProtocolTCP)})
+		}
+	}
+	return taken
+}
+
+// IsPersistent reports whether a volume is a claim or a disk, which not every node may be able to reach.
+func IsPersistent(v *corev1.Volume) bool {
+	return v.PersistentVolumeClaim != nil || v.Ephemeral != nil ||
+		v.AWSElasticBlockStore != nil || v.GCEPersistentDisk != nil || v.AzureDisk != nil || v.Cinder != nil ||
+		v.ISCSI != nil || v.RBD != nil || v.VsphereVolume != nil || v.PortworxVolume != nil
+}
+
+// ClaimedVolume stands for any persistent volume, of which we read only the name.
+func ClaimedVolume(name string) corev1.Volume {
+	return corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}}}
+}
+
+func trimAffinity(affinity *corev1.Affinity, waiting bool) *corev1.Affinity {
+	if affinity == nil {
+		return nil
+	}
+	var kept corev1.Affinity
+	if anti := affinity.PodAntiAffinity; anti != nil {
+		kept.PodAntiAffinity = &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: anti.RequiredDuringSchedulingIgnoredDuringExecution}
+		if waiting {
+			kept.PodAntiAffinity = anti // a quota's scope reads preferred terms too
+		}
+	}
+	if waiting {
+		kept.PodAffinity = affinity.PodAffinity
+		if node := affinity.NodeAffinity; node != nil {
+			kept.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: node.RequiredDuringSchedulingIgnoredDuringExecution}
+		}
+	}
+	trimmed := kept.DeepCopy()
+	for _, term := range PodTerms(trimmed) {
+		spellOut(term.NamespaceSelector, corev1.LabelMetadataName, metav1.LabelSelectorOpExists)
+		spellOut(term.LabelSelector, "capacity-exporter/no-such-label", metav1.LabelSelectorOpDoesNotExist)
+	}
+	return trimmed
+}
+
+// spellOut gives an empty selector, which matches everything, a condition that always holds.
+// A snapshot omits what is empty, and a missing selector matches nothing.
+func spellOut(selector *metav1.LabelSelector, key string, operator metav1.LabelSelectorOperator) {
+	if selector != nil && len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
+		selector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: key, Operator: operator}}
+	}
+}
+
+// PodTerms points at every term about other pods: affinity and anti-affinity, required and preferred.
+func PodTerms(affinity *corev1.Affinity) []*corev1.PodAffinityTerm {
+	var terms []*corev1.PodAffinityTerm
+	add := func(required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm) {
+		for i := range required {
+			terms = append(terms, &required[i])
+		}
+		for i := range preferred {
+			terms = append(terms, &preferred[i].PodAffinityTerm)
+		}
+	}
+	if affinity != nil && affinity.PodAffinity != nil {
+		add(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution, affinity.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
+	}
+	if affinity != nil && affinity.PodAntiAffinity != nil {
+		add(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
+	}
+	return terms
+}

@@ -1,0 +1,140 @@
+package kube
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// PodFacts is all that we read of a pod. It never changes once it is in the state.
+type PodFacts struct {
+	Namespace, Name string
+	// Node is empty until the pod is bound.
+	Node    string
+	Created int64 // Unix seconds
+	PodShape
+	Finished bool
+	// Details is dropped from the pods of which only the sums are needed.
+	Details *PodDetails
+}
+
+// PodShape is what the sums need of a pod. Replicas have it in common.
+type PodShape struct {
+	Requirements Requirements
+	PodTraits
+}
+
+// PodTraits is the part of a PodShape that can be compared with ==.
+type PodTraits struct {
+	PriorityClass string
+	// NominatedNode is where the scheduler is making room for the pod. It is empty once the pod is bound.
+	NominatedNode string
+	Priority      int32
+	Waiting       WaitReason
+
+	Running, DaemonSet            bool
+	UnlimitedCPU, UnlimitedMemory bool
+}
+
+// PodDetails is what placement and the idle timers need of a pod. Replicas have it in common.
+type PodDetails struct {
+	Labels map[string]string
+	// Controller is zero if the pod has none.
+	Controller Owner
+	// HostPorts and AntiAffinity, which has only required terms, are what keeps other pods away.
+	HostPorts    []corev1.ContainerPort
+	AntiAffinity []corev1.PodAffinityTerm
+	// FirstContainer is the name of the first container, or empty.
+	FirstContainer string
+	Terminating    bool
+	// Unbound is the trimmed pod while it has no node, for fit to place.
+	Unbound *corev1.Pod
+}
+
+// Owner names an object in the pod's namespace.
+type Owner struct{ Kind, Name string }
+
+// WaitReason says why a pod has no node yet.
+type WaitReason uint8
+
+// The reasons.
+const (
+	WaitNew WaitReason = iota
+	WaitGated
+	WaitUnschedulable
+)
+
+func (r WaitReason) String() string { return [...]string{"new", "gated", "unschedulable"}[r] }
+
+// FactsOf reads a pod, and counts its requests as the scheduler does.
+func FactsOf(pod *corev1.Pod) *PodFacts {
+	details := detailsOf(pod)
+	facts := &PodFacts{
+		Namespace: pod.Namespace, Name: pod.Name, Node: pod.Spec.NodeName,
+		Created:  UnixSeconds(pod.CreationTimestamp),
+		Finished: pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
+		Details:  details,
+	}
+	facts.Requirements = RequirementsOf(pod)
+	facts.PodTraits = PodTraits{
+		PriorityClass:   pod.Spec.PriorityClassName,
+		Waiting:         waitReason(pod),
+		Running:         pod.Status.Phase == corev1.PodRunning,
+		DaemonSet:       details.Controller.Kind == "DaemonSet",
+		UnlimitedCPU:    isUnlimited(pod, corev1.ResourceCPU),
+		UnlimitedMemory: isUnlimited(pod, corev1.ResourceMemory),
+	}
+	if pod.Spec.Priority != nil {
+		facts.Priority = *pod.Spec.Priority
+	}
+	if facts.Node == "" {
+		facts.NominatedNode = pod.Status.NominatedNodeName
+	}
+	return facts
+}
+
+func detailsOf(pod *corev1.Pod) *PodDetails {
+	spec := &pod.Spec
+	details := &PodDetails{Labels: pod.Labels, Terminating: pod.DeletionTimestamp != nil}
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		details.Controller = Owner{Kind: owner.Kind, Name: owner.Name}
+	}
+	for i := range spec.InitContainers {
+		if container := &spec.InitContainers[i]; isSidecar(container) {
+			details.HostPorts = append(details.HostPorts, hostPorts(container, spec.HostNetwork)...)
+		}
+	}
+	for i := range spec.Containers {
+		details.HostPorts = append(details.HostPorts, hostPorts(&spec.Containers[i], spec.HostNetwork)...)
+	}
+	if len(spec.Containers) > 0 {
+		details.FirstContainer = spec.Containers[0].Name
+	}
+	if spec.Affinity != nil && spec.Affinity.PodAntiAffinity != nil {
+		details.AntiAffinity = spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	}
+	if spec.NodeName == "" {
+		details.Unbound = trimPod(pod)
+	}
+	return details
+}
+
+func waitReason(pod *corev1.Pod) WaitReason {
+	if len(pod.Spec.SchedulingGates) > 0 {
+		return WaitGated
+	}
+	for _, c := range pod.Status.Conditions {
+		unscheduled := c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse
+		if unscheduled && c.Reason == corev1.PodReasonUnschedulable {
+			return WaitUnschedulable
+		}
+	}
+	return WaitNew
+}
+
+// UnixSeconds is 0 for a time that was never set.
+func UnixSeconds(t metav1.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.Unix()
+}

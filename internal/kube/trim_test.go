@@ -1,0 +1,104 @@
+package kube
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// fill gives every text under a value the name of its own field, and every list and map an entry.
+func fill(value reflect.Value, field string) {
+	switch value.Kind() {
+	case reflect.String:
+		value.SetString("<" + field + ">")
+	case reflect.Bool:
+		value.SetBool(true)
+	case reflect.Int32:
+		value.SetInt(1)
+	case reflect.Pointer:
+		value.Set(reflect.New(value.Type().Elem()))
+		fill(value.Elem(), field)
+	case reflect.Slice:
+		if value.Type().Elem().Kind() != reflect.Uint8 {
+			value.Set(reflect.MakeSlice(value.Type(), 1, 1))
+			fill(value.Index(0), field)
+		}
+	case reflect.Map:
+		key, entry := reflect.New(value.Type().Key()).Elem(), reflect.New(value.Type().Elem()).Elem()
+		fill(entry, field)
+		value.Set(reflect.MakeMap(value.Type()))
+		value.SetMapIndex(key, entry)
+	case reflect.Struct:
+		for i := range value.NumField() {
+			if own := value.Type().Field(i); own.IsExported() && own.Type != reflect.TypeFor[metav1.TypeMeta]() {
+				fill(value.Field(i), value.Type().Name()+"."+own.Name)
+			}
+		}
+	}
+}
+
+// A text that is not listed here, or one that Kubernetes adds, must not reach a snapshot.
+func TestTrimKeepsOnlyTheTextsThatWeRead(t *testing.T) {
+	kept := map[string]bool{}
+	for _, kind := range Kinds(ForEverything) {
+		if kind.Resource == "" {
+			continue // our own kinds have no field that we do not read
+		}
+		o := kind.New()
+		fill(reflect.ValueOf(o).Elem(), "")
+		if pod, ok := o.(*corev1.Pod); ok {
+			pod.Spec.NodeName, pod.Status.Conditions[0].Type = "", corev1.PodScheduled // more is kept of a pod that waits
+		}
+		trimmed := kind.Trim(o)
+		if again := kind.Trim(trimmed); !reflect.DeepEqual(again, trimmed) {
+			t.Errorf("a %s changes when it is trimmed again", kind.Name)
+		}
+		text, err := json.Marshal(trimmed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range regexp.MustCompile(`\\u003c([\w.]+)\\u003e`).FindAllSubmatch(text, -1) {
+			kept[string(match[1])] = true
+		}
+	}
+	want := []string{
+		"Container.Name", "Container.RestartPolicy", "ContainerMetrics.Name", "ContainerPort.HostIP", "ContainerPort.Protocol", "ContainerStatus.Name",
+		"LabelSelector.MatchLabels", "LabelSelectorRequirement.Key", "LabelSelectorRequirement.Operator", "LabelSelectorRequirement.Values",
+		"LimitRangeItem.Type", "NodeCondition.Status", "NodeCondition.Type",
+		"NodeSelectorRequirement.Key", "NodeSelectorRequirement.Operator", "NodeSelectorRequirement.Values",
+		"NodeSystemInfo.KubeletVersion", "NodeSystemInfo.OSImage", "NodeSystemInfo.OperatingSystem",
+		"ObjectMeta.Labels", "ObjectMeta.Name", "ObjectMeta.Namespace", "OwnerReference.APIVersion", "OwnerReference.Kind", "OwnerReference.Name",
+		"PodAffinityTerm.MatchLabelKeys", "PodAffinityTerm.MismatchLabelKeys", "PodAffinityTerm.Namespaces", "PodAffinityTerm.TopologyKey",
+		"PodCondition.Message", "PodCondition.Reason", "PodCondition.Status", "PodResourceClaim.Name", "PodSchedulingGate.Name",
+		"PodSpec.NodeSelector", "PodSpec.PreemptionPolicy", "PodSpec.PriorityClassName", "PodSpec.SchedulerName",
+		"PodStatus.NominatedNodeName", "PodStatus.Phase", "PriorityClass.PreemptionPolicy", "ResourceClaim.Name", "ResourceClaim.Request",
+		"ResourceQuotaSpec.Scopes", "Scheduling.NodeSelector",
+		"ScopedResourceSelectorRequirement.Operator", "ScopedResourceSelectorRequirement.ScopeName", "ScopedResourceSelectorRequirement.Values",
+		"Taint.Effect", "Taint.Key", "Taint.Value", "Toleration.Effect", "Toleration.Key", "Toleration.Operator", "Toleration.Value",
+		"TopologySpreadConstraint.TopologyKey", "TopologySpreadConstraint.WhenUnsatisfiable", "Volume.Name",
+	}
+	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(kept))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestHostPorts(t *testing.T) {
+	container := &corev1.Container{Ports: []corev1.ContainerPort{{ContainerPort: 80}, {ContainerPort: 53, HostPort: 53, Protocol: corev1.ProtocolUDP}}}
+	for hostNetwork, want := range map[bool]string{false: "53/UDP ", true: "80/TCP 53/UDP "} {
+		got := ""
+		for _, port := range hostPorts(container, hostNetwork) {
+			got += fmt.Sprintf("%d/%s ", port.HostPort, port.Protocol)
+		}
+		if got != want {
+			t.Errorf("hostNetwork %t: got %q, want %q", hostNetwork, got, want)
+		}
+	}
+}

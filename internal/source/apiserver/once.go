@@ -1,0 +1,47 @@
+package apiserver
+
+import (
+	"context"
+	"time"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/source"
+)
+
+// onceIdleTimeout is how long a person waits for a silent server.
+const onceIdleTimeout = 30 * time.Second
+
+// ReadOnce lists each kind into a sink, after the header that makes a kind which could not be
+// listed count as unread. It fails without a required kind, and tells warn of any other.
+func (c *Client) ReadOnce(
+	ctx context.Context, kinds []kube.Kind, nodeSelector string, sink source.Sink, warn func(error),
+) error {
+	if err := sink.Put(kube.Snapshot, kube.NewSnapshotHeader(time.Now())); err != nil {
+		return err
+	}
+	for _, kind := range kinds {
+		if kind.Resource == "" {
+			continue
+		}
+		client, err := c.resourceClient(kind, nodeSelector)
+		if err != nil {
+			return err
+		}
+		var sinkErr error
+		_, err = client.list(ctx, onceIdleTimeout, func(o kube.Object) error {
+			sinkErr = sink.Put(kind, o)
+			return sinkErr
+		})
+		switch {
+		case sinkErr != nil:
+			return sinkErr
+		case err == nil:
+			sink.MarkSynced(kind)
+		case kind.Required || ctx.Err() != nil:
+			return client.advice("list", err)
+		default:
+			warn(client.advice("list", err))
+		}
+	}
+	return nil
+}

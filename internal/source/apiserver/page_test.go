@@ -1,0 +1,51 @@
+package apiserver
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+)
+
+// encodedLists has one list of three pods as Kubernetes' own encoders write it.
+func encodedLists(t *testing.T) map[string][]byte {
+	list := &corev1.PodList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "PodList"}, ListMeta: metav1.ListMeta{ResourceVersion: "7", Continue: "more"}}
+	for i := range 3 {
+		list.Items = append(list.Items, *fixture.Pod(fmt.Sprint("web/p", i), "n", "cpu=1", ""))
+	}
+	asJSON, err := json.Marshal(list)
+	if err != nil {
+		t.Fatal(err)
+	}
+	asProtobuf, err := runtime.Encode(protobuf.NewSerializer(nil, nil), list)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return map[string][]byte{"json": asJSON, "protobuf": asProtobuf}
+}
+
+func TestAListIsReadWholeOrFails(t *testing.T) {
+	for encoding, whole := range encodedLists(t) {
+		for length := range len(whole) + 1 {
+			var names []string
+			p := &page{kind: kube.Pod, visit: func(o kube.Object) error {
+				names = append(names, o.GetName())
+				return nil
+			}}
+			err := p.read(bytes.NewReader(whole[:length]))
+			complete := slices.Equal(names, []string{"p0", "p1", "p2"}) && p.meta.ResourceVersion == "7" && p.meta.Continue == "more"
+			if err == nil && !complete || err != nil && length == len(whole) {
+				t.Fatalf("%s, %d of %d bytes: got %v, %+v and error %v", encoding, length, len(whole), names, p.meta, err)
+			}
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package state
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/state/activity"
+	"github.com/capacity-exporter/capacity-exporter/reservation"
+)
+
+// ErrNoNodes is what is wrong with a source that never listed nodes.
+var ErrNoNodes = errors.New("holds no nodes: make a dump with kubectl get nodes,pods -A -o json")
+
+// onceState is what a cluster that is read once has beyond its objects.
+type onceState struct {
+	isSnapshot, example bool
+	// takenAt is when the cluster was read, if a header says so.
+	takenAt time.Time
+	// now is the time by which readings are judged. It is zero if nothing tells the time.
+	now time.Time
+
+	// A dump's objects come in any order, so these wait until every node and pod is in.
+	nodeReadings, podReadings []ledger.Reading
+	nodeBatch, podBatch       readingBatch
+	kubelets                  map[string]*reservation.KubeletSettings
+	samples                   []activity.Sample
+}
+
+func (o *onceState) putHeader(header *kube.SnapshotHeader) {
+	o.isSnapshot = true
+	o.example = o.example || header.Example
+	o.takenAt = activity.Later(o.takenAt, header.CreationTimestamp.Time)
+}
+
+func (s *State) holdReading(metrics kube.Object) {
+	batch, readings := &s.once.nodeBatch, &s.once.nodeReadings
+	if ofPod, ok := metrics.(*metricsv1beta1.PodMetrics); ok {
+		batch, readings = &s.once.podBatch, &s.once.podReadings
+		if s.timesIdleness() || s.keepsForReload() {
+			s.once.samples = append(s.once.samples, activity.SampleOf(ofPod))
+		}
+	}
+	if reading, sound := batch.read(metrics); sound {
+		*readings = append(*readings, reading)
+	}
+}
+
+func (s *State) putKubelet(node string, settings *reservation.KubeletSettings) {
+	if s.isWatched() {
+		s.ledger.SetKubelet(node, settings)
+		return
+	}
+	if s.once.kubelets == nil {
+		s.once.kubelets = map[string]*reservation.KubeletSettings{}
+	}
+	s.once.kubelets[node] = settings
+}
+
+// Omissions is what Finish left out of the figures.
+type Omissions struct {
+	StaleReadings, RefusedReadings int
+	// Refusal is why one of the refused readings was.
+	Refusal error
+	// Nodes counts the selected ones.
+	Nodes int
+	// Pods counts all that have not finished, and PodsWithoutNode those bound to a node that is not among the nodes.
+	Pods, PodsWithoutNode int
+}
+
+// Finish ends the reading of a cluster that is read once.
+func (s *State) Finish() (Omissions, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if nodes := s.find(kube.Node); !nodes.given && !nodes.synced {
+		return Omissions{}, ErrNoNodes
+	}
+	once := &s.once
+	for node, settings := range once.kubelets {
+		s.ledger.SetKubelet(node, settings)
+	}
+	once.now = cmp.Or(once.takenAt, medianTime(once.nodeReadings), medianTime(once.podReadings))
+	s.ledger.ReplaceNodeReadings(s.freshReadings(kube.NodeMetrics, &once.nodeBatch, once.nodeReadings))
+	for _, reading := range s.freshReadings(kube.PodMetrics, &once.podBatch, once.podReadings) {
+		s.ledger.PutPodReading(reading)
+	}
+	once.nodeReadings, once.podReadings, once.kubelets = nil, nil, nil
+	s.observeIdleOnce()
+
+	omissions := Omissions{
+		StaleReadings:   once.nodeBatch.stale + once.podBatch.stale,
+		RefusedReadings: once.nodeBatch.refused + once.podBatch.refused,
+		Refusal:         cmp.Or(once.nodeBatch.refusal, once.podBatch.refusal),
+	}
+	omissions.Nodes = len(s.ledger.Books(s.known(once.now)).Nodes)
+	omissions.Pods, omissions.PodsWithoutNode = s.ledger.CountPods()
+	return omissions, nil
+}
+
+// freshReadings drops the stale ones, and sets the source's health as a poll would.
+func (s *State) freshReadings(kind kube.Kind, batch *readingBatch, readings []ledger.Reading) []ledger.Reading {
+	batch.cutoff = s.newBatch(s.once.now).cutoff
+	readings = slices.DeleteFunc(readings, func(reading ledger.Reading) bool { return !batch.countIfFresh(reading) })
+	if k := s.find(kind); k != nil {
+		k.status.Up = (k.given || k.synced) && s.emptyFault(k, batch) == nil
+	}
+	return readings
+}
+
+// medianTime tells the time of a dump that does not record it. The newest reading would not do: each
+// has its kubelet's clock, and one that runs ahead would make all the others look stale.
+func medianTime(readings []ledger.Reading) time.Time {
+	var times []int64
+	for _, reading := range readings {
+		if reading.At != 0 {
+			times = append(times, reading.At)
+		}
+	}
+	if len(times) == 0 {
+		return time.Time{}
+	}
+	slices.Sort(times)
+	return time.Unix(times[len(times)/2], 0)
+}

@@ -1,0 +1,101 @@
+package state
+
+import (
+	"time"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/config"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/state/activity"
+)
+
+// View is the cluster at one moment. It never changes, so it needs no lock.
+type View struct {
+	Books   *ledger.Books
+	Config  config.Config
+	Sources []SourceStatus
+	// Example marks the example cluster, or a snapshot of it.
+	Example bool
+	// TakenAt is when a cluster that was read once was read. It is zero if that is not recorded.
+	TakenAt time.Time
+	// Idle is nil unless there are idle rules, and what they rest on can be believed.
+	Idle *activity.Observation
+
+	// Pods lists, by node and in order of name, the pods that are kept beyond their sums. Those that
+	// wait for a node are under the empty name. EveryPod says that these are all the pods, and
+	// EveryAntiAffinity that they include all with required anti-affinity.
+	Pods                        map[string][]*kube.PodFacts
+	EveryPod, EveryAntiAffinity bool
+
+	podBooks map[string][]ledger.PodBooks
+	kinds    []kindView
+}
+
+type kindView struct {
+	kube.Kind
+	coverage Coverage
+	objects  []kube.Object
+}
+
+// View takes the present state. Unless Options.EveryPod is set, its cost follows nodes, pools and namespaces.
+func (s *State) View() *View {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := time.Now()
+	if s.isWatched() {
+		s.ledger.ExpireReadings(now.Add(-s.options.MaxStaleness))
+	}
+	v := &View{
+		Books: s.ledger.Books(s.known(now)), Config: s.config, Sources: s.sources(now),
+		Example: s.once.example, TakenAt: s.once.takenAt, Idle: s.idle.observation,
+		Pods: s.pods.grouped(), EveryPod: s.pods.kept.all, EveryAntiAffinity: s.pods.kept.keepsAntiAffinity(),
+	}
+	for _, k := range s.kinds {
+		kind := kindView{Kind: k.Kind, coverage: s.coverage(k, now)}
+		if kind.coverage.HasObjects() {
+			kind.objects = k.objects.list()
+		}
+		v.kinds = append(v.kinds, kind)
+	}
+	if s.options.EveryPod && s.purposes()&kube.ForUsage != 0 {
+		v.podBooks = map[string][]ledger.PodBooks{}
+		for node, pods := range v.Pods {
+			v.podBooks[node] = make([]ledger.PodBooks, len(pods))
+			for i, pod := range pods {
+				v.podBooks[node][i] = s.ledger.PodBooks(pod)
+			}
+		}
+	}
+	return v
+}
+
+// known believes nothing until every required kind has been listed once, so that no total is ever partial.
+func (s *State) known(now time.Time) ledger.Known {
+	if s.isWatched() && !s.hasSynced() {
+		return ledger.Known{}
+	}
+	has := func(kind kube.Kind) bool { return s.coverage(s.find(kind), now).HasObjects() }
+	return ledger.Known{Nodes: has(kube.Node), Pods: has(kube.Pod), Quotas: has(kube.ResourceQuota)}
+}
+
+// PodBooks lists a node's pods with their usage or, for the empty name, the pods that
+// wait for a node. It needs a state that has Options.EveryPod and reads usage.
+func (v *View) PodBooks(node string) []ledger.PodBooks { return v.podBooks[node] }
+
+// Coverage says how much of a kind the view holds.
+func (v *View) Coverage(kind kube.Kind) Coverage { return v.find(kind).coverage }
+
+func (v *View) find(kind kube.Kind) kindView {
+	for _, k := range v.kinds {
+		if k.Is(kind) {
+			return k
+		}
+	}
+	return kindView{}
+}
+
+// Objects lists, in order of name, the objects of a kind that has no place in the Books.
+func Objects[T kube.Object](v *View) ([]T, Coverage) {
+	kind := v.find(kube.KindOf[T]())
+	return typed[T](kind.objects), kind.coverage
+}

@@ -1,0 +1,174 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+)
+
+// FitOptions says how to write an answer.
+type FitOptions struct {
+	Style terminal.Style
+	// AllNodes lists every node of a large cluster.
+	AllNodes bool
+	// Additions marks workloads from a manifest, which may replace ones that run.
+	Additions bool
+}
+
+// WriteFit gives the scheduler's message if there is one, then the verdict, its grounds, and the nodes.
+func WriteFit(w io.Writer, a *fit.Answer, options FitOptions) error {
+	var blocks []string
+	add := func(block string) {
+		if block != "" {
+			blocks = append(blocks, block)
+		}
+	}
+	if a.SchedulerMessage != "" {
+		add("The scheduler says:\n" + terminal.Wrap("  ", a.SchedulerMessage))
+	}
+	add(options.Style.Paint(verdictTone(a.Verdict), fitHeadline(a)) + "\n" + paragraphs(caveats(a)))
+	if a.Together {
+		add("The workloads are placed together, as additions to what runs now, at their own replica counts.\n")
+		add(workloadTable(a, options.Style))
+	}
+	add(paragraphs(grounds(a, options)))
+	add(nodeTable(a, options))
+	_, err := io.WriteString(w, strings.Join(blocks, "\n"))
+	return err
+}
+
+func paragraphs(texts []string) string {
+	var all strings.Builder
+	for _, text := range texts {
+		all.WriteString(terminal.Wrap("", text))
+	}
+	return all.String()
+}
+
+func verdictTone(verdict fit.Verdict) terminal.Tone {
+	return map[fit.Verdict]terminal.Tone{fit.Enough: terminal.Bold, fit.CannotTell: terminal.Warning, fit.TooFew: terminal.Alarm}[verdict]
+}
+
+func wordOf(verdict fit.Verdict) string {
+	return map[fit.Verdict]string{fit.Enough: "Yes", fit.CannotTell: "Cannot tell", fit.TooFew: "No"}[verdict]
+}
+
+func fitHeadline(a *fit.Answer) string {
+	count := fmt.Sprintf("room for %d, with %d wanted", a.Fits, a.Wanted)
+	switch {
+	case a.Together:
+		count = fmt.Sprintf("room for %s of %s", bounded(a), terminal.Count(a.Wanted, "pod"))
+	case a.UpperBound:
+		count = fmt.Sprintf("room for %s, with %d wanted", bounded(a), a.Wanted)
+	}
+	if a.LimitedBy == "" {
+		return fmt.Sprintf("%s: %s.", wordOf(a.Verdict), count)
+	}
+	return fmt.Sprintf("%s: %s. Limited by %s.", wordOf(a.Verdict), count, reasonPhrase(a.LimitedBy))
+}
+
+func bounded(a *fit.Answer) string {
+	if a.UpperBound && a.Fits > 0 {
+		return fmt.Sprintf("at most %d", a.Fits)
+	}
+	return strconv.FormatInt(a.Fits, 10)
+}
+
+func reasonPhrase(reason fit.Reason) string {
+	return cmp.Or(map[fit.Reason]string{
+		"pods": "pod slots", fit.Cordoned: "cordons", fit.Taint: "taints", fit.NodeName: "nodeName",
+		fit.NodeSelector: "node selector", fit.NodeAffinity: "node affinity", fit.HostPort: "host ports",
+		fit.PodAntiAffinity: "pod anti-affinity", fit.NoNodes: "the lack of nodes",
+		"limit_range": "LimitRange", "priority_class": "PriorityClass", "runtime_class": "RuntimeClass",
+	}[reason], string(reason))
+}
+
+func caveats(a *fit.Answer) []string {
+	var texts []string
+	if a.UpperBound {
+		texts = append(texts, "This is an upper bound. Not modelled: "+strings.Join(a.Unmodelled, "; ")+".")
+	}
+	if a.Verdict == fit.CannotTell && a.Fits < a.Wanted {
+		where := ""
+		if len(a.GrowablePools) > 0 {
+			where = " to " + strings.Join(a.GrowablePools, " or ")
+		}
+		texts = append(texts, "Enough fit only if an autoscaler adds nodes"+where+".")
+	}
+	return append(texts, a.Notes...)
+}
+
+func grounds(a *fit.Answer, options FitOptions) []string {
+	var texts []string
+	for i := range a.Workloads {
+		w, subject := &a.Workloads[i], ""
+		if a.Together {
+			subject = w.Kind + " " + w.Name + ": "
+		} else {
+			texts = append(texts, introduce(w))
+		}
+		for _, change := range w.Changes {
+			texts = append(texts, subject+change+".")
+		}
+		if w.Refusal != "" {
+			texts = append(texts, subject+"The API server would refuse the pod: "+w.Refusal+".")
+		}
+		for _, quota := range w.Quotas {
+			if !a.Together || quota.Allows < w.Wanted {
+				texts = append(texts, fmt.Sprintf("%sResourceQuota %s allows %d (%s).", subject, quota.Name, quota.Allows, quota.Detail))
+			}
+		}
+	}
+	if options.Additions && !a.Together {
+		texts = append(texts, "It is placed as an addition to what runs now.")
+	}
+	return texts
+}
+
+func introduce(w *fit.WorkloadAnswer) string {
+	subject := "Each pod"
+	switch {
+	case w.Kind == "Pod":
+		subject = "Pod " + w.Name
+	case w.Kind == "Class":
+		subject += " of the class " + w.Name
+	case w.Kind != "":
+		subject += " of " + w.Kind + " " + w.Name
+	}
+	if w.Namespace != "" {
+		subject += ", in the namespace " + w.Namespace + ","
+	}
+	return subject + " requests " + podRequests(w) + "."
+}
+
+func podRequests(w *fit.WorkloadAnswer) string {
+	var parts []string
+	for _, resource := range slices.SortedFunc(maps.Keys(w.Requests), amount.Resource.Compare) {
+		parts = append(parts, string(resource)+" "+w.Requests[resource])
+	}
+	return cmp.Or(strings.Join(parts, ", "), "nothing")
+}
+
+func countCell(n int64) terminal.Cell { return terminal.Right(strconv.FormatInt(n, 10)) }
+
+func workloadTable(a *fit.Answer, style terminal.Style) string {
+	var table terminal.Table
+	table.BoldRow(terminal.Left("WORKLOAD"), terminal.Left("NAMESPACE"), terminal.Left("EACH REQUESTS"), terminal.Right("WANTED"), terminal.Right("FIT"), terminal.Left("LIMITED BY"))
+	for i := range a.Workloads {
+		w := &a.Workloads[i]
+		fits := countCell(w.Fits)
+		if w.Fits < w.Wanted {
+			fits = fits.In(terminal.Alarm)
+		}
+		table.Row(terminal.Left(w.Kind+" "+w.Name), terminal.Left(w.Namespace), terminal.Left(podRequests(w)), countCell(w.Wanted), fits, terminal.Left(reasonPhrase(w.LimitedBy)))
+	}
+	return table.Render(style)
+}

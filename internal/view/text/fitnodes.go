@@ -1,0 +1,84 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+)
+
+// mostRows is how many nodes with room, and how many without, are listed unless all are asked for.
+const mostRows = 25
+
+func nodeTable(a *fit.Answer, options FitOptions) string {
+	var open, closed []fit.NodeAnswer
+	for _, node := range a.Nodes {
+		if node.Fits > 0 {
+			open = append(open, node)
+		} else if len(node.BlockedBy) > 0 {
+			closed = append(closed, node)
+		}
+	}
+	if len(open)+len(closed) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(open, func(a, b fit.NodeAnswer) int { return cmp.Compare(b.Fits, a.Fits) })
+	// The nodes with the least in the way are the ones worth acting on.
+	slices.SortStableFunc(closed, func(a, b fit.NodeAnswer) int {
+		last := map[bool]int{true: 1}
+		return cmp.Or(last[a.Unsuited]-last[b.Unsuited], len(a.BlockedBy)-len(b.BlockedBy))
+	})
+
+	var table terminal.Table
+	count, why := "ROOM", "WHY NOT MORE"
+	if a.Together {
+		count = "PLACED"
+	}
+	if !slices.ContainsFunc(a.Nodes, func(node fit.NodeAnswer) bool { return whyNotMore(node) != "" }) {
+		why = ""
+	}
+	table.BoldRow(terminal.Left("NODE"), terminal.Left("POOL"), terminal.Right(count), terminal.Left(why))
+	var omitted []string
+	for _, group := range [][]fit.NodeAnswer{open, closed} {
+		if !options.AllNodes && len(group) > mostRows {
+			group, omitted = group[:mostRows], append(omitted, omittedNodes(group[mostRows:]))
+		}
+		for _, node := range group {
+			table.Row(terminal.Left(node.Name), terminal.Left(node.Pool), countCell(node.Fits), terminal.Left(whyNotMore(node)))
+		}
+	}
+	if len(omitted) == 0 {
+		return table.Render(options.Style)
+	}
+	return table.Render(options.Style) + terminal.Wrap("", "Not shown: "+strings.Join(omitted, ", and ")+". --all-nodes lists them.")
+}
+
+func whyNotMore(node fit.NodeAnswer) string {
+	const most = 4
+	if more := len(node.Details) - most; more > 0 {
+		return fmt.Sprintf("%s; and %d more", strings.Join(node.Details[:most], "; "), more)
+	}
+	return cmp.Or(strings.Join(node.Details, "; "), reasonPhrase(node.LimitedBy))
+}
+
+// omittedNodes words nodes that all have room, or all lack it.
+func omittedNodes(nodes []fit.NodeAnswer) string {
+	if nodes[0].Fits > 0 {
+		return terminal.Count(len(nodes), "node") + " with room"
+	}
+	counts := map[fit.Reason]int{}
+	for _, node := range nodes {
+		for _, reason := range node.BlockedBy {
+			counts[reason]++
+		}
+	}
+	var parts []string
+	for _, reason := range slices.SortedFunc(maps.Keys(counts), func(a, b fit.Reason) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {
+		parts = append(parts, fmt.Sprintf("%s %d", reasonPhrase(reason), counts[reason]))
+	}
+	return fmt.Sprintf("%s with no room (%s)", terminal.Count(len(nodes), "node"), strings.Join(parts, ", "))
+}
