@@ -3,7 +3,7 @@ package collector
 import (
 	"slices"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 // family is one gauge: its name, help and labels, and how to find its samples.

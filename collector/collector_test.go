@@ -15,9 +15,9 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/app"
-	"github.com/capacity-exporter/capacity-exporter/internal/demo"
-	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/demo"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
 )
 

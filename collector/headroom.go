@@ -3,8 +3,8 @@ package collector
 import (
 	"strconv"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
-	"github.com/capacity-exporter/capacity-exporter/internal/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 

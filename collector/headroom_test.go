@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
-	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
 // wantSeries compares the series that begin with one of these names, in any order.

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 func idleFamily(name, help string, labels []string, each func(*idle.Report, *samples)) family {

@@ -9,7 +9,7 @@ import (
 // the instance type's ENI pod limit, whatever maxPods is; Bottlerocket, for maxPods.
 var eks = provider{
 	name:   "eks",
-	source: "https://github.com/awslabs/amazon-eks-ami/blob/main/nodeadm/internal/kubelet/config.go",
+	source: "https://github.com/awslabs/amazon-eks-ami/blob/main/nodeadm/internal/source/kubelet/config.go",
 	labels: []string{
 		"eks.amazonaws.com/nodegroup",
 		"eks.amazonaws.com/compute-type",

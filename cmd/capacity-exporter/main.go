@@ -20,7 +20,7 @@ import (
 	"github.com/prometheus/common/version"
 	"k8s.io/klog/v2"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
 const (

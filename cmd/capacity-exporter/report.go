@@ -11,11 +11,11 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
-	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
 )
 

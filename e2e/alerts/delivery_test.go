@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
-	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
 func TestOvercommitIsDeliveredAndResolved(t *testing.T) {

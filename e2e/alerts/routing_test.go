@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
-	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
 func TestTheExampleRoutesGroupsAndInhibits(t *testing.T) {

@@ -4,7 +4,7 @@ package dashboards_test
 
 import "testing"
 
-// Every figure here is worked out from the objects in internal/demo. Each node also has an agent: 100m and 200Mi, limited to 400Mi.
+// Every figure here is worked out from the objects in internal/source/demo. Each node also has an agent: 100m and 200Mi, limited to 400Mi.
 const (
 	ki = 1024.0
 	mi = 1024 * ki

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
-	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
 // pagedLists makes client-go list as it does against a server that cannot stream.

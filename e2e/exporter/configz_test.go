@@ -16,7 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
-	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
 const kubeletSettings = `{"kubeletconfig":{"kubeReserved":{"cpu":"100m","memory":"700Mi"},"systemReserved":{"cpu":"50m","memory":"200Mi"},"evictionHard":{"memory.available":"400Mi"}}}`

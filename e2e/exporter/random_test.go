@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
-	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
 const sandboxOverhead = "cpu=130m memory=70Mi"

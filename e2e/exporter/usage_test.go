@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
-	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
 // meteredCluster has two nodes of 1000Mi that use 100Mi and 300Mi, read by the real metrics-server.

@@ -8,7 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
 func (s *scenario) drawCandidate() {

@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
-	"github.com/capacity-exporter/capacity-exporter/internal/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
-	"github.com/capacity-exporter/capacity-exporter/internal/kubelet"
 	"github.com/capacity-exporter/capacity-exporter/internal/source/apiserver"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/kubelet"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )

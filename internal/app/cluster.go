@@ -5,9 +5,9 @@ import (
 	"sync"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
-	"github.com/capacity-exporter/capacity-exporter/internal/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/activity"
 )

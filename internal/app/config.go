@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
-	"github.com/capacity-exporter/capacity-exporter/internal/demo"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/demo"
 )
 
 // Config is a configuration, with the file that it came from. Its zero value is that of no file.

@@ -8,13 +8,13 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/demo"
-	"github.com/capacity-exporter/capacity-exporter/internal/dump"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
-	"github.com/capacity-exporter/capacity-exporter/internal/kubelet"
 	"github.com/capacity-exporter/capacity-exporter/internal/source"
 	"github.com/capacity-exporter/capacity-exporter/internal/source/apiserver"
-	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/demo"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/dump"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/kubelet"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
 // Input is a cluster that is read once. Exactly one of Credentials, Dumps and Objects is set.

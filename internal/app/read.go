@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/manifest"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
-	"github.com/capacity-exporter/capacity-exporter/internal/manifest"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
-	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
 // Read reads a cluster once.

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/dump"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/dump"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 

@@ -8,9 +8,9 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
-	"github.com/capacity-exporter/capacity-exporter/internal/kubelet"
 	"github.com/capacity-exporter/capacity-exporter/internal/source"
 	"github.com/capacity-exporter/capacity-exporter/internal/source/apiserver"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/kubelet"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 

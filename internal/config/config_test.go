@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/admission"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
 )
 
 const twoPools = `version: 1

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/config/resourcepool"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
-	"github.com/capacity-exporter/capacity-exporter/internal/resourcepool"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 const (

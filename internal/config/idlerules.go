@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/config/resourcepool"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
-	"github.com/capacity-exporter/capacity-exporter/internal/resourcepool"
 )
 
 // IdleRules is what the user decides about idleness.

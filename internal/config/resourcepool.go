@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/resourcepool"
+	"github.com/capacity-exporter/capacity-exporter/internal/config/resourcepool"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
-	"github.com/capacity-exporter/capacity-exporter/internal/resourcepool"
+	"github.com/capacity-exporter/capacity-exporter/internal/config/resourcepool"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
 const threeSizes = `version: 1

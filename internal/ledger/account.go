@@ -1,6 +1,6 @@
 package ledger
 
-import "github.com/capacity-exporter/capacity-exporter/internal/amount"
+import "github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 
 // Measure is an amount that is compared with the size of a node.
 type Measure string

@@ -1,7 +1,7 @@
 package ledger
 
 import (
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
 

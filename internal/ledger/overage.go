@@ -1,6 +1,6 @@
 package ledger
 
-import "github.com/capacity-exporter/capacity-exporter/internal/amount"
+import "github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 
 // Reason is why an amount is over allocatable. It is a cause, not a verdict.
 type Reason string

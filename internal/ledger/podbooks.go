@@ -1,8 +1,8 @@
 package ledger
 
 import (
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 // PodBooks is one pod's facts, with its reading if it has one. It never changes.

@@ -1,6 +1,6 @@
 package ledger
 
-import "github.com/capacity-exporter/capacity-exporter/internal/amount"
+import "github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 
 // PodSum is the total of a set of pods.
 type PodSum struct {

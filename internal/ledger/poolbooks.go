@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 // PoolBooks is the figures of a node pool, or of any other set of nodes.

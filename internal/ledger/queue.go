@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 // Queue is the pods of one namespace that wait for a node, for one reason.

@@ -1,6 +1,6 @@
 package ledger
 
-import "github.com/capacity-exporter/capacity-exporter/internal/amount"
+import "github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 
 // Remedy is the larger reservation that would cover what the system uses now.
 type Remedy struct {

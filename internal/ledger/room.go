@@ -1,6 +1,6 @@
 package ledger
 
-import "github.com/capacity-exporter/capacity-exporter/internal/amount"
+import "github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 
 // With less than this free a node has run out: hardly any pod asks for so little.
 const (

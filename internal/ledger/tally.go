@@ -3,7 +3,7 @@ package ledger
 import (
 	"slices"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 // tally is the running total of a set of pods, so that reading it costs nothing per pod.

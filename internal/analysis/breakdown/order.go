@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 const freeFigure = "free"

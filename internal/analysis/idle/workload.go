@@ -5,8 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
-	"github.com/capacity-exporter/capacity-exporter/internal/resourcepool"
+	"github.com/capacity-exporter/capacity-exporter/internal/config/resourcepool"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/activity"
 )
 

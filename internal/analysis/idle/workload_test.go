@@ -4,10 +4,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
-	"github.com/capacity-exporter/capacity-exporter/internal/fixture"
-	"github.com/capacity-exporter/capacity-exporter/internal/resourcepool"
+	"github.com/capacity-exporter/capacity-exporter/internal/config/resourcepool"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
 func TestTheLastActivityMustBeOldEnough(t *testing.T) {

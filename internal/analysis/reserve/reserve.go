@@ -2,7 +2,7 @@
 package reserve
 
 import (
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
 

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 // Sample is the mean cpu usage of a pod's containers over a window that ends at a time.

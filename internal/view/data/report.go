@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"io"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 type reportDocument struct {

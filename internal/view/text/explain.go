@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
-	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
 // explainPage is the explanation of a node as it is being written.

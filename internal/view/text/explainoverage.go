@@ -3,9 +3,9 @@ package text
 import (
 	"fmt"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
-	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
 // overage explains one figure that is over 100%: the cause, the heaviest pods and the next step.

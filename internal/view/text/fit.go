@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
-	"github.com/capacity-exporter/capacity-exporter/internal/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
 // FitOptions says how to write an answer.

@@ -4,8 +4,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
 // WriteFitMenu writes a row for each class.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
 // mostRows is how many nodes with room, and how many without, are listed unless all are asked for.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
-	"github.com/capacity-exporter/capacity-exporter/internal/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
 // partialMark follows a figure that is only a lower bound. The legend explains it.

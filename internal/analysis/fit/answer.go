@@ -1,0 +1,108 @@
+package fit
+
+import (
+	"slices"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+)
+
+// Verdict says whether as many fit as are wanted.
+type Verdict string
+
+// The verdicts. CannotTell means that enough fit only by an upper bound, or only if an autoscaler adds a node.
+const (
+	Enough     Verdict = "enough"
+	TooFew     Verdict = "too_few"
+	CannotTell Verdict = "cannot_tell"
+)
+
+// Answer is the result of Place, in its JSON form.
+type Answer struct {
+	// SchedulerMessage is what the scheduler last said of a Pending pod.
+	SchedulerMessage string `json:"schedulerMessage,omitempty"`
+	// Fits is how many more fit or, of workloads placed together, how many of their pods found a node.
+	Fits       int64    `json:"fits"`
+	Wanted     int64    `json:"wanted"`
+	Verdict    Verdict  `json:"verdict"`
+	LimitedBy  Reason   `json:"limitedBy"`
+	UpperBound bool     `json:"upperBound"`
+	Unmodelled []string `json:"unmodelled"`
+	// Together marks several workloads, or a DaemonSet, placed at their own replica counts.
+	Together bool `json:"together"`
+	// GrowablePools lists the autoscaled pools whose next node would hold a pod that has no room.
+	GrowablePools []string `json:"growablePools"`
+	Notes         []string `json:"notes"`
+	// Example marks an answer about the example cluster.
+	Example   bool             `json:"example,omitempty"`
+	Workloads []WorkloadAnswer `json:"workloads"`
+	Nodes     []NodeAnswer     `json:"nodes"`
+}
+
+// WorkloadAnswer is the part of an answer about one workload.
+type WorkloadAnswer struct {
+	Kind      string `json:"kind,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+	// Requests is what one pod asks for after admission, as exact quantities.
+	Requests  map[amount.Resource]string `json:"requests"`
+	Fits      int64                      `json:"fits"`
+	Wanted    int64                      `json:"wanted"`
+	LimitedBy Reason                     `json:"limitedBy"`
+	// Refusal says why the API server would not create the pod, and Changes what it would add to it.
+	Refusal string        `json:"refusal,omitempty"`
+	Changes []string      `json:"changes,omitempty"`
+	Quotas  []QuotaAnswer `json:"quotas"`
+}
+
+// QuotaAnswer is how many of a pod one ResourceQuota allows.
+type QuotaAnswer struct {
+	Name     string `json:"name"`
+	Allows   int64  `json:"allows"`
+	Resource string `json:"resource"`
+	Detail   string `json:"detail"`
+}
+
+// NodeAnswer is one node's part. For a single workload it is the node's room, whatever a quota allows.
+type NodeAnswer struct {
+	Name string `json:"name"`
+	Pool string `json:"pool"`
+	Fits int64  `json:"fits"`
+	// LimitedBy is what stops one more on a node where some fit.
+	LimitedBy Reason `json:"limitedBy,omitempty"`
+	// BlockedBy is every reason that none fits or, of workloads placed together,
+	// that the node does not take a pod that is left over. Details is the same in words.
+	BlockedBy []Reason `json:"blockedBy"`
+	Details   []string `json:"details,omitempty"`
+	// Unsuited marks a node of the wrong sort for the pod, which a reader has least need to see.
+	Unsuited bool `json:"-"`
+}
+
+// setback is all that keeps one workload's pod off a node.
+type setback struct {
+	workload  string
+	obstacles []obstacle
+}
+
+// block says once what stops every workload, and names the workload with the rest.
+func (n *NodeAnswer) block(setbacks ...setback) {
+	n.Unsuited = len(setbacks) > 0
+	for _, s := range setbacks {
+		n.Unsuited = n.Unsuited && slices.ContainsFunc(s.obstacles, obstacle.isOfMachine)
+		for _, o := range s.obstacles {
+			if slices.ContainsFunc(setbacks, func(other setback) bool { return !slices.Contains(other.obstacles, o) }) {
+				o.detail += " for " + s.workload
+			}
+			n.BlockedBy, n.Details = appendNew(n.BlockedBy, o.reason), appendNew(n.Details, o.detail)
+		}
+	}
+}
+
+// appendNew adds the items that a list lacks.
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

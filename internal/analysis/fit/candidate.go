@@ -1,0 +1,178 @@
+package fit
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+)
+
+// candidate is a workload that has been through admission, and compared with the cluster as it stands.
+type candidate struct {
+	Workload
+	*Shape
+	admitted admission.Result
+	self     *neighbour
+	doubts   []string
+
+	// barred holds, for each node, what is wrong with the node itself, and crowded what is with its pods.
+	barred, crowded [][]obstacle
+	// allowed is how many may be created, and quotas why.
+	allowed int64
+	quotas  []admission.Allowance
+}
+
+func newCandidate(workload Workload, policies *admission.Policies) (c *candidate, err error) {
+	c = &candidate{Workload: workload, admitted: admission.Result{Pod: workload.Pod}}
+	if !workload.Pending {
+		if c.admitted, err = policies.Admit(workload.Pod); err != nil {
+			return nil, err
+		}
+	}
+	pod := c.admitted.Pod
+	if c.Shape, err = NewShape(pod); err != nil {
+		return nil, err
+	}
+	c.exists = workload.Pending
+	if c.self, err = neighbourOf(kube.FactsOf(pod)); err != nil {
+		return nil, err
+	}
+	c.doubts = slices.Concat(c.admitted.Doubts, unmodelled(&pod.Spec))
+	for i := range c.self.avoids {
+		c.doubt(c.self.avoids[i].doubt())
+	}
+	return c, nil
+}
+
+func (c *candidate) doubt(what string) {
+	if what != "" && !slices.Contains(c.doubts, what) {
+		c.doubts = append(c.doubts, what)
+	}
+}
+
+// unmodelled names a pod's hard constraints that we do not check, anti-affinity aside.
+func unmodelled(spec *corev1.PodSpec) []string {
+	var found []string
+	for _, spread := range spec.TopologySpreadConstraints {
+		if spread.WhenUnsatisfiable != corev1.ScheduleAnyway {
+			found = append(found, "topology spread by "+spread.TopologyKey)
+		}
+	}
+	if requiresPodAffinity(spec) {
+		found = append(found, "pod affinity")
+	}
+	for i := range spec.Volumes {
+		if kube.IsPersistent(&spec.Volumes[i]) {
+			found = append(found, "persistent volume "+spec.Volumes[i].Name)
+		}
+	}
+	for _, claim := range spec.ResourceClaims {
+		found = append(found, "resource claim "+claim.Name)
+	}
+	for _, gate := range spec.SchedulingGates {
+		found = append(found, "scheduling gate "+gate.Name)
+	}
+	if spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName {
+		found = append(found, "scheduler "+spec.SchedulerName)
+	}
+	return found
+}
+
+func requiresPodAffinity(spec *corev1.PodSpec) bool {
+	a := spec.Affinity
+	return a != nil && a.PodAffinity != nil && len(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
+}
+
+// surveyNodes finds what is wrong with each node itself.
+func (c *candidate) surveyNodes(m *hostMap) {
+	c.barred = make([][]obstacle, len(m.nodes))
+	var usable int64
+	for i, node := range m.nodes {
+		c.barred[i] = c.barriers(node.Node)
+		if len(c.barred[i]) == 0 {
+			usable++
+		}
+	}
+	if c.EveryNode {
+		c.Replicas = usable
+	}
+}
+
+// surveyPods finds the pods that are in the way on each node.
+func (c *candidate) surveyPods(m *hostMap) {
+	c.crowded = make([][]obstacle, len(m.nodes))
+	heedsNominees := c.isCheckedForAffinity(m)
+	for i := range m.nodes {
+		for _, at := range m.onHostOf(i) {
+			for _, pod := range m.pods[at] {
+				// A nominated pod is in the way only on the very node that it waits for.
+				if !pod.nominated || at == i && c.yieldsTo(pod.namespace, pod.name, pod.priority) {
+					c.crowded[i] = c.meet(c.crowded[i], pod, at == i, m.hasHostname[i] && (heedsNominees || !pod.nominated))
+				}
+			}
+		}
+		for _, pod := range m.pods[i] {
+			c.suspect(pod)
+		}
+	}
+}
+
+// isCheckedForAffinity reports whether the scheduler runs its affinity filter for the candidate. It decides
+// from bound pods only, so a nominated pod's term does not hold unless another term sets the filter off.
+func (c *candidate) isCheckedForAffinity(m *hostMap) bool {
+	return len(c.self.avoids) > 0 || requiresPodAffinity(&c.pod.Spec) ||
+		slices.ContainsFunc(m.boundTerms, func(t *term) bool { return t.matches(c.self) })
+}
+
+// meet adds how a pod on the same host is in the way, unless another already is in that way.
+func (c *candidate) meet(found []obstacle, other *neighbour, sameNode, termsHold bool) []obstacle {
+	has := func(reason Reason) bool {
+		return slices.ContainsFunc(found, func(o obstacle) bool { return o.reason == reason })
+	}
+	if port := c.self.clash(other); sameNode && port != "" && !has(HostPort) {
+		found = append(found, obstacle{HostPort, "host port " + port + " is taken by " + other.String()})
+	}
+	if termsHold && !c.skipsScheduler() && c.self.shuns(other) && !has(PodAntiAffinity) {
+		found = append(found, obstacle{PodAntiAffinity, "anti-affinity with " + other.String()})
+	}
+	return found
+}
+
+// suspect notes a term of another pod that may repel the candidate in a way that we do not model.
+func (c *candidate) suspect(other *neighbour) {
+	for i := range other.avoids {
+		if t := &other.avoids[i]; t.matches(c.self) && t.topologyKey != corev1.LabelHostname || t.unsure && t.pods.Matches(c.self.labels) {
+			c.doubt("other pods' " + strings.TrimPrefix(t.doubt(), "pod "))
+		}
+	}
+}
+
+// ration finds how many the API server would let be created, and returns the quotas after those that are wanted.
+func (c *candidate) ration(quotas []*corev1.ResourceQuota, books *ledger.Books) []*corev1.ResourceQuota {
+	if c.admitted.Refusal != nil {
+		return quotas
+	}
+	c.allowed, c.quotas = math.MaxInt64, admission.Allowances(c.pod, quotas)
+	for i := range c.quotas {
+		quota := &c.quotas[i]
+		if c.Pending {
+			quota.Pods = amount.Add(quota.Pods, 1) // it was charged when it was created
+		}
+		if quota.Uncounted && hasPods(books, c.pod.Namespace) {
+			c.doubt("the use of ResourceQuota " + quota.Quota.Name + ", which has no status")
+		}
+		c.allowed = min(c.allowed, quota.Pods)
+	}
+	return admission.Charge(quotas, c.pod, min(c.allowed, c.Replicas))
+}
+
+func hasPods(books *ledger.Books, namespace string) bool {
+	return slices.ContainsFunc(books.Holdings, func(h ledger.Holding) bool { return h.Namespace == namespace }) ||
+		slices.ContainsFunc(books.Queues, func(q ledger.Queue) bool { return q.Namespace == namespace })
+}

@@ -1,0 +1,84 @@
+package fit
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
+)
+
+// policies is what admission applies to the pods of one question.
+type policies struct {
+	admission.Policies
+	view *state.View
+	// added is what the question's manifest brings.
+	added admission.Policies
+}
+
+func newPolicies(view *state.View, q *Question) *policies {
+	p := &policies{view: view}
+	for _, quota := range view.Books.Quotas {
+		p.Quotas = append(p.Quotas, quota.ResourceQuota)
+	}
+	var priorityClasses, runtimeClasses state.Coverage
+	p.LimitRanges, _ = state.Objects[*corev1.LimitRange](view)
+	p.PriorityClasses, priorityClasses = state.Objects[*schedulingv1.PriorityClass](view)
+	p.RuntimeClasses, runtimeClasses = state.Objects[*nodev1.RuntimeClass](view)
+	p.AllPriorityClasses, p.AllRuntimeClasses = priorityClasses == state.Complete, runtimeClasses == state.Complete
+	for _, policy := range q.policies {
+		p.Put(policy)
+		p.added.Put(policy)
+	}
+	// A resource pool's quota binds its classes even before it is applied.
+	if pools := view.Config.ResourcePools; len(q.classes) > 0 {
+		p.Quotas = pools.WithQuotas(p.Quotas, view.Books)
+		p.PriorityClasses = pools.WithPriorityClasses(p.PriorityClasses)
+	}
+	return p
+}
+
+// unreadFor names what could not be read, and could keep a candidate from starting.
+// Admission itself doubts a RuntimeClass that it lacks.
+func (p *policies) unreadFor(c *candidate) []string {
+	var unread []string
+	check := func(kind kube.Kind, matters bool) {
+		if matters && p.view.Coverage(kind) == state.Unread {
+			unread = append(unread, kind.QualifiedResource()+", which could not be read")
+		}
+	}
+	// A Pending pod has been admitted, so only a second one like it would meet a quota.
+	namespaced := c.pod.Namespace != ""
+	check(kube.ResourceQuota, namespaced && (!c.Pending || c.Replicas > 1))
+	check(kube.KindOf[*corev1.LimitRange](), namespaced && !c.Pending)
+	check(kube.KindOf[*schedulingv1.PriorityClass](), !c.Pending && p.dependsOnPriorityClasses(c))
+
+	switch {
+	case !p.view.EveryPod && len(c.self.ports)+len(c.self.avoids) > 0:
+		unread = append(unread, "other pods' host ports and labels")
+	case !p.view.EveryAntiAffinity:
+		unread = append(unread, "other pods' anti-affinity, which has not been read yet")
+	}
+	return unread
+}
+
+// dependsOnPriorityClasses holds if the pod names a class that may not exist, or if a
+// default class could put it under a quota or behind a nominated pod.
+func (p *policies) dependsOnPriorityClasses(c *candidate) bool {
+	if name := c.Pod.Spec.PriorityClassName; name != "" {
+		isNamed := func(class *schedulingv1.PriorityClass) bool { return class.Name == name }
+		return !admission.IsBuiltInPriorityClass(name) && !slices.ContainsFunc(p.added.PriorityClasses, isNamed)
+	}
+	isScoped := func(quota *corev1.ResourceQuota) bool {
+		return quota.Namespace == c.pod.Namespace && admission.SelectsByPriorityClass(quota)
+	}
+	hasLowerNominee := func(node *ledger.NodeBooks) bool {
+		return slices.ContainsFunc(node.Nominated, func(n ledger.Nomination) bool { return n.Priority < c.priority })
+	}
+	return slices.ContainsFunc(p.Quotas, isScoped) || slices.ContainsFunc(p.view.Books.Nodes, hasLowerNominee)
+}
