@@ -23,6 +23,9 @@ type Input struct {
 	Dumps       []Dump
 	Objects     []kube.Object
 
+	// OtherKind, if it is set, can ask for the objects in Dumps that would be skipped: see dump.Reader.
+	OtherKind func(apiVersion, kind string) (kube.Kind, bool)
+
 	// Warn is told of what does not stop the reading, but makes the figures less complete.
 	Warn func(message string)
 	// Progress, if it is set, is told what is being read and how many objects have arrived.
@@ -62,7 +65,7 @@ func (in Input) read(ctx context.Context, kinds []kube.Kind, options Options, si
 	}
 	for _, file := range in.Dumps {
 		counted := &progressSink{Sink: sink, ctx: ctx, what: file.Name, report: in.Progress}
-		reader := dump.Reader{Kinds: kinds, Sink: counted, Warn: in.Warn}
+		reader := dump.Reader{Kinds: kinds, OtherKind: in.OtherKind, Sink: counted, Warn: in.Warn}
 		var err error
 		if file.Reader != nil {
 			err = reader.Read(file.Name, file.Reader)

@@ -8,6 +8,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
@@ -41,7 +43,13 @@ func (d *objectDecoder) decode(kind kube.Kind, value jsontext.Value) (kube.Objec
 	}
 	d.allowNegative = kind.Is(kube.NodeMetrics) || kind.Is(kube.PodMetrics)
 	decoded := kind.New()
-	err := json.Unmarshal(value, decoded, d.options)
+	var err error
+	if whole, ok := decoded.(*unstructured.Unstructured); ok {
+		// Its own decoding insists on a kind, which the items of a typed list leave out.
+		err = utiljson.Unmarshal(value, &whole.Object)
+	} else {
+		err = json.Unmarshal(value, decoded, d.options)
+	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
 		cause := semantic.Err
 		if cause == nil {
@@ -51,9 +59,6 @@ func (d *objectDecoder) decode(kind kube.Kind, value jsontext.Value) (kube.Objec
 	}
 	if err != nil {
 		return nil, err
-	}
-	if decoded.GetName() == "" && decoded.GetGenerateName() == "" {
-		return nil, errors.New("metadata.name: is missing")
 	}
 	kind.Stamp(decoded)
 	return decoded, nil

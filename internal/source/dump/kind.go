@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -31,10 +32,20 @@ func (f *file) object(h header, value jsontext.Value) error {
 		return fmt.Errorf("the snapshot has format %q and this release reads %s: use a newer capacity-exporter", h.apiVersion, kube.SnapshotVersion)
 	}
 	kind, wanted := f.kindOf(h)
+	needsName := wanted
 	if !wanted {
-		return f.refuseMisspelt(h, value)
+		if err := f.refuseMisspelt(h, value); err != nil || f.OtherKind == nil {
+			return err
+		}
+		kind, wanted = f.OtherKind(h.apiVersion, h.kind)
+	}
+	if !wanted {
+		return nil
 	}
 	decoded, err := f.decoder.decode(kind, value)
+	if err == nil && needsName && decoded.GetName() == "" && decoded.GetGenerateName() == "" {
+		err = errors.New("metadata.name: is missing")
+	}
 	if err == nil {
 		err = f.Sink.Put(kind, decoded)
 	}

@@ -32,6 +32,9 @@ var (
 // Reader reads objects of some kinds from files, and skips the other kinds.
 type Reader struct {
 	Kinds []kube.Kind
+	// OtherKind, if it is set, is asked about each kind that is not in Kinds. An *unstructured.Unstructured from the
+	// New of the kind that it returns holds every field. Such an object need not have a name.
+	OtherKind func(apiVersion, kind string) (kube.Kind, bool)
 	// Sink gets each object in the order of the file. A typed list marks its kind as synced, even if it is empty.
 	Sink source.Sink
 	Warn func(message string)
