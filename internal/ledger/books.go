@@ -40,15 +40,15 @@ func (l *Ledger) Books(known Known) *Books {
 	}
 	books := &Books{Known: known}
 	if known.Nodes {
-		books.Nodes = make([]*NodeBooks, 0, len(l.slots))
-		for _, s := range l.slotsInOrder() {
-			node := l.nodeBooks(s, podKnowledge{listed: known.Pods, metered: l.podsReported > 0})
+		books.Nodes = make([]*NodeBooks, 0, len(l.nodes))
+		for _, entry := range l.nodesInOrder() {
+			node := l.nodeBooks(entry, podKnowledge{listed: known.Pods, metered: l.podsReported > 0})
 			books.Nodes = append(books.Nodes, node)
 			books.UnmeteredPods += node.PodsExpected - node.PodsReported
-			if node.Ready && !s.metered {
+			if node.Ready && !entry.metered {
 				books.UnmeteredNodes++
 			}
-			if node.Ready && s.kubelet == nil {
+			if node.Ready && entry.kubelet == nil {
 				books.UnreadKubelets++
 			}
 		}
@@ -76,14 +76,14 @@ func (b *Books) Node(name string) *NodeBooks {
 	return b.Nodes[at]
 }
 
-func (l *Ledger) slotsInOrder() []*slot {
+func (l *Ledger) nodesInOrder() []*nodeEntry {
 	if l.inOrder == nil {
-		for _, s := range l.slots {
-			if s.node != nil {
-				l.inOrder = append(l.inOrder, s)
+		for _, entry := range l.nodes {
+			if entry.node != nil {
+				l.inOrder = append(l.inOrder, entry)
 			}
 		}
-		slices.SortFunc(l.inOrder, func(a, b *slot) int { return cmp.Compare(a.name, b.name) })
+		slices.SortFunc(l.inOrder, func(a, b *nodeEntry) int { return cmp.Compare(a.name, b.name) })
 	}
 	return l.inOrder
 }

@@ -9,7 +9,7 @@ import "github.com/capacity-exporter/capacity-exporter/reservation"
 type Ledger struct {
 	rules Rules
 
-	slots      map[string]*slot
+	nodes      map[string]*nodeEntry
 	namespaces map[string]*namespace
 	holdings   map[holdingKey]*tally
 	queues     map[queueKey]*queue
@@ -28,18 +28,18 @@ type Ledger struct {
 
 	// books is the last snapshot, and nil once anything has changed.
 	books *Books
-	// inOrder is the slots that have a node, by name, and nil once that set has changed.
-	inOrder []*slot
+	// inOrder is the entries that have a node, by name, and nil once that set has changed.
+	inOrder []*nodeEntry
 	// quotasInOrder is nil once quotas has changed.
 	quotasInOrder []*Quota
 }
 
-// slot is the place of a node name. Pods may arrive before their node and outlive it.
-type slot struct {
-	name    string
-	node    *Node
-	pool    string
-	entries []*podEntry
+// nodeEntry is what is booked under a node name. Pods may arrive before their node and outlive it.
+type nodeEntry struct {
+	name      string
+	node      *Node
+	pool      string
+	boundPods []*podEntry
 	tally
 	priorities []priorityCount
 
@@ -56,7 +56,7 @@ type slot struct {
 // New returns an empty ledger.
 func New(rules Rules) *Ledger {
 	return &Ledger{
-		rules: rules, slots: map[string]*slot{}, namespaces: map[string]*namespace{},
+		rules: rules, nodes: map[string]*nodeEntry{}, namespaces: map[string]*namespace{},
 		holdings: map[holdingKey]*tally{}, queues: map[queueKey]*queue{},
 		priorityClasses: map[priorityKey]*tally{}, nominees: map[string][]*podEntry{}, quotas: map[quotaKey]*Quota{},
 	}
@@ -66,21 +66,21 @@ func New(rules Rules) *Ledger {
 func (l *Ledger) SetRules(rules Rules) {
 	l.books = nil
 	l.rules = rules
-	for _, s := range l.slots {
-		l.seat(s, s.node)
+	for _, entry := range l.nodes {
+		l.setNode(entry, entry.node)
 	}
 }
 
 // PutNode adds or replaces a node.
 func (l *Ledger) PutNode(node *Node) {
 	l.books = nil
-	l.seat(l.slot(node.Name), node)
+	l.setNode(l.ensureNodeEntry(node.Name), node)
 }
 
 // RemoveNode takes a node out of the books. Its pods count again if it returns.
 func (l *Ledger) RemoveNode(name string) {
 	l.books = nil
-	l.seat(l.slot(name), nil)
+	l.setNode(l.ensureNodeEntry(name), nil)
 }
 
 // ReplaceNodes makes these the only nodes.
@@ -89,11 +89,11 @@ func (l *Ledger) ReplaceNodes(nodes []*Node) {
 	listed := make(map[string]bool, len(nodes))
 	for _, node := range nodes {
 		listed[node.Name] = true
-		l.seat(l.slot(node.Name), node)
+		l.setNode(l.ensureNodeEntry(node.Name), node)
 	}
-	for name, s := range l.slots {
+	for name, entry := range l.nodes {
 		if !listed[name] {
-			l.seat(s, nil)
+			l.setNode(entry, nil)
 		}
 	}
 }
@@ -101,45 +101,45 @@ func (l *Ledger) ReplaceNodes(nodes []*Node) {
 // SetKubelet records a node's kubelet settings, or forgets them if they are nil.
 func (l *Ledger) SetKubelet(node string, settings *reservation.KubeletSettings) {
 	l.books = nil
-	if s := l.slots[node]; s != nil && s.node != nil {
-		s.kubelet, s.explanation, s.books = settings, nil, nil
+	if entry := l.nodes[node]; entry != nil && entry.node != nil {
+		entry.kubelet, entry.explanation, entry.books = settings, nil, nil
 	}
 }
 
-func (l *Ledger) slot(name string) *slot {
-	s := l.slots[name]
-	if s == nil {
-		s = &slot{name: name}
-		l.slots[name] = s
+func (l *Ledger) ensureNodeEntry(name string) *nodeEntry {
+	entry := l.nodes[name]
+	if entry == nil {
+		entry = &nodeEntry{name: name}
+		l.nodes[name] = entry
 	}
-	return s
+	return entry
 }
 
-// seat puts a node in its slot, or empties the slot, and moves its pods to the right pool.
-func (l *Ledger) seat(s *slot, node *Node) {
+// setNode sets or clears the node of an entry, and moves its pods to the right pool.
+func (l *Ledger) setNode(entry *nodeEntry, node *Node) {
 	pool := ""
 	if node != nil {
 		pool = l.rules.poolOf(node.Labels)
 	}
-	if pool != s.pool {
-		for _, pod := range s.entries {
-			l.bookHolding(s.pool, pod, out)
+	if pool != entry.pool {
+		for _, pod := range entry.boundPods {
+			l.bookHolding(entry.pool, pod, out)
 			l.bookHolding(pool, pod, in)
 		}
 	}
-	if (node == nil) != (s.node == nil) {
+	if (node == nil) != (entry.node == nil) {
 		l.inOrder = nil
 	}
 	// Another machine under the same name inherits nothing.
-	if node == nil || s.node != nil && s.node.Created != node.Created {
-		s.metered, s.kubelet = false, nil
+	if node == nil || entry.node != nil && entry.node.Created != node.Created {
+		entry.metered, entry.kubelet = false, nil
 	}
-	s.node, s.pool, s.explanation, s.books = node, pool, nil, nil
-	l.dropIfEmpty(s)
+	entry.node, entry.pool, entry.explanation, entry.books = node, pool, nil, nil
+	l.dropIfEmpty(entry)
 }
 
-func (l *Ledger) dropIfEmpty(s *slot) {
-	if s.node == nil && len(s.entries) == 0 {
-		delete(l.slots, s.name)
+func (l *Ledger) dropIfEmpty(entry *nodeEntry) {
+	if entry.node == nil && len(entry.boundPods) == 0 {
+		delete(l.nodes, entry.name)
 	}
 }

@@ -24,10 +24,10 @@ type Node struct {
 	// Pressure lists the pressure conditions that hold.
 	Pressure []string
 
-	supplies []supply
+	resources []nodeResource
 }
 
-type supply struct {
+type nodeResource struct {
 	resource              amount.Resource
 	capacity, allocatable int64
 }
@@ -41,8 +41,8 @@ func ShrinkNode(node *corev1.Node) *Node {
 		Zone:         labels.First(corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone),
 		OS:           cmp.Or(info.OperatingSystem, labels.Get(corev1.LabelOSStable)),
 		OSImage:      info.OSImage, KubeletVersion: info.KubeletVersion,
-		Cordoned: node.Spec.Unschedulable,
-		supplies: suppliesOf(node.Status),
+		Cordoned:  node.Spec.Unschedulable,
+		resources: resourcesOf(node.Status),
 	}
 	for _, condition := range node.Status.Conditions {
 		if condition.Status != corev1.ConditionTrue {
@@ -60,22 +60,22 @@ func ShrinkNode(node *corev1.Node) *Node {
 	return n
 }
 
-func suppliesOf(status corev1.NodeStatus) []supply {
+func resourcesOf(status corev1.NodeStatus) []nodeResource {
 	allocatable := status.Allocatable
 	if len(allocatable) == 0 {
 		allocatable = status.Capacity // the API server's default
 	}
-	var supplies []supply
+	var resources []nodeResource
 	for _, list := range []corev1.ResourceList{status.Capacity, allocatable} {
 		for name := range list {
 			resource := amount.Named(name)
-			s := supply{resource, resource.Of(status.Capacity[name]), resource.Of(allocatable[name])}
-			if (s.capacity > 0 || s.allocatable > 0) && !slices.Contains(supplies, s) {
-				supplies = append(supplies, s)
+			size := nodeResource{resource, resource.Of(status.Capacity[name]), resource.Of(allocatable[name])}
+			if (size.capacity > 0 || size.allocatable > 0) && !slices.Contains(resources, size) {
+				resources = append(resources, size)
 			}
 		}
 	}
-	return supplies
+	return resources
 }
 
 // State says whether a node takes new pods.
@@ -89,7 +89,7 @@ const (
 	stateCount
 )
 
-func (s State) String() string { return [...]string{"schedulable", "cordoned", "not_ready"}[s] }
+func (size State) String() string { return [...]string{"schedulable", "cordoned", "not_ready"}[size] }
 
 // State is the node's state.
 func (n *Node) State() State {
@@ -104,18 +104,18 @@ func (n *Node) State() State {
 
 func (n *Node) reservationInput() reservation.Node {
 	input := reservation.Node{Labels: n.Labels.Map(), KubeletVersion: n.KubeletVersion, OS: n.OS, OSImage: n.OSImage}
-	for _, s := range n.supplies {
+	for _, size := range n.resources {
 		switch {
-		case s.resource == amount.CPU:
-			input.Capacity.CPUMillis, input.Allocatable.CPUMillis = s.capacity, s.allocatable
-		case s.resource == amount.Memory:
-			input.Capacity.MemoryBytes, input.Allocatable.MemoryBytes = s.capacity, s.allocatable
-		case s.resource == amount.EphemeralStorage:
-			input.Capacity.StorageBytes, input.Allocatable.StorageBytes = s.capacity, s.allocatable
-		case s.resource == amount.Pods:
-			input.Pods = s.capacity
-		case s.resource.IsHugePages():
-			input.HugePagesBytes = amount.Add(input.HugePagesBytes, s.capacity)
+		case size.resource == amount.CPU:
+			input.Capacity.CPUMillis, input.Allocatable.CPUMillis = size.capacity, size.allocatable
+		case size.resource == amount.Memory:
+			input.Capacity.MemoryBytes, input.Allocatable.MemoryBytes = size.capacity, size.allocatable
+		case size.resource == amount.EphemeralStorage:
+			input.Capacity.StorageBytes, input.Allocatable.StorageBytes = size.capacity, size.allocatable
+		case size.resource == amount.Pods:
+			input.Pods = size.capacity
+		case size.resource.IsHugePages():
+			input.HugePagesBytes = amount.Add(input.HugePagesBytes, size.capacity)
 		}
 	}
 	return input

@@ -34,44 +34,44 @@ var meteredResources = [...]amount.Resource{amount.CPU, amount.Memory}
 // podKnowledge is how much can be said of the pods on every node.
 type podKnowledge struct{ listed, metered bool }
 
-func (l *Ledger) nodeBooks(s *slot, pods podKnowledge) *NodeBooks {
-	if s.books != nil && s.booksKnowledge == pods {
-		return s.books
+func (l *Ledger) nodeBooks(n *nodeEntry, pods podKnowledge) *NodeBooks {
+	if n.books != nil && n.booksKnowledge == pods {
+		return n.books
 	}
-	if s.explanation == nil {
-		s.explanation = new(reservation.Explain(s.node.reservationInput(),
-			reservation.Options{Provider: l.rules.Provider, Policy: l.rules.Pools[s.pool].Policy, Kubelet: s.kubelet}))
+	if n.explanation == nil {
+		n.explanation = new(reservation.Explain(n.node.reservationInput(),
+			reservation.Options{Provider: l.rules.Provider, Policy: l.rules.Pools[n.pool].Policy, Kubelet: n.kubelet}))
 	}
-	books := &NodeBooks{Node: s.node, Pool: s.pool, Reservation: s.explanation, autoscaled: autoscaledByLabels(s.node.Labels)}
-	books.LowestPriority = s.lowestPriority()
+	books := &NodeBooks{Node: n.node, Pool: n.pool, Reservation: n.explanation, autoscaled: autoscaledByLabels(n.node.Labels)}
+	books.LowestPriority = n.lowestPriority()
 	totals := &tally{}
 	if pods.listed {
-		totals, books.Nominated = &s.tally, l.nominations(s.name)
+		totals, books.Nominated = &n.tally, l.nominations(n.name)
 	}
 	offered := make([]amount.Resource, 0, 16)
-	for _, supply := range s.node.supplies {
-		offered = append(offered, supply.resource)
+	for _, size := range n.node.resources {
+		offered = append(offered, size.resource)
 	}
 	resources := totals.resources(offered...)
 	books.Accounts = make(Accounts, len(resources))
 	for i, resource := range resources {
 		account := &books.Accounts[i]
 		account.Resource = resource
-		s.fillSupply(account)
+		n.fillSize(account)
 		if pods.listed {
-			s.fillDemand(account)
+			n.fillDemand(account)
 		}
-		s.fillUsage(account, pods)
+		n.fillUsage(account, pods)
 	}
 	books.Overages = overagesOf(books.Accounts)
 	books.PodsReported, books.PodsExpected = totals.reported, totals.expected
 	for i, resource := range meteredResources {
 		books.reportedUsage[i], books.reportedRequests[i] = totals.reportedUsage(resource), totals.line(resource).reportedRequests.Value()
 	}
-	if memory := books.Accounts.Of(amount.Memory); memory != nil && memory.Usage.Known && s.explanation.Memory.Exact {
+	if memory := books.Accounts.Of(amount.Memory); memory != nil && memory.Usage.Known && n.explanation.Memory.Exact {
 		books.EvictionHeadroom = amount.Some(amount.Add(memory.Capacity-memory.Usage.Value, -memory.Parts[Eviction]))
 	}
-	s.books, s.booksKnowledge = books, pods
+	n.books, n.booksKnowledge = books, pods
 	return books
 }
 
@@ -88,48 +88,48 @@ func split(explanation *reservation.Explanation, a *Account) reservation.Account
 	return reservation.Account{Unexplained: a.Reserved.Value}
 }
 
-func (s *slot) fillSupply(a *Account) {
-	for _, supply := range s.node.supplies {
-		if supply.resource == a.Resource {
-			a.Size = Size{supply.capacity, supply.allocatable}
+func (n *nodeEntry) fillSize(a *Account) {
+	for _, size := range n.node.resources {
+		if size.resource == a.Resource {
+			a.Size = Size{size.capacity, size.allocatable}
 		}
 	}
 	if a.Resource == amount.Pods {
 		return
 	}
 	a.Reserved = amount.Some(a.Capacity - a.Allocatable)
-	parts := split(s.explanation, a)
+	parts := split(n.explanation, a)
 	a.Parts = [...]int64{Kube: parts.Kube, System: parts.System, Eviction: parts.Eviction, HugePages: parts.HugePages, Unexplained: parts.Unexplained}
 	if parts.ExpectedKnown && a.Resource.IsMetered() {
 		a.Expected, a.Drift = amount.Some(parts.Expected), amount.Some(parts.Drift())
 	}
 }
 
-func (s *slot) fillDemand(a *Account) {
-	a.Demand = s.demand(a.Resource)
-	a.DaemonSets = amount.Some(s.line(a.Resource).daemonSets.Value())
+func (n *nodeEntry) fillDemand(a *Account) {
+	a.Demand = n.demand(a.Resource)
+	a.DaemonSets = amount.Some(n.line(a.Resource).daemonSets.Value())
 	a.Free = amount.Some(0)
-	if s.node.State() == Schedulable {
+	if n.node.State() == Schedulable {
 		a.Free.Value = max(a.Allocatable-a.Requested.Value, 0)
 	}
 	switch a.Resource {
 	case amount.CPU:
-		a.UnlimitedPods = amount.Some(s.unlimitedCPU)
+		a.UnlimitedPods = amount.Some(n.unlimitedCPU)
 	case amount.Memory:
-		a.UnlimitedPods = amount.Some(s.unlimitedMemory)
+		a.UnlimitedPods = amount.Some(n.unlimitedMemory)
 	}
 }
 
-func (s *slot) fillUsage(a *Account, pods podKnowledge) {
-	a.Usage = s.sample.usage(a.Resource, s.metered)
+func (n *nodeEntry) fillUsage(a *Account, pods podKnowledge) {
+	a.Usage = n.sample.usage(a.Resource, n.metered)
 	if pods.listed {
-		a.PodUsage = s.usage(a.Resource)
+		a.PodUsage = n.usage(a.Resource)
 	}
 	if !a.Usage.Known {
 		return
 	}
 	a.Metered = a.Size
-	if pods.listed && pods.metered && s.expected == 0 {
+	if pods.listed && pods.metered && n.expected == 0 {
 		a.PodUsage = amount.Some(0)
 	}
 	if !a.PodUsage.Known {
@@ -138,7 +138,7 @@ func (s *slot) fillUsage(a *Account, pods podKnowledge) {
 	// The two are sampled at different moments, so the pods can seem to use more than the node.
 	a.SystemUsage = amount.Some(max(a.Usage.Value-a.PodUsage.Value, 0))
 	a.SystemShare = max(amount.Add(a.Reserved.Value, -a.Parts[HugePages]), 0)
-	if split(s.explanation, a).Exact {
+	if split(n.explanation, a).Exact {
 		a.SystemShare = amount.Add(a.Parts[Kube], a.Parts[System])
 	}
 }

@@ -47,9 +47,9 @@ func (l *Ledger) CountPods() (all, withoutNode int) {
 	for _, space := range l.namespaces {
 		all += len(space.pods)
 	}
-	for _, s := range l.slots {
-		if s.node == nil {
-			withoutNode += len(s.entries)
+	for _, entry := range l.nodes {
+		if entry.node == nil {
+			withoutNode += len(entry.boundPods)
 		}
 	}
 	return all, withoutNode

@@ -11,8 +11,8 @@ import (
 type podEntry struct {
 	*kube.PodShape
 	space *namespace
-	// slot is nil until the pod is bound.
-	slot    *slot
+	// boundTo is nil until the pod is bound.
+	boundTo *nodeEntry
 	Name    string
 	Created int64
 
@@ -22,10 +22,10 @@ type podEntry struct {
 }
 
 func (e *podEntry) node() string {
-	if e.slot == nil {
+	if e.boundTo == nil {
 		return ""
 	}
-	return e.slot.name
+	return e.boundTo.name
 }
 
 type namespace struct {
@@ -107,8 +107,8 @@ func (l *Ledger) addPod(pod *kube.PodFacts) *podEntry {
 	}
 	entry.space, space.pods[entry.Name] = space, entry
 	if pod.Node != "" {
-		s := l.slot(pod.Node)
-		entry.slot, s.entries = s, append(s.entries, entry)
+		host := l.ensureNodeEntry(pod.Node)
+		entry.boundTo, host.boundPods = host, append(host.boundPods, entry)
 	}
 	return entry
 }
@@ -120,23 +120,23 @@ func (l *Ledger) removePod(entry *podEntry) {
 	if delete(space.pods, entry.Name); len(space.pods) == 0 {
 		delete(l.namespaces, space.name)
 	}
-	if s := entry.slot; s != nil {
-		at := slices.Index(s.entries, entry)
-		s.entries = slices.Delete(s.entries, at, at+1)
-		l.dropIfEmpty(s)
+	if host := entry.boundTo; host != nil {
+		at := slices.Index(host.boundPods, entry)
+		host.boundPods = slices.Delete(host.boundPods, at, at+1)
+		l.dropIfEmpty(host)
 	}
 }
 
 // book moves a pod in or out of every total that it belongs to.
 func (l *Ledger) book(entry *podEntry, sign int64) {
-	s := entry.slot
-	if s == nil {
+	host := entry.boundTo
+	if host == nil {
 		l.bookQueue(entry, sign)
 		return
 	}
-	s.book(entry, sign)
-	s.books = nil
-	l.bookHolding(s.pool, entry, sign)
+	host.book(entry, sign)
+	host.books = nil
+	l.bookHolding(host.pool, entry, sign)
 	if entry.reported {
 		l.podsReported += int(sign)
 	}

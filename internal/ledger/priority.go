@@ -27,8 +27,8 @@ func (l *Ledger) bookPriority(entry *podEntry, sign int64) {
 		key := priorityKey{entry.space.name, entry.PriorityClass}
 		bookUnder(l.priorityClasses, key, &podEntry{PodShape: entry.PodShape}, sign)
 	}
-	if entry.slot != nil {
-		entry.slot.countPriority(entry.Priority, int32(sign))
+	if entry.boundTo != nil {
+		entry.boundTo.countPriority(entry.Priority, int32(sign))
 	}
 	if entry.NominatedNode != "" {
 		l.bookNominee(entry, sign)
@@ -36,24 +36,24 @@ func (l *Ledger) bookPriority(entry *podEntry, sign int64) {
 }
 
 // countPriority keeps the node's priorities in ascending order.
-func (s *slot) countPriority(priority, sign int32) {
-	at, found := slices.BinarySearchFunc(s.priorities, priority, func(c priorityCount, priority int32) int {
+func (n *nodeEntry) countPriority(priority, sign int32) {
+	at, found := slices.BinarySearchFunc(n.priorities, priority, func(c priorityCount, priority int32) int {
 		return cmp.Compare(c.priority, priority)
 	})
 	if !found {
-		s.priorities = slices.Insert(s.priorities, at, priorityCount{priority: priority})
+		n.priorities = slices.Insert(n.priorities, at, priorityCount{priority: priority})
 	}
-	s.priorities[at].pods += sign
-	if s.priorities[at].pods == 0 {
-		s.priorities = slices.Delete(s.priorities, at, at+1)
+	n.priorities[at].pods += sign
+	if n.priorities[at].pods == 0 {
+		n.priorities = slices.Delete(n.priorities, at, at+1)
 	}
 }
 
-func (s *slot) lowestPriority() int32 {
-	if len(s.priorities) == 0 {
+func (n *nodeEntry) lowestPriority() int32 {
+	if len(n.priorities) == 0 {
 		return math.MaxInt32
 	}
-	return s.priorities[0].priority
+	return n.priorities[0].priority
 }
 
 func (l *Ledger) bookNominee(entry *podEntry, sign int64) {
@@ -66,7 +66,7 @@ func (l *Ledger) bookNominee(entry *podEntry, sign int64) {
 	if len(nominees) == 0 {
 		delete(l.nominees, name)
 	}
-	if node := l.slots[name]; node != nil {
+	if node := l.nodes[name]; node != nil {
 		node.books = nil
 	}
 }

@@ -49,7 +49,7 @@ func PodReading(metrics *metricsv1beta1.PodMetrics) (Reading, error) {
 	return reading, nil
 }
 
-func (s *sample) add(usage corev1.ResourceList) error {
+func (host *sample) add(usage corev1.ResourceList) error {
 	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
 		switch quantity, ok := usage[name]; {
 		case !ok:
@@ -58,20 +58,20 @@ func (s *sample) add(usage corev1.ResourceList) error {
 			return fmt.Errorf("has negative %s (%s)", name, quantity.String())
 		}
 	}
-	s.cpuNanos = amount.Add(s.cpuNanos, amount.Scaled(usage[corev1.ResourceCPU], resource.Nano))
-	s.memory = amount.Add(s.memory, amount.Memory.Of(usage[corev1.ResourceMemory]))
+	host.cpuNanos = amount.Add(host.cpuNanos, amount.Scaled(usage[corev1.ResourceCPU], resource.Nano))
+	host.memory = amount.Add(host.memory, amount.Memory.Of(usage[corev1.ResourceMemory]))
 	return nil
 }
 
 // predates reports whether the sample is of an earlier object with the same name.
-func (s sample) predates(created int64) bool { return s.At != 0 && s.At < created }
+func (host sample) predates(created int64) bool { return host.At != 0 && host.At < created }
 
-func (s sample) usage(resource amount.Resource, reported bool) amount.Optional {
+func (host sample) usage(resource amount.Resource, reported bool) amount.Optional {
 	switch {
 	case reported && resource == amount.CPU:
-		return amount.Some(amount.Millicores(s.cpuNanos))
+		return amount.Some(amount.Millicores(host.cpuNanos))
 	case reported && resource == amount.Memory:
-		return amount.Some(s.memory)
+		return amount.Some(host.memory)
 	}
 	return amount.Optional{}
 }
@@ -79,12 +79,12 @@ func (s sample) usage(resource amount.Resource, reported bool) amount.Optional {
 // ReplaceNodeReadings makes these the only node readings.
 func (l *Ledger) ReplaceNodeReadings(readings []Reading) {
 	l.books = nil
-	for _, s := range l.slots {
-		s.metered, s.books = false, nil
+	for _, host := range l.nodes {
+		host.metered, host.books = false, nil
 	}
 	for _, reading := range readings {
-		if s := l.slots[reading.Name]; s != nil && s.node != nil && !reading.predates(s.node.Created) {
-			s.sample, s.metered = reading.sample, true
+		if host := l.nodes[reading.Name]; host != nil && host.node != nil && !reading.predates(host.node.Created) {
+			host.sample, host.metered = reading.sample, true
 			l.oldestSample = min(l.oldestSample, reading.At)
 		}
 	}
@@ -104,7 +104,7 @@ func (l *Ledger) EndPodReadings() {
 func (l *Ledger) PutPodReading(reading Reading) {
 	l.books = nil
 	entry := l.findPod(reading.Namespace, reading.Name)
-	if entry == nil || entry.slot == nil || reading.predates(entry.Created) {
+	if entry == nil || entry.boundTo == nil || reading.predates(entry.Created) {
 		return
 	}
 	l.book(entry, out)
@@ -129,15 +129,15 @@ func (l *Ledger) ExpireReadings(cutoff time.Time) {
 		return
 	}
 	l.books, l.oldestSample = nil, math.MaxInt64
-	expired := func(s sample) bool {
-		if s.At >= cutoff.Unix() {
-			l.oldestSample = min(l.oldestSample, s.At)
+	expired := func(host sample) bool {
+		if host.At >= cutoff.Unix() {
+			l.oldestSample = min(l.oldestSample, host.At)
 		}
-		return s.At < cutoff.Unix()
+		return host.At < cutoff.Unix()
 	}
-	for _, s := range l.slots {
-		if s.metered && expired(s.sample) {
-			s.metered, s.books = false, nil
+	for _, host := range l.nodes {
+		if host.metered && expired(host.sample) {
+			host.metered, host.books = false, nil
 		}
 	}
 	l.dropPodReadings(func(entry *podEntry) bool { return expired(entry.sample) })
