@@ -23,22 +23,48 @@ type section struct {
 func catalogue() []section {
 	return []section{
 		{
-			title: "Nodes", about: "`--no-collector.node` turns these off.",
-			families: append(nodeFamilies(), nodeTwins()...), omitted: func(o Options) bool { return o.OmitNodes },
+			title:    "Nodes",
+			about:    "`--no-collector.node` turns these off.",
+			families: append(nodeFamilies(), nodeAccountFamilies()...),
+			omitted:  func(o Options) bool { return o.OmitNodes },
 		},
 		{
-			title: "Pools", about: "An amount is the sum over the pool's nodes for which it is known. A ratio is a ratio of sums.",
-			families: slices.Concat(poolFamilies(), roomFamilies(), poolTwins()),
+			title:    "Pools",
+			about:    "An amount is the sum over the pool's nodes for which it is known. A ratio is a ratio of sums.",
+			families: slices.Concat(poolFamilies(), roomFamilies(), poolAccountFamilies()),
 		},
 		{
-			title: "Namespaces", about: "`--no-collector.namespace` turns these off.",
-			families: namespaceFamilies(), omitted: func(o Options) bool { return o.OmitNamespaces },
+			title:    "Namespaces",
+			about:    "`--no-collector.namespace` turns these off.",
+			families: namespaceFamilies(),
+			omitted:  func(o Options) bool { return o.OmitNamespaces },
 		},
-		{title: "Pending pods", about: "Pods with no node yet. `reason` is `unschedulable`, `gated` or `new`.", families: pendingFamilies()},
-		{title: "Quotas", about: "Every ResourceQuota. `resource` is the quota's own key, such as `requests.cpu`.", families: quotaFamilies()},
-		{title: "Classes", about: "For the [resource pools](resource-pools.md) of the configuration.", families: classFamilies()},
-		{title: "Idle workloads", about: "With [`idle`](idle-workloads.md) in the configuration. They are as of the last poll of metrics-server.", families: idleFamilies()},
-		{title: "The exporter", about: "These are all that is served before the first sync.", families: exporterFamilies()},
+		{
+			title:    "Pending pods",
+			about:    "Pods with no node yet. `reason` is `unschedulable`, `gated` or `new`.",
+			families: pendingFamilies(),
+		},
+		{
+			title:    "Quotas",
+			about:    "Every ResourceQuota. `resource` is the quota's own key, such as `requests.cpu`.",
+			families: quotaFamilies(),
+		},
+		{
+			title:    "Classes",
+			about:    "For the [resource pools](resource-pools.md) of the configuration.",
+			families: classFamilies(),
+		},
+		{
+			title: "Idle workloads",
+			about: "With [`idle`](idle-workloads.md) in the configuration. " +
+				"They are as of the last poll of metrics-server.",
+			families: idleFamilies(),
+		},
+		{
+			title:    "The exporter",
+			about:    "These are all that is served before the first sync.",
+			families: exporterFamilies(),
+		},
 	}
 }
 

@@ -8,44 +8,81 @@ import (
 
 func exporterFamilies() []family {
 	return []family{
-		{"capacity_exporter_source_up", "1 while a source is being read: nodes, pods, node_metrics, pod_metrics, quotas, and those that are turned on.",
-			[]string{"source"}, func(s *Snapshot, out *samples) {
+		{
+			name: "capacity_exporter_source_up",
+			help: "1 while a source is being read: nodes, pods, node_metrics, pod_metrics, quotas, and " +
+				"those that are turned on.",
+			labels: []string{"source"},
+			each: func(s *Snapshot, out *samples) {
 				for _, source := range s.Sources {
 					out.flag(source.Up, source.Name)
 				}
-			}},
-		{"capacity_exporter_source_last_success_timestamp_seconds", "When a source's data was last known to be current; absent if never. A served file is always current.",
-			[]string{"source"}, func(s *Snapshot, out *samples) {
+			},
+		},
+		{
+			name: "capacity_exporter_source_last_success_timestamp_seconds",
+			help: "When a source's data was last known to be current; absent if never. " +
+				"A served file is always current.",
+			labels: []string{"source"},
+			each: func(s *Snapshot, out *samples) {
 				for _, source := range s.Sources {
 					if !source.LastSuccess.IsZero() {
 						out.add(float64(source.LastSuccess.Unix()), source.Name)
 					}
 				}
-			}},
-		{"capacity_exporter_source_missing_objects", "Ready nodes (node_metrics, kubelet_configz) or running pods (pod_metrics) for which a source has nothing fresh.",
-			[]string{"source"}, missingObjects},
-		{"capacity_exporter_config_last_reload_successful", "1, or 0 while the configuration file is bad and the last good one is in use. Absent with no file.",
-			nil, func(s *Snapshot, out *samples) {
+			},
+		},
+		{
+			name: "capacity_exporter_source_missing_objects",
+			help: "Ready nodes (node_metrics, kubelet_configz) or running pods (pod_metrics) for which a " +
+				"source has nothing fresh.",
+			labels: []string{"source"},
+			each:   missingObjects,
+		},
+		{
+			name: "capacity_exporter_config_last_reload_successful",
+			help: "1, or 0 while the configuration file is bad and the last good one is in use. " +
+				"Absent with no file.",
+			each: func(s *Snapshot, out *samples) {
 				if s.Reload != nil {
 					out.flag(s.Reload.Up)
 				}
-			}},
-		{"capacity_exporter_config_last_reload_success_timestamp_seconds", "When the configuration in use was read. Absent with no file.",
-			nil, func(s *Snapshot, out *samples) {
+			},
+		},
+		{
+			name: "capacity_exporter_config_last_reload_success_timestamp_seconds",
+			help: "When the configuration in use was read. Absent with no file.",
+			each: func(s *Snapshot, out *samples) {
 				if s.Reload != nil {
 					out.add(float64(s.Reload.LastSuccess.Unix()))
 				}
-			}},
-		{"capacity_exporter_example", "1 when the figures are the example cluster's; absent otherwise.",
-			nil, func(s *Snapshot, out *samples) {
+			},
+		},
+		{
+			name: "capacity_exporter_example",
+			help: "1 when the figures are the example cluster's; absent otherwise.",
+			each: func(s *Snapshot, out *samples) {
 				if s.Example {
 					out.add(1)
 				}
-			}},
-		{"capacity_exporter_build_info", "1, with the version that the exporter was built from.",
-			[]string{"version", "revision", "branch", "goversion", "goos", "goarch"}, func(_ *Snapshot, out *samples) {
-				out.add(1, version.Version, version.GetRevision(), version.Branch, version.GoVersion, version.GoOS, version.GoArch)
-			}},
+			},
+		},
+		{
+			name:   "capacity_exporter_build_info",
+			help:   "1, with the version that the exporter was built from.",
+			labels: []string{"version", "revision", "branch", "goversion", "goos", "goarch"},
+			each: func(_ *Snapshot, out *samples) {
+				out.add(
+					1,
+					version.Version,
+					version.GetRevision(),
+					version.Branch,
+					version.GoVersion,
+					version.GoOS,
+					version.GoArch,
+				)
+			},
+		},
 	}
 }
 

@@ -18,20 +18,28 @@ func roomFamily(suffix, help string, pick func(ledger.Room) int64) family {
 
 func roomFamilies() []family {
 	return []family{
-		roomFamily("largest_request", "The most of a resource that one new pod could get on one schedulable node, taints aside.",
+		roomFamily("largest_request",
+			"The most of a resource that one new pod could get on one schedulable node, taints aside.",
 			func(room ledger.Room) int64 { return room.Largest }),
-		roomFamily("stranded", "The part of free on nodes where something else ran out: no pod slot, under 100m of cpu or under 128Mi of memory.",
+		roomFamily("stranded",
+			"The part of free on nodes where something else ran out: "+
+				"no pod slot, under 100m of cpu or under 128Mi of memory.",
 			func(room ledger.Room) int64 { return room.Stranded }),
 	}
 }
 
 func classFamily(suffix, help string, labels []string, each func(*fit.ClassRoom, *samples)) family {
-	return family{"capacity_class_" + suffix, help, append([]string{"resource_pool", "class"}, labels...), func(s *Snapshot, out *samples) {
-		for i := range s.Headroom.Classes {
-			out.about(s.Headroom.Classes[i].Pool.Name, s.Headroom.Classes[i].Name)
-			each(&s.Headroom.Classes[i], out)
-		}
-	}}
+	return family{
+		name:   "capacity_class_" + suffix,
+		help:   help,
+		labels: append([]string{"resource_pool", "class"}, labels...),
+		each: func(s *Snapshot, out *samples) {
+			for i := range s.Headroom.Classes {
+				out.about(s.Headroom.Classes[i].Pool.Name, s.Headroom.Classes[i].Name)
+				each(&s.Headroom.Classes[i], out)
+			}
+		},
+	}
 }
 
 func classFamilies() []family {
@@ -40,26 +48,40 @@ func classFamilies() []family {
 			func(class *fit.ClassRoom, out *samples) { out.add(float64(class.Fits)) }),
 		classFamily("fits_after_node_loss", "How many more could start without the node that takes most of them.", nil,
 			func(class *fit.ClassRoom, out *samples) { out.add(float64(class.FitsAfterNodeLoss)) }),
-		classFamily("limited_by", "1, with what stops one more: quota, a resource, or another of fit's reasons.", []string{"limit"},
+		classFamily("limited_by",
+			"1, with what stops one more: quota, a resource, or another of fit's reasons.", []string{"limit"},
 			func(class *fit.ClassRoom, out *samples) { out.add(1, string(class.LimitedBy)) }),
-		classFamily("info", "1, with whether an autoscaler would add a node that lets one more start: true, false or unknown.", []string{"autoscaled"},
+		classFamily("info",
+			"1, with whether an autoscaler would add a node that lets one more start: "+
+				"true, false or unknown.", []string{"autoscaled"},
 			func(class *fit.ClassRoom, out *samples) { out.add(1, class.Autoscaled.String()) }),
-		classFamily("requested", "What one pod of the class requests, its sidecar included.", []string{"resource", "unit"},
+		classFamily("requested",
+			"What one pod of the class requests, its sidecar included.", []string{"resource", "unit"},
 			func(class *fit.ClassRoom, out *samples) {
 				for _, requirement := range class.Requirements {
-					out.amount(requirement.Resource, amount.Optional{Value: requirement.Requested, Known: requirement.Requested > 0})
+					if requirement.Requested > 0 {
+						out.amount(requirement.Resource, amount.Some(requirement.Requested))
+					}
 				}
 			}),
-		{"capacity_resource_pool_info", "1, with the namespace and the ResourceQuota, which are empty if the pool has none.",
-			[]string{"resource_pool", "namespace", "resourcequota", "default", "public"}, resourcePoolInfo},
-		{"capacity_resource_pool_quota_enforced", "1 when the cluster has the ResourceQuota that the quotas command prints for the pool, else 0.",
-			[]string{"resource_pool"}, func(s *Snapshot, out *samples) {
+		{
+			name:   "capacity_resource_pool_info",
+			help:   "1, with the namespace and the ResourceQuota, which are empty if the pool has none.",
+			labels: []string{"resource_pool", "namespace", "resourcequota", "default", "public"},
+			each:   resourcePoolInfo,
+		},
+		{
+			name:   "capacity_resource_pool_quota_enforced",
+			help:   "1 when the cluster has the ResourceQuota that the quotas command prints for the pool, else 0.",
+			labels: []string{"resource_pool"},
+			each: func(s *Snapshot, out *samples) {
 				for _, pool := range s.Headroom.Pools.WithQuota() {
 					if s.Books.Known.Quotas {
 						out.flag(pool.EnforcedBy(s.Books.QuotasIn(pool.Namespace)), pool.Name)
 					}
 				}
-			}},
+			},
+		},
 	}
 }
 

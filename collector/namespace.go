@@ -9,19 +9,25 @@ func namespaceFamilies() []family {
 	return []family{
 		namespaceFamily(ledger.Requested, "Requests of a namespace's pods on a pool. For pods, their number."),
 		namespaceFamily(ledger.Limit, "Limits of a namespace's pods on a pool."),
-		namespaceFamily(ledger.Usage, "Usage of a namespace's pods on a pool, when four in five running ones reported."+cached),
+		namespaceFamily(ledger.Usage,
+			"Usage of a namespace's pods on a pool, when four in five running ones reported."+cached),
 	}
 }
 
 func namespaceFamily(measure ledger.Measure, help string) family {
-	return family{"capacity_namespace_" + string(measure), help, []string{"namespace", "pool", "resource", "unit"}, func(s *Snapshot, out *samples) {
-		for _, holding := range s.Books.Holdings {
-			out.about(holding.Namespace, holding.Pool)
-			for i := range holding.Demands {
-				out.amount(holding.Demands[i].Resource, holding.Demands[i].Amount(measure))
+	return family{
+		name:   "capacity_namespace_" + string(measure),
+		help:   help,
+		labels: []string{"namespace", "pool", "resource", "unit"},
+		each: func(s *Snapshot, out *samples) {
+			for _, holding := range s.Books.Holdings {
+				out.about(holding.Namespace, holding.Pool)
+				for i := range holding.Demands {
+					out.amount(holding.Demands[i].Resource, holding.Demands[i].Amount(measure))
+				}
 			}
-		}
-	}}
+		},
+	}
 }
 
 func pendingFamilies() []family {
@@ -31,7 +37,9 @@ func pendingFamilies() []family {
 		pendingFamily("requested", "Requests of the pods that wait for a node.", []string{"resource", "unit"},
 			func(queue ledger.Queue, out *samples) {
 				for _, demand := range queue.Demands {
-					out.amount(demand.Resource, amount.Optional{Value: demand.Requested.Value, Known: demand.Requested.Value > 0})
+					if demand.Requested.Value > 0 {
+						out.amount(demand.Resource, amount.Some(demand.Requested.Value))
+					}
 				}
 			}),
 		pendingFamily("oldest_timestamp_seconds", "When the pod that has waited longest was created.", nil,
@@ -40,10 +48,15 @@ func pendingFamilies() []family {
 }
 
 func pendingFamily(suffix, help string, labels []string, each func(ledger.Queue, *samples)) family {
-	return family{"capacity_pending_" + suffix, help, append([]string{"namespace", "reason"}, labels...), func(s *Snapshot, out *samples) {
-		for _, queue := range s.Books.Queues {
-			out.about(queue.Namespace, queue.Reason.String())
-			each(queue, out)
-		}
-	}}
+	return family{
+		name:   "capacity_pending_" + suffix,
+		help:   help,
+		labels: append([]string{"namespace", "reason"}, labels...),
+		each: func(s *Snapshot, out *samples) {
+			for _, queue := range s.Books.Queues {
+				out.about(queue.Namespace, queue.Reason.String())
+				each(queue, out)
+			}
+		},
+	}
 }

@@ -6,12 +6,17 @@ import (
 )
 
 func nodeFamily(suffix, help string, labels []string, each func(*ledger.NodeBooks, *samples)) family {
-	return family{"capacity_node_" + suffix, help, append([]string{"node", "pool"}, labels...), func(s *Snapshot, out *samples) {
-		for _, node := range s.Books.Nodes {
-			out.about(node.Name, node.Pool)
-			each(node, out)
-		}
-	}}
+	return family{
+		name:   "capacity_node_" + suffix,
+		help:   help,
+		labels: append([]string{"node", "pool"}, labels...),
+		each: func(s *Snapshot, out *samples) {
+			for _, node := range s.Books.Nodes {
+				out.about(node.Name, node.Pool)
+				each(node, out)
+			}
+		},
+	}
 }
 
 func nodeFamilies() []family {
@@ -19,7 +24,14 @@ func nodeFamilies() []family {
 		nodeFamily("info", "1, with what the node is.",
 			[]string{"provider", "instance_type", "zone", "os", "kubelet_version"},
 			func(node *ledger.NodeBooks, out *samples) {
-				out.add(1, string(node.Reservation.Provider), node.InstanceType, node.Zone, node.OS, node.KubeletVersion)
+				out.add(
+					1,
+					string(node.Reservation.Provider),
+					node.InstanceType,
+					node.Zone,
+					node.OS,
+					node.KubeletVersion,
+				)
 			}),
 		nodeFamily("schedulable", "1 when the node is Ready and not cordoned, else 0.", nil,
 			func(node *ledger.NodeBooks, out *samples) { out.flag(node.State() == ledger.Schedulable) }),
@@ -30,17 +42,22 @@ func nodeFamilies() []family {
 					out.add(1, condition)
 				}
 			}),
-		nodeFamily("eviction_headroom", "Memory left before the kubelet evicts pods: capacity less usage and the threshold, where that is known."+cached,
+		nodeFamily("eviction_headroom",
+			"Memory left before the kubelet evicts pods: capacity less usage and the threshold, "+
+				"where that is known."+cached,
 			[]string{"resource", "unit"},
 			func(node *ledger.NodeBooks, out *samples) { out.amount(amount.Memory, node.EvictionHeadroom) }),
-		nodeFamily("over_100", "1 while requested, limit or usage is over allocatable, with the reason; absent otherwise.",
+		nodeFamily("over_100",
+			"1 while requested, limit or usage is over allocatable, with the reason; absent otherwise.",
 			[]string{"resource", "measure", "reason"},
 			func(node *ledger.NodeBooks, out *samples) {
 				for _, overage := range node.Overages {
 					out.add(1, string(overage.Resource), string(overage.Measure), string(overage.Reason))
 				}
 			}),
-		nodeFamily("reservation_info", "1, with the policy, the source of the split (kubelet, policy, none) and the state (matches, older, custom, unknown).",
+		nodeFamily("reservation_info",
+			"1, with the policy, the source of the split (kubelet, policy, none) and the state "+
+				"(matches, older, custom, unknown).",
 			[]string{"policy", "source", "state"},
 			func(node *ledger.NodeBooks, out *samples) {
 				out.add(1, node.Reservation.Policy, node.Reservation.Source.String(), node.Reservation.State.String())

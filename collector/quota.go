@@ -6,14 +6,19 @@ import (
 )
 
 func quotaFamily(suffix, help string, labels []string, each func(ledger.QuotaLine, *samples)) family {
-	return family{"capacity_quota_" + suffix, help, append([]string{"namespace", "resourcequota", "resource"}, labels...), func(s *Snapshot, out *samples) {
-		for _, quota := range s.Books.Quotas {
-			for _, line := range quota.Lines {
-				out.about(quota.Namespace, quota.Name, line.Key)
-				each(line, out)
+	return family{
+		name:   "capacity_quota_" + suffix,
+		help:   help,
+		labels: append([]string{"namespace", "resourcequota", "resource"}, labels...),
+		each: func(s *Snapshot, out *samples) {
+			for _, quota := range s.Books.Quotas {
+				for _, line := range quota.Lines {
+					out.about(quota.Namespace, quota.Name, line.Key)
+					each(line, out)
+				}
 			}
-		}
-	}}
+		},
+	}
 }
 
 func quotaFamilies() []family {
@@ -25,7 +30,8 @@ func quotaFamilies() []family {
 	return []family{
 		quotaFamily("hard", "What a ResourceQuota allows.", []string{"unit"},
 			func(line ledger.QuotaLine, out *samples) { add(out, line.Resource, amount.Some(line.Hard)) }),
-		quotaFamily("used", "What is charged to a ResourceQuota; absent until the quota controller has counted it.", []string{"unit"},
+		quotaFamily("used",
+			"What is charged to a ResourceQuota; absent until the quota controller has counted it.", []string{"unit"},
 			func(line ledger.QuotaLine, out *samples) { add(out, line.Resource, line.Used) }),
 		quotaFamily("used_ratio", "Used over hard.", nil,
 			func(line ledger.QuotaLine, out *samples) { out.ratio(line.Used.Over(line.Hard)) }),

@@ -20,7 +20,8 @@ func (c *Collector) WriteText(w io.Writer) error {
 	for _, f := range c.families {
 		text.begin(f)
 		out.about()
-		if f.each(&snapshot, out); text.err != nil {
+		f.each(&snapshot, out)
+		if text.err != nil {
 			return text.err
 		}
 	}
@@ -85,7 +86,8 @@ func (t *textWriter) sample(value float64, labels []string) {
 		t.buffer = append(t.buffer, '}')
 	}
 	t.buffer = append(t.buffer, ' ')
-	if t.buffer = append(appendValue(t.buffer, value), '\n'); len(t.buffer) >= flushBytes {
+	t.buffer = append(appendValue(t.buffer, value), '\n')
+	if len(t.buffer) >= flushBytes {
 		t.flush()
 	}
 }

@@ -43,12 +43,17 @@ type workload struct{ id, requests, limits, usage string }
 
 func (c *cluster) addNode(name string, m machine, usage string, workloads ...workload) *corev1.Node {
 	name = "example-" + name
-	node := fixture.Node(name, m.labels+" kubernetes.io/os=linux kubernetes.io/hostname="+name, m.capacity, m.allocatable)
+	labels := m.labels + " kubernetes.io/os=linux kubernetes.io/hostname=" + name
+	node := fixture.Node(name, labels, m.capacity, m.allocatable)
 	node.CreationTimestamp = metav1.NewTime(Now().AddDate(0, -1, 0))
 	node.Status.NodeInfo.KubeletVersion, node.Status.NodeInfo.OSImage = m.version, m.image
 	c.objects = append(c.objects, node)
 
-	agent := workload{"kube-system/node-agent-" + strings.TrimPrefix(name, "example-"), "cpu=100m memory=200Mi", "memory=400Mi", ""}
+	agent := workload{
+		id:       "kube-system/node-agent-" + strings.TrimPrefix(name, "example-"),
+		requests: "cpu=100m memory=200Mi",
+		limits:   "memory=400Mi",
+	}
 	if usage != "" {
 		c.objects = append(c.objects, fixture.NodeMetrics(name, usage, Now()))
 		agent.usage = "cpu=20m memory=100Mi"
@@ -76,9 +81,14 @@ func (c *cluster) addPending() {
 		pod.CreationTimestamp = metav1.NewTime(Now().Add(-minutes * time.Minute))
 		return pod
 	}
-	train := fixture.Unschedulable("0/17 nodes are available: 17 Insufficient nvidia.com/gpu.",
-		waiting(42, workload{id: "ml/train-large", requests: "cpu=16 memory=64Gi nvidia.com/gpu=4", limits: "memory=64Gi nvidia.com/gpu=4"}))
+	train := waiting(42, workload{
+		id:       "ml/train-large",
+		requests: "cpu=16 memory=64Gi nvidia.com/gpu=4",
+		limits:   "memory=64Gi nvidia.com/gpu=4",
+	})
+	fixture.Unschedulable("0/17 nodes are available: 17 Insufficient nvidia.com/gpu.", train)
 	train.Spec.Tolerations = []corev1.Toleration{{Key: "nvidia.com/gpu", Operator: corev1.TolerationOpExists}}
-	waiting(10, workload{id: "data/backfill", requests: "cpu=2 memory=4Gi"}).Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "example.com/queue"}}
+	gated := waiting(10, workload{id: "data/backfill", requests: "cpu=2 memory=4Gi"})
+	gated.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "example.com/queue"}}
 	waiting(0, workload{id: "shop/web-4", requests: "cpu=250m memory=512Mi"})
 }

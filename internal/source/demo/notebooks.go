@@ -19,15 +19,21 @@ var Config string
 
 const day = 24 * time.Hour
 
-// notebook is a pod whose reading is the mean over a window. A long one stands in for the history that an example lacks.
+// notebook is a pod whose reading is the mean over a window.
+// The example has no history, so a long window stands in for it.
 type notebook struct {
 	name, priorityClass, requests, usage string
 	window, lastActivity                 time.Duration
 }
 
-// addNotebooks adds a pool whose free room is in crumbs too small for the class large.
+// addNotebooks adds a pool whose free room is split into pieces too small for the class large.
 func (c *cluster) addNotebooks() {
-	const research, small, medium, standard = "resource-pool-research", "cpu=500m memory=1Gi", "cpu=1 memory=4Gi", "cpu=2 memory=8Gi"
+	const (
+		research = "resource-pool-research"
+		small    = "cpu=500m memory=1Gi"
+		medium   = "cpu=1 memory=4Gi"
+		standard = "cpu=2 memory=8Gi"
+	)
 	c.addNotebookNode("notebooks-1", "cpu=1980m memory=8900Mi",
 		notebook{"protein-folding", research, standard, "cpu=1850m memory=6800Mi", time.Minute, 2 * time.Hour},
 		notebook{"coursework", "", medium, "cpu=4m memory=1300Mi", 31 * time.Hour, 32 * time.Hour})
@@ -69,14 +75,19 @@ func (c *cluster) addPoolQuota(pool, hard, used string) {
 
 func (c *cluster) addNotebookNode(name, usage string, notebooks ...notebook) {
 	node := c.addNode(name, machine{
-		"eks.amazonaws.com/nodegroup=notebooks node.kubernetes.io/instance-type=m5a.xlarge topology.kubernetes.io/zone=zone-a",
-		"v1.34.2-eks-ecaa3a6", "Amazon Linux 2023.9.20251117",
-		"cpu=4 memory=16164852Ki ephemeral-storage=20893676Ki pods=58", "cpu=3920m memory=15148020Ki ephemeral-storage=18181869946",
+		labels: "eks.amazonaws.com/nodegroup=notebooks " +
+			"node.kubernetes.io/instance-type=m5a.xlarge " +
+			"topology.kubernetes.io/zone=zone-a",
+		version:     "v1.34.2-eks-ecaa3a6",
+		image:       "Amazon Linux 2023.9.20251117",
+		capacity:    "cpu=4 memory=16164852Ki ephemeral-storage=20893676Ki pods=58",
+		allocatable: "cpu=3920m memory=15148020Ki ephemeral-storage=18181869946",
 	}, usage)
 	node.Spec.Taints = []corev1.Taint{{Key: "dedicated", Value: "notebooks", Effect: corev1.TaintEffectNoSchedule}}
 	for _, n := range notebooks {
 		id := "notebooks/" + n.name + "-0"
-		pod := c.addPod(node.Name, workload{id: id, requests: n.requests, limits: "memory=" + fixture.Pairs(n.requests)["memory"]})
+		limits := "memory=" + fixture.Pairs(n.requests)["memory"]
+		pod := c.addPod(node.Name, workload{id: id, requests: n.requests, limits: limits})
 		pod.Labels, pod.Spec.PriorityClassName = map[string]string{"notebook-name": n.name}, n.priorityClass
 		reading := fixture.PodMetrics(id, n.usage, Now())
 		reading.Window.Duration = n.window
@@ -87,7 +98,9 @@ func (c *cluster) addNotebookNode(name, usage string, notebooks ...notebook) {
 
 func (c *cluster) addOwner(name, annotation string, ago time.Duration) {
 	owner := &kube.CustomResource{ObjectMeta: metav1.ObjectMeta{
-		Namespace: "notebooks", Name: name, Annotations: map[string]string{annotation: Now().Add(-ago).Format(time.RFC3339)},
+		Namespace:   "notebooks",
+		Name:        name,
+		Annotations: map[string]string{annotation: Now().Add(-ago).Format(time.RFC3339)},
 	}}
 	kube.Kind{APIVersion: "kubeflow.org/v1", Name: "Notebook"}.Stamp(owner)
 	c.objects = append(c.objects, owner)

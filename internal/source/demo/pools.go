@@ -10,9 +10,13 @@ import (
 
 func (c *cluster) addGeneral() {
 	m := machine{
-		"cloud.google.com/gke-nodepool=general node.kubernetes.io/instance-type=n1-standard-2 topology.kubernetes.io/zone=zone-a",
-		"v1.33.5-gke.1200000", "Container-Optimized OS from Google",
-		"cpu=2 memory=7658196Ki ephemeral-storage=98868448Ki pods=110", "cpu=1930m memory=5778132Ki ephemeral-storage=47093746742",
+		labels: "cloud.google.com/gke-nodepool=general " +
+			"node.kubernetes.io/instance-type=n1-standard-2 " +
+			"topology.kubernetes.io/zone=zone-a",
+		version:     "v1.33.5-gke.1200000",
+		image:       "Container-Optimized OS from Google",
+		capacity:    "cpu=2 memory=7658196Ki ephemeral-storage=98868448Ki pods=110",
+		allocatable: "cpu=1930m memory=5778132Ki ephemeral-storage=47093746742",
 	}
 	// An ordinary node: only its limits are over.
 	c.addNode("general-1", m, "cpu=640m memory=3900Mi",
@@ -35,9 +39,13 @@ func (c *cluster) addGeneral() {
 
 func (c *cluster) addSmall() {
 	m := machine{
-		"cloud.google.com/gke-nodepool=small node.kubernetes.io/instance-type=e2-small topology.kubernetes.io/zone=zone-b",
-		"v1.33.5-gke.1200000", "Container-Optimized OS from Google",
-		"cpu=2 memory=2024160Ki ephemeral-storage=98831908Ki pods=110", "cpu=940m memory=1397472Ki ephemeral-storage=47060071478",
+		labels: "cloud.google.com/gke-nodepool=small " +
+			"node.kubernetes.io/instance-type=e2-small " +
+			"topology.kubernetes.io/zone=zone-b",
+		version:     "v1.33.5-gke.1200000",
+		image:       "Container-Optimized OS from Google",
+		capacity:    "cpu=2 memory=2024160Ki ephemeral-storage=98831908Ki pods=110",
+		allocatable: "cpu=940m memory=1397472Ki ephemeral-storage=47060071478",
 	}
 	c.addNode("small-1", m, "cpu=163m memory=820Mi",
 		workload{"kube-system/dns-1", "cpu=270m memory=160Mi", "memory=256Mi", "cpu=40m memory=90Mi"},
@@ -49,39 +57,65 @@ func (c *cluster) addSmall() {
 
 func (c *cluster) addBatch() {
 	m := machine{
-		"karpenter.sh/nodepool=batch node.kubernetes.io/instance-type=m5a.xlarge topology.kubernetes.io/zone=zone-a",
-		"v1.34.2-eks-ecaa3a6", "Amazon Linux 2023.9.20251117",
-		"cpu=4 memory=16164852Ki ephemeral-storage=20893676Ki pods=58", "cpu=3920m memory=15148020Ki ephemeral-storage=18181869946",
+		labels: "karpenter.sh/nodepool=batch " +
+			"node.kubernetes.io/instance-type=m5a.xlarge " +
+			"topology.kubernetes.io/zone=zone-a",
+		version:     "v1.34.2-eks-ecaa3a6",
+		image:       "Amazon Linux 2023.9.20251117",
+		capacity:    "cpu=4 memory=16164852Ki ephemeral-storage=20893676Ki pods=58",
+		allocatable: "cpu=3920m memory=15148020Ki ephemeral-storage=18181869946",
 	}
 	// usage_in_reserved: its pods have no readings.
 	c.addNode("batch-1", m, "cpu=3975m memory=9Gi",
 		workload{"data/etl-1", "cpu=1900m memory=5Gi ephemeral-storage=4Gi", "memory=6Gi", ""},
 		workload{"data/etl-2", "cpu=1900m memory=5Gi ephemeral-storage=4Gi", "memory=6Gi", ""})
-	c.addNode("batch-2", m, "cpu=540m memory=2600Mi",
-		workload{"data/report-1", "cpu=1 memory=3Gi", "memory=3Gi", "cpu=470m memory=1900Mi"}).Spec.Unschedulable = true
+	cordoned := c.addNode("batch-2", m, "cpu=540m memory=2600Mi",
+		workload{"data/report-1", "cpu=1 memory=3Gi", "memory=3Gi", "cpu=470m memory=1900Mi"})
+	cordoned.Spec.Unschedulable = true
 }
 
 func (c *cluster) addGPU() {
 	m := machine{
-		"eks.amazonaws.com/nodegroup=gpu node.kubernetes.io/instance-type=g4dn.12xlarge topology.kubernetes.io/zone=zone-b",
-		"v1.34.2-eks-ecaa3a6", "Amazon Linux 2023.9.20251117",
-		"cpu=48 memory=195710808Ki ephemeral-storage=314494956Ki pods=234 nvidia.com/gpu=4", "cpu=47810m memory=192711512Ki ephemeral-storage=288764809146",
+		labels: "eks.amazonaws.com/nodegroup=gpu " +
+			"node.kubernetes.io/instance-type=g4dn.12xlarge " +
+			"topology.kubernetes.io/zone=zone-b",
+		version:     "v1.34.2-eks-ecaa3a6",
+		image:       "Amazon Linux 2023.9.20251117",
+		capacity:    "cpu=48 memory=195710808Ki ephemeral-storage=314494956Ki pods=234 nvidia.com/gpu=4",
+		allocatable: "cpu=47810m memory=192711512Ki ephemeral-storage=288764809146",
 	}
 	taints := []corev1.Taint{{Key: "nvidia.com/gpu", Effect: corev1.TaintEffectNoSchedule}}
-	c.addNode("gpu-1", m, "cpu=14200m memory=61Gi",
-		workload{"ml/train-small", "cpu=16 memory=64Gi nvidia.com/gpu=2", "memory=64Gi nvidia.com/gpu=2", "cpu=14050m memory=59Gi"}).Spec.Taints = taints
+	node := c.addNode("gpu-1", m, "cpu=14200m memory=61Gi",
+		workload{
+			id:       "ml/train-small",
+			requests: "cpu=16 memory=64Gi nvidia.com/gpu=2",
+			limits:   "memory=64Gi nvidia.com/gpu=2",
+			usage:    "cpu=14050m memory=59Gi",
+		})
+	node.Spec.Taints = taints
 	// requests_over_allocatable: a GPU failed under a running pod.
 	m.allocatable += " nvidia.com/gpu=3"
-	c.addNode("gpu-2", m, "cpu=22400m memory=98Gi",
-		workload{"ml/serve-1", "cpu=24 memory=128Gi nvidia.com/gpu=4", "memory=128Gi nvidia.com/gpu=4", "cpu=22260m memory=96Gi"}).Spec.Taints = taints
+	node = c.addNode("gpu-2", m, "cpu=22400m memory=98Gi",
+		workload{
+			id:       "ml/serve-1",
+			requests: "cpu=24 memory=128Gi nvidia.com/gpu=4",
+			limits:   "memory=128Gi nvidia.com/gpu=4",
+			usage:    "cpu=22260m memory=96Gi",
+		})
+	node.Spec.Taints = taints
 }
 
 // addLegacy adds a pool that still carries its provider's older policy.
 func (c *cluster) addLegacy() {
 	m := machine{
-		"kubernetes.azure.com/cluster=example kubernetes.azure.com/agentpool=legacy node.kubernetes.io/instance-type=Standard_D8s_v5 topology.kubernetes.io/zone=zone-c",
-		"v1.29.9", "Ubuntu 22.04.5 LTS",
-		"cpu=8 memory=32863116Ki ephemeral-storage=129886128Ki pods=110", "cpu=7820m memory=28362636Ki ephemeral-storage=119703055367",
+		labels: "kubernetes.azure.com/cluster=example " +
+			"kubernetes.azure.com/agentpool=legacy " +
+			"node.kubernetes.io/instance-type=Standard_D8s_v5 " +
+			"topology.kubernetes.io/zone=zone-c",
+		version:     "v1.29.9",
+		image:       "Ubuntu 22.04.5 LTS",
+		capacity:    "cpu=8 memory=32863116Ki ephemeral-storage=129886128Ki pods=110",
+		allocatable: "cpu=7820m memory=28362636Ki ephemeral-storage=119703055367",
 	}
 	c.addNode("legacy-1", m, "cpu=1350m memory=13Gi",
 		workload{"billing/invoices-1", "cpu=4 memory=16Gi", "cpu=4 memory=16Gi", "cpu=1200m memory=11Gi"})
@@ -92,21 +126,39 @@ func (c *cluster) addLegacy() {
 
 func (c *cluster) addOnPremises() {
 	// over_capacity: the machine was enlarged under a running kubelet.
-	c.addNode("control-plane-1", machine{
-		"node-role.kubernetes.io/control-plane=", "v1.34.1", "Debian GNU/Linux 12 (bookworm)",
-		"cpu=2 memory=4023192Ki ephemeral-storage=50758604Ki pods=110", "memory=3920792Ki ephemeral-storage=46779129369",
+	controlPlane := c.addNode("control-plane-1", machine{
+		labels:      "node-role.kubernetes.io/control-plane=",
+		version:     "v1.34.1",
+		image:       "Debian GNU/Linux 12 (bookworm)",
+		capacity:    "cpu=2 memory=4023192Ki ephemeral-storage=50758604Ki pods=110",
+		allocatable: "memory=3920792Ki ephemeral-storage=46779129369",
 	}, "cpu=2350m memory=2700Mi",
 		workload{"kube-system/kube-apiserver-1", "cpu=250m", "", "cpu=1900m memory=1700Mi"},
 		workload{"kube-system/etcd-1", "cpu=100m memory=100Mi", "", "cpu=310m memory=400Mi"},
-	).Spec.Taints = []corev1.Taint{{Key: "node-role.kubernetes.io/control-plane", Effect: corev1.TaintEffectNoSchedule}}
+	)
+	controlPlane.Spec.Taints = []corev1.Taint{
+		{Key: "node-role.kubernetes.io/control-plane", Effect: corev1.TaintEffectNoSchedule},
+	}
 
 	// The split comes from the kubelet, which is about to evict.
-	node := c.addNode("database-1", machine{
-		"", "v1.34.1", "Debian GNU/Linux 12 (bookworm)",
-		"cpu=16 memory=64Gi hugepages-2Mi=4Gi ephemeral-storage=400Gi pods=110", "cpu=15 memory=57868Mi ephemeral-storage=380Gi",
-	}, "cpu=6100m memory=65100Mi",
-		workload{"data/postgres-0", "cpu=8 memory=48Gi hugepages-2Mi=4Gi", "hugepages-2Mi=4Gi", "cpu=5700m memory=60Gi"})
-	node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionTrue})
+	node := c.addNode(
+		"database-1",
+		machine{
+			version:     "v1.34.1",
+			image:       "Debian GNU/Linux 12 (bookworm)",
+			capacity:    "cpu=16 memory=64Gi hugepages-2Mi=4Gi ephemeral-storage=400Gi pods=110",
+			allocatable: "cpu=15 memory=57868Mi ephemeral-storage=380Gi",
+		},
+		"cpu=6100m memory=65100Mi",
+		workload{
+			"data/postgres-0",
+			"cpu=8 memory=48Gi hugepages-2Mi=4Gi",
+			"hugepages-2Mi=4Gi",
+			"cpu=5700m memory=60Gi",
+		},
+	)
+	pressure := corev1.NodeCondition{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionTrue}
+	node.Status.Conditions = append(node.Status.Conditions, pressure)
 	node.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeMemoryPressure, Effect: corev1.TaintEffectNoSchedule}}
 	kubelet := &kube.KubeletConfigz{Config: reservation.KubeletConfig{
 		KubeReserved: fixture.Pairs("cpu=500m memory=2Gi"), SystemReserved: fixture.Pairs("cpu=500m memory=1Gi"),
