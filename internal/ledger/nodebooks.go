@@ -31,7 +31,7 @@ type NodeBooks struct {
 
 var meteredResources = [...]amount.Resource{amount.CPU, amount.Memory}
 
-// podKnowledge is how much can be said of the pods on every node.
+// podKnowledge says whether the cluster's pods are listed, and whether any of them has a reading.
 type podKnowledge struct{ listed, metered bool }
 
 func (l *Ledger) nodeBooks(n *nodeEntry, pods podKnowledge) *NodeBooks {
@@ -42,7 +42,12 @@ func (l *Ledger) nodeBooks(n *nodeEntry, pods podKnowledge) *NodeBooks {
 		n.explanation = new(reservation.Explain(n.node.reservationInput(),
 			reservation.Options{Provider: l.rules.Provider, Policy: l.rules.Pools[n.pool].Policy, Kubelet: n.kubelet}))
 	}
-	books := &NodeBooks{Node: n.node, Pool: n.pool, Reservation: n.explanation, autoscaled: autoscaledByLabels(n.node.Labels)}
+	books := &NodeBooks{
+		Node:        n.node,
+		Pool:        n.pool,
+		Reservation: n.explanation,
+		autoscaled:  autoscaledByLabels(n.node.Labels),
+	}
 	books.LowestPriority = n.lowestPriority()
 	totals := &tally{}
 	if pods.listed {
@@ -66,7 +71,8 @@ func (l *Ledger) nodeBooks(n *nodeEntry, pods podKnowledge) *NodeBooks {
 	books.Overages = overagesOf(books.Accounts)
 	books.PodsReported, books.PodsExpected = totals.reported, totals.expected
 	for i, resource := range meteredResources {
-		books.reportedUsage[i], books.reportedRequests[i] = totals.reportedUsage(resource), totals.line(resource).reportedRequests.Value()
+		books.reportedUsage[i] = totals.reportedUsage(resource)
+		books.reportedRequests[i] = totals.line(resource).reportedRequests.Value()
 	}
 	if memory := books.Accounts.Of(amount.Memory); memory != nil && memory.Usage.Known && n.explanation.Memory.Exact {
 		books.EvictionHeadroom = amount.Some(amount.Add(memory.Capacity-memory.Usage.Value, -memory.Parts[Eviction]))
@@ -75,8 +81,8 @@ func (l *Ledger) nodeBooks(n *nodeEntry, pods podKnowledge) *NodeBooks {
 	return books
 }
 
-// split is the reservation package's account of a resource. It has none for devices.
-func split(explanation *reservation.Explanation, a *Account) reservation.Account {
+// reservationOf is the reservation package's account of a resource. It has none for devices.
+func reservationOf(explanation *reservation.Explanation, a *Account) reservation.Account {
 	switch a.Resource {
 	case amount.CPU:
 		return explanation.CPU
@@ -91,15 +97,21 @@ func split(explanation *reservation.Explanation, a *Account) reservation.Account
 func (n *nodeEntry) fillSize(a *Account) {
 	for _, size := range n.node.resources {
 		if size.resource == a.Resource {
-			a.Size = Size{size.capacity, size.allocatable}
+			a.Size = Size{Capacity: size.capacity, Allocatable: size.allocatable}
 		}
 	}
 	if a.Resource == amount.Pods {
 		return
 	}
 	a.Reserved = amount.Some(a.Capacity - a.Allocatable)
-	parts := split(n.explanation, a)
-	a.Parts = [...]int64{Kube: parts.Kube, System: parts.System, Eviction: parts.Eviction, HugePages: parts.HugePages, Unexplained: parts.Unexplained}
+	parts := reservationOf(n.explanation, a)
+	a.Parts = [...]int64{
+		Kube:        parts.Kube,
+		System:      parts.System,
+		Eviction:    parts.Eviction,
+		HugePages:   parts.HugePages,
+		Unexplained: parts.Unexplained,
+	}
 	if parts.ExpectedKnown && a.Resource.IsMetered() {
 		a.Expected, a.Drift = amount.Some(parts.Expected), amount.Some(parts.Drift())
 	}
@@ -138,7 +150,7 @@ func (n *nodeEntry) fillUsage(a *Account, pods podKnowledge) {
 	// The two are sampled at different moments, so the pods can seem to use more than the node.
 	a.SystemUsage = amount.Some(max(a.Usage.Value-a.PodUsage.Value, 0))
 	a.SystemShare = max(amount.Add(a.Reserved.Value, -a.Parts[HugePages]), 0)
-	if split(n.explanation, a).Exact {
+	if reservationOf(n.explanation, a).Exact {
 		a.SystemShare = amount.Add(a.Parts[Kube], a.Parts[System])
 	}
 }

@@ -28,7 +28,8 @@ func overagesOf(accounts Accounts) []Overage {
 	for i := range accounts {
 		account := &accounts[i]
 		for _, measure := range Measures() {
-			if figure := account.Amount(measure); figure.Known && figure.Value > account.Allocatable {
+			figure := account.Amount(measure)
+			if figure.Known && figure.Value > account.Allocatable {
 				overages = append(overages, Overage{account.Resource, measure, account.reason(measure)})
 			}
 		}

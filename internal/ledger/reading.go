@@ -36,7 +36,11 @@ func NodeReading(metrics *metricsv1beta1.NodeMetrics) (Reading, error) {
 
 // PodReading sums a pod's containers. It refuses a negative or incomplete reading.
 func PodReading(metrics *metricsv1beta1.PodMetrics) (Reading, error) {
-	reading := Reading{Namespace: metrics.Namespace, Name: metrics.Name, sample: sample{At: kube.UnixSeconds(metrics.Timestamp)}}
+	reading := Reading{
+		Namespace: metrics.Namespace,
+		Name:      metrics.Name,
+		sample:    sample{At: kube.UnixSeconds(metrics.Timestamp)},
+	}
 	containers := metrics.Containers
 	if len(containers) == 0 {
 		containers = make([]metricsv1beta1.ContainerMetrics, 1)
@@ -49,29 +53,30 @@ func PodReading(metrics *metricsv1beta1.PodMetrics) (Reading, error) {
 	return reading, nil
 }
 
-func (host *sample) add(usage corev1.ResourceList) error {
+func (s *sample) add(usage corev1.ResourceList) error {
 	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
-		switch quantity, ok := usage[name]; {
+		quantity, ok := usage[name]
+		switch {
 		case !ok:
 			return fmt.Errorf("has no %s", name)
 		case quantity.Sign() < 0:
 			return fmt.Errorf("has negative %s (%s)", name, quantity.String())
 		}
 	}
-	host.cpuNanos = amount.Add(host.cpuNanos, amount.Scaled(usage[corev1.ResourceCPU], resource.Nano))
-	host.memory = amount.Add(host.memory, amount.Memory.Of(usage[corev1.ResourceMemory]))
+	s.cpuNanos = amount.Add(s.cpuNanos, amount.Scaled(usage[corev1.ResourceCPU], resource.Nano))
+	s.memory = amount.Add(s.memory, amount.Memory.Of(usage[corev1.ResourceMemory]))
 	return nil
 }
 
 // predates reports whether the sample is of an earlier object with the same name.
-func (host sample) predates(created int64) bool { return host.At != 0 && host.At < created }
+func (s sample) predates(created int64) bool { return s.At != 0 && s.At < created }
 
-func (host sample) usage(resource amount.Resource, reported bool) amount.Optional {
+func (s sample) usage(resource amount.Resource, reported bool) amount.Optional {
 	switch {
 	case reported && resource == amount.CPU:
-		return amount.Some(amount.Millicores(host.cpuNanos))
+		return amount.Some(amount.Millicores(s.cpuNanos))
 	case reported && resource == amount.Memory:
-		return amount.Some(host.memory)
+		return amount.Some(s.memory)
 	}
 	return amount.Optional{}
 }
@@ -83,7 +88,8 @@ func (l *Ledger) ReplaceNodeReadings(readings []Reading) {
 		host.metered, host.books = false, nil
 	}
 	for _, reading := range readings {
-		if host := l.nodes[reading.Name]; host != nil && host.node != nil && !reading.predates(host.node.Created) {
+		host := l.nodes[reading.Name]
+		if host != nil && host.node != nil && !reading.predates(host.node.Created) {
 			host.sample, host.metered = reading.sample, true
 			l.oldestSample = min(l.oldestSample, reading.At)
 		}
@@ -129,11 +135,11 @@ func (l *Ledger) ExpireReadings(cutoff time.Time) {
 		return
 	}
 	l.books, l.oldestSample = nil, math.MaxInt64
-	expired := func(host sample) bool {
-		if host.At >= cutoff.Unix() {
-			l.oldestSample = min(l.oldestSample, host.At)
+	expired := func(s sample) bool {
+		if s.At >= cutoff.Unix() {
+			l.oldestSample = min(l.oldestSample, s.At)
 		}
-		return host.At < cutoff.Unix()
+		return s.At < cutoff.Unix()
 	}
 	for _, host := range l.nodes {
 		if host.metered && expired(host.sample) {

@@ -22,7 +22,7 @@ func (n *NodeBooks) Remedy(a *Account) (remedy Remedy, needed bool) {
 		step = 10
 	}
 	remedy.Increase = amount.Add(excess, (step-excess%step)%step)
-	if split(n.Reservation, a).Exact {
+	if reservationOf(n.Reservation, a).Exact {
 		remedy.SystemReserved = amount.Some(amount.Add(a.Parts[System], remedy.Increase))
 	}
 	remedy.Allocatable = max(a.Allocatable-remedy.Increase, 0)
