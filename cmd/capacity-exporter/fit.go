@@ -120,7 +120,8 @@ func (f *fitFlags) question(ctx context.Context, env environment, configuration 
 
 // inFlagTerms words a fault in the question with the names of the flags.
 func inFlagTerms(err error) error {
-	const forms = "sizes (--cpu, --memory, --resource), -f MANIFEST, --pod NAMESPACE/NAME, --class POOL/CLASS or --user NAME"
+	const forms = "sizes (--cpu, --memory, --resource), -f MANIFEST, --pod NAMESPACE/NAME, " +
+		"--class POOL/CLASS or --user NAME"
 	_, ofParam := errors.AsType[*fit.ParamError](err)
 	switch {
 	case errors.Is(err, fit.ErrNoForm):

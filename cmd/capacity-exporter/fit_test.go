@@ -91,7 +91,10 @@ func TestFitAsJSON(t *testing.T) {
 		Default             bool
 		Fits                int
 	}
-	menu := decodeAs[struct{ Classes []choice }](t, runProgram(t, "", "fit --user stranger -o json --from-file "+fitCluster+fitConfig).ok(t))
+	menu := decodeAs[struct{ Classes []choice }](
+		t,
+		runProgram(t, "", "fit --user stranger -o json --from-file "+fitCluster+fitConfig).ok(t),
+	)
 	if diff := cmp.Diff([]choice{{"open", "small", true, 4}, {"open", "huge", false, 0}}, menu.Classes); diff != "" {
 		t.Error(diff)
 	}
@@ -145,8 +148,13 @@ func TestFitExits2WithTheCause(t *testing.T) {
 		"-f " + tempFile(t, "cut.yaml", "a: ["): "cut.yaml: ",
 		"--replicas 2 -f " + fitChart:           "this has 2, each with its own count",
 	} {
-		got := runProgram(t, podManifest("", "containers: [{resources: {requests: {cpu: one}}}]"), "fit --from-file "+fitCluster+fitConfig+args)
-		if got.code != 2 || got.stdout != "" || strings.Count(got.stderr, "error: ") != 1 || !strings.Contains(got.stderr, cause) {
+		got := runProgram(
+			t,
+			podManifest("", "containers: [{resources: {requests: {cpu: one}}}]"),
+			"fit --from-file "+fitCluster+fitConfig+args,
+		)
+		if got.code != 2 || got.stdout != "" || strings.Count(got.stderr, "error: ") != 1 ||
+			!strings.Contains(got.stderr, cause) {
 			t.Errorf("%q: got %+v, want %q", args, got, cause)
 		}
 	}

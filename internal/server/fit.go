@@ -26,7 +26,11 @@ var fitParameters = []string{"cpu", "memory", "resource", "class", "namespace", 
 func newFitHandler(view func() *state.View) http.Handler {
 	if view == nil {
 		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			writeError(w, http.StatusNotFound, errors.New("this route is off: start the exporter with --web.enable-fit"))
+			writeError(
+				w,
+				http.StatusNotFound,
+				errors.New("this route is off: start the exporter with --web.enable-fit"),
+			)
 		})
 	}
 	return limitConcurrency(maxFitRequests, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -85,7 +89,11 @@ func parseFitQuery(rawQuery string) (url.Values, error) {
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		switch {
 		case !slices.Contains(fitParameters, name):
-			return nil, fmt.Errorf("unknown parameter %q; the parameters are %s", name, strings.Join(fitParameters, ", "))
+			return nil, fmt.Errorf(
+				"unknown parameter %q; the parameters are %s",
+				name,
+				strings.Join(fitParameters, ", "),
+			)
 		case len(query[name]) > 1 && name != "resource":
 			return nil, fmt.Errorf("%s is given twice", name)
 		case query.Get(name) == "":

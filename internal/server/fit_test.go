@@ -39,7 +39,11 @@ func askFit(t *testing.T, route http.Handler, query string) string {
 		Fits, Wanted              int64
 		LimitedBy, Verdict, Error string
 	}
-	if err := json.Unmarshal(response.Body.Bytes(), &body); err != nil || response.Header().Get("Content-Type") != "application/json" {
+	if err := json.Unmarshal(
+		response.Body.Bytes(),
+		&body,
+	); err != nil ||
+		response.Header().Get("Content-Type") != "application/json" {
 		t.Fatalf("%q: %v, %v in %s", query, err, response.Header(), response.Body)
 	}
 	if body.Error != "" {

@@ -25,7 +25,8 @@ func (r *Result) applyPriority(p *Policies) {
 	spec := &r.Pod.Spec
 	var chosen *schedulingv1.PriorityClass
 	for _, class := range p.PriorityClasses {
-		if class.Name == spec.PriorityClassName || spec.PriorityClassName == "" && class.GlobalDefault && (chosen == nil || class.Value < chosen.Value) {
+		if class.Name == spec.PriorityClassName ||
+			spec.PriorityClassName == "" && class.GlobalDefault && (chosen == nil || class.Value < chosen.Value) {
 			chosen = class
 		}
 	}
@@ -36,7 +37,8 @@ func (r *Result) applyPriority(p *Policies) {
 		if spec.PriorityClassName == "" {
 			r.Changes = append(r.Changes, "PriorityClass "+chosen.Name+" is the cluster's default")
 		}
-		spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = chosen.Name, &chosen.Value, chosen.PreemptionPolicy
+		spec.PriorityClassName, spec.Priority = chosen.Name, &chosen.Value
+		spec.PreemptionPolicy = chosen.PreemptionPolicy
 	case spec.PriorityClassName != "" && p.AllPriorityClasses:
 		r.refuse(ByPriorityClass, "there is no PriorityClass "+spec.PriorityClassName)
 	}
@@ -51,14 +53,15 @@ func (r *Result) applyRuntime(p *Policies) {
 		return
 	}
 	name := *spec.RuntimeClassName
-	switch at := slices.IndexFunc(p.RuntimeClasses, func(class *nodev1.RuntimeClass) bool { return class.Name == name }); {
+	at := slices.IndexFunc(p.RuntimeClasses, func(class *nodev1.RuntimeClass) bool { return class.Name == name })
+	switch {
 	case at >= 0:
 		r.addOverhead(p.RuntimeClasses[at])
 		r.addScheduling(p.RuntimeClasses[at])
 	case p.AllRuntimeClasses:
 		r.refuse(ByRuntimeClass, "there is no RuntimeClass "+name)
 	default:
-		r.Doubts = append(r.Doubts, "RuntimeClass "+name+", which was not read")
+		r.Unmodelled = append(r.Unmodelled, "RuntimeClass "+name+", which was not read")
 	}
 }
 
@@ -70,8 +73,12 @@ func (r *Result) addOverhead(class *nodev1.RuntimeClass) {
 	if own := r.Pod.Spec.Overhead; len(own) > 0 && describe(own) != describe(overhead) {
 		r.refuse(ByRuntimeClass, "the pod's overhead is not that of RuntimeClass "+class.Name)
 	}
-	if r.Pod.Spec.Overhead = overhead; len(overhead) > 0 {
-		r.Changes = append(r.Changes, fmt.Sprintf("RuntimeClass %s adds an overhead of %s", class.Name, describe(overhead)))
+	r.Pod.Spec.Overhead = overhead
+	if len(overhead) > 0 {
+		r.Changes = append(
+			r.Changes,
+			fmt.Sprintf("RuntimeClass %s adds an overhead of %s", class.Name, describe(overhead)),
+		)
 	}
 }
 
@@ -84,7 +91,10 @@ func (r *Result) addScheduling(class *nodev1.RuntimeClass) {
 	for _, key := range slices.Sorted(maps.Keys(class.Scheduling.NodeSelector)) {
 		value := class.Scheduling.NodeSelector[key]
 		if own, set := selector[key]; set && own != value {
-			r.refuse(ByRuntimeClass, fmt.Sprintf("the pod selects %s=%s, and RuntimeClass %s selects %s", key, own, class.Name, value))
+			r.refuse(
+				ByRuntimeClass,
+				fmt.Sprintf("the pod selects %s=%s, and RuntimeClass %s selects %s", key, own, class.Name, value),
+			)
 		}
 		selector[key] = value
 	}

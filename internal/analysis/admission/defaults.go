@@ -23,7 +23,10 @@ func setDefaults(pod *corev1.Pod) {
 	if whole := pod.Spec.Resources; whole != nil && len(whole.Limits) > 0 {
 		roundUp(whole)
 		total := podresource.AggregateContainerRequests(pod, podresource.PodResourcesOptions{})
-		maps.DeleteFunc(total, func(name corev1.ResourceName, _ resource.Quantity) bool { return !amount.Named(name).IsMetered() })
+		maps.DeleteFunc(
+			total,
+			func(name corev1.ResourceName, _ resource.Quantity) bool { return !amount.Named(name).IsMetered() },
+		)
 		fill(&whole.Requests, total)
 		fill(&whole.Requests, whole.Limits)
 	}
@@ -32,7 +35,10 @@ func setDefaults(pod *corev1.Pod) {
 		if !slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
 			return (t.Key == key || t.Key == "") && (t.Effect == corev1.TaintEffectNoExecute || t.Effect == "")
 		}) {
-			pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
+			pod.Spec.Tolerations = append(
+				pod.Spec.Tolerations,
+				corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
+			)
 		}
 	}
 	for _, term := range kube.PodTerms(pod.Spec.Affinity) {
@@ -41,10 +47,18 @@ func setDefaults(pod *corev1.Pod) {
 	}
 }
 
-func selectByOwnLabels(selector *metav1.LabelSelector, keys []string, operator metav1.LabelSelectorOperator, own map[string]string) {
+func selectByOwnLabels(
+	selector *metav1.LabelSelector,
+	keys []string,
+	operator metav1.LabelSelectorOperator,
+	own map[string]string,
+) {
 	for _, key := range keys {
 		if value, ok := own[key]; ok && selector != nil {
-			selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: key, Operator: operator, Values: []string{value}})
+			selector.MatchExpressions = append(
+				selector.MatchExpressions,
+				metav1.LabelSelectorRequirement{Key: key, Operator: operator, Values: []string{value}},
+			)
 		}
 	}
 }

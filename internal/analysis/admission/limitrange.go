@@ -27,7 +27,7 @@ func (r *Result) applyLimitRanges(all []*corev1.LimitRange) {
 	}
 	for _, limitRange := range ranges {
 		for _, item := range limitRange.Spec.Limits {
-			if cause := breach(item, r.Pod); cause != "" {
+			if cause := violation(item, r.Pod); cause != "" {
 				r.refuse(ByLimitRange, fmt.Sprintf("LimitRange %s: %s", limitRange.Name, cause))
 			}
 		}
@@ -63,11 +63,19 @@ func (r *Result) fillFrom(ranges []*corev1.LimitRange) {
 		apply("request", &c.Resources.Requests, requests)
 		apply("limit", &c.Resources.Limits, limits)
 	}
-	if slices.Sort(added); len(added) > 0 {
-		r.Changes = append(r.Changes, fmt.Sprintf("LimitRange %s fills in, per container: %s", namesOf(ranges), strings.Join(slices.Compact(added), ", ")))
+	slices.Sort(added)
+	if len(added) > 0 {
+		r.Changes = append(
+			r.Changes,
+			fmt.Sprintf(
+				"LimitRange %s fills in, per container: %s",
+				namesOf(ranges),
+				strings.Join(slices.Compact(added), ", "),
+			),
+		)
 	}
 	if disputed {
-		r.Doubts = append(r.Doubts, "which LimitRange's defaults win ("+namesOf(ranges)+")")
+		r.Unmodelled = append(r.Unmodelled, "which LimitRange's defaults win ("+namesOf(ranges)+")")
 	}
 }
 
@@ -102,8 +110,8 @@ func defaultsOf(limitRange *corev1.LimitRange) corev1.ResourceRequirements {
 	return defaults
 }
 
-// breach words the first of an item's bounds that a pod breaks, or is empty.
-func breach(item corev1.LimitRangeItem, pod *corev1.Pod) string {
+// violation words the first of an item's bounds that a pod breaks, or is empty.
+func violation(item corev1.LimitRangeItem, pod *corev1.Pod) string {
 	switch item.Type {
 	case corev1.LimitTypeContainer:
 		for _, c := range containers(pod) {
@@ -113,7 +121,10 @@ func breach(item corev1.LimitRangeItem, pod *corev1.Pod) string {
 		}
 	case corev1.LimitTypePod:
 		options := podresource.PodResourcesOptions{ExcludeOverhead: true}
-		total := corev1.ResourceRequirements{Requests: podresource.PodRequests(pod, options), Limits: podresource.PodLimits(pod, options)}
+		total := corev1.ResourceRequirements{
+			Requests: podresource.PodRequests(pod, options),
+			Limits:   podresource.PodLimits(pod, options),
+		}
 		if cause := outOfBounds(item, total); cause != "" {
 			return "the pod " + cause
 		}

@@ -1,6 +1,5 @@
 // Package admission does to a pod what the API server does before the scheduler
 // sees it: defaults, LimitRanges, PriorityClasses, RuntimeClasses and ResourceQuotas.
-// It is pure, and of the product it imports only amount and object.
 package admission
 
 import (
@@ -83,11 +82,11 @@ type Result struct {
 	Refusal *Refusal
 	// Changes says what policies added to the pod.
 	Changes []string
-	// Doubts names what could not be applied, and may leave room for fewer.
-	Doubts []string
+	// Unmodelled names what could not be applied, and may leave room for fewer.
+	Unmodelled []string
 }
 
-// Admit runs a copy of a pod through everything but quotas, for which there is QuotaRoom.
+// Admit runs a copy of a pod through everything but quotas, for which there is Allowances.
 // No LimitRange applies to a pod with no namespace. An error means that the pod is invalid in any cluster.
 func (p *Policies) Admit(pod *corev1.Pod) (Result, error) {
 	r := Result{Pod: pod.DeepCopy()}

@@ -25,7 +25,9 @@ func parse[T any](fields string) *T {
 
 // podWith has one container with these resources, and more fields in its spec.
 func podWith(resources, spec string) *corev1.Pod {
-	return parse[corev1.Pod]("metadata: {namespace: shop, labels: {track: canary}}, spec: {containers: [{name: main, resources: {" + resources + "}}], " + spec + "}")
+	return parse[corev1.Pod](
+		"metadata: {namespace: shop, labels: {track: canary}}, spec: {containers: [{name: main, resources: {" + resources + "}}], " + spec + "}",
+	)
 }
 
 func limits(name, item string) kube.Object {
@@ -43,7 +45,9 @@ func policiesOf(all ...kube.Object) *Policies {
 func TestAdmit(t *testing.T) {
 	container := func(item string) kube.Object { return limits("l", "type: Container, "+item) }
 	whole := func(item string) kube.Object { return limits("l", "type: Pod, "+item) }
-	kata := parse[nodev1.RuntimeClass]("metadata: {name: kata}, overhead: {podFixed: {cpu: 250m}}, scheduling: {nodeSelector: {vm: a}}")
+	kata := parse[nodev1.RuntimeClass](
+		"metadata: {name: kata}, overhead: {podFixed: {cpu: 250m}}, scheduling: {nodeSelector: {vm: a}}",
+	)
 	for name, c := range map[string]struct {
 		policy                kube.Object
 		resources, spec, want string
@@ -88,15 +92,25 @@ func TestAdmit(t *testing.T) {
 }
 
 func TestRivalLimitRangesGiveTheSmallestDefaultAndADoubt(t *testing.T) {
-	result, _ := policiesOf(limits("a", "type: Container, default: {cpu: 2}"), limits("b", "type: Container, default: {cpu: 1}")).Admit(podWith("", ""))
-	if got := describe(result.Pod.Spec.Containers[0].Resources.Requests); got != "cpu 1" || fmt.Sprint(result.Doubts) != "[which LimitRange's defaults win (a and b)]" {
-		t.Errorf("got %s, %q", got, result.Doubts)
+	result, _ := policiesOf(
+		limits("a", "type: Container, default: {cpu: 2}"),
+		limits("b", "type: Container, default: {cpu: 1}"),
+	).Admit(podWith("", ""))
+	if got := describe(
+		result.Pod.Spec.Containers[0].Resources.Requests,
+	); got != "cpu 1" ||
+		fmt.Sprint(result.Unmodelled) != "[which LimitRange's defaults win (a and b)]" {
+		t.Errorf("got %s, %q", got, result.Unmodelled)
 	}
 }
 
 func TestPriority(t *testing.T) {
 	class := parse[schedulingv1.PriorityClass]
-	p := policiesOf(class("metadata: {name: a}, value: 7, globalDefault: true"), class("metadata: {name: b}, value: 5, globalDefault: true"), class("metadata: {name: gold}, value: 9"))
+	p := policiesOf(
+		class("metadata: {name: a}, value: 7, globalDefault: true"),
+		class("metadata: {name: b}, value: 5, globalDefault: true"),
+		class("metadata: {name: gold}, value: 9"),
+	)
 	for given, want := range map[string]string{`""`: "b 5", "gold": "gold 9", "system-node-critical": "system-node-critical 2000001000"} {
 		result, _ := p.Admit(podWith("", "priorityClassName: "+given))
 		if got := fmt.Sprint(result.Pod.Spec.PriorityClassName, " ", *result.Pod.Spec.Priority); got != want {

@@ -27,25 +27,16 @@ type Allowance struct {
 	Uncounted bool
 }
 
-// QuotaRoom is the tightest allowance for an admitted pod. It is not limited if no quota binds the pod.
-func QuotaRoom(pod *corev1.Pod, quotas []*corev1.ResourceQuota) (tightest Allowance, limited bool) {
-	all := Allowances(pod, quotas)
-	if len(all) == 0 {
-		return Allowance{Pods: math.MaxInt64}, false
-	}
-	return all[0], true
-}
-
 // Allowances has an entry for each quota that binds an admitted pod, the tightest first.
 func Allowances(pod *corev1.Pod, quotas []*corev1.ResourceQuota) []Allowance {
 	var all []Allowance
 	var cost corev1.ResourceList
 	for _, quota := range quotas {
-		if !Covers(quota, pod) {
+		if !covers(quota, pod) {
 			continue
 		}
 		if cost == nil {
-			cost = Cost(pod)
+			cost = podUsage(pod)
 		}
 		if allowance := allowanceOf(quota, pod, cost); allowance.Resource != "" {
 			all = append(all, allowance)
@@ -57,9 +48,9 @@ func Allowances(pod *corev1.Pod, quotas []*corev1.ResourceQuota) []Allowance {
 
 // Charge returns the quotas as they would be with count more of a pod. It changes none of them.
 func Charge(quotas []*corev1.ResourceQuota, pod *corev1.Pod, count int64) []*corev1.ResourceQuota {
-	charged, cost := slices.Clone(quotas), Cost(pod)
+	charged, cost := slices.Clone(quotas), podUsage(pod)
 	for i, quota := range quotas {
-		if !Covers(quota, pod) {
+		if !covers(quota, pod) {
 			continue
 		}
 		charged[i] = quota.DeepCopy()
@@ -102,7 +93,11 @@ func allowanceOf(quota *corev1.ResourceQuota, pod *corev1.Pod, cost corev1.Resou
 			tighten(0, name, fmt.Sprintf("its use of %s has not been counted yet", name))
 		case each.Sign() > 0:
 			allowance.Uncounted = allowance.Uncounted || !counted
-			tighten(times(limit, used, each), name, fmt.Sprintf("%s: %s of %s used, and each takes %s", name, &used, &limit, &each))
+			tighten(
+				times(limit, used, each),
+				name,
+				fmt.Sprintf("%s: %s of %s used, and each takes %s", name, &used, &limit, &each),
+			)
 		}
 	}
 	return allowance
@@ -131,8 +126,8 @@ const (
 	countOfPods    = "count/pods"
 )
 
-// Cost is what one pod adds to a quota, under every name that a quota may use.
-func Cost(pod *corev1.Pod) corev1.ResourceList {
+// podUsage is what one pod adds to a quota, under every name that a quota may use.
+func podUsage(pod *corev1.Pod) corev1.ResourceList {
 	one := *resource.NewQuantity(1, resource.DecimalSI)
 	cost := corev1.ResourceList{corev1.ResourcePods: one, countOfPods: one}
 	// The helpers add overhead into the pod's own quantities, so each gets a copy.

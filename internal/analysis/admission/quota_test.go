@@ -12,7 +12,8 @@ import (
 
 func quotaOf(hard, used string) []*corev1.ResourceQuota {
 	quota := parse[corev1.ResourceQuota]("metadata: {namespace: shop, name: q}")
-	if quota.Spec.Hard = fixture.Resources(hard); used != "" {
+	quota.Spec.Hard = fixture.Resources(hard)
+	if used != "" {
 		quota.Status = corev1.ResourceQuotaStatus{Hard: quota.Spec.Hard, Used: fixture.Resources(used)}
 	}
 	return []*corev1.ResourceQuota{quota}
@@ -34,7 +35,7 @@ func TestQuotaRoom(t *testing.T) {
 		{"from a manifest", "cpu=2", "", "4 cpu"},
 	} {
 		got := "unlimited"
-		if allowance, limited := QuotaRoom(pod, quotaOf(c.hard, c.used)); limited {
+		if allowance, limited := tightest(pod, quotaOf(c.hard, c.used)); limited {
 			got = fmt.Sprint(allowance.Pods, " ", allowance.Resource)
 		}
 		if got != c.want {
@@ -47,7 +48,10 @@ func TestScopes(t *testing.T) {
 	pods := []*corev1.Pod{
 		podWith("limits: {nvidia.com/gpu: 1}", ""),
 		podWith("requests: {cpu: 1}", "activeDeadlineSeconds: 9, priorityClassName: gold"),
-		podWith("", "resources: {limits: {memory: 1}}, priorityClassName: tin, affinity: {podAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{podAffinityTerm: {namespaces: [db]}}]}}"),
+		podWith(
+			"",
+			"resources: {limits: {memory: 1}}, priorityClassName: tin, affinity: {podAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{podAffinityTerm: {namespaces: [db]}}]}}",
+		),
 	}
 	byClass := func(rest string) string {
 		return "scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: " + rest + "}]}"
@@ -59,7 +63,7 @@ func TestScopes(t *testing.T) {
 	} {
 		got := ""
 		for i, pod := range pods {
-			if Covers(parse[corev1.ResourceQuota]("metadata: {namespace: shop}, spec: {"+spec+"}"), pod) {
+			if covers(parse[corev1.ResourceQuota]("metadata: {namespace: shop}, spec: {"+spec+"}"), pod) {
 				got += fmt.Sprint(i)
 			}
 		}
@@ -67,14 +71,18 @@ func TestScopes(t *testing.T) {
 			t.Errorf("%s covers the pods %q, want %q", spec, got, want)
 		}
 	}
-	if Covers(parse[corev1.ResourceQuota]("metadata: {namespace: db}"), pods[0]) {
+	if covers(parse[corev1.ResourceQuota]("metadata: {namespace: db}"), pods[0]) {
 		t.Error("a quota covers another namespace")
 	}
 }
 
 func TestANewLimitKeepsTheQuotasUse(t *testing.T) {
 	p := policiesOf(quotaOf("cpu=2", "cpu=2")[0], quotaOf("cpu=5", "")[0])
-	if allowance, _ := QuotaRoom(podWith("requests: {cpu: 1}", ""), p.Quotas); allowance.Pods != 3 || allowance.Uncounted {
+	if allowance, _ := tightest(
+		podWith("requests: {cpu: 1}", ""),
+		p.Quotas,
+	); allowance.Pods != 3 ||
+		allowance.Uncounted {
 		t.Errorf("got %+v", allowance)
 	}
 }
@@ -85,12 +93,26 @@ func TestChargingTakesAsManyFromTheRoom(t *testing.T) {
 		// The largest are beyond a float's exact integers.
 		scale := int64(1) << random.IntN(60)
 		hard, used, each := random.Int64N(8*scale), random.Int64N(2*scale), 1+random.Int64N(scale)
-		quotas, pod := quotaOf(fmt.Sprint("memory=", hard), fmt.Sprint("memory=", used)), podWith(fmt.Sprintf("requests: {memory: '%d'}", each), "")
+		quotas, pod := quotaOf(
+			fmt.Sprint("memory=", hard),
+			fmt.Sprint("memory=", used),
+		), podWith(
+			fmt.Sprintf("requests: {memory: '%d'}", each),
+			"",
+		)
 		room := max(hard-used, 0) / each
 		count := random.Int64N(room + 1)
-		after, _ := QuotaRoom(pod, Charge(quotas, pod, count))
-		if before, _ := QuotaRoom(pod, quotas); before.Pods != room || after.Pods != room-count {
+		after, _ := tightest(pod, Charge(quotas, pod, count))
+		if before, _ := tightest(pod, quotas); before.Pods != room || after.Pods != room-count {
 			t.Errorf("(%d - %d) / %d is %d, and %d after %d more", hard, used, each, before.Pods, after.Pods, count)
 		}
 	}
+}
+
+func tightest(pod *corev1.Pod, quotas []*corev1.ResourceQuota) (allowance Allowance, limited bool) {
+	all := Allowances(pod, quotas)
+	if len(all) == 0 {
+		return Allowance{}, false
+	}
+	return all[0], true
 }

@@ -9,18 +9,25 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
-// Covers reports whether a pod is in a quota's namespace and in all of its scopes.
-func Covers(quota *corev1.ResourceQuota, pod *corev1.Pod) bool {
+// covers reports whether a pod is in a quota's namespace and in all of its scopes.
+func covers(quota *corev1.ResourceQuota, pod *corev1.Pod) bool {
 	if quota.Namespace != pod.Namespace {
 		return false
 	}
 	for _, scope := range quota.Spec.Scopes {
-		if !inScope(pod, corev1.ScopedResourceSelectorRequirement{ScopeName: scope, Operator: corev1.ScopeSelectorOpExists}) {
+		if !inScope(
+			pod,
+			corev1.ScopedResourceSelectorRequirement{ScopeName: scope, Operator: corev1.ScopeSelectorOpExists},
+		) {
 			return false
 		}
 	}
 	selector := quota.Spec.ScopeSelector
-	return selector == nil || !slices.ContainsFunc(selector.MatchExpressions, func(scope corev1.ScopedResourceSelectorRequirement) bool { return !inScope(pod, scope) })
+	return selector == nil ||
+		!slices.ContainsFunc(
+			selector.MatchExpressions,
+			func(scope corev1.ScopedResourceSelectorRequirement) bool { return !inScope(pod, scope) },
+		)
 }
 
 // SelectsByPriorityClass reports whether a pod's PriorityClass decides if a quota covers it.
@@ -68,9 +75,12 @@ func selectsClass(scope corev1.ScopedResourceSelectorRequirement, class string) 
 
 func isBestEffort(pod *corev1.Pod) bool {
 	asks := func(resources *corev1.ResourceRequirements) bool {
-		return slices.ContainsFunc([]corev1.ResourceList{resources.Requests, resources.Limits}, func(list corev1.ResourceList) bool {
-			return list.Cpu().Sign() > 0 || list.Memory().Sign() > 0
-		})
+		return slices.ContainsFunc(
+			[]corev1.ResourceList{resources.Requests, resources.Limits},
+			func(list corev1.ResourceList) bool {
+				return list.Cpu().Sign() > 0 || list.Memory().Sign() > 0
+			},
+		)
 	}
 	if podresource.IsPodLevelResourcesSet(pod) {
 		return !asks(pod.Spec.Resources)

@@ -14,7 +14,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
-// validate applies those of the API server's rules whose breach would make an answer meaningless.
+// validate applies those of the API server's rules whose violation would make an answer meaningless.
 func validate(pod *corev1.Pod) error {
 	if len(pod.Spec.Containers) == 0 {
 		return errors.New("has no containers")
@@ -40,8 +40,19 @@ func validate(pod *corev1.Pod) error {
 
 // ValidateToleration refuses a toleration that the API server would.
 func ValidateToleration(t corev1.Toleration) error {
-	operators := []corev1.TolerationOperator{"", corev1.TolerationOpEqual, corev1.TolerationOpExists, corev1.TolerationOpLt, corev1.TolerationOpGt}
-	effects := []corev1.TaintEffect{"", corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
+	operators := []corev1.TolerationOperator{
+		"",
+		corev1.TolerationOpEqual,
+		corev1.TolerationOpExists,
+		corev1.TolerationOpLt,
+		corev1.TolerationOpGt,
+	}
+	effects := []corev1.TaintEffect{
+		"",
+		corev1.TaintEffectNoSchedule,
+		corev1.TaintEffectPreferNoSchedule,
+		corev1.TaintEffectNoExecute,
+	}
 	switch {
 	case !slices.Contains(operators, t.Operator):
 		return fmt.Errorf("the operator %q is not Equal or Exists", t.Operator)
@@ -61,7 +72,10 @@ func ValidateRequest(name corev1.ResourceName, request resource.Quantity) error 
 	switch r := amount.Named(name); {
 	case len(validation.IsQualifiedName(string(name))) > 0,
 		!strings.Contains(string(name), "/") && !r.IsMetered() && r != amount.EphemeralStorage && !r.IsHugePages():
-		return fmt.Errorf("%q is not a resource such as cpu, memory, ephemeral-storage, hugepages-2Mi or nvidia.com/gpu", name)
+		return fmt.Errorf(
+			"%q is not a resource such as cpu, memory, ephemeral-storage, hugepages-2Mi or nvidia.com/gpu",
+			name,
+		)
 	case request.Sign() < 0:
 		return fmt.Errorf("%s: %s is negative", name, &request)
 	case isExtended(name) && !whole.RoundUp(0):

@@ -77,19 +77,22 @@ type NodeAnswer struct {
 	Unsuited bool `json:"-"`
 }
 
-// setback is all that keeps one workload's pod off a node.
-type setback struct {
-	workload  string
-	obstacles []obstacle
+// workloadFailures is all that keeps one workload's pod off a node.
+type workloadFailures struct {
+	workload string
+	failures []filterFailure
 }
 
 // block says once what stops every workload, and names the workload with the rest.
-func (n *NodeAnswer) block(setbacks ...setback) {
-	n.Unsuited = len(setbacks) > 0
-	for _, s := range setbacks {
-		n.Unsuited = n.Unsuited && slices.ContainsFunc(s.obstacles, obstacle.isOfMachine)
-		for _, o := range s.obstacles {
-			if slices.ContainsFunc(setbacks, func(other setback) bool { return !slices.Contains(other.obstacles, o) }) {
+func (n *NodeAnswer) block(workloads ...workloadFailures) {
+	n.Unsuited = len(workloads) > 0
+	for _, s := range workloads {
+		n.Unsuited = n.Unsuited && slices.ContainsFunc(s.failures, filterFailure.isUnresolvable)
+		for _, o := range s.failures {
+			if slices.ContainsFunc(
+				workloads,
+				func(other workloadFailures) bool { return !slices.Contains(other.failures, o) },
+			) {
 				o.detail += " for " + s.workload
 			}
 			n.BlockedBy, n.Details = appendNew(n.BlockedBy, o.reason), appendNew(n.Details, o.detail)

@@ -16,13 +16,13 @@ import (
 // candidate is a workload that has been through admission, and compared with the cluster as it stands.
 type candidate struct {
 	Workload
-	*Shape
-	admitted admission.Result
-	self     *neighbour
-	doubts   []string
+	*podShape
+	admitted   admission.Result
+	self       *podInfo
+	unmodelled []string
 
-	// barred holds, for each node, what is wrong with the node itself, and crowded what is with its pods.
-	barred, crowded [][]obstacle
+	// For each node, nodeFailures has the filters that it fails, and podConflicts the pods that are in the way.
+	nodeFailures, podConflicts [][]filterFailure
 	// allowed is how many may be created, and quotas why.
 	allowed int64
 	quotas  []admission.Allowance
@@ -31,33 +31,36 @@ type candidate struct {
 func newCandidate(workload Workload, policies *admission.Policies) (c *candidate, err error) {
 	c = &candidate{Workload: workload, admitted: admission.Result{Pod: workload.Pod}}
 	if !workload.Pending {
-		if c.admitted, err = policies.Admit(workload.Pod); err != nil {
+		c.admitted, err = policies.Admit(workload.Pod)
+		if err != nil {
 			return nil, err
 		}
 	}
 	pod := c.admitted.Pod
-	if c.Shape, err = NewShape(pod); err != nil {
+	c.podShape, err = newPodShape(pod)
+	if err != nil {
 		return nil, err
 	}
 	c.exists = workload.Pending
-	if c.self, err = neighbourOf(kube.FactsOf(pod)); err != nil {
+	c.self, err = newPodInfo(kube.FactsOf(pod))
+	if err != nil {
 		return nil, err
 	}
-	c.doubts = slices.Concat(c.admitted.Doubts, unmodelled(&pod.Spec))
-	for i := range c.self.avoids {
-		c.doubt(c.self.avoids[i].doubt())
+	c.unmodelled = slices.Concat(c.admitted.Unmodelled, unmodelledConstraints(&pod.Spec))
+	for i := range c.self.antiAffinity {
+		c.addUnmodelled(c.self.antiAffinity[i].unmodelledPart())
 	}
 	return c, nil
 }
 
-func (c *candidate) doubt(what string) {
-	if what != "" && !slices.Contains(c.doubts, what) {
-		c.doubts = append(c.doubts, what)
+func (c *candidate) addUnmodelled(what string) {
+	if what != "" && !slices.Contains(c.unmodelled, what) {
+		c.unmodelled = append(c.unmodelled, what)
 	}
 }
 
-// unmodelled names a pod's hard constraints that we do not check, anti-affinity aside.
-func unmodelled(spec *corev1.PodSpec) []string {
+// unmodelledConstraints names a pod's hard constraints that we do not check, anti-affinity aside.
+func unmodelledConstraints(spec *corev1.PodSpec) []string {
 	var found []string
 	for _, spread := range spec.TopologySpreadConstraints {
 		if spread.WhenUnsatisfiable != corev1.ScheduleAnyway {
@@ -89,13 +92,13 @@ func requiresPodAffinity(spec *corev1.PodSpec) bool {
 	return a != nil && a.PodAffinity != nil && len(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
 }
 
-// surveyNodes finds what is wrong with each node itself.
-func (c *candidate) surveyNodes(m *hostMap) {
-	c.barred = make([][]obstacle, len(m.nodes))
+// filterNodes finds what is wrong with each node itself.
+func (c *candidate) filterNodes(m *hostMap) {
+	c.nodeFailures = make([][]filterFailure, len(m.nodes))
 	var usable int64
 	for i, node := range m.nodes {
-		c.barred[i] = c.barriers(node.Node)
-		if len(c.barred[i]) == 0 {
+		c.nodeFailures[i] = c.filterNode(node.Node)
+		if len(c.nodeFailures[i]) == 0 {
 			usable++
 		}
 	}
@@ -104,21 +107,26 @@ func (c *candidate) surveyNodes(m *hostMap) {
 	}
 }
 
-// surveyPods finds the pods that are in the way on each node.
-func (c *candidate) surveyPods(m *hostMap) {
-	c.crowded = make([][]obstacle, len(m.nodes))
-	heedsNominees := c.isCheckedForAffinity(m)
+// findConflicts finds the pods that are in the way on each node.
+func (c *candidate) findConflicts(m *hostMap) {
+	c.podConflicts = make([][]filterFailure, len(m.nodes))
+	checksNominated := c.isCheckedForAffinity(m)
 	for i := range m.nodes {
 		for _, at := range m.onHostOf(i) {
 			for _, pod := range m.pods[at] {
 				// A nominated pod is in the way only on the very node that it waits for.
 				if !pod.nominated || at == i && c.yieldsTo(pod.namespace, pod.name, pod.priority) {
-					c.crowded[i] = c.meet(c.crowded[i], pod, at == i, m.hasHostname[i] && (heedsNominees || !pod.nominated))
+					c.podConflicts[i] = c.appendConflicts(
+						c.podConflicts[i],
+						pod,
+						at == i,
+						m.hasHostname[i] && (checksNominated || !pod.nominated),
+					)
 				}
 			}
 		}
 		for _, pod := range m.pods[i] {
-			c.suspect(pod)
+			c.noteUnmodelledTerms(pod)
 		}
 	}
 }
@@ -126,35 +134,39 @@ func (c *candidate) surveyPods(m *hostMap) {
 // isCheckedForAffinity reports whether the scheduler runs its affinity filter for the candidate. It decides
 // from bound pods only, so a nominated pod's term does not hold unless another term sets the filter off.
 func (c *candidate) isCheckedForAffinity(m *hostMap) bool {
-	return len(c.self.avoids) > 0 || requiresPodAffinity(&c.pod.Spec) ||
+	return len(c.self.antiAffinity) > 0 || requiresPodAffinity(&c.pod.Spec) ||
 		slices.ContainsFunc(m.boundTerms, func(t *term) bool { return t.matches(c.self) })
 }
 
-// meet adds how a pod on the same host is in the way, unless another already is in that way.
-func (c *candidate) meet(found []obstacle, other *neighbour, sameNode, termsHold bool) []obstacle {
+// appendConflicts adds how a pod on the same host is in the way, unless another already is in that way.
+func (c *candidate) appendConflicts(found []filterFailure, other *podInfo, sameNode, termsHold bool) []filterFailure {
 	has := func(reason Reason) bool {
-		return slices.ContainsFunc(found, func(o obstacle) bool { return o.reason == reason })
+		return slices.ContainsFunc(found, func(o filterFailure) bool { return o.reason == reason })
 	}
-	if port := c.self.clash(other); sameNode && port != "" && !has(HostPort) {
-		found = append(found, obstacle{HostPort, "host port " + port + " is taken by " + other.String()})
+	if port := c.self.conflictingPort(other); sameNode && port != "" && !has(HostPort) {
+		found = append(
+			found,
+			filterFailure{reason: HostPort, detail: "host port " + port + " is taken by " + other.String()},
+		)
 	}
-	if termsHold && !c.skipsScheduler() && c.self.shuns(other) && !has(PodAntiAffinity) {
-		found = append(found, obstacle{PodAntiAffinity, "anti-affinity with " + other.String()})
+	if termsHold && !c.skipsScheduler() && c.self.matchesAntiAffinity(other) && !has(PodAntiAffinity) {
+		found = append(found, filterFailure{reason: PodAntiAffinity, detail: "anti-affinity with " + other.String()})
 	}
 	return found
 }
 
-// suspect notes a term of another pod that may repel the candidate in a way that we do not model.
-func (c *candidate) suspect(other *neighbour) {
-	for i := range other.avoids {
-		if t := &other.avoids[i]; t.matches(c.self) && t.topologyKey != corev1.LabelHostname || t.unsure && t.pods.Matches(c.self.labels) {
-			c.doubt("other pods' " + strings.TrimPrefix(t.doubt(), "pod "))
+// noteUnmodelledTerms notes a term of another pod that may repel the candidate in a way that we do not model.
+func (c *candidate) noteUnmodelledTerms(other *podInfo) {
+	for i := range other.antiAffinity {
+		if t := &other.antiAffinity[i]; t.matches(c.self) && t.topologyKey != corev1.LabelHostname ||
+			t.needsNamespaceLabels && t.pods.Matches(c.self.labels) {
+			c.addUnmodelled("other pods' " + strings.TrimPrefix(t.unmodelledPart(), "pod "))
 		}
 	}
 }
 
-// ration finds how many the API server would let be created, and returns the quotas after those that are wanted.
-func (c *candidate) ration(quotas []*corev1.ResourceQuota, books *ledger.Books) []*corev1.ResourceQuota {
+// applyQuotas finds how many the API server would let be created, and returns the quotas after those that are wanted.
+func (c *candidate) applyQuotas(quotas []*corev1.ResourceQuota, books *ledger.Books) []*corev1.ResourceQuota {
 	if c.admitted.Refusal != nil {
 		return quotas
 	}
@@ -165,7 +177,7 @@ func (c *candidate) ration(quotas []*corev1.ResourceQuota, books *ledger.Books) 
 			quota.Pods = amount.Add(quota.Pods, 1) // it was charged when it was created
 		}
 		if quota.Uncounted && hasPods(books, c.pod.Namespace) {
-			c.doubt("the use of ResourceQuota " + quota.Quota.Name + ", which has no status")
+			c.addUnmodelled("the use of ResourceQuota " + quota.Quota.Name + ", which has no status")
 		}
 		c.allowed = min(c.allowed, quota.Pods)
 	}

@@ -46,7 +46,7 @@ type classCount struct {
 	*candidate
 	class *resourcepool.Class
 
-	tally      Tally
+	tally      roomTally
 	bestNode   int64
 	autoscaled ledger.Autoscaled
 }
@@ -58,9 +58,9 @@ func (c *ClassCounter) Count(view *state.View) Headroom {
 		return headroom
 	}
 	counts := admitClasses(view)
-	pods, shapes := make([]*corev1.Pod, len(counts)), make([]*Shape, len(counts))
+	pods, shapes := make([]*corev1.Pod, len(counts)), make([]*podShape, len(counts))
 	for i := range counts {
-		pods[i], shapes[i] = counts[i].pod, counts[i].Shape
+		pods[i], shapes[i] = counts[i].pod, counts[i].podShape
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -70,11 +70,11 @@ func (c *ClassCounter) Count(view *state.View) Headroom {
 	if len(counts) == 0 {
 		return headroom
 	}
-	surveyClasses(view, counts)
+	findClassConflicts(view, counts)
 	c.addNodes(view.Books, counts)
 	for i := range counts {
 		// A series cannot say "at most", but a bound of 0 is exact.
-		if room := counts[i].result(); len(counts[i].doubts) == 0 || room.Fits == 0 {
+		if room := counts[i].result(); len(counts[i].unmodelled) == 0 || room.Fits == 0 {
 			headroom.Classes = append(headroom.Classes, room)
 		}
 	}
@@ -93,23 +93,26 @@ func admitClasses(view *state.View) []classCount {
 		// A checked configuration makes valid pods, so this does not fail.
 		c, err := newCandidate(q.Workloads[i], &rules.Policies)
 		if err == nil && len(rules.unreadFor(c)) == 0 {
-			c.ration(rules.Quotas, view.Books)
+			c.applyQuotas(rules.Quotas, view.Books)
 			counts = append(counts, classCount{candidate: c, class: class})
 		}
 	}
 	return counts
 }
 
-// surveyClasses finds the pods that repel a class. Its pods have no labels, so in most clusters none does.
-func surveyClasses(view *state.View, counts []classCount) {
+// findClassConflicts finds the pods that repel a class. Its pods have no labels, so in most clusters none does.
+func findClassConflicts(view *state.View, counts []classCount) {
 	selectsUnlabelled := func(t term) bool { return t.pods.Matches(labels.Set{}) }
-	repellers := neighboursOf(view, func(n *neighbour) bool { return slices.ContainsFunc(n.avoids, selectsUnlabelled) })
+	repellers := podInfosByNode(
+		view,
+		func(n *podInfo) bool { return slices.ContainsFunc(n.antiAffinity, selectsUnlabelled) },
+	)
 	if len(repellers) == 0 {
 		return
 	}
 	hosts := newHostMap(view.Books.Nodes, repellers)
 	for i := range counts {
-		counts[i].surveyPods(hosts)
+		counts[i].findConflicts(hosts)
 	}
 }
 
@@ -118,7 +121,7 @@ func (c *ClassCounter) addNodes(books *ledger.Books, counts []classCount) {
 	for _, pool := range books.Pools {
 		autoscaled[pool.Name] = pool.Autoscaled
 		for i := range counts {
-			if len(pool.Nodes) == 0 && counts[i].FitsNewNode(pool) {
+			if len(pool.Nodes) == 0 && counts[i].fitsNewNode(pool) {
 				counts[i].autoscaled = max(counts[i].autoscaled, pool.Autoscaled)
 			}
 		}
@@ -132,16 +135,16 @@ func (c *ClassCounter) addNodes(books *ledger.Books, counts []classCount) {
 }
 
 func (c *classCount) add(node int, cell *cell, grows ledger.Autoscaled) {
-	if cell.fitsTwin {
+	if cell.fitsCopy {
 		c.autoscaled = max(c.autoscaled, grows)
 	}
 	switch {
-	case cell.barred:
-		c.tally.Bar(cell.reason)
-	case c.crowded != nil && len(c.crowded[node]) > 0:
-		c.tally.Add(0, c.crowded[node][0].reason)
+	case cell.filtered:
+		c.tally.addFiltered(cell.limit.reason)
+	case c.podConflicts != nil && len(c.podConflicts[node]) > 0:
+		c.tally.add(0, roomLimit{reason: c.podConflicts[node][0].reason})
 	default:
-		c.tally.Add(cell.fits, cell.reason)
+		c.tally.add(cell.fits, cell.limit)
 		c.bestNode = max(c.bestNode, cell.fits)
 	}
 }
@@ -152,8 +155,8 @@ func (c *classCount) result() ClassRoom {
 		room.LimitedBy = Reason(refusal.By)
 		return room
 	}
-	room.Fits, room.LimitedBy = c.tally.Result(c.allowed)
-	room.FitsAfterNodeLoss = min(c.tally.Fits-c.bestNode, c.allowed)
+	room.Fits, room.LimitedBy = c.tally.result(c.allowed)
+	room.FitsAfterNodeLoss = min(c.tally.fits-c.bestNode, c.allowed)
 	switch override := c.class.Autoscaled; {
 	case room.LimitedBy == Quota:
 	case override == nil:

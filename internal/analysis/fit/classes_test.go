@@ -64,7 +64,17 @@ func (s *scene) want(what string, want ...string) {
 	s.t.Helper()
 	var got []string
 	for _, class := range s.counter.Count(s.View()).Classes {
-		got = append(got, fmt.Sprintf("%s %d/%d %s %s", class.Name, class.Fits, class.FitsAfterNodeLoss, class.LimitedBy, class.Autoscaled))
+		got = append(
+			got,
+			fmt.Sprintf(
+				"%s %d/%d %s %s",
+				class.Name,
+				class.Fits,
+				class.FitsAfterNodeLoss,
+				class.LimitedBy,
+				class.Autoscaled,
+			),
+		)
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		s.t.Errorf("%s (-want +got):\n%s", what, diff)
@@ -88,7 +98,10 @@ func TestAQuotaHoldsBeforeItIsAppliedAndTheClustersOwnAfter(t *testing.T) {
 	s.want("with one a", "any 7/3 cpu false", "a 1/1 quota false", "b 2/2 quota false")
 
 	applied := s.View().Config.ResourcePools[1].ResourceQuota()
-	applied.Status = corev1.ResourceQuotaStatus{Hard: fixture.Resources("requests.cpu=4"), Used: fixture.Resources("requests.cpu=1")}
+	applied.Status = corev1.ResourceQuotaStatus{
+		Hard: fixture.Resources("requests.cpu=4"),
+		Used: fixture.Resources("requests.cpu=1"),
+	}
 	s.put(applied)
 	s.want("applied with more", "any 7/3 cpu false", "a 3/3 quota false", "b 6/6 quota false")
 }
@@ -106,14 +119,27 @@ func TestCrumbsTaintsAndAffinities(t *testing.T) {
 - {name: gpu, cpu: 1, memory: 1Gi, gpu: 1, tolerations: [{key: gpu}]}
 - {name: intolerant, cpu: 1, memory: 1Gi, nodeAffinities: [{key: disk, values: [ssd]}, {key: gpu}]}
 - {name: wishful, cpu: 1, memory: 1Gi, nodeAffinities: [{key: absent, required: false}]}`)
-	s.want("no nodes", "wide 0/0 no_nodes false", "tall 0/0 no_nodes false", "gpu 0/0 no_nodes false", "intolerant 0/0 no_nodes false", "wishful 0/0 no_nodes false")
+	s.want(
+		"no nodes",
+		"wide 0/0 no_nodes false",
+		"tall 0/0 no_nodes false",
+		"gpu 0/0 no_nodes false",
+		"intolerant 0/0 no_nodes false",
+		"wishful 0/0 no_nodes false",
+	)
 	for _, name := range []string{"n1", "n2"} {
 		s.node(name, "disk=ssd", "cpu=4 memory=8Gi")
 		s.pod("ns/"+name, name, "cpu=2100m memory=1Gi", "")
 	}
 	s.node("g", "disk=ssd gpu=yes", "cpu=32 memory=64Gi nvidia.com/gpu=2", "gpu")
-	s.want("3.8 cores free in two crumbs",
-		"wide 0/0 cpu false", "tall 4/2 memory false", "gpu 2/0 nvidia.com/gpu false", "intolerant 0/0 node_affinity false", "wishful 2/1 cpu false")
+	s.want(
+		"3.8 cores free in two crumbs",
+		"wide 0/0 cpu false",
+		"tall 4/2 memory false",
+		"gpu 2/0 nvidia.com/gpu false",
+		"intolerant 0/0 node_affinity false",
+		"wishful 2/1 cpu false",
+	)
 }
 
 func TestAClassIsAutoscaledIfANewNodeWouldHoldIt(t *testing.T) {
@@ -128,11 +154,21 @@ func TestAClassIsAutoscaledIfANewNodeWouldHoldIt(t *testing.T) {
 	s.put(fixture.OwnedBy("DaemonSet", "d", fixture.Pod("ns/d", "k", "cpu=100m", "")))
 	s.pod("ns/k", "k", "cpu=3900m", "")
 	s.pod("ns/m", "m", "cpu=8", "")
-	s.want("full", "small 0/0 cpu true", "beside-daemons 0/0 cpu unknown", "huge 0/0 cpu false", "denied 0/0 cpu false", "promised 0/0 cpu true")
+	s.want(
+		"full",
+		"small 0/0 cpu true",
+		"beside-daemons 0/0 cpu unknown",
+		"huge 0/0 cpu false",
+		"denied 0/0 cpu false",
+		"promised 0/0 cpu true",
+	)
 }
 
 func TestAnAutoscaledPoolWithNoNodesMayHoldAnything(t *testing.T) {
-	newScene(t, "nodePools: [{name: empty, autoscaled: true}]\nclasses: [{name: huge, cpu: 999, memory: 1Gi}]").want("scaled to zero", "huge 0/0 no_nodes true")
+	newScene(
+		t,
+		"nodePools: [{name: empty, autoscaled: true}]\nclasses: [{name: huge, cpu: 999, memory: 1Gi}]",
+	).want("scaled to zero", "huge 0/0 no_nodes true")
 }
 
 func TestNoNewNodeHelpsAgainstAQuotaOrALimitRange(t *testing.T) {
@@ -152,7 +188,8 @@ func TestWhatRestsOnALostSourceIsLeftOutOrAnUpperBound(t *testing.T) {
 		s.MarkFailed(lost, errors.New("refused"))
 		s.want(lost.Name, "any 4/0 cpu false")
 		answer := s.ask("team/a")
-		if !answer.UpperBound || answer.Verdict != CannotTell || !strings.Contains(answer.Unmodelled[0], lost.Resource) {
+		if !answer.UpperBound || answer.Verdict != CannotTell ||
+			!strings.Contains(answer.Unmodelled[0], lost.Resource) {
 			t.Errorf("%s: %+v", lost.Name, answer)
 		}
 		s.MarkFailed(kube.Pod, errors.New("refused"))

@@ -12,7 +12,7 @@ import (
 // table holds how each shape stands to each node. Between two scrapes every node has
 // a new reading and many a new heartbeat, but few have changed in what the scheduler sees.
 type table struct {
-	shapes []*Shape
+	shapes []*podShape
 	// rows is in order of name, as the books' nodes are. spare is the room for the next ones.
 	rows, spare []row
 }
@@ -32,10 +32,10 @@ type line struct {
 
 type cell struct {
 	fits int64
-	// reason is what bars the shape from the node, or else what runs out first.
-	reason Reason
-	// fitsTwin is whether it would fit on a new node like this one.
-	barred, fitsTwin bool
+	// limit is what keeps the shape off the node, or else what runs out first.
+	limit roomLimit
+	// fitsCopy is whether it would fit on a new node like this one.
+	filtered, fitsCopy bool
 }
 
 // update makes these the table's nodes, and visits each with its cells.
@@ -57,7 +57,7 @@ func (t *table) update(nodes []*ledger.NodeBooks, visit func(node int, cells []c
 	t.rows, t.spare = next, t.rows
 }
 
-func (r *row) refresh(node *ledger.NodeBooks, shapes []*Shape) {
+func (r *row) refresh(node *ledger.NodeBooks, shapes []*podShape) {
 	switch {
 	case r.node == nil:
 		r.cells = make([]cell, len(shapes))
@@ -65,20 +65,27 @@ func (r *row) refresh(node *ledger.NodeBooks, shapes []*Shape) {
 	case !r.sameMachine(node):
 		alone := &ledger.PoolBooks{Nodes: []*ledger.NodeBooks{node}}
 		for i, shape := range shapes {
-			barrier := shape.Barrier(node.Node)
-			r.cells[i] = cell{reason: barrier, barred: barrier != "", fitsTwin: shape.FitsNewNode(alone)}
+			reason := shape.firstNodeFailure(node.Node)
+			r.cells[i] = cell{
+				limit:    roomLimit{reason: reason},
+				filtered: reason != "",
+				fitsCopy: shape.fitsNewNode(alone),
+			}
 		}
 		fallthrough
 	case !r.sameLoad(node):
 		for i, shape := range shapes {
-			if cell := &r.cells[i]; !cell.barred {
-				cell.fits, cell.reason = shape.Room(node)
+			if cell := &r.cells[i]; !cell.filtered {
+				cell.fits, cell.limit = shape.room(node, nil)
 			}
 		}
 		r.lines, r.nominated = slices.Grow(r.lines[:0], len(node.Accounts)), len(node.Nominated) > 0
 		for i := range node.Accounts {
 			account := &node.Accounts[i]
-			r.lines = append(r.lines, line{account.Resource, account.Allocatable, account.DaemonSets.Value, account.Requested.Value})
+			r.lines = append(
+				r.lines,
+				line{account.Resource, account.Allocatable, account.DaemonSets.Value, account.Requested.Value},
+			)
 		}
 	}
 	r.node = node.Node
@@ -90,12 +97,17 @@ func (r *row) sameMachine(node *ledger.NodeBooks) bool {
 		return false
 	}
 	for i, was := range r.lines {
-		if is := &node.Accounts[i]; was.resource != is.Resource || was.allocatable != is.Allocatable || was.daemonSets != is.DaemonSets.Value {
+		if is := &node.Accounts[i]; was.resource != is.Resource || was.allocatable != is.Allocatable ||
+			was.daemonSets != is.DaemonSets.Value {
 			return false
 		}
 	}
 	return r.node == node.Node || r.node.Cordoned == node.Cordoned && r.node.Labels.Equal(node.Labels) &&
-		slices.EqualFunc(r.node.Taints, node.Taints, func(x, y corev1.Taint) bool { return x.MatchTaint(&y) && x.Value == y.Value })
+		slices.EqualFunc(
+			r.node.Taints,
+			node.Taints,
+			func(x, y corev1.Taint) bool { return x.MatchTaint(&y) && x.Value == y.Value },
+		)
 }
 
 // sameLoad compares the row with a later state of the same machine.

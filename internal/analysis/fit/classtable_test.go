@@ -51,7 +51,9 @@ func (h *history) changeNode(name string) {
 		effect := []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule}[h.IntN(2)]
 		node.Spec.Taints = []corev1.Taint{{Key: "dedicated", Value: fmt.Sprint("v", h.IntN(2)), Effect: effect}}[:min(h.IntN(4), 1)]
 	case 4:
-		node.Status.Allocatable = fixture.Resources(fmt.Sprintf("cpu=%d memory=8Gi pods=6 nvidia.com/gpu=%d", 3+h.IntN(2), h.IntN(3)))
+		node.Status.Allocatable = fixture.Resources(
+			fmt.Sprintf("cpu=%d memory=8Gi pods=6 nvidia.com/gpu=%d", 3+h.IntN(2), h.IntN(3)),
+		)
 	}
 	h.nodes[name] = node
 	h.put(node)
@@ -97,7 +99,14 @@ func TestRememberedCountsEqualFitsAfterAnyHistory(t *testing.T) {
 					all, best = all+node.Fits, max(best, node.Fits)
 				}
 				got := fmt.Sprint(class.Fits, class.FitsAfterNodeLoss, " ", class.LimitedBy, " ", class.Autoscaled)
-				if want := fmt.Sprint(answer.Fits, min(answer.Fits, all-best), " ", answer.LimitedBy, " ", fresh[i].Autoscaled); got != want {
+				if want := fmt.Sprint(
+					answer.Fits,
+					min(answer.Fits, all-best),
+					" ",
+					answer.LimitedBy,
+					" ",
+					fresh[i].Autoscaled,
+				); got != want {
 					t.Fatalf("seed %d, step %d, %s: got %s, want %s", seed, step, class.ID(), got, want)
 				}
 				limits[class.LimitedBy] = true

@@ -12,14 +12,14 @@ import (
 // hostMap is the nodes and their pods. Anti-affinity goes by the hostname label, which nodes may share or lack.
 type hostMap struct {
 	nodes       []*ledger.NodeBooks
-	pods        [][]*neighbour
+	pods        [][]*podInfo
 	hasHostname []bool
 	byHostname  map[string][]int
 	// boundTerms is the anti-affinity that is in force anywhere in the cluster.
 	boundTerms []*term
 }
 
-func newHostMap(nodes []*ledger.NodeBooks, pods map[string][]*neighbour) *hostMap {
+func newHostMap(nodes []*ledger.NodeBooks, pods map[string][]*podInfo) *hostMap {
 	m := &hostMap{nodes: nodes, byHostname: map[string][]int{}}
 	for i, node := range nodes {
 		hostname, labelled := node.Labels.Lookup(corev1.LabelHostname)
@@ -37,10 +37,10 @@ func newHostMap(nodes []*ledger.NodeBooks, pods map[string][]*neighbour) *hostMa
 }
 
 // addTerms keeps the bound pods' terms whose topology key the node has. A node that was not read may have any.
-func (m *hostMap) addTerms(pods []*neighbour, node *ledger.NodeBooks) {
+func (m *hostMap) addTerms(pods []*podInfo, node *ledger.NodeBooks) {
 	for _, pod := range pods {
-		for i := range pod.avoids {
-			if t := &pod.avoids[i]; !pod.nominated && (node == nil || node.Labels.Has(t.topologyKey)) {
+		for i := range pod.antiAffinity {
+			if t := &pod.antiAffinity[i]; !pod.nominated && (node == nil || node.Labels.Has(t.topologyKey)) {
 				m.boundTerms = append(m.boundTerms, t)
 			}
 		}
@@ -58,8 +58,8 @@ func (m *hostMap) onHostOf(node int) []int {
 // layout is one way to put candidates on the nodes.
 type layout struct {
 	*hostMap
-	taken  []taken
-	guests [][]*candidate
+	taken      []taken
+	placedPods [][]*candidate
 	// onNode and ofCandidate count the pods that have been placed, and total is their sum.
 	onNode      []int64
 	ofCandidate map[*candidate]int64
@@ -68,38 +68,44 @@ type layout struct {
 
 func newLayout(m *hostMap) *layout {
 	count := len(m.nodes)
-	return &layout{hostMap: m, taken: make([]taken, count), guests: make([][]*candidate, count), onNode: make([]int64, count), ofCandidate: map[*candidate]int64{}}
+	return &layout{
+		hostMap:     m,
+		taken:       make([]taken, count),
+		placedPods:  make([][]*candidate, count),
+		onNode:      make([]int64, count),
+		ofCandidate: map[*candidate]int64{},
+	}
 }
 
 // conflicts lists the pods, running or placed, that keep a candidate off a node.
-func (l *layout) conflicts(c *candidate, node int) []obstacle {
-	found := slices.Clip(c.crowded[node])
+func (l *layout) conflicts(c *candidate, node int) []filterFailure {
+	found := slices.Clip(c.podConflicts[node])
 	for _, at := range l.onHostOf(node) {
-		for _, guest := range l.guests[at] {
-			found = c.meet(found, guest.self, at == node, l.hasHostname[node])
+		for _, placed := range l.placedPods[at] {
+			found = c.appendConflicts(found, placed.self, at == node, l.hasHostname[node])
 		}
 	}
 	return found
 }
 
 // room is how many more of a candidate a node takes, and what stops the next.
-func (l *layout) room(c *candidate, node int) (int64, Reason) {
-	if barred := c.barred[node]; len(barred) > 0 {
-		return 0, barred[0].reason
+func (l *layout) room(c *candidate, node int) (int64, roomLimit) {
+	if failures := c.nodeFailures[node]; len(failures) > 0 {
+		return 0, roomLimit{reason: failures[0].reason}
 	}
 	if conflicts := l.conflicts(c, node); len(conflicts) > 0 {
-		return 0, conflicts[0].reason
+		return 0, roomLimit{reason: conflicts[0].reason}
 	}
 	fits, limit := c.room(l.nodes[node], l.taken[node])
-	if own := c.meet(nil, c.self, true, l.hasHostname[node]); fits >= 1 && len(own) > 0 {
-		return 1, own[0].reason
+	if own := c.appendConflicts(nil, c.self, true, l.hasHostname[node]); fits >= 1 && len(own) > 0 {
+		return 1, roomLimit{reason: own[0].reason}
 	}
 	return fits, limit
 }
 
-// obstacles lists all that keeps one more of a candidate off a node.
-func (l *layout) obstacles(c *candidate, node int) []obstacle {
-	return slices.Concat(c.barred[node], l.conflicts(c, node), c.shortages(l.nodes[node], l.taken[node]))
+// failures lists all that keeps one more of a candidate off a node.
+func (l *layout) failures(c *candidate, node int) []filterFailure {
+	return slices.Concat(c.nodeFailures[node], l.conflicts(c, node), c.shortages(l.nodes[node], l.taken[node]))
 }
 
 // put places pods for which there is room, so the products cannot overflow.
@@ -113,8 +119,8 @@ func (l *layout) put(c *candidate, node int, count int64) {
 	for _, request := range c.requests {
 		l.taken[node][request.Resource] += count * request.Requested
 	}
-	if !slices.Contains(l.guests[node], c) {
-		l.guests[node] = append(l.guests[node], c)
+	if !slices.Contains(l.placedPods[node], c) {
+		l.placedPods[node] = append(l.placedPods[node], c)
 	}
 	l.onNode[node] += count
 	l.ofCandidate[c] = amount.Add(l.ofCandidate[c], count)
@@ -122,21 +128,21 @@ func (l *layout) put(c *candidate, node int, count int64) {
 }
 
 // count adds a node's room to a tally, and returns it.
-func (l *layout) count(tally *Tally, c *candidate, node int) (int64, Reason) {
+func (l *layout) count(tally *roomTally, c *candidate, node int) (int64, roomLimit) {
 	fits, limit := l.room(c, node)
-	if len(c.barred[node]) > 0 {
-		tally.Bar(limit)
+	if len(c.nodeFailures[node]) > 0 {
+		tally.addFiltered(limit.reason)
 	} else {
-		tally.Add(fits, limit)
+		tally.add(fits, limit)
 	}
 	return fits, limit
 }
 
 // tally counts the room that is left for a candidate.
-func (l *layout) tally(c *candidate) *Tally {
-	tally := &Tally{}
+func (l *layout) tally(c *candidate) *roomTally {
+	tally := &roomTally{}
 	for node := range l.nodes {
-		if !c.EveryNode || !slices.Contains(l.guests[node], c) {
+		if !c.EveryNode || !slices.Contains(l.placedPods[node], c) {
 			l.count(tally, c, node)
 		}
 	}
@@ -145,6 +151,6 @@ func (l *layout) tally(c *candidate) *Tally {
 
 // shortfall is what stopped a candidate of which too few were placed.
 func (l *layout) shortfall(c *candidate) Reason {
-	_, limit := l.tally(c).Result(c.allowed - l.ofCandidate[c])
+	_, limit := l.tally(c).result(c.allowed - l.ofCandidate[c])
 	return limit
 }

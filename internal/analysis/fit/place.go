@@ -53,7 +53,13 @@ func Ask(view *state.View, q *Question) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules, hosts := newPolicies(view, q), newHostMap(books.Nodes, neighboursOf(view, func(*neighbour) bool { return true }))
+	rules, hosts := newPolicies(
+		view,
+		q,
+	), newHostMap(
+		books.Nodes,
+		podInfosByNode(view, func(*podInfo) bool { return true }),
+	)
 	quotas := rules.Quotas
 	var candidates []*candidate
 	for _, workload := range workloads {
@@ -61,13 +67,18 @@ func Ask(view *state.View, q *Question) (*Answer, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", cmp.Or(workload.String(), "the pod"), err)
 		}
-		c.surveyNodes(hosts)
-		c.surveyPods(hosts)
-		c.doubts = append(c.doubts, rules.unreadFor(c)...)
-		quotas = c.ration(quotas, books)
+		c.filterNodes(hosts)
+		c.findConflicts(hosts)
+		c.unmodelled = append(c.unmodelled, rules.unreadFor(c)...)
+		quotas = c.applyQuotas(quotas, books)
 		candidates = append(candidates, c)
 	}
-	a := &Answer{Unmodelled: []string{}, GrowablePools: []string{}, Notes: []string{}, Nodes: make([]NodeAnswer, len(hosts.nodes))}
+	a := &Answer{
+		Unmodelled:    []string{},
+		GrowablePools: []string{},
+		Notes:         []string{},
+		Nodes:         make([]NodeAnswer, len(hosts.nodes)),
+	}
 	for i, node := range hosts.nodes {
 		a.Nodes[i] = NodeAnswer{Name: node.Name, Pool: node.Pool, BlockedBy: []Reason{}}
 	}
@@ -83,20 +94,20 @@ func Ask(view *state.View, q *Question) (*Answer, error) {
 }
 
 func (a *Answer) fillAlone(hosts *hostMap, c *candidate) {
-	l, tally := newLayout(hosts), &Tally{}
+	l, tally := newLayout(hosts), &roomTally{}
 	for i := range a.Nodes {
 		node := &a.Nodes[i]
 		fits, limit := l.count(tally, c, i)
 		if fits == 0 {
-			node.block(setback{obstacles: l.obstacles(c, i)})
+			node.block(workloadFailures{failures: l.failures(c, i)})
 			continue
 		}
-		node.Fits, node.LimitedBy = fits, limit
+		node.Fits, node.LimitedBy = fits, limit.reason
 		l.put(c, i, fits) // for the sake of a node that shares its hostname
 	}
-	fits, limit := tally.Result(c.allowed)
+	fits, limit := tally.result(c.allowed)
 	a.add(c, fits, limit)
-	a.SchedulerMessage, a.Unmodelled = c.schedulerMessage(), append(a.Unmodelled, c.doubts...)
+	a.SchedulerMessage, a.Unmodelled = c.schedulerMessage(), append(a.Unmodelled, c.unmodelled...)
 }
 
 func (a *Answer) fillTogether(hosts *hostMap, candidates []*candidate) {
@@ -109,25 +120,26 @@ func (a *Answer) fillTogether(hosts *hostMap, candidates []*candidate) {
 			short, limit = append(short, c), l.shortfall(c)
 		}
 		a.add(c, l.ofCandidate[c], limit)
-		for _, doubt := range c.doubts {
+		for _, what := range c.unmodelled {
 			if c.Replicas > 0 {
-				a.Unmodelled = append(a.Unmodelled, c.String()+": "+doubt)
+				a.Unmodelled = append(a.Unmodelled, c.String()+": "+what)
 			}
 		}
 	}
 	if packed {
-		a.Unmodelled = append(a.Unmodelled, orderDoubt)
+		a.Unmodelled = append(a.Unmodelled, unmodelledOrder)
 	}
 	for i := range a.Nodes {
 		a.Nodes[i].Fits = l.onNode[i]
-		var setbacks []setback
+		var workloads []workloadFailures
 		for _, c := range short {
 			// Where the API server is what stops a workload, no node is to blame.
-			if l.ofCandidate[c] < c.allowed && (!c.EveryNode || len(c.barred[i]) == 0 && !slices.Contains(l.guests[i], c)) {
-				setbacks = append(setbacks, setback{c.String(), l.obstacles(c, i)})
+			if l.ofCandidate[c] < c.allowed &&
+				(!c.EveryNode || len(c.nodeFailures[i]) == 0 && !slices.Contains(l.placedPods[i], c)) {
+				workloads = append(workloads, workloadFailures{c.String(), l.failures(c, i)})
 			}
 		}
-		a.Nodes[i].block(setbacks...)
+		a.Nodes[i].block(workloads...)
 	}
 }
 
@@ -145,7 +157,16 @@ func (a *Answer) add(c *candidate, fits int64, limit Reason) {
 	for _, quota := range c.quotas {
 		w.Quotas = append(w.Quotas, QuotaAnswer{quota.Quota.Name, quota.Pods, string(quota.Resource), quota.Cause})
 	}
-	a.Fits, a.Wanted, a.LimitedBy = amount.Add(a.Fits, fits), amount.Add(a.Wanted, c.Replicas), cmp.Or(a.LimitedBy, w.LimitedBy)
+	a.Fits, a.Wanted, a.LimitedBy = amount.Add(
+		a.Fits,
+		fits,
+	), amount.Add(
+		a.Wanted,
+		c.Replicas,
+	), cmp.Or(
+		a.LimitedBy,
+		w.LimitedBy,
+	)
 	a.Workloads = append(a.Workloads, w)
 }
 

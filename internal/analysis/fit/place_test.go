@@ -22,7 +22,10 @@ func TestOneWorkload(t *testing.T) {
 	tainted := func(effect string) *corev1.Node {
 		return with(node("a", "", ""), "spec: {taints: [{key: team, value: x, effect: "+effect+"}]}")
 	}
-	cordoned := with(node("a", "", ""), "spec: {unschedulable: true, taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]}")
+	cordoned := with(
+		node("a", "", ""),
+		"spec: {unschedulable: true, taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]}",
+	)
 	holder := pod("db/holder", "a", "", listens("hostPort: 80, hostIP: 127.0.0.1"))
 	shunning := func(id, node string) *corev1.Pod { return pod(id, node, "", avoids(host, "web", "")) }
 	nominee := nominated("a", shunning("shop/1", ""))
@@ -95,13 +98,24 @@ func TestOneWorkload(t *testing.T) {
 }
 
 func TestAPendingPodIsNotInItsOwnWay(t *testing.T) {
-	waiting := nominated("a", fixture.Unschedulable("0/1 nodes are available", pod("shop/web", "", "cpu=3", avoids(corev1.LabelHostname, "web", ""))))
+	waiting := nominated(
+		"a",
+		fixture.Unschedulable(
+			"0/1 nodes are available",
+			pod("shop/web", "", "cpu=3", avoids(corev1.LabelHostname, "web", "")),
+		),
+	)
 	cluster := objects{node("a", "", ""), waiting, quota("cpu=3", "cpu=3")}
 	answer := place(t, cluster, fit.Workload{Pod: waiting, Replicas: 1, Pending: true})
 	if answer.Fits != 1 || answer.Verdict != fit.Enough || answer.SchedulerMessage != "0/1 nodes are available" {
 		t.Errorf("the pod itself: %+v", answer)
 	}
-	if twin := place(t, cluster, fit.Workload{Pod: waiting, Replicas: 1}); twin.Fits != 0 || twin.Nodes[0].Fits != 0 || twin.SchedulerMessage != "" {
+	if twin := place(
+		t,
+		cluster,
+		fit.Workload{Pod: waiting, Replicas: 1},
+	); twin.Fits != 0 || twin.Nodes[0].Fits != 0 ||
+		twin.SchedulerMessage != "" {
 		t.Errorf("another like it: %+v", twin)
 	}
 }
@@ -126,7 +140,11 @@ func TestWhatIsNotModelledIsNamed(t *testing.T) {
 		"the use of ResourceQuota budget, which has no status": {other: objects{pod("shop/1", "a", "", ""), quota("pods=9", "")}},
 	} {
 		answer := place(t, append(c.other, node("a", "", "")), workload("web", "cpu=1", c.spec, 1))
-		if got := strings.Join(answer.Unmodelled, "; "); got != want || answer.UpperBound != (want != "") || answer.UpperBound != (answer.Verdict == fit.CannotTell) {
+		if got := strings.Join(
+			answer.Unmodelled,
+			"; ",
+		); got != want || answer.UpperBound != (want != "") ||
+			answer.UpperBound != (answer.Verdict == fit.CannotTell) {
 			t.Errorf("want %q, got %+v", want, answer)
 		}
 	}

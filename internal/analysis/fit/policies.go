@@ -44,7 +44,7 @@ func newPolicies(view *state.View, q *Question) *policies {
 }
 
 // unreadFor names what could not be read, and could keep a candidate from starting.
-// Admission itself doubts a RuntimeClass that it lacks.
+// Admission itself reports a RuntimeClass that it lacks.
 func (p *policies) unreadFor(c *candidate) []string {
 	var unread []string
 	check := func(kind kube.Kind, matters bool) {
@@ -59,7 +59,7 @@ func (p *policies) unreadFor(c *candidate) []string {
 	check(kube.KindOf[*schedulingv1.PriorityClass](), !c.Pending && p.dependsOnPriorityClasses(c))
 
 	switch {
-	case !p.view.EveryPod && len(c.self.ports)+len(c.self.avoids) > 0:
+	case !p.view.EveryPod && len(c.self.ports)+len(c.self.antiAffinity) > 0:
 		unread = append(unread, "other pods' host ports and labels")
 	case !p.view.EveryAntiAffinity:
 		unread = append(unread, "other pods' anti-affinity, which has not been read yet")

@@ -159,7 +159,8 @@ func (q *Question) workloadsIn(view *state.View) ([]Workload, error) {
 			return pod.Namespace == q.pending.Namespace && pod.Name == q.pending.Name
 		})
 		if at >= 0 && node != "" {
-			const format = "%s is not waiting for a node: it is on %s. To ask about more like it, give its workload to -f"
+			const format = "%s is not waiting for a node: it is on %s. " +
+				"To ask about more like it, give its workload to -f"
 			return nil, paramError("pod", format, q.pending, node)
 		}
 		if at >= 0 {
@@ -187,7 +188,12 @@ func (p Params) classQuestion(replicas int64, pools resourcepool.Pools) (*Questi
 	}
 	switch pool := class.Pool; {
 	case p.User != "" && !slices.Contains(usable, class):
-		return nil, paramError("class", "the resource pool %s is private, and %s is not among its users", pool.Name, p.User)
+		return nil, paramError(
+			"class",
+			"the resource pool %s is private, and %s is not among its users",
+			pool.Name,
+			p.User,
+		)
 	case p.Namespace != "" && pool.Namespace != "" && p.Namespace != pool.Namespace:
 		// In another namespace the pod would escape its pool's quota.
 		return nil, paramError("namespace", "the pods of the resource pool %s run in %s", pool.Name, pool.Namespace)
@@ -201,7 +207,13 @@ func askClasses(classes []*resourcepool.Class, replicas int64, namespace string)
 	for _, class := range classes {
 		pod := class.Pod()
 		pod.Namespace = cmp.Or(pod.Namespace, namespace)
-		workload := Workload{Kind: "Class", Name: class.ID(), Pod: pod, Replicas: replicas, Autoscaled: class.Autoscaled}
+		workload := Workload{
+			Kind:       "Class",
+			Name:       class.ID(),
+			Pod:        pod,
+			Replicas:   replicas,
+			Autoscaled: class.Autoscaled,
+		}
 		q.Workloads = append(q.Workloads, workload)
 	}
 	return q

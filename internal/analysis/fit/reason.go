@@ -3,7 +3,6 @@ package fit
 import (
 	"cmp"
 	"math"
-	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
@@ -25,51 +24,55 @@ const (
 	NoNodes         Reason = "no_nodes"
 )
 
-// lacking opens the limit of a node that has none of a resource. Only Room gives it, and Tally takes it off.
-const lacking = "no "
+// roomLimit is what stops one more pod on a node.
+type roomLimit struct {
+	reason Reason
+	// absent marks a resource of which the node has none at all.
+	absent bool
+}
 
-// obstacle is a reason with its particulars on one node.
-type obstacle struct {
+// filterFailure is one reason that a node does not take a pod, with the details.
+type filterFailure struct {
 	reason Reason
 	detail string
+	// absent marks a resource of which the node has none at all.
+	absent bool
 }
 
-// isOfMachine reports whether the node is of the wrong sort, so that neither freed room nor a toleration would help.
-func (o obstacle) isOfMachine() bool {
-	return o.reason == NodeName || o.reason == NodeSelector || o.reason == NodeAffinity || o.detail == hasNone(amount.Resource(o.reason))
+// isUnresolvable reports whether the node is of the wrong sort, so that neither freed room nor a toleration would help.
+func (o filterFailure) isUnresolvable() bool {
+	return o.reason == NodeName || o.reason == NodeSelector || o.reason == NodeAffinity || o.absent
 }
 
-func hasNone(resource amount.Resource) string { return "has no " + string(resource) }
-
-// Tally adds up the nodes' room for one pod. Its zero value is ready to use.
-type Tally struct {
-	// Fits is the sum over the nodes.
-	Fits int64
-	// limits counts the nodes that the pod may use by what ends their room, and barriers those that it may not.
-	// lacks has those with none of a resource: a hundred without GPUs do not tell what stops a pod on the two with.
-	limits, lacks, barriers votes
+// roomTally adds up the nodes' room for one pod. Its zero value is ready to use.
+type roomTally struct {
+	// fits is the sum over the nodes.
+	fits int64
+	// limits counts the nodes that the pod may use by what ends their room, and filtered those that it may not.
+	// absent counts those with none of a resource apart, so that nodes without GPUs do not outvote those with.
+	limits, absent, filtered votes
 }
 
-// Add counts a node that the pod may use.
-func (t *Tally) Add(fits int64, limit Reason) {
-	t.Fits = amount.Add(t.Fits, fits)
-	if resource, none := strings.CutPrefix(string(limit), lacking); none {
-		t.lacks.add(Reason(resource))
+// add counts a node that the pod may use.
+func (t *roomTally) add(fits int64, limit roomLimit) {
+	t.fits = amount.Add(t.fits, fits)
+	if limit.absent {
+		t.absent.add(limit.reason)
 	} else {
-		t.limits.add(limit)
+		t.limits.add(limit.reason)
 	}
 }
 
-// Bar counts a node that the pod may not use.
-func (t *Tally) Bar(barrier Reason) { t.barriers.add(barrier) }
+// addFiltered counts a node that the pod may not use.
+func (t *roomTally) addFiltered(reason Reason) { t.filtered.add(reason) }
 
-// Result is how many fit given a quota's room, which is math.MaxInt64 if there is none,
+// result is how many fit given a quota's room, which is math.MaxInt64 if there is none,
 // and what limits that: the quota, or else whatever holds back the most nodes.
-func (t *Tally) Result(quotaRoom int64) (fits int64, limitedBy Reason) {
-	if quotaRoom <= t.Fits && quotaRoom != math.MaxInt64 {
+func (t *roomTally) result(quotaRoom int64) (fits int64, limitedBy Reason) {
+	if quotaRoom <= t.fits && quotaRoom != math.MaxInt64 {
 		return quotaRoom, Quota
 	}
-	return t.Fits, cmp.Or(t.limits.winner(), t.lacks.winner(), t.barriers.winner(), NoNodes)
+	return t.fits, cmp.Or(t.limits.winner(), t.absent.winner(), t.filtered.winner(), NoNodes)
 }
 
 type votes []vote

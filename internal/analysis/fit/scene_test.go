@@ -48,7 +48,12 @@ func quota(hard, used string) *corev1.ResourceQuota {
 }
 
 func avoids(topologyKey, app, more string) string {
-	return fmt.Sprintf("affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: %q, labelSelector: {matchLabels: {app: %q}}, %s}]}}", topologyKey, app, more)
+	return fmt.Sprintf(
+		"affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: %q, labelSelector: {matchLabels: {app: %q}}, %s}]}}",
+		topologyKey,
+		app,
+		more,
+	)
 }
 
 func listens(port string) string { return "containers: [{name: main, ports: [{" + port + "}]}]" }
@@ -70,7 +75,10 @@ func place(t *testing.T, all objects, workloads ...fit.Workload) *fit.Answer {
 func gist(a *fit.Answer) string {
 	parts := []string{fmt.Sprintf("%d by %s", a.Fits, a.LimitedBy)}
 	for _, n := range a.Nodes {
-		parts = append(parts, strings.TrimSpace(fmt.Sprintf("%s=%d %s", n.Name, n.Fits, strings.Join(n.Details, " & "))))
+		parts = append(
+			parts,
+			strings.TrimSpace(fmt.Sprintf("%s=%d %s", n.Name, n.Fits, strings.Join(n.Details, " & "))),
+		)
 	}
 	return strings.Join(parts, "; ")
 }

@@ -12,59 +12,57 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
-// Shape is what the scheduler compares with a node, other pods' labels and ports aside. It never changes.
-type Shape struct {
+// podShape is what the scheduler compares with a node, other pods' labels and ports aside. It never changes.
+type podShape struct {
 	pod *corev1.Pod
 	// requests has the pod's slot last, and nothing of which it asks for none.
 	requests []kube.Requirement
-	// lacks has, for each request, the limit of a node with none of it.
-	lacks    []Reason
 	priority int32
 	affinity *nodeaffinity.NodeSelector
 	// exists marks a Pending pod, whose own nomination is not in its way.
 	exists bool
 }
 
-// NewShape reads a pod that has been through admission.
-func NewShape(pod *corev1.Pod) (*Shape, error) {
-	s := &Shape{pod: pod}
+// newPodShape reads a pod that has been through admission.
+func newPodShape(pod *corev1.Pod) (*podShape, error) {
+	s := &podShape{pod: pod}
 	for _, claim := range kube.RequirementsOf(pod) {
 		if claim.Requested > 0 {
 			s.requests = append(s.requests, claim)
 		}
 	}
 	s.requests = append(s.requests, kube.Requirement{Resource: amount.Pods, Requested: 1})
-	for _, request := range s.requests {
-		s.lacks = append(s.lacks, lacking+Reason(request.Resource))
-	}
 	if pod.Spec.Priority != nil {
 		s.priority = *pod.Spec.Priority
 	}
-	if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+	if pod.Spec.Affinity == nil || pod.Spec.Affinity.NodeAffinity == nil {
+		return s, nil
+	}
+	if required := pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
 		var err error
-		if s.affinity, err = nodeaffinity.NewNodeSelector(a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution); err != nil {
+		s.affinity, err = nodeaffinity.NewNodeSelector(required)
+		if err != nil {
 			return nil, fmt.Errorf("node affinity: %w", err)
 		}
 	}
 	return s, nil
 }
 
-// Room is how many fit in what a node has left, and for a Tally, the resource that runs out first. It allocates nothing.
-func (s *Shape) Room(node *ledger.NodeBooks) (fits int64, limit Reason) { return s.room(node, nil) }
-
 // taken is what pods that we have placed ourselves hold of a node.
 type taken map[amount.Resource]int64
 
-func (s *Shape) room(node *ledger.NodeBooks, placed taken) (fits int64, limit Reason) {
+// room is how many fit in what a node has left, and the resource that runs out first. It allocates nothing.
+func (s *podShape) room(node *ledger.NodeBooks, placed taken) (fits int64, limit roomLimit) {
 	var scarcest float64
 	for i, request := range s.requests {
 		if hasNo(node, request.Resource) {
-			return 0, s.lacks[i]
+			return 0, roomLimit{reason: Reason(request.Resource), absent: true}
 		}
 		free := s.free(node, placed, request.Resource)
 		// Of two that run out at the same pod, the one further from holding it is to blame.
-		if count, share := free/request.Requested, float64(free)/float64(request.Requested); i == 0 || count < fits || count == fits && share < scarcest {
-			fits, limit, scarcest = count, Reason(request.Resource), share
+		count, share := free/request.Requested, float64(free)/float64(request.Requested)
+		if i == 0 || count < fits || count == fits && share < scarcest {
+			fits, limit, scarcest = count, roomLimit{reason: Reason(request.Resource)}, share
 		}
 	}
 	return fits, limit
@@ -75,8 +73,8 @@ func hasNo(node *ledger.NodeBooks, resource amount.Resource) bool {
 	return account == nil || account.Allocatable == 0
 }
 
-// free differs from the books' figure: a cordon, which a pod may tolerate, does not empty it, and nominated pods do.
-func (s *Shape) free(node *ledger.NodeBooks, placed taken, resource amount.Resource) int64 {
+// free differs from the books' figure: it ignores a cordon, which a pod may tolerate, and subtracts nominated pods.
+func (s *podShape) free(node *ledger.NodeBooks, placed taken, resource amount.Resource) int64 {
 	account := node.Accounts.Of(resource)
 	if account == nil {
 		return 0
@@ -98,17 +96,17 @@ func (s *Shape) free(node *ledger.NodeBooks, placed taken, resource amount.Resou
 }
 
 // yieldsTo reports whether a nominated pod holds its room against this one.
-func (s *Shape) yieldsTo(namespace, name string, priority int32) bool {
+func (s *podShape) yieldsTo(namespace, name string, priority int32) bool {
 	itself := s.exists && name == s.pod.Name && namespace == s.pod.Namespace
 	return priority >= s.priority && !itself && !s.skipsScheduler()
 }
 
 // skipsScheduler holds for a pod that names its node, which only the kubelet checks.
-func (s *Shape) skipsScheduler() bool { return s.pod.Spec.NodeName != "" }
+func (s *podShape) skipsScheduler() bool { return s.pod.Spec.NodeName != "" }
 
 // shortages lists each resource of which a node has too little for one pod.
-func (s *Shape) shortages(node *ledger.NodeBooks, placed taken) []obstacle {
-	var found []obstacle
+func (s *podShape) shortages(node *ledger.NodeBooks, placed taken) []filterFailure {
+	var found []filterFailure
 	for _, request := range s.requests {
 		resource := request.Resource
 		free := s.free(node, placed, resource)
@@ -116,7 +114,8 @@ func (s *Shape) shortages(node *ledger.NodeBooks, placed taken) []obstacle {
 			continue
 		}
 		if hasNo(node, resource) {
-			found = append(found, obstacle{Reason(resource), hasNone(resource)})
+			detail := "has no " + string(resource)
+			found = append(found, filterFailure{reason: Reason(resource), detail: detail, absent: true})
 			continue
 		}
 		has, needs := resource.Human(free), resource.Human(request.Requested)
@@ -128,11 +127,12 @@ func (s *Shape) shortages(node *ledger.NodeBooks, placed taken) []obstacle {
 			detail = fmt.Sprintf("all %d pod slots are taken", node.Accounts.Of(resource).Allocatable)
 		}
 		if slices.ContainsFunc(node.Nominated, func(n ledger.Nomination) bool {
-			return s.yieldsTo(n.Namespace, n.Name, n.Priority) && (resource == amount.Pods || n.Requirements.Of(resource).Requested > 0)
+			return s.yieldsTo(n.Namespace, n.Name, n.Priority) &&
+				(resource == amount.Pods || n.Requirements.Of(resource).Requested > 0)
 		}) {
 			detail += " (some is held for a nominated pod)"
 		}
-		found = append(found, obstacle{Reason(resource), detail})
+		found = append(found, filterFailure{reason: Reason(resource), detail: detail})
 	}
 	return found
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
-const orderDoubt = "the order of scheduling: the pods fit only if packed more tightly than the scheduler tends to"
+const unmodelledOrder = "the order of scheduling: the pods fit only if packed more tightly than the scheduler tends to"
 
 // arrange places several candidates. It first does as the scheduler would: in the
 // order given, each pod on the emptiest node. Failing that it packs, hardest first.
@@ -47,7 +47,7 @@ func arrange(m *hostMap, candidates []*candidate) (best *layout, packed bool) {
 func hardestFirst(m *hostMap, candidates []*candidate) [][]*candidate {
 	empty, alone := newLayout(m), map[*candidate]int64{}
 	for _, c := range candidates {
-		alone[c] = empty.tally(c).Fits
+		alone[c] = empty.tally(c).fits
 	}
 	size := func(c *candidate, resource amount.Resource) int64 {
 		return kube.Requirements(c.requests).Of(resource).Requested
@@ -96,7 +96,8 @@ func (l *layout) spread(c *candidate, count int64) {
 		fits, _ := l.room(c, best.node)
 		batch := min(fits, 1+left/mostSingly)
 		l.put(c, best.node, batch)
-		if best.emptiness = l.emptiness(c, best.node); batch == fits {
+		best.emptiness = l.emptiness(c, best.node)
+		if batch == fits {
 			heap.Pop(&offers)
 		} else {
 			heap.Fix(&offers, 0)
@@ -118,7 +119,13 @@ func (l *layout) offers(c *candidate) offers {
 func (l *layout) emptiness(c *candidate, node int) (score float64) {
 	for _, resource := range []amount.Resource{amount.CPU, amount.Memory} {
 		if account := l.nodes[node].Accounts.Of(resource); account != nil {
-			left := c.free(l.nodes[node], l.taken[node], resource) - kube.Requirements(c.requests).Of(resource).Requested
+			left := c.free(
+				l.nodes[node],
+				l.taken[node],
+				resource,
+			) - kube.Requirements(c.requests).
+				Of(resource).
+				Requested
 			score += amount.Some(left).Over(account.Allocatable).Value
 		}
 	}

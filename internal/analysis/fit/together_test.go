@@ -57,7 +57,11 @@ func randomNodes(random *rand.Rand) (all objects, free []size) {
 	for i := range 1 + random.IntN(3) {
 		room, held := size{500 * random.IntN(6), 512 * random.IntN(6), random.IntN(5)}, randomPod(random)
 		name, whole := fmt.Sprint("n", i), size{room[0] + held[0], room[1] + held[1]}
-		all = append(all, node(name, "", fmt.Sprint(whole.requests(), " pods=", room[2]+1)), pod("x/"+name, name, held.requests(), ""))
+		all = append(
+			all,
+			node(name, "", fmt.Sprint(whole.requests(), " pods=", room[2]+1)),
+			pod("x/"+name, name, held.requests(), ""),
+		)
 		free = append(free, room)
 	}
 	return all, free
@@ -93,7 +97,8 @@ func TestTheCountIsTheMostThatASearchCanPlace(t *testing.T) {
 		cluster, free := randomNodes(random)
 		each := randomPod(random)
 		answer := place(t, cluster, workload("web", each.requests(), "", 1))
-		if !packable(repeat(each, answer.Fits), free) || packable(repeat(each, answer.Fits+1), free) || strings.HasPrefix(string(answer.LimitedBy), "no ") {
+		if !packable(repeat(each, answer.Fits), free) || packable(repeat(each, answer.Fits+1), free) ||
+			strings.HasPrefix(string(answer.LimitedBy), "no ") {
 			t.Errorf("seed %d: %v in %v: %s", seed, each, free, gist(answer))
 		}
 	}

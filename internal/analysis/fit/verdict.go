@@ -21,7 +21,8 @@ func (a *Answer) judge(books *ledger.Books, candidates []*candidate) {
 		}
 		pools := c.growable(books, ledger.AutoscaledTrue)
 		promised := c.Autoscaled != nil && *c.Autoscaled && c.lacksOnlyNodes()
-		if a.GrowablePools = appendNew(a.GrowablePools, pools...); len(pools) == 0 && !promised {
+		a.GrowablePools = appendNew(a.GrowablePools, pools...)
+		if len(pools) == 0 && !promised {
 			a.Verdict = TooFew
 		} else if a.Verdict == Enough {
 			a.Verdict = CannotTell
@@ -36,7 +37,7 @@ func (c *candidate) growable(books *ledger.Books, autoscaled ledger.Autoscaled) 
 	}
 	var names []string
 	for _, pool := range books.Pools {
-		if pool.Autoscaled == autoscaled && c.FitsNewNode(pool) {
+		if pool.Autoscaled == autoscaled && c.fitsNewNode(pool) {
 			names = append(names, pool.Name)
 		}
 	}
@@ -74,7 +75,11 @@ func (a *Answer) annotate(books *ledger.Books, hosts *hostMap, candidates []*can
 	note("Counted although not Ready, because no taint keeps the pod off: %s.", unready)
 	note("At its priority (%s) the scheduler may evict other pods to make more room.", preempting)
 	if a.Verdict == TooFew {
-		note("Pools whose next node would hold the pod: %s. If one is autoscaled, say so under nodePools in the configuration.", mayGrow)
+		note(
+			"Pools whose next node would hold the pod: %s. "+
+				"If one is autoscaled, say so under nodePools in the configuration.",
+			mayGrow,
+		)
 	}
 }
 
@@ -83,7 +88,7 @@ func (c *candidate) mayPreempt(hosts *hostMap) bool {
 		return false
 	}
 	for i, node := range hosts.nodes {
-		if len(c.barred[i]) == 0 && node.LowestPriority < c.priority {
+		if len(c.nodeFailures[i]) == 0 && node.LowestPriority < c.priority {
 			return true
 		}
 	}

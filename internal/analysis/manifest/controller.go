@@ -63,7 +63,10 @@ func (c *controller) workload() (w fit.Workload, err error) {
 		return w, errors.New(path + ".template: is missing")
 	}
 	w = fit.Workload{Kind: c.Kind, Name: cmp.Or(c.Name, c.GenerateName), EveryNode: c.Kind == "DaemonSet"}
-	w.Pod = &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: w.Name, Labels: c.ownLabels()}, Spec: spec.Template.Spec.PodSpec}
+	w.Pod = &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: w.Name, Labels: c.ownLabels()},
+		Spec:       spec.Template.Spec.PodSpec,
+	}
 	maps.Copy(w.Pod.Labels, spec.Template.Labels)
 	for i := range spec.VolumeClaimTemplates {
 		w.Pod.Spec.Volumes = append(w.Pod.Spec.Volumes, kube.ClaimedVolume(spec.VolumeClaimTemplates[i].Name))
@@ -71,7 +74,8 @@ func (c *controller) workload() (w fit.Workload, err error) {
 	if w.EveryNode {
 		tolerateAsDaemon(&w.Pod.Spec)
 	}
-	if w.Replicas, err = spec.podsAtOnce(c.Kind == "Job" || c.Kind == "CronJob"); err != nil {
+	w.Replicas, err = spec.podsAtOnce(c.Kind == "Job" || c.Kind == "CronJob")
+	if err != nil {
 		return w, fmt.Errorf("%s.%w", path, err)
 	}
 	return w, nil
@@ -107,7 +111,11 @@ func (c *controller) ownLabels() map[string]string {
 		if c.Kind == "Job" {
 			name = cmp.Or(c.Name, revision)
 		}
-		return map[string]string{"job-name": name, "batch.kubernetes.io/job-name": name, "batch.kubernetes.io/controller-uid": revision}
+		return map[string]string{
+			"job-name":                           name,
+			"batch.kubernetes.io/job-name":       name,
+			"batch.kubernetes.io/controller-uid": revision,
+		}
 	}
 	return map[string]string{}
 }
@@ -116,11 +124,20 @@ func (c *controller) ownLabels() map[string]string {
 func tolerateAsDaemon(spec *corev1.PodSpec) {
 	tolerate := func(effect corev1.TaintEffect, keys ...string) {
 		for _, key := range keys {
-			spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
+			spec.Tolerations = append(
+				spec.Tolerations,
+				corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect},
+			)
 		}
 	}
 	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
-	tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	tolerate(
+		corev1.TaintEffectNoSchedule,
+		corev1.TaintNodeDiskPressure,
+		corev1.TaintNodeMemoryPressure,
+		corev1.TaintNodePIDPressure,
+		corev1.TaintNodeUnschedulable,
+	)
 	if spec.HostNetwork {
 		tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
 	}

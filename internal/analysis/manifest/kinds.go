@@ -6,7 +6,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
-// misfiled is a workload under an apiVersion that does not serve it. To skip it as a foreign kind would let a rollout pass unplaced.
+// misfiled is a workload under an apiVersion that does not serve it.
 type misfiled struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
@@ -25,10 +25,20 @@ func workloadKinds() []kube.Kind {
 		"apps.openshift.io/v1": {"DeploymentConfig"},
 	} {
 		for _, name := range names {
-			kinds = append(kinds, kube.Kind{APIVersion: apiVersion, Name: name, New: func() kube.Object { return &controller{} }})
+			kinds = append(
+				kinds,
+				kube.Kind{APIVersion: apiVersion, Name: name, New: func() kube.Object { return &controller{} }},
+			)
 			// The first kind that matches counts, so the right apiVersion never reaches these.
 			for _, wrong := range []string{"v1", "apps/v1", "batch/v1", "extensions/v1beta1"} {
-				kinds = append(kinds, kube.Kind{APIVersion: wrong, Name: name, New: func() kube.Object { return &misfiled{servedAs: apiVersion} }})
+				kinds = append(
+					kinds,
+					kube.Kind{
+						APIVersion: wrong,
+						Name:       name,
+						New:        func() kube.Object { return &misfiled{servedAs: apiVersion} },
+					},
+				)
 			}
 		}
 	}

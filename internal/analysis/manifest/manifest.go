@@ -43,7 +43,13 @@ func (*Builder) MarkSynced(kube.Kind) {}
 // warnOfUnknown does not refuse, for the field may be of a newer Kubernetes than we know.
 func (b *Builder) warnOfUnknown(workload fit.Workload, spec *podSpec) {
 	if spec.unknown != "" {
-		b.Warn(fmt.Sprintf("%s: the unknown field %s is ignored: is it misspelt, or wrongly indented?", workload, spec.unknown))
+		b.Warn(
+			fmt.Sprintf(
+				"%s: the unknown field %s is ignored: is it misspelt, or wrongly indented?",
+				workload,
+				spec.unknown,
+			),
+		)
 	}
 }
 
@@ -58,7 +64,8 @@ func (b *Builder) Put(_ kube.Kind, given kube.Object) (err error) {
 		workload = fit.Workload{Kind: o.Kind, Name: cmp.Or(o.Name, o.GenerateName), Pod: pod, Replicas: 1}
 		b.warnOfUnknown(workload, &o.Spec)
 	case *controller:
-		if workload, err = o.workload(); err != nil {
+		workload, err = o.workload()
+		if err != nil {
 			return err
 		}
 		spec, _ := o.pods()
@@ -67,7 +74,15 @@ func (b *Builder) Put(_ kube.Kind, given kube.Object) (err error) {
 		return fmt.Errorf("apiVersion: a %s is served only as %s", o.Kind, o.servedAs)
 	case *scaler:
 		if least := o.Spec.MinReplicas; least > 1 {
-			b.Warn(fmt.Sprintf("HorizontalPodAutoscaler %s will keep at least %d replicas of %s, and only that workload's own count is placed", o.Name, least, o.Spec.ScaleTargetRef.Name))
+			b.Warn(
+				fmt.Sprintf(
+					"HorizontalPodAutoscaler %s will keep at least %d replicas of %s, "+
+						"and only that workload's own count is placed",
+					o.Name,
+					least,
+					o.Spec.ScaleTargetRef.Name,
+				),
+			)
 		}
 		return nil
 	default:
@@ -81,7 +96,8 @@ func (b *Builder) Put(_ kube.Kind, given kube.Object) (err error) {
 		b.Warn(fmt.Sprintf("%s stays in the namespace that it names, %s", workload, given.GetNamespace()))
 	}
 	at := slices.IndexFunc(m.Workloads, func(other fit.Workload) bool {
-		return other.Kind == workload.Kind && other.Name == given.GetName() && other.Pod.Namespace == given.GetNamespace()
+		return other.Kind == workload.Kind && other.Name == given.GetName() &&
+			other.Pod.Namespace == given.GetNamespace()
 	})
 	if at < 0 {
 		m.Workloads = append(m.Workloads, workload)

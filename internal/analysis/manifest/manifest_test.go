@@ -45,23 +45,33 @@ func TestPodsAtOnce(t *testing.T) {
 		if err != nil || warnings != "" {
 			t.Fatalf("%+v: %v %s", c, err, warnings)
 		}
-		if w := m.Workloads[0]; w.Replicas != c.want || w.String() != c.kind+" web" || w.Pod.Namespace != "default" || w.Pod.Spec.Containers[0].Name != "main" {
+		if w := m.Workloads[0]; w.Replicas != c.want || w.String() != c.kind+" web" || w.Pod.Namespace != "default" ||
+			w.Pod.Spec.Containers[0].Name != "main" {
 			t.Errorf("%+v: got %+v", c, w)
 		}
 	}
 }
 
 func TestWhatControllersAddToAPod(t *testing.T) {
-	m, _, err := read("shop", document("apps/v1", "StatefulSet", "volumeClaimTemplates: [{metadata: {name: data}}], "+template)+
-		document("apps/v1", "DaemonSet", template)+document("batch/v1", "Job", template)+
-		document("v1", "ResourceQuota", "hard: {pods: 1}")+document("v1", "Service", "")+document("batch.volcano.sh/v1alpha1", "Job", ""))
+	m, _, err := read(
+		"shop",
+		document("apps/v1", "StatefulSet", "volumeClaimTemplates: [{metadata: {name: data}}], "+template)+
+			document("apps/v1", "DaemonSet", template)+document("batch/v1", "Job", template)+
+			document(
+				"v1",
+				"ResourceQuota",
+				"hard: {pods: 1}",
+			)+document("v1", "Service", "")+document("batch.volcano.sh/v1alpha1", "Job", ""),
+	)
 	if err != nil || len(m.Workloads) != 3 || len(m.Policies) != 1 || m.Policies[0].GetNamespace() != "shop" {
 		t.Fatalf("got %+v, %v", m, err)
 	}
-	if pod := m.Workloads[0].Pod; pod.Spec.Volumes[0].PersistentVolumeClaim == nil || pod.Labels["app"] != "web" || pod.Namespace != "shop" {
+	if pod := m.Workloads[0].Pod; pod.Spec.Volumes[0].PersistentVolumeClaim == nil || pod.Labels["app"] != "web" ||
+		pod.Namespace != "shop" {
 		t.Errorf("the StatefulSet's pod is %v", pod)
 	}
-	if daemon := m.Workloads[1]; !daemon.EveryNode || !strings.Contains(daemon.Pod.String(), "node.kubernetes.io/unschedulable") {
+	if daemon := m.Workloads[1]; !daemon.EveryNode ||
+		!strings.Contains(daemon.Pod.String(), "node.kubernetes.io/unschedulable") {
 		t.Errorf("the DaemonSet is %+v", daemon)
 	}
 	if labels := m.Workloads[2].Pod.Labels; labels["batch.kubernetes.io/job-name"] != "web" {
@@ -79,7 +89,8 @@ func TestWarnings(t *testing.T) {
 		"/spec/containers/0/resources/request is":   document("v1", "Pod", "containers: [{resources: {request: {cpu: 1}}, name: main}]"),
 	} {
 		m, warnings, err := read("shop", text)
-		if err != nil || len(m.Workloads) != 1 || m.Workloads[0].Pod.Spec.Containers[0].Name != "main" || !strings.Contains(warnings, want) {
+		if err != nil || len(m.Workloads) != 1 || m.Workloads[0].Pod.Spec.Containers[0].Name != "main" ||
+			!strings.Contains(warnings, want) {
 			t.Errorf("got %+v, %q, %v; want %q", m, warnings, err, want)
 		}
 	}
@@ -101,7 +112,11 @@ func TestFaultsAreNamedWithTheirPlace(t *testing.T) {
 		"Pod web: node affinity: ": document("v1", "Pod",
 			"containers: [{}], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Is}]}]}}}"),
 	} {
-		if _, _, err := read("", text); err == nil || !strings.HasPrefix(err.Error(), "standard input: ") || !strings.Contains(err.Error(), want) {
+		if _, _, err := read(
+			"",
+			text,
+		); err == nil || !strings.HasPrefix(err.Error(), "standard input: ") ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -54,7 +54,9 @@ func paragraphs(texts []string) string {
 }
 
 func verdictTone(verdict fit.Verdict) terminal.Tone {
-	return map[fit.Verdict]terminal.Tone{fit.Enough: terminal.Bold, fit.CannotTell: terminal.Warning, fit.TooFew: terminal.Alarm}[verdict]
+	return map[fit.Verdict]terminal.Tone{
+		fit.Enough: terminal.Bold, fit.CannotTell: terminal.Warning, fit.TooFew: terminal.Alarm,
+	}[verdict]
 }
 
 func wordOf(verdict fit.Verdict) string {
@@ -123,7 +125,10 @@ func grounds(a *fit.Answer, options FitOptions) []string {
 		}
 		for _, quota := range w.Quotas {
 			if !a.Together || quota.Allows < w.Wanted {
-				texts = append(texts, fmt.Sprintf("%sResourceQuota %s allows %d (%s).", subject, quota.Name, quota.Allows, quota.Detail))
+				texts = append(
+					texts,
+					fmt.Sprintf("%sResourceQuota %s allows %d (%s).", subject, quota.Name, quota.Allows, quota.Detail),
+				)
 			}
 		}
 	}
@@ -161,14 +166,28 @@ func countCell(n int64) terminal.Cell { return terminal.Right(strconv.FormatInt(
 
 func workloadTable(a *fit.Answer, style terminal.Style) string {
 	var table terminal.Table
-	table.BoldRow(terminal.Left("WORKLOAD"), terminal.Left("NAMESPACE"), terminal.Left("EACH REQUESTS"), terminal.Right("WANTED"), terminal.Right("FIT"), terminal.Left("LIMITED BY"))
+	table.BoldRow(
+		terminal.Left("WORKLOAD"),
+		terminal.Left("NAMESPACE"),
+		terminal.Left("EACH REQUESTS"),
+		terminal.Right("WANTED"),
+		terminal.Right("FIT"),
+		terminal.Left("LIMITED BY"),
+	)
 	for i := range a.Workloads {
 		w := &a.Workloads[i]
 		fits := countCell(w.Fits)
 		if w.Fits < w.Wanted {
 			fits = fits.In(terminal.Alarm)
 		}
-		table.Row(terminal.Left(w.Kind+" "+w.Name), terminal.Left(w.Namespace), terminal.Left(podRequests(w)), countCell(w.Wanted), fits, terminal.Left(reasonPhrase(w.LimitedBy)))
+		table.Row(
+			terminal.Left(w.Kind+" "+w.Name),
+			terminal.Left(w.Namespace),
+			terminal.Left(podRequests(w)),
+			countCell(w.Wanted),
+			fits,
+			terminal.Left(reasonPhrase(w.LimitedBy)),
+		)
 	}
 	return table.Render(style)
 }

@@ -22,13 +22,30 @@ func written(t *testing.T, a *fit.Answer, options FitOptions) string {
 
 func TestTheNodesWorthActingOnComeFirst(t *testing.T) {
 	answer := &fit.Answer{
-		SchedulerMessage: "0/4 nodes\x1b[2J", Fits: 2, Wanted: 1, Verdict: fit.CannotTell, LimitedBy: "pods", UpperBound: true, Unmodelled: []string{"pod affinity"},
-		Workloads: []fit.WorkloadAnswer{{
-			Kind: "Pod", Namespace: "shop", Name: "web", Requests: map[amount.Resource]string{"memory": "1Gi", "cpu": "1"},
-			Quotas: []fit.QuotaAnswer{{Name: "budget", Allows: 5, Detail: "pods: 4 of 9 used"}},
-		}},
+		SchedulerMessage: "0/4 nodes\x1b[2J",
+		Fits:             2,
+		Wanted:           1,
+		Verdict:          fit.CannotTell,
+		LimitedBy:        "pods",
+		UpperBound:       true,
+		Unmodelled:       []string{"pod affinity"},
+		Workloads: []fit.WorkloadAnswer{
+			{
+				Kind:      "Pod",
+				Namespace: "shop",
+				Name:      "web",
+				Requests:  map[amount.Resource]string{"memory": "1Gi", "cpu": "1"},
+				Quotas:    []fit.QuotaAnswer{{Name: "budget", Allows: 5, Detail: "pods: 4 of 9 used"}},
+			},
+		},
 		Nodes: []fit.NodeAnswer{
-			{Name: "a", Pool: "p", BlockedBy: []fit.Reason{fit.NodeSelector}, Details: []string{"lacks x=\x1b"}, Unsuited: true},
+			{
+				Name:      "a",
+				Pool:      "p",
+				BlockedBy: []fit.Reason{fit.NodeSelector},
+				Details:   []string{"lacks x=\x1b"},
+				Unsuited:  true,
+			},
 			{Name: "b", Pool: "p", BlockedBy: []fit.Reason{fit.Taint, "cpu"}, Details: strings.Fields("1 2 3 4 5 6")},
 			{Name: "c", Pool: "p", BlockedBy: []fit.Reason{fit.Cordoned}, Details: []string{"cordoned"}},
 			{Name: "d", Pool: "p", Fits: 2, LimitedBy: "pods"},
@@ -65,7 +82,12 @@ func TestALargeClusterIsSummarised(t *testing.T) {
 	if got := written(t, answer, FitOptions{}); strings.Count(got, "node-") != 50 || !strings.Contains(got, summary) {
 		t.Error(got)
 	}
-	if got := written(t, answer, FitOptions{AllNodes: true}); strings.Count(got, "node-") != 60 || strings.Contains(got, "Not shown") {
+	if got := written(
+		t,
+		answer,
+		FitOptions{AllNodes: true},
+	); strings.Count(got, "node-") != 60 ||
+		strings.Contains(got, "Not shown") {
 		t.Error(got)
 	}
 }

@@ -11,7 +11,13 @@ import (
 // WriteFitMenu writes a row for each class.
 func WriteFitMenu(w io.Writer, m *fit.Menu, style terminal.Style) error {
 	var table terminal.Table
-	table.BoldRow(terminal.Left("CLASS"), terminal.Left("EACH REQUESTS"), terminal.Left("CAN START"), terminal.Right("ROOM"), terminal.Left("LIMITED BY"))
+	table.BoldRow(
+		terminal.Left("CLASS"),
+		terminal.Left("EACH REQUESTS"),
+		terminal.Left("CAN START"),
+		terminal.Right("ROOM"),
+		terminal.Left("LIMITED BY"),
+	)
 	for _, choice := range m.Classes {
 		name, verdict := choice.ResourcePool+"/"+choice.Class, terminal.Left(strings.ToLower(wordOf(choice.Verdict)))
 		if choice.Default {
@@ -20,10 +26,18 @@ func WriteFitMenu(w io.Writer, m *fit.Menu, style terminal.Style) error {
 		if choice.Verdict == fit.CannotTell && choice.Fits < choice.Wanted {
 			verdict.Text = "if a node is added"
 		}
-		table.Row(terminal.Left(name), terminal.Left(podRequests(&choice.Workloads[0])), verdict.In(verdictTone(choice.Verdict)),
-			terminal.Right(bounded(choice.Answer)), terminal.Left(reasonPhrase(choice.LimitedBy)))
+		table.Row(
+			terminal.Left(name),
+			terminal.Left(podRequests(&choice.Workloads[0])),
+			verdict.In(verdictTone(choice.Verdict)),
+			terminal.Right(bounded(choice.Answer)),
+			terminal.Left(reasonPhrase(choice.LimitedBy)),
+		)
 	}
-	intro := terminal.Wrap("", "What "+m.User+" may start now. The classes draw on the same room, so the counts do not add up.")
+	intro := terminal.Wrap(
+		"",
+		"What "+m.User+" may start now. The classes draw on the same room, so the counts do not add up.",
+	)
 	_, err := io.WriteString(w, intro+"\n"+table.Render(style))
 	return err
 }

@@ -48,13 +48,23 @@ func nodeTable(a *fit.Answer, options FitOptions) string {
 			group, omitted = group[:mostRows], append(omitted, omittedNodes(group[mostRows:]))
 		}
 		for _, node := range group {
-			table.Row(terminal.Left(node.Name), terminal.Left(node.Pool), countCell(node.Fits), terminal.Left(whyNotMore(node)))
+			table.Row(
+				terminal.Left(node.Name),
+				terminal.Left(node.Pool),
+				countCell(node.Fits),
+				terminal.Left(whyNotMore(node)),
+			)
 		}
 	}
 	if len(omitted) == 0 {
 		return table.Render(options.Style)
 	}
-	return table.Render(options.Style) + terminal.Wrap("", "Not shown: "+strings.Join(omitted, ", and ")+". --all-nodes lists them.")
+	return table.Render(
+		options.Style,
+	) + terminal.Wrap(
+		"",
+		"Not shown: "+strings.Join(omitted, ", and ")+". --all-nodes lists them.",
+	)
 }
 
 func whyNotMore(node fit.NodeAnswer) string {
@@ -77,7 +87,8 @@ func omittedNodes(nodes []fit.NodeAnswer) string {
 		}
 	}
 	var parts []string
-	for _, reason := range slices.SortedFunc(maps.Keys(counts), func(a, b fit.Reason) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {
+	commonestFirst := func(a, b fit.Reason) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }
+	for _, reason := range slices.SortedFunc(maps.Keys(counts), commonestFirst) {
 		parts = append(parts, fmt.Sprintf("%s %d", reasonPhrase(reason), counts[reason]))
 	}
 	return fmt.Sprintf("%s with no room (%s)", terminal.Count(len(nodes), "node"), strings.Join(parts, ", "))

@@ -17,14 +17,15 @@ import (
 
 type podName struct{ namespace, name string }
 
-type neighbour struct {
+// podInfo is what decides whether two pods can share a node.
+type podInfo struct {
 	podName
-	node      string
-	nominated bool
-	priority  int32
-	labels    labels.Set
-	ports     []corev1.ContainerPort
-	avoids    []term
+	node         string
+	nominated    bool
+	priority     int32
+	labels       labels.Set
+	ports        []corev1.ContainerPort
+	antiAffinity []term
 }
 
 // term is one required term of anti-affinity.
@@ -33,20 +34,20 @@ type term struct {
 	pods        labels.Selector
 	namespaces  []string
 	// byName selects more namespaces. We read none of their labels, so of a selector
-	// on other labels than the name, it is nil and unsure is set.
-	byName labels.Selector
-	unsure bool
+	// on other labels than the name, it is nil and needsNamespaceLabels is set.
+	byName               labels.Selector
+	needsNamespaceLabels bool
 }
 
-// neighboursOf groups by node the pods that may be in another's way, nominated ones included. Like the
+// podInfosByNode groups by node the pods that may be in another's way, nominated ones included. Like the
 // scheduler, it ignores the anti-affinity of a pod that an older API server let through with a faulty term.
-func neighboursOf(view *state.View, keep func(*neighbour) bool) map[string][]*neighbour {
+func podInfosByNode(view *state.View, keep func(*podInfo) bool) map[string][]*podInfo {
 	type replicas struct {
 		namespace string
 		details   *kube.PodDetails
 	}
 	parsed := map[replicas][]term{}
-	byNode := map[string][]*neighbour{}
+	byNode := map[string][]*podInfo{}
 	for _, pods := range view.Pods {
 		for _, pod := range pods {
 			n := withoutTerms(pod)
@@ -54,7 +55,7 @@ func neighboursOf(view *state.View, keep func(*neighbour) bool) map[string][]*ne
 				if _, known := parsed[key]; !known {
 					parsed[key], _ = termsOf(pod)
 				}
-				n.avoids = parsed[key]
+				n.antiAffinity = parsed[key]
 			}
 			if n.node != "" && keep(n) {
 				byNode[n.node] = append(byNode[n.node], n)
@@ -63,21 +64,21 @@ func neighboursOf(view *state.View, keep func(*neighbour) bool) map[string][]*ne
 	}
 	// In order of name, so that the same pod is always blamed.
 	for _, pods := range byNode {
-		slices.SortFunc(pods, func(a, b *neighbour) int {
+		slices.SortFunc(pods, func(a, b *podInfo) int {
 			return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
 		})
 	}
 	return byNode
 }
 
-func neighbourOf(pod *kube.PodFacts) (n *neighbour, err error) {
+func newPodInfo(pod *kube.PodFacts) (n *podInfo, err error) {
 	n = withoutTerms(pod)
-	n.avoids, err = termsOf(pod)
+	n.antiAffinity, err = termsOf(pod)
 	return n, err
 }
 
-func withoutTerms(pod *kube.PodFacts) *neighbour {
-	return &neighbour{
+func withoutTerms(pod *kube.PodFacts) *podInfo {
+	return &podInfo{
 		podName: podName{pod.Namespace, pod.Name}, labels: pod.Details.Labels, ports: pod.Details.HostPorts,
 		node: cmp.Or(pod.Node, pod.NominatedNode), nominated: pod.Node == "", priority: pod.Priority,
 	}
@@ -100,7 +101,8 @@ func termOf(given corev1.PodAffinityTerm, namespace string) (t term, err error) 
 	if t.topologyKey == "" {
 		return t, errors.New("topologyKey is missing")
 	}
-	if t.pods, err = metav1.LabelSelectorAsSelector(given.LabelSelector); err != nil {
+	t.pods, err = metav1.LabelSelectorAsSelector(given.LabelSelector)
+	if err != nil {
 		return t, err
 	}
 	if given.NamespaceSelector == nil {
@@ -109,52 +111,58 @@ func termOf(given corev1.PodAffinityTerm, namespace string) (t term, err error) 
 		}
 		return t, nil
 	}
-	if t.byName, err = metav1.LabelSelectorAsSelector(given.NamespaceSelector); err != nil {
+	t.byName, err = metav1.LabelSelectorAsSelector(given.NamespaceSelector)
+	if err != nil {
 		return t, err
 	}
 	requirements, _ := t.byName.Requirements()
-	if slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() != corev1.LabelMetadataName }) {
-		t.byName, t.unsure = nil, true
+	if slices.ContainsFunc(
+		requirements,
+		func(r labels.Requirement) bool { return r.Key() != corev1.LabelMetadataName },
+	) {
+		t.byName, t.needsNamespaceLabels = nil, true
 	}
 	return t, nil
 }
 
-func (t *term) matches(pod *neighbour) bool {
+func (t *term) matches(pod *podInfo) bool {
 	return t.pods.Matches(pod.labels) &&
-		(slices.Contains(t.namespaces, pod.namespace) || t.byName != nil && t.byName.Matches(labels.Set{corev1.LabelMetadataName: pod.namespace}))
+		(slices.Contains(t.namespaces, pod.namespace) ||
+			t.byName != nil && t.byName.Matches(labels.Set{corev1.LabelMetadataName: pod.namespace}))
 }
 
-// doubt names what we cannot model of a term, or is empty.
-func (t *term) doubt() string {
+// unmodelledPart names what we cannot model of a term, or is empty.
+func (t *term) unmodelledPart() string {
 	switch {
 	case t.topologyKey != corev1.LabelHostname:
 		return "pod anti-affinity by " + t.topologyKey
-	case t.unsure:
+	case t.needsNamespaceLabels:
 		return "pod anti-affinity that selects namespaces by label"
 	}
 	return ""
 }
 
-// shuns reports whether either pod refuses to share a host with the other.
-func (n *neighbour) shuns(other *neighbour) bool {
-	return n.avoidsOnHost(other) || other.avoidsOnHost(n)
+// matchesAntiAffinity reports whether either pod refuses to share a host with the other.
+func (n *podInfo) matchesAntiAffinity(other *podInfo) bool {
+	return n.repelsOnHost(other) || other.repelsOnHost(n)
 }
 
-func (n *neighbour) avoidsOnHost(other *neighbour) bool {
-	for i := range n.avoids {
-		if t := &n.avoids[i]; t.topologyKey == corev1.LabelHostname && t.matches(other) {
+func (n *podInfo) repelsOnHost(other *podInfo) bool {
+	for i := range n.antiAffinity {
+		if t := &n.antiAffinity[i]; t.topologyKey == corev1.LabelHostname && t.matches(other) {
 			return true
 		}
 	}
 	return false
 }
 
-// clash names a host port that both pods need, or is empty.
-func (n *neighbour) clash(other *neighbour) string {
+// conflictingPort names a host port that both pods need, or is empty.
+func (n *podInfo) conflictingPort(other *podInfo) string {
 	everyAddress := func(port corev1.ContainerPort) bool { return port.HostIP == "" || port.HostIP == "0.0.0.0" }
 	for _, a := range n.ports {
 		for _, b := range other.ports {
-			if a.HostPort == b.HostPort && a.Protocol == b.Protocol && (a.HostIP == b.HostIP || everyAddress(a) || everyAddress(b)) {
+			if a.HostPort == b.HostPort && a.Protocol == b.Protocol &&
+				(a.HostIP == b.HostIP || everyAddress(a) || everyAddress(b)) {
 				return fmt.Sprintf("%d/%s", a.HostPort, a.Protocol)
 			}
 		}
