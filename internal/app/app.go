@@ -73,12 +73,11 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-func (o Options) newState(watch *state.WatchOptions) *state.State {
-	return state.New(state.Options{
+func (o Options) stateOptions() state.Options {
+	return state.Options{
 		Purposes: o.Purposes, EveryPod: o.EveryPod, Reloadable: o.Reloadable && o.Config.file != nil,
 		NodeSelector: o.NodeSelector, PoolLabels: o.PoolLabels, Provider: o.Provider, MaxStaleness: o.MaxStaleness,
-		Watch: watch,
-	}, o.Config.Config)
+	}
 }
 
 // kubeletReader is nil unless the kubelets are to be read.

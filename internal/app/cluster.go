@@ -2,12 +2,14 @@ package app
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/activity"
 )
@@ -62,4 +64,15 @@ func (c *Cluster) idleReport(observation *activity.Observation) *idle.Report {
 	}
 	c.observed, c.report = observation, report
 	return report
+}
+
+// warnOfPoolLabels points out a misspelt label, which would otherwise put every node in one pool.
+func (c *Cluster) warnOfPoolLabels(warn func(string)) {
+	for _, key := range c.options.PoolLabels {
+		nodes := c.View().Books.Nodes
+		hasLabel := func(node *ledger.NodeBooks) bool { return node.Labels.Has(key) }
+		if len(nodes) > 0 && !slices.ContainsFunc(nodes, hasLabel) {
+			warn("no node has the label " + key + " that --pool.label names; kubectl get nodes --show-labels lists them")
+		}
+	}
 }

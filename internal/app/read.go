@@ -14,7 +14,9 @@ import (
 // Read reads a cluster once.
 func Read(ctx context.Context, in Input, options Options) (*Cluster, error) {
 	options = options.withDefaults()
-	cluster := &Cluster{options: options, state: options.newState(nil)}
+	stateOptions := options.stateOptions()
+	stateOptions.FromFile = len(in.Dumps) > 0
+	cluster := &Cluster{options: options, state: state.New(stateOptions, options.Config.Config)}
 	if err := in.read(ctx, cluster.state.Kinds(), options, cluster.state); err != nil {
 		return nil, err
 	}
@@ -23,6 +25,7 @@ func Read(ctx context.Context, in Input, options Options) (*Cluster, error) {
 		return nil, in.named(err)
 	}
 	cluster.warnOfIdle(in.Warn)
+	cluster.warnOfPoolLabels(in.Warn)
 	warnOfOmissions(omissions, options, in.Warn)
 	return cluster, nil
 }

@@ -17,7 +17,8 @@ func WriteSnapshot(ctx context.Context, in Input, options Options, out io.Writer
 	options = options.withDefaults()
 	options.Purposes = kube.ForEverything
 	sink := &snapshotSink{Writer: dump.NewWriter(out), selector: options.NodeSelector}
-	if err := in.read(ctx, options.newState(nil).Kinds(), options, sink); err != nil {
+	kinds := state.New(options.stateOptions(), options.Config.Config).Kinds()
+	if err := in.read(ctx, kinds, options, sink); err != nil {
 		return err
 	}
 	if !sink.hasNodes {

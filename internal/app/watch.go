@@ -25,9 +25,11 @@ func Watch(ctx context.Context, credentials *rest.Config, options Options) (*Clu
 	if err != nil {
 		return nil, err
 	}
-	cluster := &Cluster{options: options, state: options.newState(&state.WatchOptions{
+	stateOptions := options.stateOptions()
+	stateOptions.Watch = &state.WatchOptions{
 		MaxPollGap: options.UsageInterval + options.UsageTimeout, Kubelets: kubelets != nil, Log: options.Log,
-	})}
+	}
+	cluster := &Cluster{options: options, state: state.New(stateOptions, options.Config.Config)}
 	var sink source.WatchSink = cluster.state
 	if kubelets != nil {
 		follower := kubelet.NewFollower(kubelets, sink, options.MaxStaleness, options.Log)
@@ -43,17 +45,27 @@ func Watch(ctx context.Context, credentials *rest.Config, options Options) (*Clu
 	}
 	cluster.followers = &followers{ctx: ctx, follow: func(ctx context.Context, kind kube.Kind) {
 		// A reading is kept with its node or pod, so those must come first.
-		if kind.Polled {
-			select {
-			case <-cluster.state.Synced():
-			case <-ctx.Done():
-				return
-			}
+		if !kind.Polled || cluster.waitForSync(ctx) {
+			client.Follow(ctx, kind, followOptions, sink)
 		}
-		client.Follow(ctx, kind, followOptions, sink)
 	}}
 	cluster.followers.reconcile(cluster.state.Kinds(), nil)
+	go func() {
+		if cluster.waitForSync(ctx) {
+			cluster.warnOfPoolLabels(func(message string) { options.Log.Warn(message) })
+		}
+	}()
 	return cluster, nil
+}
+
+// waitForSync returns false if ctx ends before nodes and pods have been listed.
+func (c *Cluster) waitForSync(ctx context.Context) bool {
+	select {
+	case <-c.state.Synced():
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // followers runs one goroutine for each kind that the state wants. Only one caller at a time may reconcile them.

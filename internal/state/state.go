@@ -34,6 +34,8 @@ type Options struct {
 	// MaxStaleness is how long a reading, or the data of a source that has failed, is still used.
 	MaxStaleness time.Duration
 
+	// FromFile marks a dump or a snapshot.
+	FromFile bool
 	// Watch is nil for a cluster that is read once.
 	Watch *WatchOptions
 }

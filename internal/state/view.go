@@ -16,8 +16,12 @@ type View struct {
 	Sources []SourceStatus
 	// Example marks the example cluster, or a snapshot of it.
 	Example bool
-	// TakenAt is when a cluster that was read once was read. It is zero if that is not recorded.
-	TakenAt time.Time
+	// FromFile marks a dump or a snapshot.
+	FromFile bool
+	// TakenAt is when a cluster that was read once was read, or zero if nothing tells. It is
+	// an estimate if no header records it, and is then the time of the median usage reading.
+	TakenAt           time.Time
+	TakenAtIsEstimate bool
 	// Idle is nil unless there are idle rules, and what they rest on can be believed.
 	Idle *activity.Observation
 
@@ -47,7 +51,8 @@ func (s *State) View() *View {
 	}
 	v := &View{
 		Books: s.ledger.Books(s.known(now)), Config: s.config, Sources: s.sources(now),
-		Example: s.once.example, TakenAt: s.once.takenAt, Idle: s.idle.observation,
+		Example: s.once.example, Idle: s.idle.observation,
+		FromFile: s.options.FromFile, TakenAt: s.once.now, TakenAtIsEstimate: !s.once.now.Equal(s.once.takenAt),
 		Pods: s.pods.grouped(), EveryPod: s.pods.kept.all, EveryAntiAffinity: s.pods.kept.keepsAntiAffinity(),
 	}
 	for _, k := range s.kinds {
