@@ -3,27 +3,43 @@ package collector
 import "github.com/capacity-exporter/capacity-exporter/internal/ledger"
 
 func poolFamily(suffix, help string, labels []string, each func(*ledger.PoolBooks, *samples)) family {
-	return family{"capacity_pool_" + suffix, help, append([]string{"pool"}, labels...), func(s *Snapshot, out *samples) {
-		for _, pool := range s.Books.Pools {
-			out.about(pool.Name)
-			each(pool, out)
-		}
-	}}
+	return family{
+		"capacity_pool_" + suffix,
+		help,
+		append([]string{"pool"}, labels...),
+		func(s *Snapshot, out *samples) {
+			for _, pool := range s.Books.Pools {
+				out.about(pool.Name)
+				each(pool, out)
+			}
+		},
+	}
 }
 
 func poolFamilies() []family {
 	return []family{
-		poolFamily("info", "1, with whether an autoscaler grows the pool: true, false or unknown.", []string{"autoscaled"},
-			func(pool *ledger.PoolBooks, out *samples) { out.add(1, pool.Autoscaled.String()) }),
-		poolFamily("nodes", "Nodes that are schedulable, cordoned or not_ready. A pool named in the config stays, at 0, with none.", []string{"state"},
+		poolFamily(
+			"info",
+			"1, with whether an autoscaler grows the pool: true, false or unknown.",
+			[]string{"autoscaled"},
+			func(pool *ledger.PoolBooks, out *samples) { out.add(1, pool.Autoscaled.String()) },
+		),
+		poolFamily(
+			"nodes",
+			"Nodes that are schedulable, cordoned or not_ready. A pool named in the config stays, at 0, with none.",
+			[]string{"state"},
 			func(pool *ledger.PoolBooks, out *samples) {
 				for state, nodes := range pool.ByState {
 					out.add(float64(nodes), ledger.State(state).String())
 				}
-			}),
-		poolFamily("spare_nodes", "At most this many schedulable nodes could go and the requests, DaemonSets aside, still add up.", nil,
+			},
+		),
+		poolFamily("spare_nodes",
+			"At most this many schedulable nodes could go and the requests, DaemonSets aside, still add up.", nil,
 			func(pool *ledger.PoolBooks, out *samples) { out.count(pool.SpareNodes) }),
-		poolFamily("node_loss_ratio", "Requests over the room left without the largest schedulable node, DaemonSets aside. Absent if no room would be left.",
+		poolFamily("node_loss_ratio",
+			"Requests over the room left without the largest schedulable node, DaemonSets aside. "+
+				"Absent if no room would be left.",
 			[]string{"resource"}, func(pool *ledger.PoolBooks, out *samples) { addShares(pool.NodeLoss, out) }),
 		poolFamily("request_usage_ratio", "Usage over requests, both of the pods that reported."+cached,
 			[]string{"resource"}, func(pool *ledger.PoolBooks, out *samples) { addShares(pool.RequestUsage, out) }),

@@ -10,7 +10,8 @@ import (
 // keepPlacement copies what stands in another pod's way and, of a pod that waits, what decides where it may go.
 func keepPlacement(trimmed, pod *corev1.Pod) {
 	from, to := &pod.Spec, &trimmed.Spec
-	to.Priority, to.PriorityClassName, to.ActiveDeadlineSeconds = from.Priority, from.PriorityClassName, from.ActiveDeadlineSeconds
+	to.Priority, to.PriorityClassName = from.Priority, from.PriorityClassName
+	to.ActiveDeadlineSeconds = from.ActiveDeadlineSeconds
 	to.Affinity = trimAffinity(from.Affinity, from.NodeName == "")
 	if from.NodeName != "" {
 		return
@@ -19,8 +20,13 @@ func keepPlacement(trimmed, pod *corev1.Pod) {
 	to.NodeSelector, to.Tolerations = from.NodeSelector, from.Tolerations
 	to.SchedulerName, to.PreemptionPolicy = from.SchedulerName, from.PreemptionPolicy
 	for _, spread := range from.TopologySpreadConstraints {
-		to.TopologySpreadConstraints = append(to.TopologySpreadConstraints,
-			corev1.TopologySpreadConstraint{TopologyKey: spread.TopologyKey, WhenUnsatisfiable: spread.WhenUnsatisfiable})
+		to.TopologySpreadConstraints = append(
+			to.TopologySpreadConstraints,
+			corev1.TopologySpreadConstraint{
+				TopologyKey:       spread.TopologyKey,
+				WhenUnsatisfiable: spread.WhenUnsatisfiable,
+			},
+		)
 	}
 	for _, claim := range from.ResourceClaims {
 		to.ResourceClaims = append(to.ResourceClaims, corev1.PodResourceClaim{Name: claim.Name})
@@ -40,7 +46,14 @@ func hostPorts(container *corev1.Container, hostNetwork bool) []corev1.Container
 			port.HostPort = cmp.Or(port.HostPort, port.ContainerPort)
 		}
 		if port.HostPort > 0 {
-			taken = append(taken, corev1.ContainerPort{HostPort: port.HostPort, HostIP: port.HostIP, Protocol: cmp.Or(port.Protocol, corev1.ProtocolTCP)})
+			taken = append(
+				taken,
+				corev1.ContainerPort{
+					HostPort: port.HostPort,
+					HostIP:   port.HostIP,
+					Protocol: cmp.Or(port.Protocol, corev1.ProtocolTCP),
+				},
+			)
 		}
 	}
 	return taken
@@ -55,7 +68,12 @@ func IsPersistent(v *corev1.Volume) bool {
 
 // ClaimedVolume stands for any persistent volume, of which we read only the name.
 func ClaimedVolume(name string) corev1.Volume {
-	return corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}}}
+	return corev1.Volume{
+		Name: name,
+		VolumeSource: corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name},
+		},
+	}
 }
 
 func trimAffinity(affinity *corev1.Affinity, waiting bool) *corev1.Affinity {
@@ -64,7 +82,9 @@ func trimAffinity(affinity *corev1.Affinity, waiting bool) *corev1.Affinity {
 	}
 	var kept corev1.Affinity
 	if anti := affinity.PodAntiAffinity; anti != nil {
-		kept.PodAntiAffinity = &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: anti.RequiredDuringSchedulingIgnoredDuringExecution}
+		kept.PodAntiAffinity = &corev1.PodAntiAffinity{
+			RequiredDuringSchedulingIgnoredDuringExecution: anti.RequiredDuringSchedulingIgnoredDuringExecution,
+		}
 		if waiting {
 			kept.PodAntiAffinity = anti // a quota's scope reads preferred terms too
 		}
@@ -72,7 +92,9 @@ func trimAffinity(affinity *corev1.Affinity, waiting bool) *corev1.Affinity {
 	if waiting {
 		kept.PodAffinity = affinity.PodAffinity
 		if node := affinity.NodeAffinity; node != nil {
-			kept.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: node.RequiredDuringSchedulingIgnoredDuringExecution}
+			kept.NodeAffinity = &corev1.NodeAffinity{
+				RequiredDuringSchedulingIgnoredDuringExecution: node.RequiredDuringSchedulingIgnoredDuringExecution,
+			}
 		}
 	}
 	trimmed := kept.DeepCopy()
@@ -103,10 +125,16 @@ func PodTerms(affinity *corev1.Affinity) []*corev1.PodAffinityTerm {
 		}
 	}
 	if affinity != nil && affinity.PodAffinity != nil {
-		add(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution, affinity.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
+		add(
+			affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+			affinity.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution,
+		)
 	}
 	if affinity != nil && affinity.PodAntiAffinity != nil {
-		add(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
+		add(
+			affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+			affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution,
+		)
 	}
 	return terms
 }

@@ -55,7 +55,8 @@ func nameOf(o Object) metav1.ObjectMeta {
 
 func trimMeta(o Object) metav1.ObjectMeta {
 	meta := nameOf(o)
-	meta.Labels, meta.CreationTimestamp, meta.DeletionTimestamp = o.GetLabels(), o.GetCreationTimestamp(), o.GetDeletionTimestamp()
+	meta.Labels = o.GetLabels()
+	meta.CreationTimestamp, meta.DeletionTimestamp = o.GetCreationTimestamp(), o.GetDeletionTimestamp()
 	return meta
 }
 
@@ -65,12 +66,20 @@ func trimNode(node *corev1.Node) *corev1.Node {
 		TypeMeta: node.TypeMeta, ObjectMeta: trimMeta(node),
 		Spec: corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
 		Status: corev1.NodeStatus{
-			Capacity: node.Status.Capacity, Allocatable: node.Status.Allocatable,
-			NodeInfo: corev1.NodeSystemInfo{KubeletVersion: info.KubeletVersion, OperatingSystem: info.OperatingSystem, OSImage: info.OSImage},
+			Capacity:    node.Status.Capacity,
+			Allocatable: node.Status.Allocatable,
+			NodeInfo: corev1.NodeSystemInfo{
+				KubeletVersion:  info.KubeletVersion,
+				OperatingSystem: info.OperatingSystem,
+				OSImage:         info.OSImage,
+			},
 		},
 	}
 	for _, c := range node.Status.Conditions {
-		trimmed.Status.Conditions = append(trimmed.Status.Conditions, corev1.NodeCondition{Type: c.Type, Status: c.Status})
+		trimmed.Status.Conditions = append(
+			trimmed.Status.Conditions,
+			corev1.NodeCondition{Type: c.Type, Status: c.Status},
+		)
 	}
 	return trimmed
 }
@@ -80,21 +89,38 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 	trimmed := &corev1.Pod{
 		TypeMeta: pod.TypeMeta, ObjectMeta: trimMeta(pod),
 		Spec: corev1.PodSpec{
-			NodeName: spec.NodeName, Overhead: spec.Overhead, Resources: spec.Resources, SchedulingGates: spec.SchedulingGates,
-			Containers: trimContainers(spec.Containers, spec.HostNetwork), InitContainers: trimContainers(spec.InitContainers, spec.HostNetwork),
+			NodeName:        spec.NodeName,
+			Overhead:        spec.Overhead,
+			Resources:       spec.Resources,
+			SchedulingGates: spec.SchedulingGates,
+			Containers: trimContainers(
+				spec.Containers,
+				spec.HostNetwork,
+			),
+			InitContainers: trimContainers(spec.InitContainers, spec.HostNetwork),
 		},
 		Status: corev1.PodStatus{
-			Phase: status.Phase, Resources: status.Resources, AllocatedResources: status.AllocatedResources,
-			ContainerStatuses: trimStatuses(status.ContainerStatuses), InitContainerStatuses: trimStatuses(status.InitContainerStatuses),
+			Phase:              status.Phase,
+			Resources:          status.Resources,
+			AllocatedResources: status.AllocatedResources,
+			ContainerStatuses: trimStatuses(
+				status.ContainerStatuses,
+			),
+			InitContainerStatuses: trimStatuses(status.InitContainerStatuses),
 		},
 	}
 	keepPlacement(trimmed, pod)
 	if owner := metav1.GetControllerOf(pod); owner != nil {
-		trimmed.OwnerReferences = []metav1.OwnerReference{{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, Controller: owner.Controller}}
+		trimmed.OwnerReferences = []metav1.OwnerReference{
+			{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, Controller: owner.Controller},
+		}
 	}
 	for _, c := range status.Conditions {
 		if c.Type == corev1.PodResizePending || c.Type == corev1.PodScheduled && c.Status != corev1.ConditionTrue {
-			trimmed.Status.Conditions = append(trimmed.Status.Conditions, corev1.PodCondition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message})
+			trimmed.Status.Conditions = append(
+				trimmed.Status.Conditions,
+				corev1.PodCondition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message},
+			)
 		}
 	}
 	return trimmed
@@ -104,7 +130,15 @@ func trimContainers(containers []corev1.Container, hostNetwork bool) []corev1.Co
 	var trimmed []corev1.Container
 	for i := range containers {
 		c := &containers[i]
-		trimmed = append(trimmed, corev1.Container{Name: c.Name, Resources: c.Resources, RestartPolicy: c.RestartPolicy, Ports: hostPorts(c, hostNetwork)})
+		trimmed = append(
+			trimmed,
+			corev1.Container{
+				Name:          c.Name,
+				Resources:     c.Resources,
+				RestartPolicy: c.RestartPolicy,
+				Ports:         hostPorts(c, hostNetwork),
+			},
+		)
 	}
 	return trimmed
 }
@@ -113,7 +147,10 @@ func trimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
 	var trimmed []corev1.ContainerStatus
 	for i := range statuses {
 		s := &statuses[i]
-		trimmed = append(trimmed, corev1.ContainerStatus{Name: s.Name, Resources: s.Resources, AllocatedResources: s.AllocatedResources})
+		trimmed = append(
+			trimmed,
+			corev1.ContainerStatus{Name: s.Name, Resources: s.Resources, AllocatedResources: s.AllocatedResources},
+		)
 	}
 	return trimmed
 }

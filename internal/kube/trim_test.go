@@ -70,20 +70,64 @@ func TestTrimKeepsOnlyTheTextsThatWeRead(t *testing.T) {
 		}
 	}
 	want := []string{
-		"Container.Name", "Container.RestartPolicy", "ContainerMetrics.Name", "ContainerPort.HostIP", "ContainerPort.Protocol", "ContainerStatus.Name",
-		"LabelSelector.MatchLabels", "LabelSelectorRequirement.Key", "LabelSelectorRequirement.Operator", "LabelSelectorRequirement.Values",
-		"LimitRangeItem.Type", "NodeCondition.Status", "NodeCondition.Type",
-		"NodeSelectorRequirement.Key", "NodeSelectorRequirement.Operator", "NodeSelectorRequirement.Values",
-		"NodeSystemInfo.KubeletVersion", "NodeSystemInfo.OSImage", "NodeSystemInfo.OperatingSystem",
-		"ObjectMeta.Labels", "ObjectMeta.Name", "ObjectMeta.Namespace", "OwnerReference.APIVersion", "OwnerReference.Kind", "OwnerReference.Name",
-		"PodAffinityTerm.MatchLabelKeys", "PodAffinityTerm.MismatchLabelKeys", "PodAffinityTerm.Namespaces", "PodAffinityTerm.TopologyKey",
-		"PodCondition.Message", "PodCondition.Reason", "PodCondition.Status", "PodResourceClaim.Name", "PodSchedulingGate.Name",
-		"PodSpec.NodeSelector", "PodSpec.PreemptionPolicy", "PodSpec.PriorityClassName", "PodSpec.SchedulerName",
-		"PodStatus.NominatedNodeName", "PodStatus.Phase", "PriorityClass.PreemptionPolicy", "ResourceClaim.Name", "ResourceClaim.Request",
-		"ResourceQuotaSpec.Scopes", "Scheduling.NodeSelector",
-		"ScopedResourceSelectorRequirement.Operator", "ScopedResourceSelectorRequirement.ScopeName", "ScopedResourceSelectorRequirement.Values",
-		"Taint.Effect", "Taint.Key", "Taint.Value", "Toleration.Effect", "Toleration.Key", "Toleration.Operator", "Toleration.Value",
-		"TopologySpreadConstraint.TopologyKey", "TopologySpreadConstraint.WhenUnsatisfiable", "Volume.Name",
+		"Container.Name",
+		"Container.RestartPolicy",
+		"ContainerMetrics.Name",
+		"ContainerPort.HostIP",
+		"ContainerPort.Protocol",
+		"ContainerStatus.Name",
+		"LabelSelector.MatchLabels",
+		"LabelSelectorRequirement.Key",
+		"LabelSelectorRequirement.Operator",
+		"LabelSelectorRequirement.Values",
+		"LimitRangeItem.Type",
+		"NodeCondition.Status",
+		"NodeCondition.Type",
+		"NodeSelectorRequirement.Key",
+		"NodeSelectorRequirement.Operator",
+		"NodeSelectorRequirement.Values",
+		"NodeSystemInfo.KubeletVersion",
+		"NodeSystemInfo.OSImage",
+		"NodeSystemInfo.OperatingSystem",
+		"ObjectMeta.Labels",
+		"ObjectMeta.Name",
+		"ObjectMeta.Namespace",
+		"OwnerReference.APIVersion",
+		"OwnerReference.Kind",
+		"OwnerReference.Name",
+		"PodAffinityTerm.MatchLabelKeys",
+		"PodAffinityTerm.MismatchLabelKeys",
+		"PodAffinityTerm.Namespaces",
+		"PodAffinityTerm.TopologyKey",
+		"PodCondition.Message",
+		"PodCondition.Reason",
+		"PodCondition.Status",
+		"PodResourceClaim.Name",
+		"PodSchedulingGate.Name",
+		"PodSpec.NodeSelector",
+		"PodSpec.PreemptionPolicy",
+		"PodSpec.PriorityClassName",
+		"PodSpec.SchedulerName",
+		"PodStatus.NominatedNodeName",
+		"PodStatus.Phase",
+		"PriorityClass.PreemptionPolicy",
+		"ResourceClaim.Name",
+		"ResourceClaim.Request",
+		"ResourceQuotaSpec.Scopes",
+		"Scheduling.NodeSelector",
+		"ScopedResourceSelectorRequirement.Operator",
+		"ScopedResourceSelectorRequirement.ScopeName",
+		"ScopedResourceSelectorRequirement.Values",
+		"Taint.Effect",
+		"Taint.Key",
+		"Taint.Value",
+		"Toleration.Effect",
+		"Toleration.Key",
+		"Toleration.Operator",
+		"Toleration.Value",
+		"TopologySpreadConstraint.TopologyKey",
+		"TopologySpreadConstraint.WhenUnsatisfiable",
+		"Volume.Name",
 	}
 	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(kept))); diff != "" {
 		t.Error(diff)
@@ -91,7 +135,12 @@ func TestTrimKeepsOnlyTheTextsThatWeRead(t *testing.T) {
 }
 
 func TestHostPorts(t *testing.T) {
-	container := &corev1.Container{Ports: []corev1.ContainerPort{{ContainerPort: 80}, {ContainerPort: 53, HostPort: 53, Protocol: corev1.ProtocolUDP}}}
+	container := &corev1.Container{
+		Ports: []corev1.ContainerPort{
+			{ContainerPort: 80},
+			{ContainerPort: 53, HostPort: 53, Protocol: corev1.ProtocolUDP},
+		},
+	}
 	for hostNetwork, want := range map[bool]string{false: "53/UDP ", true: "80/TCP 53/UDP "} {
 		got := ""
 		for _, port := range hostPorts(container, hostNetwork) {

@@ -15,7 +15,7 @@ const (
 // Measures lists them in display order.
 func Measures() [3]Measure { return [...]Measure{Requested, Limit, Usage} }
 
-// Basis is the bottom of a percentage.
+// Basis is the denominator of a percentage.
 type Basis string
 
 // The bases.

@@ -69,7 +69,11 @@ func (l *Ledger) Books(known Known) *Books {
 
 // Node finds a node by name, or nil.
 func (b *Books) Node(name string) *NodeBooks {
-	at, found := slices.BinarySearchFunc(b.Nodes, name, func(node *NodeBooks, name string) int { return cmp.Compare(node.Name, name) })
+	at, found := slices.BinarySearchFunc(
+		b.Nodes,
+		name,
+		func(node *NodeBooks, name string) int { return cmp.Compare(node.Name, name) },
+	)
 	if !found {
 		return nil
 	}

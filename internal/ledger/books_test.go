@@ -82,8 +82,17 @@ func equal[T any](t *testing.T, what string, got, want T) {
 
 func TestPercentagesReadAsKubectlPrintsThem(t *testing.T) {
 	l := newTestLedger(t)
-	l.nodes(fixture.Node("a", "", "cpu=1", "cpu=930m"), fixture.Node("b", "", "cpu=2", "cpu=940m"), fixture.Node("c", "", "cpu=2 pods=1", "cpu=1930m"), fixture.Node("d", "", "cpu=1", ""))
-	l.pods(fixture.Pod("x/a", "a", "cpu=878m", ""), fixture.Pod("x/c", "c", "cpu=1", "cpu=2166m"), fixture.Pod("x/d", "d", "cpu=290m", ""))
+	l.nodes(
+		fixture.Node("a", "", "cpu=1", "cpu=930m"),
+		fixture.Node("b", "", "cpu=2", "cpu=940m"),
+		fixture.Node("c", "", "cpu=2 pods=1", "cpu=1930m"),
+		fixture.Node("d", "", "cpu=1", ""),
+	)
+	l.pods(
+		fixture.Pod("x/a", "a", "cpu=878m", ""),
+		fixture.Pod("x/c", "c", "cpu=1", "cpu=2166m"),
+		fixture.Pod("x/d", "d", "cpu=290m", ""),
+	)
 	l.meter(noon, map[string]string{"b": "cpu=162000001n memory=1Gi"})
 	equal(t, "878m of 930m", l.account("a", amount.CPU).Ratio(Requested, OfAllocatable).String(), "94%")
 	equal(t, "163m of 940m", l.account("b", amount.CPU).Ratio(Usage, OfAllocatable).String(), "17%")
@@ -119,7 +128,12 @@ func TestTheFirstReasonThatHoldsIsGiven(t *testing.T) {
 		l.meter(noon, usage)
 		var headroom amount.Optional
 		if c.kubelet {
-			settings, err := reservation.ParseKubeletConfig(reservation.KubeletConfig{KubeReserved: fixture.Pairs("memory=150Mi"), EvictionHard: fixture.Pairs("memory.available=50Mi")})
+			settings, err := reservation.ParseKubeletConfig(
+				reservation.KubeletConfig{
+					KubeReserved: fixture.Pairs("memory=150Mi"),
+					EvictionHard: fixture.Pairs("memory.available=50Mi"),
+				},
+			)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -139,7 +153,12 @@ func TestARequestForWhatANodeLacksIsOverWithNoRatio(t *testing.T) {
 	l := newTestLedger(t)
 	l.nodes(fixture.Node("n", "", "pods=1 hugepages-1Gi=0", ""))
 	l.pods(fixture.Pod("x/p", "n", "nvidia.com/gpu=1", ""))
-	equal(t, "overages", l.Books(everything).Node("n").Overages, []Overage{{"nvidia.com/gpu", Requested, RequestsOverAllocatable}})
+	equal(
+		t,
+		"overages",
+		l.Books(everything).Node("n").Overages,
+		[]Overage{{"nvidia.com/gpu", Requested, RequestsOverAllocatable}},
+	)
 	equal(t, "ratio", l.account("n", "nvidia.com/gpu").Ratio(Requested, OfAllocatable), amount.Ratio{})
 	equal(t, "a resource that is neither had nor asked for", l.account("n", "hugepages-1Gi"), nil)
 }
@@ -153,12 +172,21 @@ func TestWhichPodsCount(t *testing.T) {
 		l.pods(pod)
 	}
 	terminating, gated := fixture.Pod("x/terminating", "n", "cpu=32m", ""), fixture.Pod("x/gated", "", "cpu=2", "")
-	terminating.DeletionTimestamp, gated.Spec.SchedulingGates = new(metav1.NewTime(noon)), []corev1.PodSchedulingGate{{Name: "gate"}}
+	terminating.DeletionTimestamp, gated.Spec.SchedulingGates = new(
+		metav1.NewTime(noon),
+	), []corev1.PodSchedulingGate{
+		{Name: "gate"},
+	}
 	l.pods(terminating, gated, fixture.OwnedBy("DaemonSet", "d", fixture.Pod("x/agent", "n", "cpu=64m", "")),
 		fixture.Pod("x/new", "", "cpu=1", ""), fixture.Unschedulable("", fixture.Pod("x/large", "", "cpu=3", "")))
 
 	cpu := l.account("n", amount.CPU)
-	equal(t, "requested, DaemonSets and free", []int64{cpu.Requested.Value, cpu.DaemonSets.Value, cpu.Free.Value}, []int64{1 + 2 + 4 + 32 + 64, 64, 897})
+	equal(
+		t,
+		"requested, DaemonSets and free",
+		[]int64{cpu.Requested.Value, cpu.DaemonSets.Value, cpu.Free.Value},
+		[]int64{1 + 2 + 4 + 32 + 64, 64, 897},
+	)
 	equal(t, "pods", l.account("n", amount.Pods).Requested.Value, 5)
 	waiting := map[string]int64{}
 	for _, queue := range l.Books(everything).Queues {
@@ -171,7 +199,11 @@ func TestAPoolIsARatioOfSums(t *testing.T) {
 	l := newTestLedger(t)
 	cordoned := fixture.Node("c", "pool=p", "cpu=4 memory=1Gi pods=9", "")
 	cordoned.Spec.Unschedulable = true
-	l.nodes(fixture.Node("a", "pool=p", "cpu=2 memory=1Gi pods=9", ""), fixture.Node("b", "pool=p", "cpu=10 memory=1Gi pods=9", ""), cordoned)
+	l.nodes(
+		fixture.Node("a", "pool=p", "cpu=2 memory=1Gi pods=9", ""),
+		fixture.Node("b", "pool=p", "cpu=10 memory=1Gi pods=9", ""),
+		cordoned,
+	)
 	l.pods(fixture.Pod("x/a", "a", "cpu=3", ""), fixture.Pod("x/b", "b", "cpu=1", ""))
 	l.meter(noon, map[string]string{"a": "cpu=1 memory=1Mi", "x/a": "cpu=750m memory=1Mi"})
 
@@ -213,15 +245,35 @@ func TestUnknownIsNotZero(t *testing.T) {
 	for reported, want := range []amount.Optional{{}, {}, {}, amount.Some(2), amount.Some(2)} {
 		usage[fmt.Sprint("x/", reported)] = "cpu=300u memory=1"
 		l.meter(noon, usage)
-		equal(t, fmt.Sprintf("pod usage, rounded once, with %d of 5 reporting", reported+1), l.account("n", amount.CPU).PodUsage, want)
+		equal(
+			t,
+			fmt.Sprintf("pod usage, rounded once, with %d of 5 reporting", reported+1),
+			l.account("n", amount.CPU).PodUsage,
+			want,
+		)
 	}
 	withoutPods := l.Books(Known{Nodes: true}).Node("n").Accounts.Of(amount.CPU)
-	equal(t, "with pods lost", []bool{withoutPods.Requested.Known, withoutPods.Free.Known, withoutPods.PodUsage.Known, withoutPods.Usage.Known}, []bool{false, false, false, true})
+	equal(
+		t,
+		"with pods lost",
+		[]bool{
+			withoutPods.Requested.Known,
+			withoutPods.Free.Known,
+			withoutPods.PodUsage.Known,
+			withoutPods.Usage.Known,
+		},
+		[]bool{false, false, false, true},
+	)
 
 	l.ExpireReadings(noon)
 	equal(t, "usage at the cutoff", l.account("n", amount.CPU).Usage, amount.Some(1000))
 	l.ExpireReadings(noon.Add(time.Second))
-	equal(t, "stale usage", []amount.Optional{l.account("n", amount.CPU).Usage, l.account("n", amount.CPU).PodUsage}, []amount.Optional{{}, {}})
+	equal(
+		t,
+		"stale usage",
+		[]amount.Optional{l.account("n", amount.CPU).Usage, l.account("n", amount.CPU).PodUsage},
+		[]amount.Optional{{}, {}},
+	)
 }
 
 func TestARecreatedObjectInheritsNoReading(t *testing.T) {
@@ -236,7 +288,12 @@ func TestARecreatedObjectInheritsNoReading(t *testing.T) {
 	l.nodes(node)
 	l.pods(pod)
 	for _, when := range []string{"at once", "when the old reading is served again"} {
-		equal(t, when, []amount.Optional{l.account("n", amount.CPU).Usage, l.account("n", amount.CPU).PodUsage}, []amount.Optional{{}, {}})
+		equal(
+			t,
+			when,
+			[]amount.Optional{l.account("n", amount.CPU).Usage, l.account("n", amount.CPU).PodUsage},
+			[]amount.Optional{{}, {}},
+		)
 		l.meter(noon, usage)
 	}
 }
@@ -244,9 +301,18 @@ func TestARecreatedObjectInheritsNoReading(t *testing.T) {
 func TestHugeAmountsNeitherWrapNorLinger(t *testing.T) {
 	l := newTestLedger(t)
 	l.nodes(fixture.Node("a", "", "memory=8Ei", ""), fixture.Node("b", "", "memory=8Ei", "memory=1"))
-	l.pods(fixture.Pod("x/small", "a", "memory=5", ""), fixture.Pod("x/1", "a", "memory=8Ei", ""), fixture.Pod("x/2", "a", "memory=8Ei", ""))
+	l.pods(
+		fixture.Pod("x/small", "a", "memory=5", ""),
+		fixture.Pod("x/1", "a", "memory=8Ei", ""),
+		fixture.Pod("x/2", "a", "memory=8Ei", ""),
+	)
 	pool := l.Books(everything).Pools[0].Accounts.Of(amount.Memory)
-	equal(t, "capacity and requested", []int64{pool.Capacity, pool.Requested.Value}, []int64{math.MaxInt64, math.MaxInt64})
+	equal(
+		t,
+		"capacity and requested",
+		[]int64{pool.Capacity, pool.Requested.Value},
+		[]int64{math.MaxInt64, math.MaxInt64},
+	)
 	l.RemovePod("x", "1")
 	l.RemovePod("x", "2")
 	equal(t, "what is left", l.account("a", amount.Memory).Requested.Value, 5)

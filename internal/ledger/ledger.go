@@ -130,7 +130,7 @@ func (l *Ledger) setNode(entry *nodeEntry, node *Node) {
 	if (node == nil) != (entry.node == nil) {
 		l.inOrder = nil
 	}
-	// Another machine under the same name inherits nothing.
+	// A new machine with the same name must not keep the old one's usage or kubelet settings.
 	if node == nil || entry.node != nil && entry.node.Created != node.Created {
 		entry.metered, entry.kubelet = false, nil
 	}

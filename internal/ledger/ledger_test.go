@@ -124,6 +124,11 @@ func TestRunningTotalsEqualARecountAfterAnyHistory(t *testing.T) {
 		}
 		h.ReplacePods(slices.Values([]*kube.PodFacts{}))
 		h.ReplaceNodes(nil)
-		equal(t, "entries left in an empty ledger", len(h.Ledger.nodes)+len(h.namespaces)+len(h.holdings)+len(h.queues), 0)
+		equal(
+			t,
+			"entries left in an empty ledger",
+			len(h.Ledger.nodes)+len(h.namespaces)+len(h.holdings)+len(h.queues),
+			0,
+		)
 	}
 }

@@ -117,7 +117,8 @@ func (l *Ledger) removePod(entry *podEntry) {
 	l.book(entry, out)
 	l.bookPriority(entry, out)
 	space := entry.space
-	if delete(space.pods, entry.Name); len(space.pods) == 0 {
+	delete(space.pods, entry.Name)
+	if len(space.pods) == 0 {
 		delete(l.namespaces, space.name)
 	}
 	if host := entry.boundTo; host != nil {
@@ -155,7 +156,8 @@ func bookUnder[K comparable](tallies map[K]*tally, key K, entry *podEntry, sign 
 		totals = &tally{}
 		tallies[key] = totals
 	}
-	if totals.book(entry, sign); totals.pods == 0 {
+	totals.book(entry, sign)
+	if totals.pods == 0 {
 		delete(tallies, key)
 	}
 }

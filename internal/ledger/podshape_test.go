@@ -19,8 +19,15 @@ func TestAPodIsKeptWholeAndSharesItsShapeWithAReplica(t *testing.T) {
 			{Resource: meteredResources[random.IntN(2)], Requested: random.Int64N(50), Limit: random.Int64N(50)},
 		}
 		pod.PodTraits = kube.PodTraits{
-			PriorityClass: fmt.Sprint(either()), Priority: random.Int32N(3) - 1, Waiting: kube.WaitReason(random.IntN(3)),
-			Running: either(), DaemonSet: either(), UnlimitedCPU: either(), UnlimitedMemory: either(),
+			PriorityClass: fmt.Sprint(
+				either(),
+			),
+			Priority:        random.Int32N(3) - 1,
+			Waiting:         kube.WaitReason(random.IntN(3)),
+			Running:         either(),
+			DaemonSet:       either(),
+			UnlimitedCPU:    either(),
+			UnlimitedMemory: either(),
 		}
 		replica := pod
 		replica.Name, replica.Requirements = "replica", slices.Clone(pod.Requirements)

@@ -48,7 +48,12 @@ func Sum(name string, nodes []*NodeBooks) *PoolBooks {
 			}
 		}
 		for i := range meteredResources {
-			usage[i], requests[i] = usage[i].Plus(node.reportedUsage[i]), amount.Add(requests[i], node.reportedRequests[i])
+			usage[i], requests[i] = usage[i].Plus(
+				node.reportedUsage[i],
+			), amount.Add(
+				requests[i],
+				node.reportedRequests[i],
+			)
 		}
 	}
 	slices.SortFunc(pool.Accounts, func(a, b Account) int { return a.Resource.Compare(b.Resource) })

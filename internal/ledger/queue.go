@@ -39,13 +39,15 @@ func (l *Ledger) bookQueue(entry *podEntry, sign int64) {
 		q = &queue{arrivals: map[int64]int64{}}
 		l.queues[key] = q
 	}
-	if q.book(entry, sign); q.pods == 0 {
+	q.book(entry, sign)
+	if q.pods == 0 {
 		delete(l.queues, key)
 	}
 	if entry.Created == 0 {
 		return
 	}
-	if q.arrivals[entry.Created] += sign; q.arrivals[entry.Created] == 0 {
+	q.arrivals[entry.Created] += sign
+	if q.arrivals[entry.Created] == 0 {
 		delete(q.arrivals, entry.Created)
 	}
 	if entry.Created <= q.oldest {

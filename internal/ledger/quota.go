@@ -40,7 +40,12 @@ func QuotaOf(object *corev1.ResourceQuota) *Quota {
 	for _, key := range slices.Sorted(maps.Keys(hard)) {
 		resource := quotaResource(string(key))
 		used, counted := object.Status.Used[key]
-		quota.Lines = append(quota.Lines, QuotaLine{string(key), resource, resource.Of(hard[key]), amount.Optional{Value: resource.Of(used), Known: counted}})
+		quota.Lines = append(quota.Lines, QuotaLine{
+			Key:      string(key),
+			Resource: resource,
+			Hard:     resource.Of(hard[key]),
+			Used:     amount.Optional{Value: resource.Of(used), Known: counted},
+		})
 	}
 	return quota
 }
@@ -85,7 +90,11 @@ func (l *Ledger) quotaBooks() []*Quota {
 
 // QuotasIn lists the quotas of a namespace.
 func (b *Books) QuotasIn(namespace string) []*corev1.ResourceQuota {
-	at, _ := slices.BinarySearchFunc(b.Quotas, namespace, func(quota *Quota, namespace string) int { return cmp.Compare(quota.Namespace, namespace) })
+	at, _ := slices.BinarySearchFunc(
+		b.Quotas,
+		namespace,
+		func(quota *Quota, namespace string) int { return cmp.Compare(quota.Namespace, namespace) },
+	)
 	var quotas []*corev1.ResourceQuota
 	for ; at < len(b.Quotas) && b.Quotas[at].Namespace == namespace; at++ {
 		quotas = append(quotas, b.Quotas[at].ResourceQuota)

@@ -35,7 +35,19 @@ func TestLargestRequestAndStrandedRoom(t *testing.T) {
 		"a nominee holds a slot":      {"cpu=1", changes{nominate, oneSlot}, [3]int64{200, 256 * mi, 0}, [3]int64{}},
 		"a cordoned node has neither": {"cpu=4", changes{func(node *corev1.Node, _ *corev1.Pod) { node.Spec.Unschedulable = true }}, [3]int64{200, 256 * mi, 0}, [3]int64{}},
 	} {
-		l, node, pod := newTestLedger(t), fixture.Node("a", "", "cpu=4 memory=4Gi pods=9 nvidia.com/gpu=2", ""), fixture.Pod("x/p", "a", c.requests, "")
+		l, node, pod := newTestLedger(
+			t,
+		), fixture.Node(
+			"a",
+			"",
+			"cpu=4 memory=4Gi pods=9 nvidia.com/gpu=2",
+			"",
+		), fixture.Pod(
+			"x/p",
+			"a",
+			c.requests,
+			"",
+		)
 		for _, change := range c.changes {
 			change(node, pod)
 		}

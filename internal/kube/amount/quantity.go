@@ -22,7 +22,8 @@ func ParseQuantity(text string) (resource.Quantity, error) {
 		return resource.Quantity{}, fmt.Errorf("%.20q... is too long for a quantity", text)
 	}
 	if at := strings.IndexAny(text, "eE"); at >= 0 {
-		if exponent, _ := strconv.ParseInt(text[at+1:], 10, 64); exponent > maxExponent || exponent < -maxExponent {
+		exponent, _ := strconv.ParseInt(text[at+1:], 10, 64)
+		if exponent > maxExponent || exponent < -maxExponent {
 			return resource.Quantity{}, fmt.Errorf("the exponent of %q is out of range", text)
 		}
 	}
