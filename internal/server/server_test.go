@@ -24,6 +24,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/apiserver/apiservertest"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
 )
@@ -149,26 +150,11 @@ func TestFiftyScrapersUnderChurnEachSeeOneMoment(t *testing.T) {
 	churn.Wait()
 }
 
-// pipeListener accepts connections that are made in memory, and so have no buffers and follow a test's clock.
-type pipeListener chan net.Conn
-
-func (l pipeListener) Accept() (net.Conn, error) {
-	if connection, open := <-l; open {
-		return connection, nil
+func startGet(t *testing.T, listener *apiservertest.PipeListener, path string) net.Conn {
+	client, err := listener.Dial()
+	if err != nil {
+		t.Fatal(err)
 	}
-	return nil, net.ErrClosed
-}
-
-func (l pipeListener) Close() error {
-	close(l)
-	return nil
-}
-
-func (pipeListener) Addr() net.Addr { return &net.UnixAddr{} }
-
-func (l pipeListener) get(path string) net.Conn {
-	client, server := net.Pipe()
-	l <- server
 	fmt.Fprintf(client, "GET %s HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n", path)
 	return client
 }
@@ -177,16 +163,16 @@ func TestAClientThatStopsReadingLosesItsTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const lastChunk = "\r\n0\r\n\r\n"
 		_, routes := routesOf(t, 100, Options{MaxRequests: 1})
-		listener, server := make(pipeListener), &http.Server{Handler: routes}
+		listener, server := apiservertest.NewPipeListener(), &http.Server{Handler: routes}
 		go func() { _ = server.Serve(listener) }()
 		defer server.Close()
-		stalled := listener.get("/metrics")
+		stalled := startGet(t, listener, "/metrics")
 		if _, err := stalled.Read(make([]byte, 1)); err != nil {
 			t.Fatal(err)
 		}
 
 		began := time.Now()
-		if next, _ := io.ReadAll(listener.get("/metrics")); !strings.HasSuffix(string(next), lastChunk) {
+		if next, _ := io.ReadAll(startGet(t, listener, "/metrics")); !strings.HasSuffix(string(next), lastChunk) {
 			t.Errorf("the next scrape was cut short at %d bytes", len(next))
 		}
 		if waited := time.Since(began); waited != writeTimeout {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
@@ -17,8 +18,8 @@ import (
 const (
 	protobufMagic = "k8s\x00"
 	maxItemBytes  = 16 << 20
-	// Field numbers: the payload of Kubernetes' envelope, and the two fields of every list.
-	envelopeRaw, listMeta, listItems = 2, 1, 2
+	// Field numbers: the type and the payload of Kubernetes' envelope, and the two fields of every list.
+	envelopeType, envelopeRaw, listMeta, listItems = 1, 2, 1, 2
 )
 
 type protoMessage interface{ Unmarshal([]byte) error }
@@ -28,12 +29,12 @@ type protoMessage interface{ Unmarshal([]byte) error }
 type page struct {
 	kind   kube.Kind
 	visit  func(kube.Object) error
+	name   metav1.TypeMeta
 	meta   metav1.ListMeta
 	buffer []byte
 }
 
 func (p *page) read(body io.Reader) error {
-	p.meta = metav1.ListMeta{}
 	stream := bufio.NewReaderSize(body, 32<<10)
 	var err error
 	if magic, _ := stream.Peek(len(protobufMagic)); string(magic) == protobufMagic {
@@ -64,6 +65,17 @@ func nextField(stream *bufio.Reader) (number uint64, size int64, err error) {
 	return tag >> 3, int64(length), err
 }
 
+// checkName refuses any answer but the list that was asked for. A proxy's "{}" must not pass for no objects.
+func (p *page) checkName() error {
+	switch {
+	case p.name.Kind == "":
+		return fmt.Errorf("the response is not a %sList: it has no kind, so it may be from a proxy", p.kind.Name)
+	case p.name.Kind != p.kind.Name+"List" || p.name.APIVersion != p.kind.APIVersion:
+		return fmt.Errorf("the response is not a %sList, but a %.80q of %.80q", p.kind.Name, p.name.Kind, p.name.APIVersion)
+	}
+	return nil
+}
+
 func (p *page) readEnvelope(stream *bufio.Reader) error {
 	for {
 		number, size, err := nextField(stream)
@@ -71,12 +83,31 @@ func (p *page) readEnvelope(stream *bufio.Reader) error {
 			return err
 		}
 		if number == envelopeRaw {
+			if err := p.checkName(); err != nil {
+				return err
+			}
 			return p.readList(&io.LimitedReader{R: stream, N: size})
 		}
-		if _, err := io.CopyN(io.Discard, stream, size); err != nil {
+		if err := p.fillBuffer(stream, size); err != nil {
 			return err
 		}
+		if number == envelopeType {
+			var name runtime.TypeMeta
+			if err := name.Unmarshal(p.buffer); err != nil {
+				return err
+			}
+			p.name = metav1.TypeMeta{APIVersion: name.APIVersion, Kind: name.Kind}
+		}
 	}
+}
+
+func (p *page) fillBuffer(stream io.Reader, size int64) error {
+	if size > maxItemBytes {
+		return fmt.Errorf("an item of %d bytes is over the limit of 16 MiB", size)
+	}
+	p.buffer = slices.Grow(p.buffer[:0], int(size))[:size]
+	_, err := io.ReadFull(stream, p.buffer)
+	return err
 }
 
 func (p *page) readList(payload *io.LimitedReader) error {
@@ -85,11 +116,7 @@ func (p *page) readList(payload *io.LimitedReader) error {
 		if err != nil {
 			return err
 		}
-		if size > maxItemBytes {
-			return fmt.Errorf("an item of %d bytes is over the limit of 16 MiB", size)
-		}
-		p.buffer = slices.Grow(p.buffer[:0], int(size))[:size]
-		if _, err = io.ReadFull(stream, p.buffer); err != nil {
+		if err := p.fillBuffer(stream, size); err != nil {
 			return err
 		}
 		switch number {
@@ -126,12 +153,18 @@ func (p *page) readJSON(decoder *json.Decoder) error {
 	if token, err := decoder.Token(); err != nil || token != json.Delim('{') {
 		return errors.New("the response is neither a JSON nor a protobuf list")
 	}
+	hasItems := false
 	for decoder.More() {
 		name, err := decoder.Token()
 		switch {
 		case err != nil:
 		case name == "items":
+			hasItems = true
 			err = p.readJSONItems(decoder)
+		case name == "kind":
+			err = decoder.Decode(&p.name.Kind)
+		case name == "apiVersion":
+			err = decoder.Decode(&p.name.APIVersion)
 		case name == "metadata":
 			err = decoder.Decode(&p.meta)
 		default:
@@ -141,13 +174,22 @@ func (p *page) readJSON(decoder *json.Decoder) error {
 			return err
 		}
 	}
-	_, err := decoder.Token()
-	return err
+	if _, err := decoder.Token(); err != nil {
+		return err
+	}
+	// A custom resource's list has its kind after its items.
+	if err := p.checkName(); err != nil || hasItems {
+		return err
+	}
+	return errors.New("the list has no items, not even an empty array")
 }
 
 func (p *page) readJSONItems(decoder *json.Decoder) error {
-	if token, err := decoder.Token(); err != nil || token == nil {
+	switch token, err := decoder.Token(); {
+	case err != nil || token == nil:
 		return err
+	case token != json.Delim('['):
+		return errors.New("the list's items are not an array")
 	}
 	for decoder.More() {
 		if err := p.item(func(item kube.Object) error { return decoder.Decode(item) }); err != nil {

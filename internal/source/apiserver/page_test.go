@@ -17,7 +17,7 @@ import (
 )
 
 // encodedLists has one list of three pods as Kubernetes' own encoders write it.
-func encodedLists(t *testing.T) map[string][]byte {
+func encodedLists(t testing.TB) map[string][]byte {
 	list := &corev1.PodList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "PodList"}, ListMeta: metav1.ListMeta{ResourceVersion: "7", Continue: "more"}}
 	for i := range 3 {
 		list.Items = append(list.Items, *fixture.Pod(fmt.Sprint("web/p", i), "n", "cpu=1", ""))
@@ -48,4 +48,16 @@ func TestAListIsReadWholeOrFails(t *testing.T) {
 			}
 		}
 	}
+}
+
+func FuzzPage(f *testing.F) {
+	for _, list := range encodedLists(f) {
+		f.Add(list)
+	}
+	f.Fuzz(func(t *testing.T, body []byte) {
+		p := &page{kind: kube.Pod, visit: func(kube.Object) error { return nil }}
+		if err := p.read(bytes.NewReader(body)); err == nil && p.name.Kind != "PodList" {
+			t.Errorf("a %q passed for a list of pods", p.name.Kind)
+		}
+	})
 }

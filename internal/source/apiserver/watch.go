@@ -63,7 +63,7 @@ func (f *follower) streamList(ctx context.Context, visit func(kube.Object) error
 			return "", fmt.Errorf("%w: %w", errNoBookmark, context.Cause(ctx))
 		case err != nil:
 			return "", err
-		case event.Type == watch.Bookmark && object.GetAnnotations()[metav1.InitialEventsAnnotationKey] == "true":
+		case event.Type == watch.Bookmark && kube.EndsStreamedList(event.Object):
 			return object.GetResourceVersion(), nil
 		case event.Type == watch.Bookmark:
 			continue // it must not keep a list that never ends from timing out
