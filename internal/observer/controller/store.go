@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/observer/indicant"
+	"github.com/capacity-exporter/capacity-exporter/internal/observer/listwatch"
 )
 
 const (
@@ -57,7 +58,7 @@ func newStore(config *rest.Config) (*store, error) {
 		writer: writer.Resource(indicant.Resource()),
 		writes: semaphore.NewWeighted(concurrentWrites),
 	}
-	s.informer = cache.NewSharedIndexInformerWithOptions(&cache.ListWatch{
+	listWatch := listwatch.WithPagingFallback(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			list, err := s.reader.List(ctx, options)
 			if apierrors.IsNotFound(err) {
@@ -68,7 +69,9 @@ func newStore(config *rest.Config) (*store, error) {
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			return s.reader.Watch(ctx, options)
 		},
-	}, &unstructured.Unstructured{}, cache.SharedIndexInformerOptions{ObjectDescription: indicant.Resource().Resource})
+	})
+	options := cache.SharedIndexInformerOptions{ObjectDescription: indicant.Resource().Resource}
+	s.informer = cache.NewSharedIndexInformerWithOptions(listWatch, &unstructured.Unstructured{}, options)
 	return s, s.informer.SetTransform(func(object any) (any, error) {
 		if raw, ok := object.(*unstructured.Unstructured); ok {
 			return decode(raw), nil

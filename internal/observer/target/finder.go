@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/observer/indicant"
+	"github.com/capacity-exporter/capacity-exporter/internal/observer/listwatch"
 )
 
 // listTimeout bounds the wait for the first list, so that an indicant with a long interval reports a failure early.
@@ -35,7 +36,7 @@ func NewFinder(ctx context.Context, core cache.Getter) *Finder {
 }
 
 func newWatch(ctx context.Context, core cache.Getter, resource string, example runtime.Object) *watch {
-	listWatch := cache.NewListWatchFromClient(core, resource, "", fields.Everything())
+	listWatch := listwatch.WithPagingFallback(cache.NewListWatchFromClient(core, resource, "", fields.Everything()))
 	indexers := cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc}
 	w := &watch{informer: cache.NewSharedIndexInformer(listWatch, example, 0, indexers)}
 	// Both setters fail only on an informer that has started.

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/prometheus/client_golang/api"
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
@@ -66,10 +67,14 @@ func NewClient(options Options) (*Client, error) {
 }
 
 // QueryRange evaluates a query over a range. For a response over the limit, the error is an [*http.MaxBytesError].
+// An answer with warnings is an error too: that is how Thanos and remote read report a store that did not answer.
 func (c *Client) QueryRange(ctx context.Context, query string, times Range) (model.Matrix, error) {
-	value, _, _, err := c.api.QueryRange(ctx, query, times)
+	value, warnings, _, err := c.api.QueryRange(ctx, query, times)
 	if err != nil {
 		return nil, err
+	}
+	if len(warnings) > 0 {
+		return nil, fmt.Errorf("the answer came with a warning, so it may be partial: %.500s", strings.Join(warnings, "; "))
 	}
 	matrix, _ := value.(model.Matrix)
 	return matrix, nil

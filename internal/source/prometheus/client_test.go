@@ -61,3 +61,21 @@ func TestHTTPConfigAsPeopleSaveIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAnswerWithWarningsIsNotWhole(t *testing.T) {
+	const data = `"data":{"resultType":"matrix","result":[{"metric":{},"values":[[1,"7"]]}]}`
+	for notes, wantError := range map[string]bool{`"warnings":["store b is down"]`: true, `"infos":["not a counter"]`: false} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintf(w, `{"status":"success",%s,%s}`, notes, data)
+		}))
+		defer server.Close()
+		client, err := NewClient(Options{URL: server.URL})
+		if err != nil {
+			t.Fatal(err)
+		}
+		matrix, err := client.QueryRange(t.Context(), "up", Range{})
+		if strings.Contains(fmt.Sprint(err), "store b is down") != wantError || (len(matrix) == 0) != wantError {
+			t.Errorf("%s: got %v, %v", notes, matrix, err)
+		}
+	}
+}
