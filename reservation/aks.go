@@ -11,6 +11,9 @@ var aks = provider{
 			reserve: func(m machine) (kube, system Amounts) {
 				return aksKube(m, min(sum(product(20*mib, m.pods), 50*mib), floorTo(m.nominalMemory/4, mib))), system
 			}},
+		// Node Hardening is opt-in. We know of no mark for it, so a node is tried with and without Azure CNI's share.
+		aksHardened(100 * mib),
+		aksHardened(0),
 		{name: "before 1.29", until: 29, eviction: evictionAt(750 * mib),
 			reserve: func(m machine) (kube, system Amounts) {
 				return aksKube(m, standardMemory(gib).of(m.nominalMemory, mib)), system
@@ -36,4 +39,31 @@ var aksCPU = tiers{
 
 func aksKube(m machine, memoryBytes int64) Amounts {
 	return Amounts{CPUMillis: aksCPU.of(m.capacity.CPUMillis, 1), MemoryBytes: memoryBytes}
+}
+
+// aksHardened is the rule of Node Hardening, with cniBytes added to the system's memory for the network plugin.
+func aksHardened(cniBytes int64) rule {
+	return rule{
+		name: "Node Hardening", from: 29, needsPods: true, evictionBySize: aksHardenedEviction,
+		reserve: func(m machine) (kube, system Amounts) {
+			base := max(250*mib, floorTo(m.nominalMemory/50, mib))
+			kube = aksKube(m, min(sum(product(35*mib, m.pods), base), floorTo(m.nominalMemory/4, mib)))
+			system = Amounts{
+				CPUMillis:    100,
+				MemoryBytes:  200*mib + m.nominalMemory/(32*gib)*100*mib + cniBytes,
+				StorageBytes: gib,
+			}
+			return kube, system
+		},
+	}
+}
+
+func aksHardenedEviction(m machine) eviction {
+	switch {
+	case m.nominalMemory <= 8*gib:
+		return evictionAt(250 * mib)
+	case m.nominalMemory < 32*gib:
+		return evictionAt(375 * mib)
+	}
+	return evictionAt(512 * mib)
 }

@@ -19,7 +19,9 @@ type rule struct {
 	// caveat is added to every prediction made with this rule.
 	caveat   string
 	eviction eviction
-	reserve  func(machine) (kube, system Amounts)
+	// evictionBySize, if set, replaces eviction.
+	evictionBySize func(machine) eviction
+	reserve        func(machine) (kube, system Amounts)
 }
 
 // A machine is everything that rules compute from, some of which no Node shows.
@@ -42,7 +44,11 @@ type split struct{ kube, system, eviction Amounts }
 
 func (r *rule) split(m machine) split {
 	kube, system := r.reserve(m)
-	return split{kube: kube, system: system, eviction: r.eviction.of(m.capacity)}
+	thresholds := r.eviction
+	if r.evictionBySize != nil {
+		thresholds = r.evictionBySize(m)
+	}
+	return split{kube: kube, system: system, eviction: thresholds.of(m.capacity)}
 }
 
 func (r *rule) covers(minor int) bool { return minor >= r.from && !r.retiredBy(minor) }
