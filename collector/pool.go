@@ -35,10 +35,11 @@ func poolFamilies() []family {
 			},
 		),
 		poolFamily("spare_nodes",
-			"At most this many schedulable nodes could go and the requests, DaemonSets aside, still add up.", nil,
+			"At most this many schedulable nodes could go and the requests, "+
+				"DaemonSets and static pods aside, still add up.", nil,
 			func(pool *ledger.PoolBooks, out *samples) { out.count(pool.SpareNodes) }),
 		poolFamily("node_loss_ratio",
-			"Requests over the room left without the largest schedulable node, DaemonSets aside. "+
+			"Requests over the room left without the largest schedulable node, DaemonSets and static pods aside. "+
 				"Absent if no room would be left.",
 			[]string{"resource"}, func(pool *ledger.PoolBooks, out *samples) { addShares(pool.NodeLoss, out) }),
 		poolFamily("request_usage_ratio", "Usage over requests, both of the pods that reported."+cached,

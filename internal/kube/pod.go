@@ -31,9 +31,13 @@ type PodTraits struct {
 	Priority      int32
 	Waiting       WaitReason
 
-	Running, DaemonSet            bool
+	// Static marks the mirror of a pod that the kubelet runs from a file.
+	Running, DaemonSet, Static    bool
 	UnlimitedCPU, UnlimitedMemory bool
 }
+
+// ComesWithNode reports whether the pod starts and ends with its node, and so never needs room on another.
+func (t PodTraits) ComesWithNode() bool { return t.DaemonSet || t.Static }
 
 // PodDetails is what placement and the idle timers need of a pod. Replicas have it in common.
 type PodDetails struct {
@@ -46,6 +50,8 @@ type PodDetails struct {
 	// FirstContainer is the name of the first container, or empty.
 	FirstContainer string
 	Terminating    bool
+	// Provisioned is nil unless Fargate has recorded the size that it gave the pod.
+	Provisioned *Provisioned
 	// Unbound is the trimmed pod while it has no node, for fit to place.
 	Unbound *corev1.Pod
 }
@@ -80,6 +86,7 @@ func FactsOf(pod *corev1.Pod) *PodFacts {
 		Waiting:         waitReason(pod),
 		Running:         pod.Status.Phase == corev1.PodRunning,
 		DaemonSet:       details.Controller.Kind == "DaemonSet",
+		Static:          isMirror(pod),
 		UnlimitedCPU:    isUnlimited(pod, corev1.ResourceCPU),
 		UnlimitedMemory: isUnlimited(pod, corev1.ResourceMemory),
 	}
@@ -95,6 +102,7 @@ func FactsOf(pod *corev1.Pod) *PodFacts {
 func detailsOf(pod *corev1.Pod) *PodDetails {
 	spec := &pod.Spec
 	details := &PodDetails{Labels: pod.Labels, Terminating: pod.DeletionTimestamp != nil}
+	details.Provisioned = provisionedOf(pod)
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		details.Controller = Owner{Kind: owner.Kind, Name: owner.Name}
 	}

@@ -32,7 +32,7 @@ func actuated(name, requests, limits string) corev1.ContainerStatus {
 // Every expected value is worked by hand from the scheduler's rules.
 func TestAPodCountsAsTheSchedulerCountsIt(t *testing.T) {
 	cpu := func(requested, limit int64) kube.Requirements {
-		return kube.Requirements{{amount.CPU, requested, limit}}
+		return kube.Requirements{{Resource: amount.CPU, Requested: requested, Limit: limit}}
 	}
 	cases := map[string]struct {
 		requests, limits string
@@ -75,7 +75,7 @@ func TestAPodCountsAsTheSchedulerCountsIt(t *testing.T) {
 			), fixture.Resources(
 				"memory=2Gi",
 			)
-		}, kube.Requirements{{amount.Memory, 2 * gi, 2560 * mi}}},
+		}, kube.Requirements{{Resource: amount.Memory, Requested: 2 * gi, Limit: 2560 * mi}}},
 		"a shrink counts the old size until it is done": {"cpu=1", "cpu=1", func(p *corev1.Pod) {
 			p.Status.ContainerStatuses = []corev1.ContainerStatus{actuated("main", "cpu=2", "cpu=3")}
 		}, cpu(2000, 3000)},
@@ -102,17 +102,17 @@ func TestAPodCountsAsTheSchedulerCountsIt(t *testing.T) {
 			"cpu=100u memory=0.1Gi",
 			"memory=100m",
 			nil,
-			kube.Requirements{{amount.CPU, 1, 0}, {amount.Memory, 107374183, 1}},
+			kube.Requirements{{Resource: amount.CPU, Requested: 1, Limit: 0}, {Resource: amount.Memory, Requested: 107374183, Limit: 1}},
 		},
-		"an exponent is a number": {"memory=1e3", "", nil, kube.Requirements{{amount.Memory, 1000, 0}}},
+		"an exponent is a number": {"memory=1e3", "", nil, kube.Requirements{{Resource: amount.Memory, Requested: 1000, Limit: 0}}},
 		"huge amounts stop at the largest integer": {"cpu=8Ei memory=8Ei", "", func(p *corev1.Pod) {
 			p.Spec.Containers = append(p.Spec.Containers, fixture.Container("b", "memory=8Ei", ""))
-		}, kube.Requirements{{amount.CPU, math.MaxInt64, 0}, {amount.Memory, math.MaxInt64, 0}}},
+		}, kube.Requirements{{Resource: amount.CPU, Requested: math.MaxInt64, Limit: 0}, {Resource: amount.Memory, Requested: math.MaxInt64, Limit: 0}}},
 		"devices and huge pages count too": {
 			"nvidia.com/gpu=2 hugepages-2Mi=4Mi",
 			"nvidia.com/gpu=2",
 			nil,
-			kube.Requirements{{"hugepages-2Mi", 4 * mi, 0}, {"nvidia.com/gpu", 2, 2}},
+			kube.Requirements{{Resource: "hugepages-2Mi", Requested: 4 * mi, Limit: 0}, {Resource: "nvidia.com/gpu", Requested: 2, Limit: 2}},
 		},
 	}
 	for name, c := range cases {

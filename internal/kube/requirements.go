@@ -2,8 +2,10 @@ package kube
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	podresource "k8s.io/component-helpers/resource"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
@@ -13,6 +15,8 @@ import (
 type Requirement struct {
 	Resource         amount.Resource
 	Requested, Limit int64
+	// Claimed marks an extended resource that a ResourceClaim supplies (DRA), rather than the node's allocatable.
+	Claimed bool
 }
 
 // Requirements holds one Requirement for each resource, in display order. The pod slot is implied.
@@ -39,10 +43,12 @@ func RequirementsOf(pod *corev1.Pod) Requirements {
 	}
 	requests, limits := podresource.PodRequests(pod, options), podresource.PodLimits(pod, options)
 	requirements := make(Requirements, 0, max(len(requests), len(limits)))
+	claimed := claimedResources(pod)
 	add := func(name corev1.ResourceName) {
 		resource := amount.Named(name)
 		r := Requirement{Resource: resource, Requested: resource.Of(requests[name]), Limit: resource.Of(limits[name])}
-		if resource != amount.Pods && (r.Requested > 0 || r.Limit > 0) && !slices.Contains(requirements, r) {
+		r.Claimed = claimed[name] || strings.HasPrefix(string(name), resourcev1.ResourceDeviceClassPrefix)
+		if resource != amount.Pods && (r.Requested > 0 || r.Limit > 0) {
 			requirements = append(requirements, r)
 		}
 	}
@@ -50,10 +56,25 @@ func RequirementsOf(pod *corev1.Pod) Requirements {
 		add(name)
 	}
 	for name := range limits {
-		add(name)
+		if _, added := requests[name]; !added {
+			add(name)
+		}
 	}
 	slices.SortFunc(requirements, func(a, b Requirement) int { return a.Resource.Compare(b.Resource) })
 	return requirements
+}
+
+// claimedResources is the extended resources for which the scheduler made the pod a ResourceClaim.
+func claimedResources(pod *corev1.Pod) map[corev1.ResourceName]bool {
+	status := pod.Status.ExtendedResourceClaimStatus
+	if status == nil {
+		return nil
+	}
+	claimed := map[corev1.ResourceName]bool{}
+	for _, mapping := range status.RequestMappings {
+		claimed[corev1.ResourceName(mapping.ResourceName)] = true
+	}
+	return claimed
 }
 
 // withOverheadInSpecOnly makes overhead count once. The kubelet includes it in

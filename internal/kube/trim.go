@@ -109,6 +109,8 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 			InitContainerStatuses: trimStatuses(status.InitContainerStatuses),
 		},
 	}
+	trimmed.Annotations = trimPodAnnotations(pod)
+	trimmed.Status.ExtendedResourceClaimStatus = trimClaimStatus(status.ExtendedResourceClaimStatus)
 	keepPlacement(trimmed, pod)
 	if owner := metav1.GetControllerOf(pod); owner != nil {
 		trimmed.OwnerReferences = []metav1.OwnerReference{
@@ -122,6 +124,19 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 				corev1.PodCondition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message},
 			)
 		}
+	}
+	return trimmed
+}
+
+// trimClaimStatus keeps only which resources the claim supplies.
+func trimClaimStatus(status *corev1.PodExtendedResourceClaimStatus) *corev1.PodExtendedResourceClaimStatus {
+	if status == nil {
+		return nil
+	}
+	trimmed := &corev1.PodExtendedResourceClaimStatus{}
+	for _, mapping := range status.RequestMappings {
+		kept := corev1.ContainerExtendedResourceRequest{ResourceName: mapping.ResourceName}
+		trimmed.RequestMappings = append(trimmed.RequestMappings, kept)
 	}
 	return trimmed
 }

@@ -72,6 +72,7 @@ func TestTrimKeepsOnlyTheTextsThatWeRead(t *testing.T) {
 	want := []string{
 		"Container.Name",
 		"Container.RestartPolicy",
+		"ContainerExtendedResourceRequest.ResourceName",
 		"ContainerMetrics.Name",
 		"ContainerPort.HostIP",
 		"ContainerPort.Protocol",

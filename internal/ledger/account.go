@@ -63,6 +63,9 @@ func (s Size) plus(other Size) Size {
 type Demand struct {
 	Resource                amount.Resource
 	Requested, Limit, Usage amount.Optional
+	// Claimed is what ResourceClaims supply (DRA). For a set of pods it is a part of Requested and of Limit.
+	// A node's Account leaves it out of both, because it does not come from allocatable.
+	Claimed int64
 }
 
 // Amount picks the figure that a measure names.
@@ -78,7 +81,20 @@ func (d *Demand) Amount(measure Measure) amount.Optional {
 
 // Plus adds what is known of two demands on the same resource.
 func (d Demand) Plus(other Demand) Demand {
-	return Demand{d.Resource, d.Requested.Plus(other.Requested), d.Limit.Plus(other.Limit), d.Usage.Plus(other.Usage)}
+	return Demand{
+		Resource:  d.Resource,
+		Requested: d.Requested.Plus(other.Requested),
+		Limit:     d.Limit.Plus(other.Limit),
+		Usage:     d.Usage.Plus(other.Usage),
+		Claimed:   amount.Add(d.Claimed, other.Claimed),
+	}
+}
+
+// WithoutClaimed is the demand that falls on allocatable.
+func (d Demand) WithoutClaimed() Demand {
+	d.Requested.Value -= d.Claimed
+	d.Limit.Value = max(d.Limit.Value-d.Claimed, 0)
+	return d
 }
 
 // Account is one resource of a node, or the sum over several nodes. Its Usage is the whole machine's.
@@ -94,7 +110,9 @@ type Account struct {
 	// Expected is Reserved under the provider's policy, and Drift the excess over it.
 	Expected, Drift amount.Optional
 
-	Free, DaemonSets, UnlimitedPods amount.Optional
+	Free, UnlimitedPods amount.Optional
+	// DaemonSets and StaticPods are parts of Requested.
+	DaemonSets, StaticPods amount.Optional
 
 	PodUsage amount.Optional
 	// SystemUsage is Usage less PodUsage, and SystemShare what is held back for it where it is known.
@@ -110,6 +128,10 @@ func (a *Account) Ratio(measure Measure, basis Basis) amount.Ratio {
 	return a.Amount(measure).Over(a.On(basis))
 }
 
+// ComesWithNode is the requests of the pods that start and end with their node: DaemonSets' and static pods.
+// A new node of the same pool would have them too, and they need no room elsewhere if this one is lost.
+func (a *Account) ComesWithNode() int64 { return amount.Add(a.DaemonSets.Value, a.StaticPods.Value) }
+
 // SystemRatio is the system's usage over what is held back for it.
 func (a *Account) SystemRatio() amount.Ratio { return a.SystemUsage.Over(a.SystemShare) }
 
@@ -122,6 +144,7 @@ func (a *Account) add(other *Account) {
 	}
 	a.Expected, a.Drift = a.Expected.Plus(other.Expected), a.Drift.Plus(other.Drift)
 	a.Free, a.DaemonSets = a.Free.Plus(other.Free), a.DaemonSets.Plus(other.DaemonSets)
+	a.StaticPods = a.StaticPods.Plus(other.StaticPods)
 	a.UnlimitedPods, a.PodUsage = a.UnlimitedPods.Plus(other.UnlimitedPods), a.PodUsage.Plus(other.PodUsage)
 	a.SystemUsage, a.SystemShare = a.SystemUsage.Plus(other.SystemUsage), amount.Add(a.SystemShare, other.SystemShare)
 }
@@ -131,10 +154,13 @@ type Accounts []Account
 
 // Of finds a resource's account, or nil.
 func (a Accounts) Of(resource amount.Resource) *Account {
-	for i := range a {
-		if a[i].Resource == resource {
-			return &a[i]
-		}
+	at := a.index(resource)
+	if at < 0 {
+		return nil
 	}
-	return nil
+	return &a[at]
+}
+
+func (a Accounts) index(resource amount.Resource) int {
+	return resource.Index(len(a), func(i int) amount.Resource { return a[i].Resource })
 }

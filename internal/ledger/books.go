@@ -12,8 +12,9 @@ type Known struct{ Nodes, Pods, Quotas bool }
 
 // Books is a consistent snapshot of a ledger, with every list in order of name. It never changes.
 type Books struct {
-	Known    Known
-	Nodes    []*NodeBooks
+	Known Known
+	Nodes []*NodeBooks
+	// Pools leaves out the virtual nodes.
 	Pools    []*PoolBooks
 	Holdings []Holding
 	Queues   []Queue
@@ -107,7 +108,8 @@ func (t *tally) demand(resource amount.Resource) Demand {
 	line := t.line(resource)
 	return Demand{
 		Resource: resource, Requested: amount.Some(line.requested.Value()), Usage: t.usage(resource),
-		Limit: amount.Optional{Value: line.limit.Value(), Known: resource != amount.Pods},
+		Limit:   amount.Optional{Value: line.limit.Value(), Known: resource != amount.Pods},
+		Claimed: line.claimed.Value(),
 	}
 }
 

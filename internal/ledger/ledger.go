@@ -119,7 +119,7 @@ func (l *Ledger) ensureNodeEntry(name string) *nodeEntry {
 func (l *Ledger) setNode(entry *nodeEntry, node *Node) {
 	pool := ""
 	if node != nil {
-		pool = l.rules.poolOf(node.Labels)
+		pool = l.rules.poolOf(node)
 	}
 	if pool != entry.pool {
 		for _, pod := range entry.boundPods {

@@ -21,9 +21,14 @@ type Node struct {
 	InstanceType, Zone, OS, OSImage, KubeletVersion string
 
 	Ready, Cordoned bool
+	// Virtual marks a node that stands for a service, such as a virtual kubelet. Its size is made up.
+	Virtual bool
+	// Fargate marks a node that was made for one pod, and takes no other.
+	Fargate bool
 	// Pressure lists the pressure conditions that hold.
 	Pressure []string
 
+	// resources is in display order.
 	resources []nodeResource
 }
 
@@ -44,6 +49,7 @@ func ShrinkNode(node *corev1.Node) *Node {
 		Cordoned:  node.Spec.Unschedulable,
 		resources: resourcesOf(node.Status),
 	}
+	n.Virtual, n.Fargate = isVirtual(node), isFargate(node)
 	for _, condition := range node.Status.Conditions {
 		if condition.Status != corev1.ConditionTrue {
 			continue
@@ -70,12 +76,22 @@ func resourcesOf(status corev1.NodeStatus) []nodeResource {
 		for name := range list {
 			resource := amount.Named(name)
 			size := nodeResource{resource, resource.Of(status.Capacity[name]), resource.Of(allocatable[name])}
-			if (size.capacity > 0 || size.allocatable > 0) && !slices.Contains(resources, size) {
+			if size.capacity > 0 || size.allocatable > 0 {
 				resources = append(resources, size)
 			}
 		}
 	}
-	return resources
+	slices.SortFunc(resources, func(a, b nodeResource) int { return a.resource.Compare(b.resource) })
+	return slices.Clone(slices.Compact(resources)) // the clone frees the room that the duplicates took
+}
+
+// sizeOf is zero for a resource that the node does not offer.
+func (n *Node) sizeOf(resource amount.Resource) Size {
+	at := resource.Index(len(n.resources), func(i int) amount.Resource { return n.resources[i].resource })
+	if at < 0 {
+		return Size{}
+	}
+	return Size{Capacity: n.resources[at].capacity, Allocatable: n.resources[at].allocatable}
 }
 
 // State says whether a node takes new pods.

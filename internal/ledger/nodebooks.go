@@ -95,11 +95,7 @@ func reservationOf(explanation *reservation.Explanation, a *Account) reservation
 }
 
 func (n *nodeEntry) fillSize(a *Account) {
-	for _, size := range n.node.resources {
-		if size.resource == a.Resource {
-			a.Size = Size{Capacity: size.capacity, Allocatable: size.allocatable}
-		}
-	}
+	a.Size = n.node.sizeOf(a.Resource)
 	if a.Resource == amount.Pods {
 		return
 	}
@@ -118,8 +114,7 @@ func (n *nodeEntry) fillSize(a *Account) {
 }
 
 func (n *nodeEntry) fillDemand(a *Account) {
-	a.Demand = n.demand(a.Resource)
-	a.DaemonSets = amount.Some(n.line(a.Resource).daemonSets.Value())
+	n.fillRequests(a)
 	a.Free = amount.Some(0)
 	if n.node.State() == Schedulable {
 		a.Free.Value = max(a.Allocatable-a.Requested.Value, 0)

@@ -36,14 +36,16 @@ func Sum(name string, nodes []*NodeBooks) *PoolBooks {
 	pool := &PoolBooks{Name: name, Nodes: nodes}
 	var usage [len(meteredResources)]amount.Optional
 	var requests [len(meteredResources)]int64
+	index := map[amount.Resource]int{}
 	for _, node := range nodes {
 		pool.ByState[node.State()]++
 		pool.Autoscaled = max(pool.Autoscaled, node.autoscaled)
 		for i := range node.Accounts {
 			account := &node.Accounts[i]
-			if sum := pool.Accounts.Of(account.Resource); sum != nil {
-				sum.add(account)
+			if at, found := index[account.Resource]; found {
+				pool.Accounts[at].add(account)
 			} else {
+				index[account.Resource] = len(pool.Accounts)
 				pool.Accounts = append(pool.Accounts, *account)
 			}
 		}
@@ -65,17 +67,17 @@ func Sum(name string, nodes []*NodeBooks) *PoolBooks {
 	return pool
 }
 
-// fillResilience works out what the pool could lose. DaemonSet pods need no new
-// home, so they count neither as load nor as room.
+// fillResilience works out what the pool could lose. The pods that come with a node
+// need no room elsewhere, so they count neither as load nor as room.
 func (p *PoolBooks) fillResilience() {
-	rooms := make([]int64, 0, len(p.Nodes))
+	roomsByAccount := p.schedulableRooms()
 	for i := range p.Accounts {
 		account := &p.Accounts[i]
 		if !account.Requested.Known {
 			return
 		}
-		load := account.OtherRequests().Value
-		rooms = p.appendRooms(rooms[:0], account.Resource)
+		load := max(account.Requested.Value-account.ComesWithNode(), 0)
+		rooms := roomsByAccount[i]
 		slices.SortFunc(rooms, func(a, b int64) int { return cmp.Compare(b, a) })
 
 		var needed, covered, withoutLargest int64
@@ -87,23 +89,29 @@ func (p *PoolBooks) fillResilience() {
 				withoutLargest = amount.Add(withoutLargest, room)
 			}
 		}
-		if spare := int64(len(rooms)) - needed; !p.SpareNodes.Known || spare < p.SpareNodes.Value {
+		spare := p.ByState[Schedulable] - needed
+		if covered < load {
+			spare = 0
+		}
+		if !p.SpareNodes.Known || spare < p.SpareNodes.Value {
 			p.SpareNodes = amount.Some(spare)
 		}
 		p.NodeLoss = append(p.NodeLoss, Share{account.Resource, amount.Some(load).Over(withoutLargest)})
 	}
 }
 
-func (p *PoolBooks) appendRooms(rooms []int64, resource amount.Resource) []int64 {
+// schedulableRooms lists, for each of the pool's accounts, the room on each schedulable node that has the resource.
+func (p *PoolBooks) schedulableRooms() [][]int64 {
+	rooms := make([][]int64, len(p.Accounts))
 	for _, node := range p.Nodes {
 		if node.State() != Schedulable {
 			continue
 		}
-		var room int64
-		if account := node.Accounts.Of(resource); account != nil {
-			room = max(account.Allocatable-account.DaemonSets.Value, 0)
+		for i := range node.Accounts {
+			account := &node.Accounts[i]
+			at := p.Accounts.index(account.Resource)
+			rooms[at] = append(rooms[at], max(account.Allocatable-account.ComesWithNode(), 0))
 		}
-		rooms = append(rooms, room)
 	}
 	return rooms
 }
@@ -114,7 +122,9 @@ func (l *Ledger) poolBooks(nodes []*NodeBooks) []*PoolBooks {
 		members[name] = nil
 	}
 	for _, node := range nodes {
-		members[node.Pool] = append(members[node.Pool], node)
+		if !node.Virtual {
+			members[node.Pool] = append(members[node.Pool], node)
+		}
 	}
 	pools := make([]*PoolBooks, 0, len(members))
 	for name, nodes := range members {

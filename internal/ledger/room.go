@@ -24,21 +24,32 @@ func (p *PoolBooks) fillRooms() {
 		}
 	}
 	for _, node := range p.Nodes {
-		noSlot := node.free(amount.Pods) == 0
-		noCPU, noMemory := node.free(amount.CPU) < leastUsefulCPU, node.free(amount.Memory) < leastUsefulMemory
-		hasSlot := node.free(amount.Pods) > int64(len(node.Nominated))
-		for i := range p.Rooms {
-			room := &p.Rooms[i]
-			free := node.free(room.Resource)
-			if noSlot || noCPU && room.Resource != amount.CPU || noMemory && room.Resource != amount.Memory {
-				room.Stranded = amount.Add(room.Stranded, free)
-			}
-			for _, nominee := range node.Nominated {
-				free = amount.Add(free, -nominee.Requirements.Of(room.Resource).Requested)
-			}
-			if hasSlot {
-				room.Largest = max(room.Largest, free)
-			}
+		p.addRoomsOf(node)
+	}
+}
+
+func (p *PoolBooks) addRoomsOf(node *NodeBooks) {
+	noSlot := node.free(amount.Pods) == 0
+	noCPU, noMemory := node.free(amount.CPU) < leastUsefulCPU, node.free(amount.Memory) < leastUsefulMemory
+	hasSlot := node.free(amount.Pods) > int64(len(node.Nominated))
+	held := map[amount.Resource]int64{}
+	for _, nominee := range node.Nominated {
+		for _, requirement := range nominee.Requirements {
+			held[requirement.Resource] = amount.Add(held[requirement.Resource], requirement.Requested)
+		}
+	}
+	for i := range node.Accounts {
+		resource, free := node.Accounts[i].Resource, node.Accounts[i].Free.Value
+		at := resource.Index(len(p.Rooms), func(i int) amount.Resource { return p.Rooms[i].Resource })
+		if at < 0 {
+			continue
+		}
+		room := &p.Rooms[at]
+		if noSlot || noCPU && resource != amount.CPU || noMemory && resource != amount.Memory {
+			room.Stranded = amount.Add(room.Stranded, free)
+		}
+		if hasSlot {
+			room.Largest = max(room.Largest, free-held[resource])
 		}
 	}
 }

@@ -38,11 +38,18 @@ var (
 		"alibabacloud.com/nodepool-id", "node.alibabacloud.com/nodepool-id",
 		"doks.digitalocean.com/node-pool", "kops.k8s.io/instancegroup", "lke.linode.com/pool-id",
 		"hypershift.openshift.io/nodePool",
+		"worker.gardener.cloud/pool", "k8s.scaleway.com/pool-name", "ibm-cloud.kubernetes.io/worker-pool-name",
+		"hcloud/node-group", "vke.vultr.com/node-pool", "node.exoscale.net/nodepool-id",
+		"yandex.cloud/node-group-id", "magnum.openstack.org/nodegroup",
 		"agentpool", // AKS's older label; last, because it has no prefix
 	}
 )
 
-func (r Rules) poolOf(labels Labels) string {
+func (r Rules) poolOf(node *Node) string {
+	if node.Virtual {
+		return VirtualPool
+	}
+	labels := node.Labels
 	keys := [][]string{karpenterLabels, providerLabels}
 	if len(r.PoolLabels) > 0 {
 		keys = [][]string{r.PoolLabels}
@@ -54,6 +61,9 @@ func (r Rules) poolOf(labels Labels) string {
 	}
 	if labels.Has("node-role.kubernetes.io/control-plane") || labels.Has("node-role.kubernetes.io/master") {
 		return "control-plane"
+	}
+	if labels.Has("node-role.kubernetes.io/infra") {
+		return "infra"
 	}
 	return "unpooled"
 }

@@ -9,17 +9,21 @@ import (
 // tally is the running total of a set of pods, so that reading it costs nothing per pod.
 type tally struct {
 	lines []tallyLine
+	// index gives each resource's place in lines. It is nil while they are few enough to scan.
+	index map[amount.Resource]int
 
-	pods, daemonSetPods           int64
-	unlimitedCPU, unlimitedMemory int64
+	pods, daemonSetPods, staticPods int64
+	unlimitedCPU, unlimitedMemory   int64
 	// expected counts the pods that should have a reading, and reported those that do.
 	expected, reported int64
 	cpuNanos, memory   amount.Total
 }
 
 type tallyLine struct {
-	resource                     amount.Resource
-	requested, limit, daemonSets amount.Total
+	resource         amount.Resource
+	requested, limit amount.Total
+	// These are parts of requested.
+	daemonSets, staticPods, claimed amount.Total
 	// reportedRequests is the part of requested that belongs to pods with a reading.
 	reportedRequests amount.Total
 }
@@ -39,6 +43,7 @@ func (t *tally) book(pod *podEntry, sign int64) {
 	}
 	t.pods += sign
 	t.daemonSetPods += only(pod.DaemonSet)
+	t.staticPods += only(pod.Static)
 	t.unlimitedCPU += only(pod.UnlimitedCPU)
 	t.unlimitedMemory += only(pod.UnlimitedMemory)
 	t.expected += only(pod.Running || pod.reported)
@@ -48,20 +53,55 @@ func (t *tally) book(pod *podEntry, sign int64) {
 	for _, requirement := range pod.Requirements {
 		at := t.find(requirement.Resource)
 		if at < 0 {
-			at, t.lines = len(t.lines), append(t.lines, tallyLine{resource: requirement.Resource})
+			at = t.addLine(requirement.Resource)
 		}
 		line := &t.lines[at]
 		line.requested.Add(sign * requirement.Requested)
 		line.limit.Add(sign * requirement.Limit)
 		line.daemonSets.Add(only(pod.DaemonSet) * requirement.Requested)
+		line.staticPods.Add(only(pod.Static) * requirement.Requested)
+		line.claimed.Add(only(requirement.Claimed) * requirement.Requested)
 		line.reportedRequests.Add(only(pod.reported) * requirement.Requested)
 		if *line == (tallyLine{resource: requirement.Resource}) {
-			t.lines = slices.Delete(t.lines, at, at+1)
+			t.removeLine(at)
 		}
 	}
 }
 
+func (t *tally) addLine(resource amount.Resource) (at int) {
+	const maxScanned = 16
+	at = len(t.lines)
+	t.lines = append(t.lines, tallyLine{resource: resource})
+	switch {
+	case t.index != nil:
+		t.index[resource] = at
+	case len(t.lines) > maxScanned:
+		t.index = map[amount.Resource]int{}
+		for i := range t.lines {
+			t.index[t.lines[i].resource] = i
+		}
+	}
+	return at
+}
+
+// removeLine moves the last line into the gap.
+func (t *tally) removeLine(at int) {
+	last := len(t.lines) - 1
+	if t.index != nil {
+		t.index[t.lines[last].resource] = at
+		delete(t.index, t.lines[at].resource)
+	}
+	t.lines[at] = t.lines[last]
+	t.lines = t.lines[:last]
+}
+
 func (t *tally) find(resource amount.Resource) int {
+	if t.index != nil {
+		if at, found := t.index[resource]; found {
+			return at
+		}
+		return -1
+	}
 	for i := range t.lines {
 		if t.lines[i].resource == resource {
 			return i
@@ -79,6 +119,7 @@ func (t *tally) line(resource amount.Resource) tallyLine {
 	if resource == amount.Pods {
 		line.requested.Add(t.pods)
 		line.daemonSets.Add(t.daemonSetPods)
+		line.staticPods.Add(t.staticPods)
 	}
 	return line
 }
@@ -106,4 +147,16 @@ func (t *tally) usage(resource amount.Resource) amount.Optional {
 		return amount.Optional{}
 	}
 	return t.reportedUsage(resource)
+}
+
+// fillRequests books the pods in the account of their node, whose size must be set already.
+func (t *tally) fillRequests(a *Account) {
+	line := t.line(a.Resource)
+	a.Demand = t.demand(a.Resource)
+	if a.Allocatable > 0 {
+		a.Claimed = 0 // where the node has some of its own, the scheduler counts every request against that
+	}
+	a.Demand = a.WithoutClaimed()
+	a.DaemonSets = amount.Some(min(line.daemonSets.Value(), a.Requested.Value))
+	a.StaticPods = amount.Some(line.staticPods.Value())
 }

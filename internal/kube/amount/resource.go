@@ -5,6 +5,7 @@ package amount
 
 import (
 	"cmp"
+	"sort"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -46,6 +47,22 @@ func (r Resource) Compare(other Resource) int {
 		return 0
 	}
 	return cmp.Or(r.rank()-other.rank(), cmp.Compare(r, other))
+}
+
+// Index finds the resource among n that are in display order, or returns -1.
+func (r Resource) Index(n int, resourceAt func(int) Resource) int {
+	// The standard resources come first, and are nearly all that is ever looked for.
+	head := min(n, len(standard))
+	for i := range head {
+		if resourceAt(i) == r {
+			return i
+		}
+	}
+	at, found := sort.Find(n-head, func(i int) int { return cmp.Compare(r, resourceAt(head+i)) })
+	if !found {
+		return -1
+	}
+	return head + at
 }
 
 // IsHugePages reports whether this is a size of huge page.
