@@ -84,7 +84,7 @@ func (r *row) refresh(node *ledger.NodeBooks, shapes []*podShape) {
 			account := &node.Accounts[i]
 			r.lines = append(
 				r.lines,
-				line{account.Resource, account.Allocatable, account.DaemonSets.Value, account.Requested.Value},
+				line{account.Resource, account.Allocatable, account.ComesWithNode(), account.Requested.Value},
 			)
 		}
 	}
@@ -98,7 +98,7 @@ func (r *row) sameMachine(node *ledger.NodeBooks) bool {
 	}
 	for i, was := range r.lines {
 		if is := &node.Accounts[i]; was.resource != is.Resource || was.allocatable != is.Allocatable ||
-			was.daemonSets != is.DaemonSets.Value {
+			was.daemonSets != is.ComesWithNode() {
 			return false
 		}
 	}

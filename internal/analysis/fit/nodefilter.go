@@ -68,7 +68,8 @@ func (s *podShape) mismatches(name string, labels map[string]string) []filterFai
 }
 
 // fitsNewNode reports whether the pod would fit on a node that a pool might add: one like a
-// node that it has, empty but for DaemonSets. Of a pool with no nodes, nothing rules that out.
+// node that it has, empty but for DaemonSets and static pods.
+// Of a pool with no nodes, nothing rules that out.
 func (s *podShape) fitsNewNode(pool *ledger.PoolBooks) bool {
 	if _, named := s.pod.Spec.NodeSelector[corev1.LabelHostname]; named || s.skipsScheduler() {
 		return false
@@ -79,7 +80,7 @@ func (s *podShape) fitsNewNode(pool *ledger.PoolBooks) bool {
 func (s *podShape) fitsCopyOf(node *ledger.NodeBooks) bool {
 	for _, request := range s.requests {
 		account := node.Accounts.Of(request.Resource)
-		if account == nil || amount.Add(account.DaemonSets.Value, request.Requested) > account.Allocatable {
+		if account == nil || amount.Add(account.ComesWithNode(), request.Requested) > account.Allocatable {
 			return false
 		}
 	}
