@@ -1,0 +1,79 @@
+package kube_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+)
+
+func repositoryFile(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join("..", "..", path))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+func verbsOf(kind kube.Kind) []string {
+	if kind.Polled {
+		return []string{"list"}
+	}
+	return []string{"list", "watch"}
+}
+
+func TestTheClusterRoleGrantsExactlyWhatServeReads(t *testing.T) {
+	var granted, needed []string
+	for document := range strings.SplitSeq(repositoryFile(t, "deploy/kustomize/base/rbac.yaml"), "\n---\n") {
+		var role rbacv1.ClusterRole
+		if err := yaml.Unmarshal([]byte(document), &role); err != nil {
+			t.Fatal(err)
+		}
+		for _, rule := range role.Rules {
+			for _, resource := range rule.Resources {
+				granted = append(granted, fmt.Sprint(rule.APIGroups, resource, rule.Verbs))
+			}
+		}
+	}
+	for _, kind := range kube.Kinds(kube.ForEverything &^ kube.ForManifests) {
+		if kind.Resource != "" {
+			needed = append(needed, fmt.Sprint([]string{kube.Group(kind.APIVersion)}, kind.Resource, verbsOf(kind)))
+		}
+	}
+	slices.Sort(granted)
+	slices.Sort(needed)
+	if diff := cmp.Diff(needed, granted); diff != "" {
+		t.Errorf("-table +rbac.yaml:\n%s", diff)
+	}
+}
+
+func TestTheDocsListEveryKind(t *testing.T) {
+	readFor := map[kube.Purpose]string{
+		kube.ForRequests:  "always",
+		kube.ForUsage:     "for usage",
+		kube.ForAdmission: "by `fit`, and with classes or `--web.enable-fit`",
+		kube.ForManifests: "by `fit`",
+	}
+	table := "| resource | `source` label | is read | without it |\n|---|---|---|---|\n"
+	for _, kind := range kube.Kinds(kube.ForEverything) {
+		without := "what rests on it is unknown"
+		if kind.Required {
+			without = "there is no answer"
+		}
+		if kind.Resource != "" {
+			table += fmt.Sprintf("| `%s` | `%s` | %s | %s |\n", kind.QualifiedResource(), kind.Source, readFor[kind.Purpose], without)
+		}
+	}
+	if !strings.Contains(repositoryFile(t, "docs/deploy.md"), table+"\n") {
+		t.Errorf("docs/deploy.md should have this table:\n%s", table)
+	}
+}
