@@ -135,11 +135,27 @@ func (s *State) readPods(list source.List) (change, error) {
 	s.mu.Lock()
 	filter := s.pods.wanted
 	s.mu.Unlock()
+	// The whole list is held until it ends, and sets our peak memory, so its pods share what they can.
+	names := map[string]string{}
+	share := func(name string) string {
+		if shared, known := names[name]; known {
+			return shared
+		}
+		names[name] = name
+		return name
+	}
+	var previous kube.Requirements
 	pods, err := collect(list, func(o kube.Object) *kube.PodFacts {
 		pod := kube.FactsOf(o.(*corev1.Pod))
 		if !filter.keeps(pod) {
 			pod.Details = nil
 		}
+		pod.Namespace, pod.Node = share(pod.Namespace), share(pod.Node)
+		// A list is in order of name, so replicas are neighbours.
+		if slices.Equal(pod.Requirements, previous) {
+			pod.Requirements = previous
+		}
+		previous = pod.Requirements
 		return pod
 	})
 	return func(*kindState) {
