@@ -53,12 +53,21 @@ func randomCluster(random *rand.Rand, now time.Time) []kube.Object {
 		if i == 0 {
 			measured = now.Add(time.Duration(random.IntN(2)) * time.Hour)
 		}
-		reading := fixture.NodeMetrics(name, fmt.Sprintf("cpu=%dn memory=%dMi", random.IntN(4e9), random.IntN(16e3)), measured)
+		reading := fixture.NodeMetrics(
+			name,
+			fmt.Sprintf("cpu=%dn memory=%dMi", random.IntN(4e9), random.IntN(16e3)),
+			measured,
+		)
 		objects = append(objects, node, reading)
 	}
 	for i := range 4 + random.IntN(16) {
 		id, node := fmt.Sprintf("%s/p%d", pick("shop", "lab", "default"), i), fmt.Sprint("n", random.IntN(nodes))
-		pod := fixture.Pod(id, node, fmt.Sprintf("cpu=%dm memory=%dMi", random.IntN(1200), random.IntN(3000)), pick("", "memory=4Gi"))
+		pod := fixture.Pod(
+			id,
+			node,
+			fmt.Sprintf("cpu=%dm memory=%dMi", random.IntN(1200), random.IntN(3000)),
+			pick("", "memory=4Gi"),
+		)
 		pod.Spec.Priority = new(random.Int32N(3) - 1)
 		if random.IntN(6) == 0 {
 			pod.Spec.NodeName, pod.Status.Phase, pod.Status.NominatedNodeName = "", corev1.PodPending, pick("", node)
@@ -77,7 +86,10 @@ func randomCluster(random *rand.Rand, now time.Time) []kube.Object {
 	}
 	meta := metav1.ObjectMeta{Namespace: pick("shop", "lab", "default"), Name: "rule"}
 	hard := fixture.Resources("pods=" + pick("3", "9", "99"))
-	quota := &corev1.ResourceQuota{ObjectMeta: meta, Status: corev1.ResourceQuotaStatus{Hard: hard, Used: fixture.Resources("pods=1")}}
+	quota := &corev1.ResourceQuota{
+		ObjectMeta: meta,
+		Status:     corev1.ResourceQuotaStatus{Hard: hard, Used: fixture.Resources("pods=1")},
+	}
 	limits := &corev1.LimitRange{ObjectMeta: meta, Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{
 		{Type: corev1.LimitTypeContainer, Max: fixture.Resources("memory=" + pick("2Gi", "8Gi"))},
 	}}}
@@ -91,7 +103,9 @@ func sourcesOf(t *testing.T, objects []kube.Object, fault apiservertest.Fault) m
 	server := httptest.NewServer(api)
 	t.Cleanup(server.Close)
 	live := "--kubeconfig " + tempFile(t, "kubeconfig", fmt.Sprintf(
-		"{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}", server.URL))
+		"{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}",
+		server.URL,
+	))
 
 	// As kubectl get --raw prints each kind.
 	var dump strings.Builder

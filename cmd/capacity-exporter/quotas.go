@@ -8,7 +8,11 @@ import (
 )
 
 func newQuotasCommand(cli *kingpin.Application, sources *sourceFlags) command {
-	clause := cli.Command("quotas", "Print the ResourceQuota and PriorityClass manifests that enforce the resource pools of --config.file. It contacts no cluster.")
+	clause := cli.Command(
+		"quotas",
+		"Print the ResourceQuota and PriorityClass manifests that enforce the resource pools "+
+			"of --config.file. It contacts no cluster.",
+	)
 	return command{clause: clause, run: func(_ context.Context, env environment) error {
 		options, err := sources.options()
 		pools := options.Config.ResourcePools

@@ -47,8 +47,10 @@ func newServeCommand(cli *kingpin.Application, sources *sourceFlags) command {
 		BoolVar(&f.withoutProcessMetrics)
 	clause.Flag("web.enable-fit", "Answer GET /api/v1/fit?cpu=&memory= (or class=) as the fit command does.").
 		BoolVar(&f.answerFit)
-	clause.Flag("config.reload-interval", "The time between checks of --config.file for a change. With 0 it is reloaded only on SIGHUP.").
-		Default(flagDefault(app.DefaultReloadInterval)).DurationVar(&f.reloadInterval)
+	clause.Flag("config.reload-interval", "The time between checks of --config.file for a change. "+
+		"With 0 it is reloaded only on SIGHUP.").
+		Default(flagDefault(app.DefaultReloadInterval)).
+		DurationVar(&f.reloadInterval)
 	clause.Flag("collector.node", "Export the series of each node.").
 		Default("true").BoolVar(&f.nodeSeries)
 	clause.Flag("collector.namespace", "Export the series of each namespace.").

@@ -30,8 +30,10 @@ type sourceFlags struct {
 
 func addSourceFlags(cli *kingpin.Application) *sourceFlags {
 	f := &sourceFlags{}
-	cli.Flag("kubeconfig", "The kubeconfig to use. By default $KUBECONFIG, ~/.kube/config, or the pod's own credentials.").
-		PlaceHolder("FILE").StringVar(&f.kubeconfig)
+	cli.Flag("kubeconfig", "The kubeconfig to use. "+
+		"By default $KUBECONFIG, ~/.kube/config, or the pod's own credentials.").
+		PlaceHolder("FILE").
+		StringVar(&f.kubeconfig)
 	cli.Flag("context", "The kubeconfig's context to use.").
 		PlaceHolder("NAME").StringVar(&f.context)
 	cli.Flag("from-file", "Read a kubectl dump or a snapshot instead of a cluster. Repeatable; - is stdin.").
@@ -65,7 +67,10 @@ func (f *sourceFlags) isLive() bool { return !f.demo && len(f.files) == 0 }
 // options checks the flags and reads the configuration. It contacts nothing.
 func (f *sourceFlags) options() (app.Options, error) {
 	options := app.Options{
-		PoolLabels: f.poolLabels, MaxStaleness: f.maxStaleness, KubeletMode: f.kubeletMode, KubeletCAFile: f.kubeletCAFile,
+		PoolLabels:    f.poolLabels,
+		MaxStaleness:  f.maxStaleness,
+		KubeletMode:   f.kubeletMode,
+		KubeletCAFile: f.kubeletCAFile,
 	}
 	err := f.check()
 	if err != nil {
@@ -93,7 +98,9 @@ func (f *sourceFlags) check() error {
 	case f.demo && len(f.files) > 0, !f.isLive() && f.kubeconfig+f.context != "":
 		return errors.New("choose one source: a cluster (--kubeconfig, --context), --from-file or --demo")
 	case !f.isLive() && f.kubeletMode != app.KubeletsOff:
-		return errors.New("--kubelet.configz needs a live cluster; a snapshot taken with it holds the kubelets' settings")
+		return errors.New(
+			"--kubelet.configz needs a live cluster; a snapshot taken with it holds the kubelets' settings",
+		)
 	case f.kubeletCAFile != "" && f.kubeletMode != app.KubeletsDirect:
 		return errors.New("--kubelet.ca-file needs --kubelet.configz=direct")
 	case f.maxStaleness <= 0:

@@ -34,7 +34,10 @@ type busyCluster struct {
 func newBusyCluster(configuration config.Config) *busyCluster {
 	c := &busyCluster{State: statetest.Watched(configuration, time.Hour), random: rand.New(rand.NewPCG(1, 2))}
 	for size := 1; size <= 8; size++ {
-		c.pods = append(c.pods, fixture.Pod("a/b", "node", fmt.Sprintf("cpu=%dm memory=%dMi", 50*size, 200*size), "memory=2Gi"))
+		c.pods = append(
+			c.pods,
+			fixture.Pod("a/b", "node", fmt.Sprintf("cpu=%dm memory=%dMi", 50*size, 200*size), "memory=2Gi"),
+		)
 	}
 	for node := range benchNodes {
 		c.putNode(node)
@@ -49,11 +52,22 @@ func newBusyCluster(configuration config.Config) *busyCluster {
 
 func (c *busyCluster) putNode(i int) {
 	name := fmt.Sprint("node-", i)
-	labels := fmt.Sprintf("karpenter.sh/nodepool=pool-%d kubernetes.io/hostname=%s topology.kubernetes.io/zone=zone-%d age=%d", i%benchPools, name, i%3, c.age[i])
+	labels := fmt.Sprintf(
+		"karpenter.sh/nodepool=pool-%d kubernetes.io/hostname=%s topology.kubernetes.io/zone=zone-%d age=%d",
+		i%benchPools,
+		name,
+		i%3,
+		c.age[i],
+	)
 	for k := range 16 {
 		labels += fmt.Sprintf(" example.com/label-%d=value", k)
 	}
-	node := fixture.Node(name, labels, "cpu=16 memory=64Gi ephemeral-storage=100Gi pods=110", "cpu=15890m memory=58Gi ephemeral-storage=90Gi")
+	node := fixture.Node(
+		name,
+		labels,
+		"cpu=16 memory=64Gi ephemeral-storage=100Gi pods=110",
+		"cpu=15890m memory=58Gi ephemeral-storage=90Gi",
+	)
 	if i%benchPools < 2 {
 		node.Spec.Taints = []corev1.Taint{{Key: "dedicated", Effect: corev1.TaintEffectNoSchedule}}
 	}
@@ -62,7 +76,18 @@ func (c *busyCluster) putNode(i int) {
 
 func (c *busyCluster) putPod(node, i int) {
 	pod := c.pods[c.random.IntN(len(c.pods))]
-	pod.Namespace, pod.Name, pod.Spec.NodeName = fmt.Sprint("team-", (node+i)%100), fmt.Sprint("pod-", node, "-", i), fmt.Sprint("node-", node)
+	pod.Namespace, pod.Name, pod.Spec.NodeName = fmt.Sprint(
+		"team-",
+		(node+i)%100,
+	), fmt.Sprint(
+		"pod-",
+		node,
+		"-",
+		i,
+	), fmt.Sprint(
+		"node-",
+		node,
+	)
 	_ = c.Put(kube.Pod, pod)
 }
 
@@ -99,7 +124,13 @@ func twentyClasses(b *testing.B) config.Config {
 		}
 		text += fmt.Sprintf("- {name: pool-%d, namespace: team-0, %s, classes: [", pool, access)
 		for class := range 5 {
-			text += fmt.Sprintf("{name: class-%d, default: %t, cpu: %dm, memory: %dGi", class, class == 0, 250<<class, 1+pool+class)
+			text += fmt.Sprintf(
+				"{name: class-%d, default: %t, cpu: %dm, memory: %dGi",
+				class,
+				class == 0,
+				250<<class,
+				1+pool+class,
+			)
 			if (pool+class)%2 == 0 {
 				text += ", tolerations: [{key: dedicated}], nodeAffinities: [{key: topology.kubernetes.io/zone, values: [zone-0, zone-1]}]"
 			}

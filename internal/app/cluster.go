@@ -72,7 +72,9 @@ func (c *Cluster) warnOfPoolLabels(warn func(string)) {
 		nodes := c.View().Books.Nodes
 		hasLabel := func(node *ledger.NodeBooks) bool { return node.Labels.Has(key) }
 		if len(nodes) > 0 && !slices.ContainsFunc(nodes, hasLabel) {
-			warn("no node has the label " + key + " that --pool.label names; kubectl get nodes --show-labels lists them")
+			warn(
+				"no node has the label " + key + " that --pool.label names; kubectl get nodes --show-labels lists them",
+			)
 		}
 	}
 }

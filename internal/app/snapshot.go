@@ -40,7 +40,8 @@ func (s *snapshotSink) Put(kind kube.Kind, object kube.Object) error {
 	switch o := object.(type) {
 	case *kube.SnapshotHeader:
 		// Of several files' headers, a later one is kept only if it says more than the last.
-		if s.header != nil && (s.header.Example || !o.Example) && !s.header.CreationTimestamp.Before(&o.CreationTimestamp) {
+		if s.header != nil && (s.header.Example || !o.Example) &&
+			!s.header.CreationTimestamp.Before(&o.CreationTimestamp) {
 			return nil
 		}
 		s.header = o

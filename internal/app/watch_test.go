@@ -61,8 +61,18 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func open(t *testing.T, options app.Options, configuration string, how func(app.Options) (*app.Cluster, error)) *watched {
-	w := &watched{t: t, configFile: filepath.Join(t.TempDir(), "config.yaml"), signals: make(chan os.Signal), log: &logBuffer{}}
+func open(
+	t *testing.T,
+	options app.Options,
+	configuration string,
+	how func(app.Options) (*app.Cluster, error),
+) *watched {
+	w := &watched{
+		t:          t,
+		configFile: filepath.Join(t.TempDir(), "config.yaml"),
+		signals:    make(chan os.Signal),
+		log:        &logBuffer{},
+	}
 	w.write(configuration)
 	var err error
 	options.Config, err = app.LoadConfig(w.configFile)
@@ -236,7 +246,12 @@ func TestASelectorOfNoNodeLeavesNothingToMeasure(t *testing.T) {
 		server := &apiservertest.Server{}
 		server.Put(node("a"), fixture.NodeMetrics("a", "cpu=1 memory=1", time.Now()))
 		options := app.Options{NodeSelector: labels.SelectorFromSet(labels.Set{"agentpool": "other"})}
-		watch(t, server, options, "").want("with no node", `exporter_source_up{source="node_metrics"} 1`, "!capacity_node_")
+		watch(
+			t,
+			server,
+			options,
+			"",
+		).want("with no node", `exporter_source_up{source="node_metrics"} 1`, "!capacity_node_")
 	})
 }
 

@@ -37,8 +37,10 @@ type Options struct {
 // New builds the routes.
 func New(options Options) (http.Handler, error) {
 	metricsPath := options.TelemetryPath
-	if !strings.HasPrefix(metricsPath, "/") || path.Clean(metricsPath) != metricsPath || strings.ContainsAny(metricsPath, "{}% \t") ||
-		strings.HasPrefix(metricsPath, "/-/") || strings.HasPrefix(metricsPath, "/api/") {
+	if !strings.HasPrefix(metricsPath, "/") || path.Clean(metricsPath) != metricsPath ||
+		strings.ContainsAny(metricsPath, "{}% \t") ||
+		strings.HasPrefix(metricsPath, "/-/") ||
+		strings.HasPrefix(metricsPath, "/api/") {
 		return nil, errors.New("--web.telemetry-path must be a plain path, such as /metrics, outside /-/ and /api/")
 	}
 	routes := http.NewServeMux()
@@ -81,5 +83,13 @@ func landingPage(options Options) (http.Handler, error) {
 	if options.Fit != nil {
 		links = append(links, web.LandingLinks{Address: fitPath + "?cpu=1&memory=1Gi", Text: "How many more pods fit"})
 	}
-	return web.NewLandingPage(web.LandingConfig{Name: "capacity-exporter", Description: description, Version: version.Info(), Profiling: "false", Links: links})
+	return web.NewLandingPage(
+		web.LandingConfig{
+			Name:        "capacity-exporter",
+			Description: description,
+			Version:     version.Info(),
+			Profiling:   "false",
+			Links:       links,
+		},
+	)
 }

@@ -54,7 +54,11 @@ func serveState(t *testing.T, nodes int, options Options) (*state.State, *httpte
 	return s, httptest.NewServer(routes)
 }
 
-func fetch(ctx context.Context, server *httptest.Server, path, encodings string) (body string, response *http.Response, err error) {
+func fetch(
+	ctx context.Context,
+	server *httptest.Server,
+	path, encodings string,
+) (body string, response *http.Response, err error) {
 	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, server.URL+path, nil)
 	request.Header.Set("Accept-Encoding", encodings)
 	if response, err = server.Client().Do(request); err != nil {
@@ -72,7 +76,11 @@ func fetch(ctx context.Context, server *httptest.Server, path, encodings string)
 }
 
 func TestRoutes(t *testing.T) {
-	_, server := serveState(t, 1, Options{Ready: func() error { return errors.New("still reading") }, Example: true, ProcessMetrics: true})
+	_, server := serveState(
+		t,
+		1,
+		Options{Ready: func() error { return errors.New("still reading") }, Example: true, ProcessMetrics: true},
+	)
 	defer server.Close()
 	for _, c := range []struct {
 		path, accepts  string
@@ -88,7 +96,8 @@ func TestRoutes(t *testing.T) {
 		{"/debug/pprof/", "identity", 404, "", ""},
 	} {
 		body, response, err := fetch(t.Context(), server, c.path, c.accepts) //nolint:bodyclose // fetch closes it
-		if err != nil || response.StatusCode != c.status || response.Header.Get("Content-Encoding") != c.encoding || !strings.Contains(body, c.text) {
+		if err != nil || response.StatusCode != c.status || response.Header.Get("Content-Encoding") != c.encoding ||
+			!strings.Contains(body, c.text) {
 			t.Errorf("%+v: got %v, %v, %.200q", c, response, err, body)
 		}
 	}
@@ -110,7 +119,10 @@ func checkSums(scrape string) error {
 			}
 		}
 	}
-	if pools := fmt.Sprint(sums["pool"]); len(sums["pool"]) == 0 || pools != fmt.Sprint(sums["node"]) || pools != fmt.Sprint(sums["namespace"]) {
+	if pools := fmt.Sprint(
+		sums["pool"],
+	); len(sums["pool"]) == 0 || pools != fmt.Sprint(sums["node"]) ||
+		pools != fmt.Sprint(sums["namespace"]) {
 		return fmt.Errorf("the scrape disagrees with itself: %v", sums)
 	}
 	return nil
@@ -138,7 +150,12 @@ func TestFiftyScrapersUnderChurnEachSeeOneMoment(t *testing.T) {
 	for i := range 50 {
 		scrapers.Go(func() {
 			for range 3 {
-				body, _, err := fetch(t.Context(), server, "/metrics", []string{"gzip", "identity"}[i%2]) //nolint:bodyclose // fetch closes it
+				body, _, err := fetch(
+					t.Context(),
+					server,
+					"/metrics",
+					[]string{"gzip", "identity"}[i%2],
+				) //nolint:bodyclose // fetch closes it
 				if err = errors.Join(err, checkSums(body)); err != nil {
 					t.Error(err)
 				}

@@ -51,7 +51,10 @@ func (s *State) observeIdlePoll(samples []activity.Sample) {
 	now := time.Now()
 	s.idle.metrics = SourceStatus{Up: true, LastSuccess: now}
 	if s.timesIdleness() {
-		s.idle.tracker.Observe(s.pods.all(), activity.Poll{Samples: samples, At: now, MaxGap: s.options.Watch.MaxPollGap})
+		s.idle.tracker.Observe(
+			s.pods.all(),
+			activity.Poll{Samples: samples, At: now, MaxGap: s.options.Watch.MaxPollGap},
+		)
 		s.publishIdle(now)
 	}
 }

@@ -28,7 +28,12 @@ func readOnce(t *testing.T, header *kube.SnapshotHeader, offsets ...time.Duratio
 	for i, offset := range offsets {
 		name := fmt.Sprint("n", i)
 		// The reading comes first, as it may in a dump.
-		statetest.Put(t, s, fixture.NodeMetrics(name, "cpu=1 memory=1", noon.Add(offset)), fixture.Node(name, "", "cpu=4", ""))
+		statetest.Put(
+			t,
+			s,
+			fixture.NodeMetrics(name, "cpu=1 memory=1", noon.Add(offset)),
+			fixture.Node(name, "", "cpu=4", ""),
+		)
 	}
 	omissions, err := s.Finish()
 	if err != nil {
@@ -55,7 +60,12 @@ func TestWhichReadingsOfADumpAreStale(t *testing.T) {
 	} {
 		view, omissions := readOnce(t, c.header, c.offsets...)
 		if omissions.StaleReadings != c.stale || view.Books.UnmeteredNodes != int64(c.stale) {
-			t.Errorf("%s: %d are stale, and %d nodes have none", name, omissions.StaleReadings, view.Books.UnmeteredNodes)
+			t.Errorf(
+				"%s: %d are stale, and %d nodes have none",
+				name,
+				omissions.StaleReadings,
+				view.Books.UnmeteredNodes,
+			)
 		}
 		if !view.TakenAt.Equal(c.takenAt) || view.TakenAtIsEstimate != (c.header == nil) {
 			t.Errorf("%s: taken at %s (an estimate: %t)", name, view.TakenAt, view.TakenAtIsEstimate)

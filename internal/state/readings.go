@@ -126,9 +126,12 @@ func (s *State) emptyFault(k *kindState, batch *readingBatch) error {
 }
 
 func (s *State) hasAnythingToMeasure(kind kube.Kind) bool {
-	return slices.ContainsFunc(s.ledger.Books(ledger.Known{Nodes: true, Pods: true}).Nodes, func(n *ledger.NodeBooks) bool {
-		return kind.Is(kube.NodeMetrics) || n.PodsExpected > 0
-	})
+	return slices.ContainsFunc(
+		s.ledger.Books(ledger.Known{Nodes: true, Pods: true}).Nodes,
+		func(n *ledger.NodeBooks) bool {
+			return kind.Is(kube.NodeMetrics) || n.PodsExpected > 0
+		},
+	)
 }
 
 // stuckFault notices a metrics-server that goes on serving the same readings.

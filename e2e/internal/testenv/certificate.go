@@ -23,7 +23,12 @@ type Certificate struct {
 func NewAuthority(t testing.TB) Certificate {
 	t.Helper()
 	return sign(t, &x509.Certificate{
-		Subject: pkix.Name{CommonName: "test-ca"}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+		Subject: pkix.Name{
+			CommonName: "test-ca",
+		},
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		KeyUsage:              x509.KeyUsageCertSign,
 	}, nil)
 }
 
@@ -55,5 +60,9 @@ func sign(t testing.TB, template *x509.Certificate, issuer *tls.Certificate) Cer
 	keyPEM := pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: keyDER})
 	pair, err := tls.X509KeyPair(certPEM, keyPEM)
 	Must(t, err)
-	return Certificate{CertFile: WriteFile(t, "tls.crt", string(certPEM)), KeyFile: WriteFile(t, "tls.key", string(keyPEM)), TLS: pair}
+	return Certificate{
+		CertFile: WriteFile(t, "tls.crt", string(certPEM)),
+		KeyFile:  WriteFile(t, "tls.key", string(keyPEM)),
+		TLS:      pair,
+	}
 }

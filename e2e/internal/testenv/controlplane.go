@@ -50,7 +50,12 @@ func StartControlPlane(t testing.TB, flags ...string) *ControlPlane {
 		"--proxy-client-cert-file=" + frontProxy.CertFile, "--proxy-client-key-file=" + frontProxy.KeyFile,
 	}, flags...)...)
 
-	c.Config = &rest.Config{Host: "https://" + address, BearerToken: AdminToken, QPS: -1, WarningHandler: rest.NoWarnings{}}
+	c.Config = &rest.Config{
+		Host:           "https://" + address,
+		BearerToken:    AdminToken,
+		QPS:            -1,
+		WarningHandler: rest.NoWarnings{},
+	}
 	c.Config.CAFile = c.Authority.CertFile
 	client, err := kubernetes.NewForConfig(c.Config)
 	Must(t, err)
@@ -92,7 +97,11 @@ contexts: [{name: test, context: {cluster: test, user: test}}]
 // TryKubectl runs the real kubectl as the administrator.
 func (c *ControlPlane) TryKubectl(t testing.TB, stdin string, args ...string) Result {
 	t.Helper()
-	return Run(t, stdin, Tool(t, "kubectl"), append([]string{"--kubeconfig=" + c.Kubeconfig, "--cache-dir="}, args...)...)
+	return Run(
+		t,
+		stdin,
+		Tool(t, "kubectl"),
+		append([]string{"--kubeconfig=" + c.Kubeconfig, "--cache-dir="}, args...)...)
 }
 
 // Kubectl is TryKubectl for a call that must succeed; it returns the standard output.

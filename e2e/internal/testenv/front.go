@@ -23,7 +23,8 @@ type Front struct {
 	endEra context.CancelFunc
 }
 
-// StartFront passes on each request that intercept declines. One that it takes is never cut: only the client can end a hang.
+// StartFront passes on each request that intercept declines.
+// One that it takes is never cut: only the client can end a hang.
 func StartFront(t testing.TB, api http.Handler, intercept func(http.ResponseWriter, *http.Request) bool) *Front {
 	t.Helper()
 	f, authority := &Front{test: t.Context()}, NewAuthority(t)
@@ -59,10 +60,15 @@ func (f *Front) Cut() {
 
 // Failure is the JSON in which the API server refuses a request.
 func Failure(code int, reason string) string {
-	return fmt.Sprintf(`{"apiVersion":"v1","kind":"Status","status":"Failure","code":%d,"reason":%q,"message":%[2]q}`, code, reason)
+	return fmt.Sprintf(
+		`{"apiVersion":"v1","kind":"Status","status":"Failure","code":%d,"reason":%q,"message":%[2]q}`,
+		code,
+		reason,
+	)
 }
 
-// ExpireWatches answers a watch with a 410 and declines a list, so that what was deleted meanwhile is never sent as an event.
+// ExpireWatches answers a watch with a 410 and declines a list,
+// so that what was deleted meanwhile is never sent as an event.
 func ExpireWatches(w http.ResponseWriter, r *http.Request) bool {
 	if query := r.URL.Query(); !query.Has("watch") || query.Has("sendInitialEvents") {
 		return false

@@ -42,7 +42,14 @@ type Kubelet struct {
 // StartKubelet serves for a node that is still to be created, and writes its address into the node.
 func (c *ControlPlane) StartKubelet(t testing.TB, node *corev1.Node, usage Usage) *Kubelet {
 	t.Helper()
-	k := &Kubelet{plane: c, name: node.Name, started: time.Now().Add(-time.Hour), usage: usage, pods: map[string]Usage{}, configz: http.NotFound}
+	k := &Kubelet{
+		plane:   c,
+		name:    node.Name,
+		started: time.Now().Add(-time.Hour),
+		usage:   usage,
+		pods:    map[string]Usage{},
+		configz: http.NotFound,
+	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /metrics/resource", k.serveMetrics)
 	routes.HandleFunc("GET /configz", k.serveConfigz)
@@ -98,7 +105,14 @@ func (k *Kubelet) serveMetrics(w http.ResponseWriter, _ *http.Request) {
 	}
 	write := func(subject, labels string, usage Usage) {
 		seconds := float64(now-k.started.UnixMilli()) / 1e3
-		fmt.Fprintf(w, "%s_cpu_usage_seconds_total%s %.9f %d\n", subject, labels, seconds*float64(usage.NanoCores)/1e9, now)
+		fmt.Fprintf(
+			w,
+			"%s_cpu_usage_seconds_total%s %.9f %d\n",
+			subject,
+			labels,
+			seconds*float64(usage.NanoCores)/1e9,
+			now,
+		)
 		fmt.Fprintf(w, "%s_memory_working_set_bytes%s %d %d\n", subject, labels, usage.Bytes, now)
 	}
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4")
@@ -128,11 +142,19 @@ func (k *Kubelet) allowsConfigz(r *http.Request, token string) bool {
 	if err != nil || !who.Status.Authenticated {
 		return false
 	}
-	review, err := k.plane.Client.AuthorizationV1().SubjectAccessReviews().Create(r.Context(), &authorizationv1.SubjectAccessReview{
-		Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: who.Status.User.Username, Groups: who.Status.User.Groups,
-			ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "get", Resource: "nodes", Subresource: "configz", Name: k.name},
-		},
-	}, metav1.CreateOptions{})
+	review, err := k.plane.Client.AuthorizationV1().
+		SubjectAccessReviews().
+		Create(r.Context(), &authorizationv1.SubjectAccessReview{
+			Spec: authorizationv1.SubjectAccessReviewSpec{
+				User:   who.Status.User.Username,
+				Groups: who.Status.User.Groups,
+				ResourceAttributes: &authorizationv1.ResourceAttributes{
+					Verb:        "get",
+					Resource:    "nodes",
+					Subresource: "configz",
+					Name:        k.name,
+				},
+			},
+		}, metav1.CreateOptions{})
 	return err == nil && review.Status.Allowed
 }

@@ -15,11 +15,22 @@ func (c *ControlPlane) StartMetricsServer(t testing.TB) *Process {
 	Eventually(t, time.Minute, func() error {
 		return c.get(t, "/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication")
 	})
-	process := Start(t, Tool(t, "metrics-server"),
-		"--kubeconfig="+c.Kubeconfig, "--authentication-kubeconfig="+c.Kubeconfig, "--authorization-kubeconfig="+c.Kubeconfig,
-		"--bind-address=127.0.0.1", "--secure-port="+port, "--tls-cert-file="+serving.CertFile, "--tls-private-key-file="+serving.KeyFile,
-		"--metric-resolution=10s", "--kubelet-request-timeout=9s", "--kubelet-use-node-status-port",
-		"--kubelet-preferred-address-types=InternalIP", "--kubelet-certificate-authority="+c.Authority.CertFile)
+	process := Start(
+		t,
+		Tool(t, "metrics-server"),
+		"--kubeconfig="+c.Kubeconfig,
+		"--authentication-kubeconfig="+c.Kubeconfig,
+		"--authorization-kubeconfig="+c.Kubeconfig,
+		"--bind-address=127.0.0.1",
+		"--secure-port="+port,
+		"--tls-cert-file="+serving.CertFile,
+		"--tls-private-key-file="+serving.KeyFile,
+		"--metric-resolution=10s",
+		"--kubelet-request-timeout=9s",
+		"--kubelet-use-node-status-port",
+		"--kubelet-preferred-address-types=InternalIP",
+		"--kubelet-certificate-authority="+c.Authority.CertFile,
+	)
 	c.AggregateMetrics(t, port)
 	return process
 }

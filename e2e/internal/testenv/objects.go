@@ -28,7 +28,11 @@ func (c *ControlPlane) CreatePods(t testing.TB, pods ...*corev1.Pod) {
 			continue
 		}
 		made[pod.Namespace] = true
-		_, err := c.Client.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: pod.Namespace}}, metav1.CreateOptions{})
+		_, err := c.Client.CoreV1().
+			Namespaces().
+			Create(t.Context(), &corev1.Namespace{
+				ObjectMeta: metav1.ObjectMeta{Name: pod.Namespace},
+			}, metav1.CreateOptions{})
 		if !apierrors.IsAlreadyExists(err) {
 			Must(t, err)
 		}

@@ -22,8 +22,11 @@ func StartPrometheus(t testing.TB, config, dataDir string, flags ...string) *Pro
 	t.Helper()
 	address := FreeAddress(t)
 	p := &Prometheus{URL: "http://" + address}
-	p.Process = Start(t, Tool(t, "prometheus"), append([]string{"--config.file=" + WriteFile(t, "prometheus.yml", config),
-		"--storage.tsdb.path=" + dataDir, "--web.listen-address=" + address}, flags...)...)
+	p.Process = Start(
+		t,
+		Tool(t, "prometheus"),
+		append([]string{"--config.file=" + WriteFile(t, "prometheus.yml", config),
+			"--storage.tsdb.path=" + dataDir, "--web.listen-address=" + address}, flags...)...)
 	WaitForURL(t, p.URL+"/-/ready")
 	client, err := api.NewClient(api.Config{Address: p.URL})
 	Must(t, err)

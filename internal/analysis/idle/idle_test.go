@@ -43,13 +43,24 @@ type scene struct {
 }
 
 func newScene(t *testing.T, changes ...func(*config.IdleRules)) *scene {
-	rules := config.IdleRules{InactiveFor: 30 * time.Minute, HibernateAfter: time.Hour, DeleteAfter: 7 * day, MaxWorkloads: 200, IdleSignals: config.IdleSignals{
-		Selector: "notebook", CPUThreshold: 300,
-		Owner: config.OwnerRules{
-			Kind: "Notebook", NameLabel: "notebook",
-			LastActivity: kube.Field{Annotation: "activity"}, HibernatedSince: kube.Field{Annotation: "stopped"}, ResourcePool: kube.Field{Annotation: "pool"},
+	rules := config.IdleRules{
+		InactiveFor:    30 * time.Minute,
+		HibernateAfter: time.Hour,
+		DeleteAfter:    7 * day,
+		MaxWorkloads:   200,
+		IdleSignals: config.IdleSignals{
+			Selector: "notebook", CPUThreshold: 300,
+			Owner: config.OwnerRules{
+				Kind:      "Notebook",
+				NameLabel: "notebook",
+				LastActivity: kube.Field{
+					Annotation: "activity",
+				},
+				HibernatedSince: kube.Field{Annotation: "stopped"},
+				ResourcePool:    kube.Field{Annotation: "pool"},
+			},
 		},
-	}}
+	}
 	for _, change := range changes {
 		change(&rules)
 	}
@@ -73,7 +84,9 @@ func (s *scene) start(pod *corev1.Pod, usage string) {
 
 // own gives a workload an owner with annotations such as "pool=a".
 func (s *scene) own(name, annotations string) {
-	s.owners[name] = &kube.CustomResource{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: name, Annotations: fixture.Pairs(annotations)}}
+	s.owners[name] = &kube.CustomResource{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: name, Annotations: fixture.Pairs(annotations)},
+	}
 }
 
 func (s *scene) ago(d time.Duration) string { return s.now.Add(-d).Format(time.RFC3339) }
@@ -101,8 +114,12 @@ func (s *scene) pass(d time.Duration) {
 
 func (s *scene) report() *Report {
 	o := &activity.Observation{
-		Rules: &s.rules, Pods: s.Pods(maps.Values(s.pods)), Owners: slices.SortedFunc(maps.Values(s.owners), kube.CompareNames),
-		Now: s.now, OwnersSeen: s.now, MaxStaleness: 5 * time.Minute,
+		Rules:        &s.rules,
+		Pods:         s.Pods(maps.Values(s.pods)),
+		Owners:       slices.SortedFunc(maps.Values(s.owners), kube.CompareNames),
+		Now:          s.now,
+		OwnersSeen:   s.now,
+		MaxStaleness: 5 * time.Minute,
 	}
 	if !s.ownersLost.IsZero() {
 		o.OwnersSeen = s.ownersLost

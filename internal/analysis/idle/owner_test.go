@@ -40,10 +40,21 @@ func TestATimeIsReadAsPlatformsWriteIt(t *testing.T) {
 }
 
 func TestTrimKeepsOnlyTheConfiguredFields(t *testing.T) {
-	rules := config.OwnerRules{LastActivity: kube.Field{Path: "spec.culling.last"}, ResourcePool: kube.Field{Annotation: "pool"}}
-	whole := documentOf(t, `{"metadata": {"name": "a", "labels": {"user": "u"}, "annotations": {"pool": "7", "token": "t"}},
-		"spec": {"culling": {"last": "x", "other": 1}, "env": ["password"]}, "status": {"url": "u"}}`)
-	equal(t, "trimmed", trim(rules, whole), documentOf(t, `{"metadata": {"name": "a", "annotations": {"pool": "7"}}, "spec": {"culling": {"last": "x"}}}`))
+	rules := config.OwnerRules{
+		LastActivity: kube.Field{Path: "spec.culling.last"},
+		ResourcePool: kube.Field{Annotation: "pool"},
+	}
+	whole := documentOf(
+		t,
+		`{"metadata": {"name": "a", "labels": {"user": "u"}, "annotations": {"pool": "7", "token": "t"}},
+		"spec": {"culling": {"last": "x", "other": 1}, "env": ["password"]}, "status": {"url": "u"}}`,
+	)
+	equal(
+		t,
+		"trimmed",
+		trim(rules, whole),
+		documentOf(t, `{"metadata": {"name": "a", "annotations": {"pool": "7"}}, "spec": {"culling": {"last": "x"}}}`),
+	)
 }
 
 func trim(owner config.OwnerRules, object *kube.CustomResource) *kube.CustomResource {

@@ -30,7 +30,8 @@ type Totals struct {
 	ResourcePool string
 	// ByState is unknown for a state that cannot be told, and Due also where nothing ever falls due.
 	ByState, Due [stateCount]amount.Optional
-	// Idle is what hibernating the idle workloads would free, and IdleDue the part of those that are due. Nil is unknown.
+	// Idle is what hibernating the idle workloads would free, and IdleDue the part of those that are due.
+	// Nil is unknown.
 	Idle, IdleDue Requests
 }
 
@@ -53,8 +54,13 @@ func NewReport(o *activity.Observation) *Report {
 	}
 	workloads = slices.DeleteFunc(workloads, func(w Workload) bool { return !w.Seconds.Known })
 	slices.SortFunc(workloads, func(a, b Workload) int {
-		return cmp.Or(cmp.Compare(b.urgency(), a.urgency()), cmp.Compare(a.State, b.State), cmp.Compare(b.Seconds.Value, a.Seconds.Value),
-			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(
+			cmp.Compare(b.urgency(), a.urgency()),
+			cmp.Compare(a.State, b.State),
+			cmp.Compare(b.Seconds.Value, a.Seconds.Value),
+			cmp.Compare(a.Namespace, b.Namespace),
+			cmp.Compare(a.Name, b.Name),
+		)
 	})
 	kept := min(len(workloads), rules.MaxWorkloads)
 	report.Workloads, report.Omitted = slices.Clone(workloads[:kept]), len(workloads)-kept
@@ -102,7 +108,12 @@ func newTotals(r *config.IdleRules, pool *resourcepool.Pool, sampled bool) *Tota
 	hibernateAfter, deleteAfter := r.Deadlines(pool)
 	hibernates := r.Owner.HibernatedSince != kube.Field{}
 	t := &Totals{ResourcePool: nameOf(pool)}
-	t.ByState = [...]amount.Optional{Active: {Known: sampled}, Idle: {Known: sampled}, Hibernated: {Known: hibernates}, Unknown: {Known: true}}
+	t.ByState = [...]amount.Optional{
+		Active:     {Known: sampled},
+		Idle:       {Known: sampled},
+		Hibernated: {Known: hibernates},
+		Unknown:    {Known: true},
+	}
 	t.Due[Idle].Known, t.Due[Hibernated].Known = sampled && hibernateAfter > 0, hibernates && deleteAfter > 0
 	if sampled {
 		t.Idle = Requests{amount.CPU: 0, amount.Memory: 0}

@@ -34,8 +34,10 @@ func LoadConfig(kubeconfig, context string) (*rest.Config, error) {
 	overrides := &clientcmd.ConfigOverrides{CurrentContext: context}
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no cluster to read: found no kubeconfig with a current context, and this is not a pod. " +
-			"Set --kubeconfig or $KUBECONFIG, " + otherSources)
+		return nil, errors.New(
+			"no cluster to read: found no kubeconfig with a current context, and this is not a pod. " +
+				"Set --kubeconfig or $KUBECONFIG, " + otherSources,
+		)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the kubeconfig: %w. Fix it, %s", err, otherSources)

@@ -61,7 +61,11 @@ func (f *follower) listAndWatch(ctx context.Context) {
 	const firstDelay = 500 * time.Millisecond
 	// A longer delay would be added to every outage.
 	initial := wait.Backoff{
-		Duration: firstDelay, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: max(f.options.WatchTimeout/3, firstDelay),
+		Duration: firstDelay,
+		Factor:   2,
+		Jitter:   0.5,
+		Steps:    math.MaxInt,
+		Cap:      max(f.options.WatchTimeout/3, firstDelay),
 	}
 	for backoff := initial; ; {
 		version, err := f.replace(ctx)

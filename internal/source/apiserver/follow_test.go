@@ -53,7 +53,10 @@ func follow(t *testing.T, fault apiservertest.Fault, pods ...string) *cluster {
 		t.Fatal(err)
 	}
 	options := apiserver.FollowOptions{
-		WatchTimeout: watchTimeout, UsageInterval: 10 * time.Second, UsageTimeout: 5 * time.Second, MaxStaleness: maxStaleness,
+		WatchTimeout:  watchTimeout,
+		UsageInterval: 10 * time.Second,
+		UsageTimeout:  5 * time.Second,
+		MaxStaleness:  maxStaleness,
 	}
 	for _, kind := range []kube.Kind{kube.Node, kube.Pod, kube.NodeMetrics} {
 		go client.Follow(t.Context(), kind, options, c.state)
@@ -184,7 +187,10 @@ func TestAWatchThatOpensAndHangsIsDownWithinItsTimeout(t *testing.T) {
 			return true
 		}))
 		time.Sleep(watchTimeout + watchTimeout*4/3 + time.Millisecond)
-		if pods := c.status(kube.Pod); pods.Up || !strings.Contains(fmt.Sprint(pods.Err), "the server sent nothing for 8s") {
+		if pods := c.status(
+			kube.Pod,
+		); pods.Up ||
+			!strings.Contains(fmt.Sprint(pods.Err), "the server sent nothing for 8s") {
 			t.Errorf("pods are %+v", pods)
 		}
 	})
@@ -260,7 +266,8 @@ func TestPolls(t *testing.T) {
 			t.Helper()
 			synctest.Wait()
 			status := c.status(kube.NodeMetrics)
-			if c.cpu().Usage != usage || status.Up != (cause == "") || !strings.Contains(fmt.Sprint(status.Err), cause) {
+			if c.cpu().Usage != usage || status.Up != (cause == "") ||
+				!strings.Contains(fmt.Sprint(status.Err), cause) {
 				t.Errorf("%s: usage is %+v and the source %+v", when, c.cpu().Usage, status)
 			}
 		}

@@ -71,7 +71,12 @@ func (p *page) checkName() error {
 	case p.name.Kind == "":
 		return fmt.Errorf("the response is not a %sList: it has no kind, so it may be from a proxy", p.kind.Name)
 	case p.name.Kind != p.kind.Name+"List" || p.name.APIVersion != p.kind.APIVersion:
-		return fmt.Errorf("the response is not a %sList, but a %.80q of %.80q", p.kind.Name, p.name.Kind, p.name.APIVersion)
+		return fmt.Errorf(
+			"the response is not a %sList, but a %.80q of %.80q",
+			p.kind.Name,
+			p.name.Kind,
+			p.name.APIVersion,
+		)
 	}
 	return nil
 }

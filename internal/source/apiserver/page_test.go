@@ -18,7 +18,10 @@ import (
 
 // encodedLists has one list of three pods as Kubernetes' own encoders write it.
 func encodedLists(t testing.TB) map[string][]byte {
-	list := &corev1.PodList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "PodList"}, ListMeta: metav1.ListMeta{ResourceVersion: "7", Continue: "more"}}
+	list := &corev1.PodList{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "PodList"},
+		ListMeta: metav1.ListMeta{ResourceVersion: "7", Continue: "more"},
+	}
 	for i := range 3 {
 		list.Items = append(list.Items, *fixture.Pod(fmt.Sprint("web/p", i), "n", "cpu=1", ""))
 	}
@@ -42,9 +45,18 @@ func TestAListIsReadWholeOrFails(t *testing.T) {
 				return nil
 			}}
 			err := p.read(bytes.NewReader(whole[:length]))
-			complete := slices.Equal(names, []string{"p0", "p1", "p2"}) && p.meta.ResourceVersion == "7" && p.meta.Continue == "more"
+			complete := slices.Equal(names, []string{"p0", "p1", "p2"}) && p.meta.ResourceVersion == "7" &&
+				p.meta.Continue == "more"
 			if err == nil && !complete || err != nil && length == len(whole) {
-				t.Fatalf("%s, %d of %d bytes: got %v, %+v and error %v", encoding, length, len(whole), names, p.meta, err)
+				t.Fatalf(
+					"%s, %d of %d bytes: got %v, %+v and error %v",
+					encoding,
+					length,
+					len(whole),
+					names,
+					p.meta,
+					err,
+				)
 			}
 		}
 	}

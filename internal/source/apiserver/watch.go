@@ -110,7 +110,10 @@ func (f *follower) applyEvents(ctx context.Context, version string) (latest stri
 	opened, timeout := time.Now(), f.options.WatchTimeout
 	ctx, watchdog, cancel := withIdleTimeout(ctx, f.idleTimeout())
 	defer cancel()
-	events, err := f.open(ctx, metav1.ListOptions{ResourceVersion: version, TimeoutSeconds: new(int64(timeout.Seconds()))})
+	events, err := f.open(
+		ctx,
+		metav1.ListOptions{ResourceVersion: version, TimeoutSeconds: new(int64(timeout.Seconds()))},
+	)
 	if err != nil {
 		return "", 0, err
 	}

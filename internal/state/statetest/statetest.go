@@ -28,7 +28,10 @@ func Config(t testing.TB, text string) config.Config {
 // Dump is the view of a plain dump that holds these objects, as the fit command reads it.
 func Dump(t testing.TB, objects ...kube.Object) *state.View {
 	t.Helper()
-	s := state.New(state.Options{Purposes: kube.ForEverything, EveryPod: true, MaxStaleness: time.Hour}, config.Config{})
+	s := state.New(
+		state.Options{Purposes: kube.ForEverything, EveryPod: true, MaxStaleness: time.Hour},
+		config.Config{},
+	)
 	s.MarkSynced(kube.Node)
 	Put(t, s, objects...)
 	if _, err := s.Finish(); err != nil {
