@@ -56,14 +56,11 @@ spec:
               Allocatable shrank, or pods bypassed the scheduler.
             runbook_url: alerts/runbooks/capacitynoderequestsoverallocatable.md
 
-        # Where the eviction threshold is unknown, all unused memory is the most that can be left.
+        # The exporter decides what is near. The headroom is read only for the description.
         - alert: CapacityNodeMemoryNearEviction
           expr: |
-            min by (cluster, pool, node) (
-              last_over_time(capacity_node_eviction_headroom{resource="memory"}[5m])
-              or last_over_time(capacity_node_capacity{resource="memory"}[5m]) - last_over_time(capacity_node_usage{resource="memory"}[5m])
-            )
-            < clamp_max(0.05 * max by (cluster, pool, node) (last_over_time(capacity_node_capacity{resource="memory"}[5m])), 2 * 1024^3)
+            min by (cluster, pool, node) (min_over_time(capacity_node_eviction_headroom{resource="memory"}[5m]))
+            and on (cluster, node) last_over_time(capacity_node_danger{cause=~"node_memory|pod_memory"}[5m])
           for: 10m
           labels:
             severity: warning
@@ -79,7 +76,7 @@ spec:
         # Nor does a node that is cordoned already, or dead with the condition left standing.
         - alert: CapacityNodeMemoryPressure
           expr: |
-            max by (cluster, pool, node) (last_over_time(capacity_node_pressure{condition="MemoryPressure"}[5m]))
+            max by (cluster, pool, node) (last_over_time(capacity_node_danger{cause="memory_pressure"}[5m]))
             unless on (cluster, node) last_over_time(capacity_node_schedulable[5m]) == 0
           for: 15m
           labels:

@@ -42,11 +42,21 @@ func nodeFamilies() []family {
 					out.add(1, condition)
 				}
 			}),
+		nodeFamily("danger",
+			"1 for each cause of eviction that holds (level yes) or is near (close): memory_pressure, "+
+				"disk_pressure, pid_pressure, node_memory or pod_memory. "+
+				"A node with none is safe only if it has an eviction_headroom, and unknown otherwise.",
+			[]string{"level", "cause"},
+			func(node *ledger.NodeBooks, out *samples) {
+				for _, finding := range node.Danger.Findings {
+					out.add(1, string(finding.Level), string(finding.Cause))
+				}
+			}),
 		nodeFamily("eviction_headroom",
-			"Memory left before the kubelet evicts pods: capacity less usage and the threshold, "+
-				"where that is known."+cached,
+			"Memory left before the kubelet evicts pods: the smaller of the machine's margin and the pods'. "+
+				"With a term missing, it is the bound that decides the danger, and absent if none does."+cached,
 			[]string{"resource", "unit"},
-			func(node *ledger.NodeBooks, out *samples) { out.amount(amount.Memory, node.EvictionHeadroom) }),
+			func(node *ledger.NodeBooks, out *samples) { out.amount(amount.Memory, node.Danger.Headroom.Optional) }),
 		nodeFamily("over_100",
 			"1 while requested, limit or usage is over allocatable, with the reason; absent otherwise.",
 			[]string{"resource", "measure", "reason"},

@@ -11,14 +11,15 @@ import (
 func TestExplain(t *testing.T) {
 	for node, phrases := range map[string][]string{
 		"general-1": {
-			"not in danger", "3479Mi of memory is left", "cpu limit 2166m 112% 108%",
-			"Why cpu limit reads 112%: limits_overcommitted",
-			"Limits add up to 2166m, and allocatable is 1930m", "leaves out 1 pod with no limit",
-			"shop/api-1 500m 1 290m shop/web-1", "never killed",
+			"not in danger", "2793Mi of memory is left", "The machine: 3479Mi left",
+			"cpu limit 2166m 112% 108%",
 			"capacity 2000m 7479Mi", "- kube-reserved 70m 1736Mi", "- eviction threshold 0 100Mi",
 			"= allocatable 1930m 5643Mi",
 			"- DaemonSets 100m 200Mi", "- other requests 1000m 2560Mi", "= free 830m 2883Mi", "matches the gke policy",
 			"The reservation covers it",
+			"Why cpu limit reads 112%: limits_overcommitted",
+			"Limits add up to 2166m, and allocatable is 1930m", "leaves out 1 pod with no limit",
+			"never killed",
 		},
 		"general-2": {
 			"system_usage_counted", "Usage 6200Mi is pods 5100Mi + system 1100Mi",
@@ -30,9 +31,12 @@ func TestExplain(t *testing.T) {
 			"memory would be 5179Mi, and today's pods would not fit, by 141Mi", "can evict pods",
 			"node pool's settings",
 		},
-		"general-4": {"threshold is unknown", "- unexplained 0 512Mi", "custom", "0 cpu and +512Mi memory"},
-		"small-2":   {"pods_over_allocatable", "Usage 1510m is pods 1400m + system 110m", "shop/thumbnails-1"},
+		"general-4": {
+			"danger is unknown", "threshold is unknown", "- unexplained 0 512Mi", "custom", "0 cpu and +512Mi memory",
+		},
+		"small-2": {"pods_over_allocatable", "Usage 1510m is pods 1400m + system 110m", "shop/thumbnails-1"},
 		"batch-1": {
+			"not in danger", "At least 5577Mi of memory is left", "no reading for 2 of 3 running pods",
 			"usage_in_reserved", "Only 1 of its 3 running pods reported", "Unknown: this needs fresh readings",
 		},
 		"batch-2":         {"cordoned", "No known figure is over 100%", "= free 0 0", "takes no new pods"},
@@ -44,8 +48,9 @@ func TestExplain(t *testing.T) {
 		"legacy-1": {"still carries the aks policy (before 1.29)", "+2045Mi memory"},
 		"legacy-2": {"This node is not Ready", "memory usage is unknown"},
 		"database-1": {
-			"This node is in danger It reports MemoryPressure", "64Mi past", "- huge pages 0 4096Mi",
-			"the kubelet's own settings", `memory: "1512Mi"`,
+			"This node is in danger It reports MemoryPressure", "64Mi past",
+			"The pods: 32Mi over", "1 data/postgres-0 StatefulSet/postgres 0 48Gi 56.4Gi 8648Mi",
+			"- huge pages 0 4096Mi", "the kubelet's own settings", `memory: "1056Mi"`,
 		},
 	} {
 		t.Run(node, func(t *testing.T) {
@@ -62,9 +67,9 @@ func TestExplainJSONGivesTheDanger(t *testing.T) {
 		EvictionHeadroomBytes *int64
 	}
 	for node, want := range map[string]danger{
-		"general-1":  {"no", []string{}, new(int64(3479 * mi))},
+		"general-1":  {"no", []string{}, new(int64(2793 * mi))},
 		"general-3":  {"close", []string{"node_memory"}, new(int64(179 * mi))},
-		"database-1": {"yes", []string{"memory_pressure", "node_memory"}, new(int64(-64 * mi))},
+		"database-1": {"yes", []string{"memory_pressure", "node_memory", "pod_memory"}, new(int64(-64 * mi))},
 		"general-4":  {"unknown", []string{}, nil},
 		"legacy-2":   {"unknown", []string{}, nil},
 	} {

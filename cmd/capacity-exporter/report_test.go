@@ -21,7 +21,7 @@ func TestReportTables(t *testing.T) {
 			"b small schedulable cpu 940m 0 0% 0 0% 163m 17% 940m",
 			"c large schedulable cpu 1930m 1100m 56% 2166m 112% - - 830m",
 			"TOTAL cpu 3800m 1978m 52% 2166m 56% 163m 17% 1822m",
-			"c no pressure; usage unknown cpu limit limits_overcommitted",
+			"c unknown: no reading cpu limit limits_overcommitted",
 		},
 		"--basis capacity": {"CAPACITY", "b small schedulable cpu 2 0 0% 0 0% 163m 8%"},
 		"--by pool": {
@@ -175,7 +175,7 @@ func TestNamespaceUsageNeedsFourInFivePodsAndIsRoundedOnce(t *testing.T) {
 func TestTheTableMarksOnlyAPartialTotal(t *testing.T) {
 	for _, by := range []string{"namespace", "pod"} {
 		partial := runProgram(t, "", "report --demo --by "+by).ok(t)
-		wantPhrases(t, partial, "TOTAL memory 316Gi 54% 279Gi 48% 260Gi* 45%", "* marks a partial total")
+		wantPhrases(t, partial, "TOTAL memory 316Gi 54% 279Gi 48% 257Gi* 44%", "* marks a partial total")
 
 		whole := runProgram(t, meteredPods(), "report --from-file - -n full --by "+by).ok(t)
 		noReadings := runProgram(t, "", reportSmall+"--by "+by).ok(t)

@@ -26,7 +26,7 @@ const (
 	memoryAllocatable = generalPool + 2*1397472*ki + 2*m5aAllocatable + 2*192711512*ki + 2*legacyAllocatable + 3920792*ki + 57868*mi + 3*m5aAllocatable
 	memoryRequested   = 14*gi + 928*mi + 13*gi + 192*gi + 16*gi + 100*mi + 48*gi + 29*gi + 17*200*mi
 	memoryLimits      = 19*gi + 1536*mi + 15*gi + 192*gi + 16*gi + 0 + 0 + 29*gi + 17*400*mi
-	memoryUsage       = 19400*mi + 1870*mi + 11816*mi + 159*gi + 13*gi + 2700*mi + 65100*mi + 17400*mi
+	memoryUsage       = 19400*mi + 1870*mi + 11816*mi + 159*gi + 13*gi + 2700*mi + 61004*mi + 17400*mi
 )
 
 func (d demo) clusterFigures(t *testing.T) {
@@ -63,7 +63,7 @@ func (d demo) nodeFigures(t *testing.T) {
 	v := open(t, d.alone, "node", d.at, choices{"node": {"example-general-2"}})
 	v.expectStats(t, numbers{
 		"Memory usage": 6200 * mi / generalAllocatable, "Memory requested": 5320 * mi / generalAllocatable, "CPU limits": 0.666 / 1.93,
-		"Memory until eviction": generalCapacity - 6200*mi - 100*mi,
+		"Memory until eviction": generalAllocatable - 5100*mi,
 	})
 	v.expectWords(t, "In danger?", words{"": "No"})
 	v.expectWords(t, "$node", words{"general n1-standard-2 zone-a v1.33.5-gke.1200000: Takes pods": "yes"})
@@ -72,7 +72,7 @@ func (d demo) nodeFigures(t *testing.T) {
 	})
 
 	v = open(t, d.alone, "node", d.at, choices{"node": {"example-database-1"}, "basis": {"capacity"}})
-	v.expectStats(t, numbers{"Memory usage": 65100.0 / 65536, "Memory until eviction": -64 * mi})
+	v.expectStats(t, numbers{"Memory usage": 61004.0 / 65536, "Memory until eviction": -64 * mi})
 	v.expectAll(t, "Memory", numbers{
 		"Capacity": 64 * gi, "− reserved: kube": 2 * gi, "− reserved: system": gi, "− reserved: eviction": 500 * mi, "− reserved: hugepages": 4 * gi,
 		"= Allocatable": 57868 * mi, "− DaemonSets' requests": 200 * mi, "− other pods' requests": 48 * gi, "= Free": 8516 * mi,
@@ -128,7 +128,7 @@ func (d demo) reservationFigures(t *testing.T) {
 	v.expectNumbers(t, "What each pool loses", numbers{"small: CPU lost": 0.53, "gpu: Unhealthy devices": 1})
 	v.expectNumbers(t, "Memory reserved, by part", numbers{"unpooled: kube": 2 * gi, "unpooled: hugepages": 4 * gi, "unpooled: unexplained": 0})
 	v.expectNumbers(t, "Nodes off their policy", numbers{"example-general-4 custom: Memory reserved": 2348 * mi, "example-general-4 custom: Memory expected": 1836 * mi})
-	v.expectNumbers(t, "System memory, of its reservation", numbers{"unpooled": (65100.0 - 61540) / 3072})
+	v.expectNumbers(t, "System memory, of its reservation", numbers{"unpooled": (61004.0 - 57900) / 3072})
 	open(t, d.alone, "reservations", d.at, choices{"pool": {"general"}}).expectStats(t, numbers{"Memory drift": 512 * mi, "CPU drift": 0})
 }
 

@@ -126,7 +126,6 @@ func TestTheFirstReasonThatHoldsIsGiven(t *testing.T) {
 			usage["x/p"] = fmt.Sprintf("cpu=1m memory=%dMi", c.pods)
 		}
 		l.meter(noon, usage)
-		var headroom amount.Optional
 		if c.kubelet {
 			settings, err := reservation.ParseKubeletConfig(
 				reservation.KubeletConfig{
@@ -138,14 +137,12 @@ func TestTheFirstReasonThatHoldsIsGiven(t *testing.T) {
 				t.Fatal(err)
 			}
 			l.SetKubelet("n", settings)
-			headroom = amount.Some(50 * mi)
 		}
 		var want []Overage
 		if c.want != "" {
 			want = []Overage{{amount.Memory, Usage, c.want}}
 		}
 		equal(t, fmt.Sprintf("%+v", c), l.Books(everything).Node("n").Overages, want)
-		equal(t, fmt.Sprintf("headroom of %+v", c), l.Books(everything).Node("n").EvictionHeadroom, headroom)
 	}
 }
 

@@ -17,9 +17,7 @@ type NodeBooks struct {
 	// LowestPriority is that of the pod which preemption would evict first, or MaxInt32 with no pods.
 	LowestPriority int32
 
-	// EvictionHeadroom is the memory left before the kubelet evicts pods. It
-	// needs both the node's usage and its threshold, and may be negative.
-	EvictionHeadroom amount.Optional
+	Danger Danger
 	// PodsReported of the PodsExpected that run here have a reading.
 	PodsReported, PodsExpected int64
 
@@ -74,9 +72,7 @@ func (l *Ledger) nodeBooks(n *nodeEntry, pods podKnowledge) *NodeBooks {
 		books.reportedUsage[i] = totals.reportedUsage(resource)
 		books.reportedRequests[i] = totals.line(resource).reportedRequests.Value()
 	}
-	if memory := books.Accounts.Of(amount.Memory); memory != nil && memory.Usage.Known && n.explanation.Memory.Exact {
-		books.EvictionHeadroom = amount.Some(amount.Add(memory.Capacity-memory.Usage.Value, -memory.Parts[Eviction]))
-	}
+	books.Danger = dangerOf(books, totals.reportedUsage(amount.Memory))
 	n.books, n.booksKnowledge = books, pods
 	return books
 }

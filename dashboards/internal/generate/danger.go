@@ -1,17 +1,13 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 )
 
-// closeToEviction is the share of a node's memory under which its margin counts as thin.
-const closeToEviction = 0.05
-
-const aboutDanger = "Yes while the kubelet reports pressure, or memory is past its eviction threshold. " +
-	"Close when under 5% of the machine's memory is left before that, or the pods alone use more memory than is allocatable. " +
-	"Unknown when there is no pressure, but either usage or the threshold is not known."
+const aboutDanger = "Yes while the kubelet reports pressure, or no memory is left before eviction. " +
+	"Close when what is left is under both 5% of the machine's memory and 2 GiB. " +
+	"Unknown when there is no pressure, but the node is not Ready, or a reading or the threshold is missing."
 
 // verdict says whether a node is in danger. It holds for the nodes that its query has.
 type verdict struct{ text, color, query string }
@@ -24,18 +20,16 @@ func verdicts(nodes string) []verdict {
 	of := func(suffix string, matchers ...string) string {
 		return nodeSeries(suffix, append(matchers, nodes)...).by("node")
 	}
-	margin := of("eviction_headroom")
-	// Whatever the threshold, no more can be left than is unused.
-	atMost := fmt.Sprintf("(%s or %s - %s)", margin, of("capacity", memory.matcher), of("usage", memory.matcher))
+	// The exporter gives a headroom only when it can judge the node's memory.
+	judged := of("eviction_headroom")
 	return []verdict{
-		{"No", good, margin},
-		{"Unknown: no pressure", plain, of("info") + " unless " + margin},
-		{"Close: pods over memory", warning, of("over_100", memory.matcher, is("reason", "pods_over_allocatable"))},
-		{"Close to eviction", warning, fmt.Sprintf("%s < %g * %s", atMost, closeToEviction, of("capacity", memory.matcher))},
-		{"Yes: past eviction", bad, margin + " <= 0"},
-		{"Yes: PID pressure", bad, of("pressure", is("condition", "PIDPressure"))},
-		{"Yes: disk pressure", bad, of("pressure", is("condition", "DiskPressure"))},
-		{"Yes: memory pressure", bad, of("pressure", is("condition", "MemoryPressure"))},
+		{"No", good, judged},
+		{"Unknown: no pressure", plain, of("info") + " unless " + judged},
+		{"Close to eviction", warning, of("danger", is("level", "close"))},
+		{"Yes: past eviction", bad, of("danger", is("level", "yes"))},
+		{"Yes: PID pressure", bad, of("danger", is("cause", "pid_pressure"))},
+		{"Yes: disk pressure", bad, of("danger", is("cause", "disk_pressure"))},
+		{"Yes: memory pressure", bad, of("danger", is("cause", "memory_pressure"))},
 	}
 }
 

@@ -38,7 +38,9 @@ func evictionStat() stat {
 	return stat{
 		caption: caption{
 			"Memory until eviction",
-			"Capacity less usage and the kubelet's eviction threshold. The threshold is known when it is read from the kubelet (--kubelet.configz) or the provider's policy matches exactly.",
+			"The smaller of two margins: capacity less huge pages, usage and the eviction threshold, " +
+				"and allocatable less the pods' usage. The threshold is known when it is read from the kubelet " +
+				"(--kubelet.configz) or the provider's policy matches exactly.",
 			"Unknown: no usage or no threshold",
 		},
 		query: thisNode("eviction_headroom").by(""), unit: binaryBytes, scale: below(0, bad),

@@ -1,103 +1,71 @@
 package diagnosis
 
 import (
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
 // Level answers whether a node is in danger of evicting pods.
-type Level string
+type Level = ledger.DangerLevel
 
 // The levels.
 const (
-	LevelYes     Level = "yes"
-	LevelClose   Level = "close"
-	LevelNo      Level = "no"
-	LevelUnknown Level = "unknown"
+	LevelYes     = ledger.DangerYes
+	LevelClose   = ledger.DangerClose
+	LevelNo      = ledger.DangerNo
+	LevelUnknown = ledger.DangerUnknown
 )
 
 // Cause is what puts a node at LevelYes or LevelClose.
-type Cause string
+type Cause = ledger.DangerCause
 
-// The causes.
+// Margin is the memory left before the kubelet evicts pods, or a bound on it.
+type Margin = ledger.Margin
+
+// Bound says how a Margin relates to the true one.
+type Bound = ledger.Bound
+
+// The bounds.
 const (
-	MemoryPressure Cause = "memory_pressure"
-	DiskPressure   Cause = "disk_pressure"
-	PIDPressure    Cause = "pid_pressure"
-	NodeMemory     Cause = "node_memory"
+	Exactly = ledger.Exactly
+	AtMost  = ledger.AtMost
+	AtLeast = ledger.AtLeast
 )
 
-// closeShare is the share of a node's memory capacity under which its headroom counts as close.
-const closeShare = 0.05
-
-// Danger is the verdict on a node, with the facts that it rests on.
+// Danger is the ledger's verdict on a node, with the facts that it rests on.
 type Danger struct {
-	Level  Level
-	Causes []Cause
+	ledger.Danger
 
 	Ready bool
 	// Pressure lists the pressure conditions that hold, as Kubernetes names them.
 	Pressure []string
 
-	// EvictionHeadroom is MemoryCapacity less MemoryUsage and EvictionThreshold. It may be negative, and is
-	// unknown if the usage or the threshold is.
-	EvictionHeadroom                  amount.Optional
-	MemoryUsage                       amount.Optional
-	MemoryCapacity, EvictionThreshold int64
+	// These are the terms of the two margins. EvictionThreshold counts only if NodeMargin is exact.
+	Capacity, HugePages, Usage, EvictionThreshold int64
+	Allocatable, PodUsage                         int64
 }
 
-// DangerOf judges a node by its conditions and by the memory left before eviction.
+// DangerOf gathers a node's verdict and its terms.
 func DangerOf(node *ledger.NodeBooks) Danger {
-	danger := Danger{Ready: node.Ready, Pressure: node.Pressure, EvictionHeadroom: node.EvictionHeadroom}
+	danger := Danger{Danger: node.Danger, Ready: node.Ready, Pressure: node.Pressure}
 	if memory := node.Accounts.Of(amount.Memory); memory != nil {
-		danger.MemoryUsage = memory.Usage
-		danger.MemoryCapacity = memory.Capacity
+		danger.Capacity = memory.Capacity
+		danger.HugePages = memory.Parts[ledger.HugePages]
+		danger.Usage = memory.Usage.Value
 		danger.EvictionThreshold = memory.Parts[ledger.Eviction]
-	}
-	memoryLevel := levelOfHeadroom(danger.EvictionHeadroom.Over(danger.MemoryCapacity))
-	switch {
-	case len(node.Pressure) > 0:
-		danger.Level = LevelYes
-	case !node.Ready:
-		// What such a node last reported may be old.
-		danger.Level = LevelUnknown
-		return danger
-	default:
-		danger.Level = memoryLevel
-	}
-
-	danger.Causes = pressureCauses(node.Pressure)
-	if memoryLevel == LevelYes || danger.Level == LevelClose {
-		danger.Causes = append(danger.Causes, NodeMemory)
+		danger.Allocatable = memory.Allocatable
+		danger.PodUsage = memory.Allocatable - node.Danger.PodMargin.Value
 	}
 	return danger
 }
 
-func levelOfHeadroom(shareOfCapacity amount.Ratio) Level {
-	switch {
-	case !shareOfCapacity.Known:
-		return LevelUnknown
-	case shareOfCapacity.Value <= 0:
-		return LevelYes
-	case shareOfCapacity.Value < closeShare:
-		return LevelClose
-	}
-	return LevelNo
+// ShortOfMemory reports whether the node is evicting pods for memory, or is close to it.
+func (d *Danger) ShortOfMemory() bool {
+	return d.Has(ledger.MemoryPressure) || d.Has(ledger.NodeMemory) || d.Has(ledger.PodMemory)
 }
 
-func pressureCauses(conditions []string) []Cause {
-	var causes []Cause
-	for _, condition := range conditions {
-		switch corev1.NodeConditionType(condition) {
-		case corev1.NodeMemoryPressure:
-			causes = append(causes, MemoryPressure)
-		case corev1.NodeDiskPressure:
-			causes = append(causes, DiskPressure)
-		case corev1.NodePIDPressure:
-			causes = append(causes, PIDPressure)
-		}
-	}
-	return causes
-}
+// ShortOfDisk reports whether the node has DiskPressure.
+func (d *Danger) ShortOfDisk() bool { return d.Has(ledger.DiskPressure) }
+
+// ShortOfPIDs reports whether the node has PIDPressure.
+func (d *Danger) ShortOfPIDs() bool { return d.Has(ledger.PIDPressure) }

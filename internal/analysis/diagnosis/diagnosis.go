@@ -30,8 +30,10 @@ type Result struct {
 	Resources   []Resource
 	Reservation Reservation
 
-	// Pods is in order of namespace and name.
+	// Pods is in the order in which the kubelet would evict them for memory.
 	Pods []Pod
+	// Shortlist is the few of Pods to look at first. It is empty unless the node is short of memory.
+	Shortlist []Pod
 	// PodsReported of the PodsExpected that run here have a usage reading.
 	PodsReported, PodsExpected int64
 }
@@ -65,6 +67,10 @@ func diagnose(node *ledger.NodeBooks, pods []ledger.PodBooks) *Result {
 	}
 	for _, pod := range pods {
 		result.Pods = append(result.Pods, podOf(pod))
+	}
+	sortForEviction(result.Pods)
+	if result.Danger.ShortOfMemory() {
+		result.Shortlist = evictionShortlist(result.Pods)
 	}
 	for _, overage := range node.Overages {
 		result.Over100 = append(result.Over100, overageOf(node, overage, pods))

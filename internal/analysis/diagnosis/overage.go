@@ -29,7 +29,10 @@ type Overage struct {
 	Resource Resource
 	Figure   Figure
 	Reason   Reason
-	// Heaviest lists the few pods that add most to the figure, largest first.
+	// Harmless says that a healthy node can show it.
+	Harmless bool
+	// Heaviest lists the few pods that add most to the figure, largest first. For usage, they are those furthest
+	// over their requests.
 	Heaviest []PodDemand
 }
 
@@ -45,6 +48,7 @@ func overageOf(node *ledger.NodeBooks, overage ledger.Overage, pods []ledger.Pod
 		Resource: resourceOf(node, account),
 		Figure:   figureOf(node, account, overage.Measure),
 		Reason:   overage.Reason,
+		Harmless: overage.Reason == LimitsOvercommitted || overage.Reason == SystemUsageCounted,
 		Heaviest: heaviestPods(pods, overage.Resource, overage.Measure),
 	}
 }
@@ -55,9 +59,12 @@ func heaviestPods(pods []ledger.PodBooks, resource amount.Resource, measure Meas
 	}
 	weight := func(pod ledger.PodBooks) int64 {
 		demand := ledger.DemandOf(pod.Demands(), resource)
+		if measure == ledger.Usage {
+			return usageOverRequest(demand).Value
+		}
 		return demand.Amount(measure).Value
 	}
-	ranked := slices.DeleteFunc(slices.Clone(pods), func(pod ledger.PodBooks) bool { return weight(pod) == 0 })
+	ranked := slices.DeleteFunc(slices.Clone(pods), func(pod ledger.PodBooks) bool { return weight(pod) <= 0 })
 	slices.SortStableFunc(ranked, func(a, b ledger.PodBooks) int { return cmp.Compare(weight(b), weight(a)) })
 
 	var heaviest []PodDemand

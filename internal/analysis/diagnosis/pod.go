@@ -10,6 +10,17 @@ type Pod struct {
 	Namespace, Name string
 	// Demands has cpu, memory and whatever else the pod asks for, in display order.
 	Demands []Demand
+
+	// Owner is the pod's workload, as in "Deployment/web", or empty if it has no controller.
+	Owner    string
+	Priority int32
+	// Critical marks a static or system-critical pod, which the kubelet never evicts.
+	Critical bool
+	// Rank is the pod's place in the order of eviction, from 1.
+	Rank int
+	// MemoryOverRequest is Memory's usage less its request. It is negative for a pod within its request.
+	Memory            Demand
+	MemoryOverRequest amount.Optional
 }
 
 // Demand is what a pod asks for and uses of one resource. A Limit of 0 means that it has none.
@@ -19,14 +30,35 @@ type Demand struct {
 }
 
 func podOf(books ledger.PodBooks) Pod {
-	pod := Pod{Namespace: books.Namespace, Name: books.Name}
-	for _, demand := range books.Demands() {
+	demands := books.Demands()
+	memory := ledger.DemandOf(demands, amount.Memory)
+	pod := Pod{
+		Namespace:         books.Namespace,
+		Name:              books.Name,
+		Priority:          books.Priority,
+		Memory:            demandOf(memory),
+		MemoryOverRequest: usageOverRequest(memory),
+	}
+	owner := books.Details.Workload()
+	if owner.Kind != "" {
+		pod.Owner = owner.Kind + "/" + owner.Name
+	}
+	// A static pod's mirror is owned by its node.
+	pod.Critical = owner.Kind == "Node" || books.Priority >= systemCriticalPriority
+	for _, demand := range demands {
 		// Every pod takes exactly one of "pods", so it is not listed.
 		if demand.Resource != amount.Pods {
 			pod.Demands = append(pod.Demands, demandOf(demand))
 		}
 	}
 	return pod
+}
+
+func usageOverRequest(demand ledger.Demand) amount.Optional {
+	if !demand.Usage.Known {
+		return amount.Optional{}
+	}
+	return amount.Some(demand.Usage.Value - demand.Requested.Value)
 }
 
 func demandOf(demand ledger.Demand) Demand {

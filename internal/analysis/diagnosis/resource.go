@@ -10,6 +10,9 @@ import (
 // Measure is requested, limit or usage.
 type Measure = ledger.Measure
 
+// Usage is the Measure that metrics-server gives.
+const Usage = ledger.Usage
+
 // Resource is one resource of the node, from its capacity down to what is free.
 type Resource struct {
 	Name                  amount.Resource

@@ -140,7 +140,7 @@ func (c *cluster) addOnPremises() {
 		{Key: "node-role.kubernetes.io/control-plane", Effect: corev1.TaintEffectNoSchedule},
 	}
 
-	// The split comes from the kubelet, which is about to evict.
+	// The split comes from the kubelet, which is about to evict. Huge pages leave 60Gi for everything else.
 	node := c.addNode(
 		"database-1",
 		machine{
@@ -149,14 +149,13 @@ func (c *cluster) addOnPremises() {
 			capacity:    "cpu=16 memory=64Gi hugepages-2Mi=4Gi ephemeral-storage=400Gi pods=110",
 			allocatable: "cpu=15 memory=57868Mi ephemeral-storage=380Gi",
 		},
-		"cpu=6100m memory=65100Mi",
-		workload{
-			"data/postgres-0",
-			"cpu=8 memory=48Gi hugepages-2Mi=4Gi",
-			"hugepages-2Mi=4Gi",
-			"cpu=5700m memory=60Gi",
-		},
-	)
+		"cpu=6100m memory=61004Mi")
+	fixture.OwnedBy("StatefulSet", "postgres", c.addPod(node.Name, workload{
+		id:       "data/postgres-0",
+		requests: "cpu=8 memory=48Gi hugepages-2Mi=4Gi",
+		limits:   "hugepages-2Mi=4Gi",
+		usage:    "cpu=5700m memory=57800Mi",
+	}))
 	pressure := corev1.NodeCondition{Type: corev1.NodeMemoryPressure, Status: corev1.ConditionTrue}
 	node.Status.Conditions = append(node.Status.Conditions, pressure)
 	node.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeMemoryPressure, Effect: corev1.TaintEffectNoSchedule}}

@@ -13,17 +13,28 @@ type explainDocument struct {
 	Node        string             `json:"node"`
 	Pool        string             `json:"pool"`
 	State       string             `json:"state"`
-	Danger      explainDanger      `json:"danger"`
+	Danger      dangerObject       `json:"danger"`
 	Over100     []explainOverage   `json:"over100"`
 	Resources   []explainResource  `json:"resources"`
 	Reservation explainReservation `json:"reservation"`
 	Pods        []explainPod       `json:"pods"`
 }
 
-type explainDanger struct {
+// dangerObject is a node's verdict, as both explain and report write it.
+type dangerObject struct {
 	Level                 diagnosis.Level   `json:"level"`
 	Causes                []diagnosis.Cause `json:"causes"`
 	EvictionHeadroomBytes json.Number       `json:"evictionHeadroomBytes,omitempty"`
+	EvictionHeadroomBound diagnosis.Bound   `json:"evictionHeadroomBound,omitempty"`
+}
+
+func dangerObjectOf(danger *diagnosis.Danger) dangerObject {
+	return dangerObject{
+		Level:                 danger.Level,
+		Causes:                append([]diagnosis.Cause{}, danger.Causes()...),
+		EvictionHeadroomBytes: number(amount.Memory, danger.Headroom.Optional),
+		EvictionHeadroomBound: danger.Headroom.Bound,
+	}
 }
 
 type explainOverage struct {
@@ -58,21 +69,19 @@ type explainReservation struct {
 type explainPod struct {
 	Namespace string            `json:"namespace"`
 	Pod       string            `json:"pod"`
+	Owner     string            `json:"owner,omitempty"`
+	Critical  bool              `json:"critical,omitempty"`
 	Resources []resourceFigures `json:"resources"`
 }
 
 // WriteExplainJSON writes one object for the node. An empty list is written as [], never as null.
 func WriteExplainJSON(w io.Writer, result *diagnosis.Result) error {
 	document := explainDocument{
-		Example: result.Example,
-		Node:    result.Node,
-		Pool:    result.Pool,
-		State:   result.State.String(),
-		Danger: explainDanger{
-			Level:                 result.Danger.Level,
-			Causes:                append([]diagnosis.Cause{}, result.Danger.Causes...),
-			EvictionHeadroomBytes: number(amount.Memory, result.Danger.EvictionHeadroom),
-		},
+		Example:   result.Example,
+		Node:      result.Node,
+		Pool:      result.Pool,
+		State:     result.State.String(),
+		Danger:    dangerObjectOf(&result.Danger),
 		Over100:   make([]explainOverage, len(result.Over100)),
 		Resources: make([]explainResource, len(result.Resources)),
 		Reservation: explainReservation{
@@ -135,7 +144,13 @@ func explainResourceOf(resource *diagnosis.Resource) explainResource {
 }
 
 func explainPodOf(pod diagnosis.Pod) explainPod {
-	out := explainPod{Namespace: pod.Namespace, Pod: pod.Name, Resources: make([]resourceFigures, len(pod.Demands))}
+	out := explainPod{
+		Namespace: pod.Namespace,
+		Pod:       pod.Name,
+		Owner:     pod.Owner,
+		Critical:  pod.Critical,
+		Resources: make([]resourceFigures, len(pod.Demands)),
+	}
 	for i, demand := range pod.Demands {
 		out.Resources[i] = resourceFigures{
 			Resource:  demand.Resource,

@@ -98,7 +98,7 @@ func reportRowOf(row *breakdown.Row) reportRow {
 	if row.Status != nil {
 		out.State = row.Status.State.String()
 		out.Pressure = row.Status.Danger.Pressure
-		out.EvictionHeadroomBytes = number(amount.Memory, row.Status.Danger.EvictionHeadroom)
+		out.EvictionHeadroomBytes = number(amount.Memory, row.Status.Danger.Headroom.Optional)
 	}
 	for i := range row.Lines {
 		out.Resources[i] = reportLineOf(&row.Lines[i])

@@ -1,7 +1,7 @@
 package text
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
@@ -9,78 +9,51 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
-// dangerVerdict is how a level of danger is worded.
-type dangerVerdict struct {
-	heading string
-	// prefix goes before the headroom in a table cell.
-	prefix string
-	tone   terminal.Tone
+func dangerTone(danger *diagnosis.Danger) terminal.Tone {
+	switch {
+	case danger.Level == diagnosis.LevelYes || !danger.Ready:
+		return terminal.Alarm
+	case danger.Level == diagnosis.LevelClose:
+		return terminal.Warning
+	}
+	return ""
 }
 
-func dangerVerdictOf(danger diagnosis.Danger) dangerVerdict {
-	switch danger.Level {
-	case diagnosis.LevelYes:
-		prefix := "yes: "
-		if len(danger.Pressure) > 0 {
-			prefix += strings.Join(danger.Pressure, ", ") + "; "
-		}
-		return dangerVerdict{heading: "This node is in danger", prefix: prefix, tone: terminal.Alarm}
-	case diagnosis.LevelClose:
-		return dangerVerdict{heading: "This node is close to evicting pods", prefix: "close: ", tone: terminal.Warning}
-	case diagnosis.LevelNo:
-		return dangerVerdict{heading: "This node is not in danger", prefix: "no: "}
-	}
-	if !danger.Ready {
-		return dangerVerdict{heading: "This node is not Ready", prefix: "not Ready; ", tone: terminal.Alarm}
-	}
-	return dangerVerdict{
-		heading: "This node shows no sign of danger, but its margin is unknown",
-		prefix:  "no pressure; ",
-	}
-}
-
-// dangerCell is the verdict and the headroom, short enough for a table.
+// dangerCell is the verdict and its grounds, short enough for a table.
 func dangerCell(danger diagnosis.Danger) terminal.Cell {
-	headroom := danger.EvictionHeadroom
-	var brief string
+	grounds := slices.Clone(danger.Pressure)
+	headroom := danger.Headroom
 	switch {
-	case !danger.MemoryUsage.Known:
-		brief = "usage unknown"
-	case !headroom.Known:
-		brief = "threshold unknown"
-	case headroom.Value < 0:
-		brief = amount.Memory.Human(-headroom.Value) + " past eviction"
-	default:
-		brief = amount.Memory.Human(headroom.Value) + " before eviction"
+	case headroom.Known && headroom.Value < 0:
+		grounds = append(grounds, marginSize(headroom, amount.Memory.Human)+" past eviction")
+	case headroom.Known && (danger.ShortOfMemory() || len(grounds) == 0):
+		grounds = append(grounds, marginSize(headroom, amount.Memory.Human)+" before eviction")
+	case danger.Level == diagnosis.LevelUnknown:
+		grounds = append(grounds, whyUnknown(&danger))
 	}
-	verdict := dangerVerdictOf(danger)
-	return terminal.Left(verdict.prefix + brief).In(verdict.tone)
+	return terminal.Left(string(danger.Level) + ": " + strings.Join(grounds, ", ")).In(dangerTone(&danger))
 }
 
-func describeConditions(danger diagnosis.Danger) string {
-	conditions := "It reports no pressure."
-	if len(danger.Pressure) > 0 {
-		conditions = "It reports " + strings.Join(danger.Pressure, " and ") + ", so the kubelet may evict pods."
+func whyUnknown(danger *diagnosis.Danger) string {
+	switch {
+	case !danger.Ready:
+		return "not Ready"
+	case !danger.NodeMargin.Known:
+		return "no reading"
+	case danger.NodeMargin.Bound != diagnosis.Exactly:
+		return "threshold not read"
 	}
-	if !danger.Ready {
-		return "It is not Ready, so what it reports may be old. " + conditions
-	}
-	return conditions
+	return "pods without readings"
 }
 
-func describeHeadroom(danger diagnosis.Danger) string {
-	headroom := danger.EvictionHeadroom
+// marginSize writes a margin without its sign. At most -1Gi left is at least 1Gi over.
+func marginSize(margin diagnosis.Margin, show func(int64) string) string {
+	size := show(max(margin.Value, -margin.Value))
 	switch {
-	case !danger.MemoryUsage.Known:
-		return "Its memory usage is unknown: metrics-server has no fresh reading of it."
-	case !headroom.Known:
-		return "Its eviction threshold is unknown; --kubelet.configz reads it from the kubelet."
+	case margin.Bound == diagnosis.Exactly:
+		return size
+	case margin.Bound == diagnosis.AtMost && margin.Value >= 0:
+		return "at most " + size
 	}
-	show := func(value int64) string { return sumTerm(amount.Memory, value) }
-	arithmetic := fmt.Sprintf("capacity %s - usage %s - threshold %s",
-		show(danger.MemoryCapacity), show(danger.MemoryUsage.Value), show(danger.EvictionThreshold))
-	if headroom.Value < 0 {
-		return fmt.Sprintf("Its memory is %s past the eviction threshold (%s).", show(-headroom.Value), arithmetic)
-	}
-	return fmt.Sprintf("%s of memory is left before eviction (%s).", show(headroom.Value), arithmetic)
+	return "at least " + size
 }

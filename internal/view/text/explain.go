@@ -1,7 +1,6 @@
 package text
 
 import (
-	"cmp"
 	"io"
 	"slices"
 	"strings"
@@ -17,7 +16,7 @@ type explainPage struct {
 	out   strings.Builder
 }
 
-// WriteExplain explains a node. Whether it is in danger comes first, because a figure over 100% may be harmless.
+// WriteExplain explains a node. Whether it is in danger comes first, then why, and what is harmless last.
 func WriteExplain(w io.Writer, result *diagnosis.Result, style terminal.Style) error {
 	p := &explainPage{Result: result, style: style}
 	if result.Example {
@@ -25,13 +24,20 @@ func WriteExplain(w io.Writer, result *diagnosis.Result, style terminal.Style) e
 	}
 	p.title()
 	p.danger()
-	p.fullness()
-	for i := range result.Over100 {
-		p.overage(&result.Over100[i])
+	for _, overage := range result.Over100 {
+		if !overage.Harmless {
+			p.overage(&overage)
+		}
 	}
+	p.fullness()
 	p.capacityBreakdown()
 	p.paragraph(describeReservation(result.Reservation))
 	p.systemUsage()
+	for _, overage := range result.Over100 {
+		if overage.Harmless {
+			p.harmlessOverage(&overage)
+		}
+	}
 	_, err := io.WriteString(w, p.out.String())
 	return err
 }
@@ -51,12 +57,6 @@ func (p *explainPage) title() {
 	facts := []string{"pool " + p.Pool, p.InstanceType, p.Zone, p.KubeletVersion, state}
 	facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 	p.out.WriteString(p.style.Paint(terminal.Bold, p.Node) + "  " + terminal.Escape(strings.Join(facts, ", ")) + "\n")
-}
-
-func (p *explainPage) danger() {
-	verdict := dangerVerdictOf(p.Danger)
-	p.headingIn(cmp.Or(verdict.tone, terminal.Bold), verdict.heading)
-	p.paragraph(describeConditions(p.Danger) + " " + describeHeadroom(p.Danger))
 }
 
 func (p *explainPage) fullness() {

@@ -10,6 +10,24 @@ import (
 
 // overage explains one figure that is over 100%: the cause, the heaviest pods and the next step.
 func (p *explainPage) overage(overage *diagnosis.Overage) {
+	p.overageHeading(overage)
+	p.paragraph(p.describeCause(overage.Reason, &overage.Resource))
+	// The order of eviction has already shown the pods behind memory usage.
+	shown := overage.Resource.Name == amount.Memory && overage.Figure.Measure == diagnosis.Usage && len(p.Shortlist) > 0
+	if !shown {
+		p.heaviestPods(overage)
+	}
+	p.paragraph("Next: " + nextStep(overage.Reason, overage.Resource.Name))
+}
+
+// harmlessOverage explains, in one paragraph, a figure that is over 100% on healthy nodes too.
+func (p *explainPage) harmlessOverage(overage *diagnosis.Overage) {
+	p.overageHeading(overage)
+	cause := p.describeCause(overage.Reason, &overage.Resource)
+	p.paragraph(cause + " " + harmlessAdvice(overage.Reason, overage.Resource.Name))
+}
+
+func (p *explainPage) overageHeading(overage *diagnosis.Overage) {
 	ratio := overage.Figure.OfAllocatable
 	var reads string
 	switch {
@@ -21,9 +39,6 @@ func (p *explainPage) overage(overage *diagnosis.Overage) {
 		reads = "is just over 100%"
 	}
 	p.heading(fmt.Sprintf("Why %s %s %s: %s", overage.Resource.Name, overage.Figure.Measure, reads, overage.Reason))
-	p.paragraph(p.describeCause(overage.Reason, &overage.Resource))
-	p.heaviestPods(overage.Heaviest)
-	p.paragraph("Next: " + nextStep(overage.Reason, overage.Resource.Name))
 }
 
 func (p *explainPage) describeCause(reason diagnosis.Reason, resource *diagnosis.Resource) string {
@@ -61,14 +76,12 @@ func (p *explainPage) describeCause(reason diagnosis.Reason, resource *diagnosis
 		return split + " The pods are within their share, but the system uses more than the " +
 			show(resource.SystemReserved) + " held back for it."
 	}
-	return split + " Both are within their share: " +
-		"the percentage counts the system on top and leaves its reservation out below."
+	return split + " Both are within their share. " +
+		"Usage includes what the system uses, but allocatable excludes what is reserved for it."
 }
 
 func nextStep(reason diagnosis.Reason, resource amount.Resource) string {
 	switch reason {
-	case diagnosis.LimitsOvercommitted:
-		return nextStepForLimits(resource)
 	case diagnosis.RequestsOverAllocatable:
 		return nextStepForRequests(resource)
 	case diagnosis.OverCapacity:
@@ -79,23 +92,20 @@ func nextStep(reason diagnosis.Reason, resource amount.Resource) string {
 	case diagnosis.PodsOverAllocatable:
 		return "raise the requests of the pods that use more than they ask for, " +
 			"so that the scheduler spreads them, or move some."
-	case diagnosis.SystemOverReservation:
-		return "find what runs outside pods (systemd-cgtop on the node). " +
-			"If it is normal, raise the reservation as below."
 	}
-	return "nothing, while there is no danger. " +
-		"For how full the machine is, read the percentage of capacity (kubectl top node --show-capacity)."
+	return "find what runs outside pods (systemd-cgtop on the node). If it is normal, raise the reservation as below."
 }
 
-func nextStepForLimits(resource amount.Resource) string {
-	switch resource {
-	case amount.CPU:
-		return "nothing, unless latency suffers. Pods that burst together are slowed, never killed."
-	case amount.Memory, amount.EphemeralStorage:
-		return "if these pods can peak together, raise their requests towards their limits. " +
-			"Otherwise those furthest over their requests are evicted first."
+func harmlessAdvice(reason diagnosis.Reason, resource amount.Resource) string {
+	switch {
+	case reason == diagnosis.SystemUsageCounted:
+		return "kubectl top node --show-capacity shows how full the machine is."
+	case resource == amount.CPU:
+		return "Pods that burst together are slowed, never killed."
+	case resource == amount.Memory || resource == amount.EphemeralStorage:
+		return "If the pods can peak together, raise their requests towards their limits."
 	}
-	return "this resource's limits equal its requests, so see why those are over."
+	return "This resource's limits equal its requests."
 }
 
 func nextStepForRequests(resource amount.Resource) string {
@@ -106,14 +116,18 @@ func nextStepForRequests(resource amount.Resource) string {
 	return "move pods off before the kubelet restarts, for it will then reject those that do not fit."
 }
 
-func (p *explainPage) heaviestPods(pods []diagnosis.PodDemand) {
-	if len(pods) == 0 {
+func (p *explainPage) heaviestPods(overage *diagnosis.Overage) {
+	if len(overage.Heaviest) == 0 {
 		return
+	}
+	title := "heaviest pods"
+	if overage.Figure.Measure == diagnosis.Usage {
+		title = "furthest past their requests"
 	}
 	left, right := terminal.Left, terminal.Right
 	table := &terminal.Table{Indent: indent + indent}
-	table.Row(left("heaviest pods"), right("requested"), right("limit"), right("usage"))
-	for _, pod := range pods {
+	table.Row(left(title), right("requested"), right("limit"), right("usage"))
+	for _, pod := range overage.Heaviest {
 		limit := pod.Limit.Human(pod.Resource)
 		if pod.Limit.Value == 0 {
 			limit = "none"
