@@ -17,12 +17,14 @@ var (
 	// Other timestamps come from the example cluster, whose clock is fixed.
 	clockSample = regexp.MustCompile(`(?m)^(capacity_exporter_\w+_timestamp_seconds(?:\{.*\})?) [1-9]\S{9,}$`)
 	buildSample = regexp.MustCompile(`(?m)^capacity_exporter_build_info\{.*$`)
+	fileAge     = regexp.MustCompile(`(?m)^(From a file .* UTC) \(.*\)\.$`)
 	quotedValue = regexp.MustCompile(`"[^"]*"`)
 )
 
 // mask hides what differs between two runs or two builds of the same source.
 func mask(text string) string {
 	text = clockSample.ReplaceAllString(text, "$1 <clock>")
+	text = fileAge.ReplaceAllString(text, "$1 (<age>).")
 	return buildSample.ReplaceAllStringFunc(text, func(line string) string {
 		return quotedValue.ReplaceAllString(line, `"<build>"`)
 	})

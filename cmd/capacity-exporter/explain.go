@@ -46,5 +46,8 @@ func (f *explainFlags) run(ctx context.Context, env environment) error {
 	if f.output == "json" {
 		return data.WriteExplainJSON(env.stdout, result)
 	}
+	if err := env.writeOrigin(result.Origin); err != nil {
+		return err
+	}
 	return text.WriteExplain(env.stdout, result, terminal.StyleOf(env.stdout))
 }

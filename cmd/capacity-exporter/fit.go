@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/app"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -159,6 +160,9 @@ func (f *fitFlags) answer(env environment, view *state.View, question *fit.Quest
 		case f.output == "json":
 			return menu.Verdict(), data.WriteJSON(env.stdout, menu)
 		}
+		if err := env.writeOrigin(origin.Of(view)); err != nil {
+			return "", err
+		}
 		return menu.Verdict(), text.WriteFitMenu(env.stdout, menu, style)
 	}
 	answer, err := fit.Ask(view, question)
@@ -169,5 +173,8 @@ func (f *fitFlags) answer(env environment, view *state.View, question *fit.Quest
 		return answer.Verdict, data.WriteJSON(env.stdout, answer)
 	}
 	options := text.FitOptions{Style: style, AllNodes: f.allNodes, Additions: len(f.manifests) > 0}
+	if err := env.writeOrigin(answer.Origin); err != nil {
+		return answer.Verdict, err
+	}
 	return answer.Verdict, text.WriteFit(env.stdout, answer, options)
 }

@@ -81,6 +81,9 @@ func (f *reportFlags) run(ctx context.Context, env environment) error {
 	case "csv":
 		return data.WriteReportCSV(env.stdout, result)
 	}
+	if err := env.writeOrigin(result.Origin); err != nil {
+		return err
+	}
 	return text.WriteReport(env.stdout, result, terminal.StyleOf(env.stdout))
 }
 

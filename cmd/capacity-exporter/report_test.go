@@ -54,7 +54,8 @@ func TestReportAsData(t *testing.T) {
 	const args = reportSmall + "--pool large --resource cpu --basis capacity -o "
 	const line = `"resource":"cpu","unit":"core","capacity":2,"allocatable":1.93,"reserved":0.07,` +
 		`"requested":1.1,"limit":2.166,"free":0.83,"requestedRatio":0.55,"limitRatio":1.083`
-	const want = `{"by":"node","basis":"capacity","total":{"nodes":1,"resources":[{` + line + `}]},
+	const want = `{"by":"node","basis":"capacity","takenAt":"2026-03-01T12:00:00Z","takenAtIsEstimate":true,
+		"total":{"nodes":1,"resources":[{` + line + `}]},
 		"rows":[{"node":"c","pool":"large","state":"schedulable",
 		"resources":[{` + line + `,"over100":[{"measure":"limit","reason":"limits_overcommitted"}]}]}]}`
 	canonical := func(text string) string {
@@ -73,7 +74,7 @@ func TestReportAsData(t *testing.T) {
 	}
 	wantPhrases(t, runProgram(t, "", args+"csv").ok(t),
 		"node,pool,state,resource,unit,requested,limit,usage,basis,requested_ratio,limit_ratio,usage_ratio,"+
-			"capacity,allocatable,reserved,pod_usage,free,pressure,eviction_headroom_bytes,over_100 "+
+			"capacity,allocatable,reserved,pod_usage,free,pressure,eviction_headroom_bytes,over_100,virtual "+
 			"c,large,schedulable,cpu,core,1.1,2.166,,capacity,0.55,1.083,,2,1.93,0.07,,0.83,,,limits_overcommitted")
 }
 
@@ -91,7 +92,7 @@ func TestTheClustersTextStaysText(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff([]string{"'=cmd()", "\x1b[2J\n,\"x", "not_ready", "'@cpu"}, records[1][:4]); diff != "" {
+	if diff := cmp.Diff([]string{"'=cmd()", `\x1b[2J\n,"x`, "not_ready", "'@cpu"}, records[1][:4]); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -3,6 +3,7 @@
 package breakdown
 
 import (
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -41,33 +42,35 @@ type Options struct {
 
 // New selects, orders and totals the rows. To group pods, it needs a view of every pod.
 func New(view *state.View, options Options) (*Result, error) {
-	pools, nodes, err := selectPools(view.Books, options.Pools)
+	selected, err := selectPools(view.Books, options.Pools)
 	if err != nil {
 		return nil, err
 	}
-	b := builder{Result: &Result{Options: options, Example: view.Example}, pods: view.PodBooks}
-	allNodes := ledger.Sum("", nodes)
+	b := builder{Result: &Result{Options: options, Origin: origin.Of(view)}, pods: view.PodBooks}
+	allNodes := ledger.Sum("", selected.nodes)
 	switch options.By {
 	case ByNode:
-		b.addNodes(nodes)
+		b.addNodes(selected.nodes)
 		b.Total = b.poolRow(allNodes)
 	case ByPool:
-		b.addPools(pools)
+		b.addPools(selected.pools)
 		b.Total = b.poolRow(allNodes)
 	case ByNamespace:
-		counted := b.addNamespaces(nodes, allNodes.Accounts)
+		counted := b.addNamespaces(selected.nodes, allNodes.Accounts)
 		b.totalPods(counted, allNodes.Accounts)
 	case ByPod:
-		counted := b.addBoundPods(nodes)
+		counted := b.addBoundPods(selected.nodes)
 		b.addPendingPods()
 		b.totalPods(counted, allNodes.Accounts)
 	}
+	b.addVirtual(selected.virtualNodes)
 
 	result := b.Result
 	if err := result.checkOptions(); err != nil {
 		return nil, err
 	}
 	result.Selected = len(result.Rows)
+	result.UnmatchedNamespaces = result.unmatchedNamespaces()
 	result.sortRows()
 	result.filterLines()
 	return result, nil

@@ -38,6 +38,12 @@ func ParseOrder(text string) (Order, error) {
 // sortRows is stable, because nodes and pools arrive in order of name.
 func (r *Result) sortRows() {
 	slices.SortStableFunc(r.Rows, func(a, b Row) int {
+		if a.Virtual != b.Virtual {
+			if a.Virtual {
+				return 1
+			}
+			return -1
+		}
 		return cmp.Or(
 			cmp.Compare(r.sortKey(&b), r.sortKey(&a)),
 			cmp.Compare(a.Namespace, b.Namespace),

@@ -2,6 +2,7 @@ package breakdown
 
 import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
@@ -22,15 +23,17 @@ func Measures() [3]Measure { return [...]Measure{Requested, Limit, Usage} }
 // Result is the rows and their total, with the options that produced them.
 type Result struct {
 	Options
-	// Example marks the example cluster.
-	Example bool
-	Rows    []Row
+	origin.Origin
+	// Rows ends with those that are Virtual.
+	Rows []Row
 	// Selected counts the rows before Options.Over and Options.Resources dropped any.
 	Selected int
-	// Total covers all the selected rows, except for pods that wait for a node.
+	// Total covers all the selected rows, except for virtual ones and pods that wait for a node.
 	Total Row
 	// When the rows are sets of pods, PodsUnreported of the PodsExpected in Total have no usage reading.
 	PodsUnreported, PodsExpected int64
+	// UnmatchedNamespaces lists those of Options.Namespaces that have no row, and so may be misspelt.
+	UnmatchedNamespaces []string
 }
 
 // Row is a node, a pool, a namespace, a pod or the total. A name that does not apply is empty.
@@ -39,6 +42,12 @@ type Row struct {
 	Namespace, Pod, Node, Pool string
 	// Nodes counts the nodes of a pool, or of a total of nodes.
 	Nodes amount.Optional
+	// Of those Nodes, the cordoned and the not Ready have nothing free, and Fargate's take no other pod.
+	CordonedNodes, NotReadyNodes, FargateNodes int64
+	// Virtual marks virtual nodes, or pods on them. Their size is made up, so the row is not in the total.
+	Virtual bool
+	// Fargate marks a node that takes no other pod.
+	Fargate bool
 	// Labels has those of Options.Labels that the row's node carries.
 	Labels map[string]string
 	// Status is nil unless the row is a node.
@@ -58,6 +67,8 @@ type Line struct {
 	Resource amount.Resource
 	// The usage of a set of nodes includes the system's.
 	Requested, Limit, Usage Figure
+	// Claimed is what ResourceClaims supply (DRA). It is in no ratio, and not in the amounts of a set of nodes.
+	Claimed int64
 
 	// These apply only to sets of nodes. BasisSize is whichever of Capacity and Allocatable the basis names.
 	Capacity, Allocatable, BasisSize amount.Optional
@@ -89,12 +100,11 @@ type Overage struct {
 }
 
 func (r *Row) line(resource amount.Resource) *Line {
-	for i := range r.Lines {
-		if r.Lines[i].Resource == resource {
-			return &r.Lines[i]
-		}
+	at := resource.Index(len(r.Lines), func(i int) amount.Resource { return r.Lines[i].Resource })
+	if at < 0 {
+		return nil
 	}
-	return nil
+	return &r.Lines[at]
 }
 
 func (l *Line) figure(measure Measure) Figure {

@@ -19,11 +19,12 @@ type builder struct {
 func (b *builder) addNodes(nodes []*ledger.NodeBooks) {
 	for _, node := range nodes {
 		row := Row{
-			Node:   node.Name,
-			Pool:   node.Pool,
-			Labels: b.labelsOf(node),
-			Status: &NodeStatus{State: node.State(), Danger: diagnosis.DangerOf(node)},
-			Lines:  b.nodeLines(node.Accounts),
+			Node:    node.Name,
+			Pool:    node.Pool,
+			Fargate: node.Fargate,
+			Labels:  b.labelsOf(node),
+			Status:  &NodeStatus{State: node.State(), Danger: diagnosis.DangerOf(node)},
+			Lines:   b.nodeLines(node.Accounts),
 		}
 		for _, overage := range node.Overages {
 			line := row.line(overage.Resource)
@@ -40,7 +41,44 @@ func (b *builder) addPools(pools []*ledger.PoolBooks) {
 }
 
 func (b *builder) poolRow(pool *ledger.PoolBooks) Row {
-	return Row{Pool: pool.Name, Nodes: amount.Some(int64(len(pool.Nodes))), Lines: b.nodeLines(pool.Accounts)}
+	row := Row{
+		Pool:          pool.Name,
+		Nodes:         amount.Some(int64(len(pool.Nodes))),
+		CordonedNodes: pool.ByState[ledger.Cordoned],
+		NotReadyNodes: pool.ByState[ledger.NotReady],
+		Lines:         b.nodeLines(pool.Accounts),
+	}
+	for _, node := range pool.Nodes {
+		if node.Fargate {
+			row.FargateNodes++
+		}
+	}
+	return row
+}
+
+// addVirtual adds the rows of the virtual nodes, which no total counts.
+func (b *builder) addVirtual(nodes []*ledger.NodeBooks) {
+	if len(nodes) == 0 {
+		return
+	}
+	first := len(b.Rows)
+	switch b.By {
+	case ByNode:
+		b.addNodes(nodes)
+	case ByPool:
+		b.Rows = append(b.Rows, b.poolRow(ledger.Sum(ledger.VirtualPool, nodes)))
+	case ByNamespace:
+		b.addNamespaces(nodes, nil)
+	case ByPod:
+		b.addBoundPods(nodes)
+	}
+	for i := first; i < len(b.Rows); i++ {
+		row := &b.Rows[i]
+		row.Virtual = true
+		for j := range row.Lines {
+			row.Lines[j].Free = amount.Optional{}
+		}
+	}
 }
 
 // addNamespaces adds a row for each namespace with pods on these nodes, and returns the pods that it counted.
@@ -149,8 +187,11 @@ func (b *builder) podLines(demands []ledger.Demand, whole ledger.Accounts) []Lin
 		account := ledger.Account{Demand: demand}
 		if nodes := whole.Of(demand.Resource); nodes != nil {
 			account.Size, account.Metered = nodes.Size, nodes.Size
+			account.Claimed = min(account.Claimed, nodes.Claimed) // a node with some of its own counts claims too
 		}
+		account.Demand = account.WithoutClaimed()
 		lines[i] = b.lineOf(&account)
+		lines[i].Requested.Amount, lines[i].Limit.Amount = demand.Requested, demand.Limit
 	}
 	return lines
 }
@@ -161,6 +202,7 @@ func (b *builder) lineOf(account *ledger.Account) Line {
 		Requested: b.figureOf(account, Requested),
 		Limit:     b.figureOf(account, Limit),
 		Usage:     b.figureOf(account, Usage),
+		Claimed:   account.Claimed,
 	}
 }
 

@@ -14,44 +14,68 @@ func isSelected[T comparable](filter []T, value T) bool {
 	return len(filter) == 0 || slices.Contains(filter, value)
 }
 
-// selectPools returns the named pools and their nodes, or all of them if none is named.
-func selectPools(books *ledger.Books, names []string) ([]*ledger.PoolBooks, []*ledger.NodeBooks, error) {
+// selection is some pools with their nodes. The virtual nodes are in none of them.
+type selection struct {
+	pools               []*ledger.PoolBooks
+	nodes, virtualNodes []*ledger.NodeBooks
+}
+
+// selectPools selects the named pools, or all of them if none is named.
+func selectPools(books *ledger.Books, names []string) (selection, error) {
+	var selected selection
 	var known []string
-	var pools []*ledger.PoolBooks
 	for _, pool := range books.Pools {
 		known = append(known, pool.Name)
 		if isSelected(names, pool.Name) {
-			pools = append(pools, pool)
+			selected.pools = append(selected.pools, pool)
 		}
+	}
+	if slices.ContainsFunc(books.Nodes, func(node *ledger.NodeBooks) bool { return node.Virtual }) {
+		known = append(known, ledger.VirtualPool)
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return nil, nil, fmt.Errorf("there is no pool %q; the pools are %s", name, strings.Join(known, ", "))
+			return selection{}, fmt.Errorf("there is no pool %q; the pools are %s", name, strings.Join(known, ", "))
 		}
 	}
-	var nodes []*ledger.NodeBooks
 	for _, node := range books.Nodes {
-		if isSelected(names, node.Pool) {
-			nodes = append(nodes, node)
+		switch {
+		case !isSelected(names, node.Pool):
+		case node.Virtual:
+			selected.virtualNodes = append(selected.virtualNodes, node)
+		default:
+			selected.nodes = append(selected.nodes, node)
 		}
 	}
-	return pools, nodes, nil
+	return selected, nil
+}
+
+func (r *Result) unmatchedNamespaces() []string {
+	var unmatched []string
+	for _, namespace := range r.Namespaces {
+		hasRow := slices.ContainsFunc(r.Rows, func(row Row) bool { return row.Namespace == namespace })
+		if !hasRow && !slices.Contains(unmatched, namespace) {
+			unmatched = append(unmatched, namespace)
+		}
+	}
+	return unmatched
 }
 
 // checkOptions refuses a resource that no row has, which is most likely misspelt, and an order that cannot apply.
 func (r *Result) checkOptions() error {
 	var known []string
+	isKnown := map[amount.Resource]bool{}
 	for _, row := range r.Rows {
 		for i := range row.Lines {
-			name := string(row.Lines[i].Resource)
-			if !slices.Contains(known, name) {
-				known = append(known, name)
+			if resource := row.Lines[i].Resource; !isKnown[resource] {
+				isKnown[resource] = true
+				known = append(known, string(resource))
 			}
 		}
 	}
 	named := append([]amount.Resource{r.Order.resource}, r.Resources...)
 	for _, resource := range named {
-		if resource != "" && len(known) > 0 && !slices.Contains(known, string(resource)) {
+		if resource != "" && len(known) > 0 && !isKnown[resource] {
 			return fmt.Errorf("no row has the resource %q; they have %s", resource, strings.Join(known, ", "))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
@@ -18,11 +19,12 @@ const Schedulable = ledger.Schedulable
 
 // Result is all that is known of one node.
 type Result struct {
-	Example bool
+	origin.Origin
 
 	Node, Pool                         string
 	InstanceType, Zone, KubeletVersion string
 	State                              State
+	Peculiarities
 
 	Danger  Danger
 	Over100 []Overage
@@ -45,7 +47,7 @@ func New(view *state.View, name string) (*Result, error) {
 		return nil, err
 	}
 	result := diagnose(node, view.PodBooks(node.Name))
-	result.Example = view.Example
+	result.Origin = origin.Of(view)
 	return result, nil
 }
 
@@ -62,6 +64,7 @@ func diagnose(node *ledger.NodeBooks, pods []ledger.PodBooks) *Result {
 		PodsReported:   node.PodsReported,
 		PodsExpected:   node.PodsExpected,
 	}
+	result.Peculiarities = peculiaritiesOf(node, pods)
 	for i := range node.Accounts {
 		result.Resources = append(result.Resources, resourceOf(node, &node.Accounts[i]))
 	}

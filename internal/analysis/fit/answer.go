@@ -3,6 +3,7 @@ package fit
 import (
 	"slices"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
@@ -32,8 +33,7 @@ type Answer struct {
 	// GrowablePools lists the autoscaled pools whose next node would hold a pod that has no room.
 	GrowablePools []string `json:"growablePools"`
 	Notes         []string `json:"notes"`
-	// Example marks an answer about the example cluster.
-	Example   bool             `json:"example,omitempty"`
+	origin.Origin
 	Workloads []WorkloadAnswer `json:"workloads"`
 	Nodes     []NodeAnswer     `json:"nodes"`
 }

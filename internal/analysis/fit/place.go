@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
@@ -87,7 +88,7 @@ func Ask(view *state.View, q *Question) (*Answer, error) {
 	} else {
 		a.fillTogether(hosts, candidates)
 	}
-	a.Example = view.Example
+	a.Origin = origin.Of(view)
 	a.judge(books, candidates)
 	a.annotate(books, hosts, candidates)
 	return a, nil

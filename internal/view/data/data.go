@@ -4,29 +4,10 @@ package data
 
 import (
 	"encoding/json"
-	"io"
 	"strconv"
-
-	"sigs.k8s.io/yaml"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
-
-// WriteJSON writes a value as one indented document.
-func WriteJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
-}
-
-func writeYAML(w io.Writer, value any) error {
-	document, err := yaml.Marshal(value)
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(document)
-	return err
-}
 
 // number writes an amount in its base unit, and is empty if the amount is unknown.
 // Bytes and counts never pass through floating point, so they stay exact.

@@ -5,11 +5,12 @@ import (
 	"io"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 type explainDocument struct {
-	Example     bool               `json:"example,omitempty"`
+	origin.Origin
 	Node        string             `json:"node"`
 	Pool        string             `json:"pool"`
 	State       string             `json:"state"`
@@ -18,6 +19,7 @@ type explainDocument struct {
 	Resources   []explainResource  `json:"resources"`
 	Reservation explainReservation `json:"reservation"`
 	Pods        []explainPod       `json:"pods"`
+	explainPeculiarities
 }
 
 // dangerObject is a node's verdict, as both explain and report write it.
@@ -77,7 +79,7 @@ type explainPod struct {
 // WriteExplainJSON writes one object for the node. An empty list is written as [], never as null.
 func WriteExplainJSON(w io.Writer, result *diagnosis.Result) error {
 	document := explainDocument{
-		Example:   result.Example,
+		Origin:    result.Origin,
 		Node:      result.Node,
 		Pool:      result.Pool,
 		State:     result.State.String(),
@@ -105,6 +107,7 @@ func WriteExplainJSON(w io.Writer, result *diagnosis.Result) error {
 	for i, pod := range result.Pods {
 		document.Pods[i] = explainPodOf(pod)
 	}
+	document.explainPeculiarities = explainPeculiaritiesOf(result.Peculiarities)
 	return WriteJSON(w, document)
 }
 

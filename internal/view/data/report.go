@@ -3,18 +3,20 @@ package data
 import (
 	"encoding/json"
 	"io"
+	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
-type reportDocument struct {
-	Example bool               `json:"example,omitempty"`
-	By      breakdown.Grouping `json:"by"`
-	Basis   breakdown.Basis    `json:"basis"`
-	Rows    []reportRow        `json:"rows"`
-	Total   reportRow          `json:"total"`
+// reportHead is the fields of a report that come before its rows.
+type reportHead struct {
+	origin.Origin
+	By                  breakdown.Grouping `json:"by"`
+	Basis               breakdown.Basis    `json:"basis"`
+	UnmatchedNamespaces []string           `json:"unmatchedNamespaces,omitempty"`
 }
 
 type reportRow struct {
@@ -23,6 +25,11 @@ type reportRow struct {
 	Node                  string            `json:"node,omitempty"`
 	Pool                  string            `json:"pool,omitempty"`
 	Nodes                 *int64            `json:"nodes,omitempty"`
+	CordonedNodes         int64             `json:"cordonedNodes,omitempty"`
+	NotReadyNodes         int64             `json:"notReadyNodes,omitempty"`
+	FargateNodes          int64             `json:"fargateNodes,omitempty"`
+	Virtual               bool              `json:"virtual,omitempty"`
+	Fargate               bool              `json:"fargate,omitempty"`
 	State                 string            `json:"state,omitempty"`
 	Pressure              []string          `json:"pressure,omitempty"`
 	EvictionHeadroomBytes json.Number       `json:"evictionHeadroomBytes,omitempty"`
@@ -39,6 +46,7 @@ type resourceFigures struct {
 	Allocatable    json.Number     `json:"allocatable,omitempty"`
 	Reserved       json.Number     `json:"reserved,omitempty"`
 	Requested      json.Number     `json:"requested,omitempty"`
+	Claimed        int64           `json:"claimed,omitempty"`
 	Limit          json.Number     `json:"limit,omitempty"`
 	Usage          json.Number     `json:"usage,omitempty"`
 	UsagePartial   bool            `json:"usagePartial,omitempty"`
@@ -59,38 +67,62 @@ type reportOverage struct {
 	Reason  diagnosis.Reason  `json:"reason"`
 }
 
-// WriteReportJSON writes one object with the rows and their total.
+// WriteReportJSON writes one object with the rows and their total. It encodes a row at a time, to save memory.
 func WriteReportJSON(w io.Writer, result *breakdown.Result) error {
-	return WriteJSON(w, reportDocumentOf(result))
+	out := newStream(w)
+	out.text(strings.TrimSuffix(out.json(reportHeadOf(result), ""), "\n}"))
+	out.text(",\n  \"rows\": [")
+	for i := range result.Rows {
+		if i > 0 {
+			out.text(",")
+		}
+		out.text("\n    " + out.json(reportRowOf(&result.Rows[i]), "    "))
+	}
+	if len(result.Rows) > 0 {
+		out.text("\n  ")
+	}
+	out.text("],\n  \"total\": " + out.json(reportRowOf(&result.Total), "  ") + "\n}\n")
+	return out.flush()
 }
 
-// WriteReportYAML writes the same object as WriteReportJSON.
+// WriteReportYAML writes the same object as WriteReportJSON, also a row at a time.
 func WriteReportYAML(w io.Writer, result *breakdown.Result) error {
-	return writeYAML(w, reportDocumentOf(result))
-}
-
-func reportDocumentOf(result *breakdown.Result) reportDocument {
-	document := reportDocument{
-		Example: result.Example,
-		By:      result.By,
-		Basis:   result.Basis,
-		Rows:    make([]reportRow, len(result.Rows)),
-		Total:   reportRowOf(&result.Total),
+	out := newStream(w)
+	out.text(out.yaml(reportHeadOf(result)))
+	if len(result.Rows) == 0 {
+		out.text("rows: []\n")
+	} else {
+		out.text("rows:\n")
 	}
 	for i := range result.Rows {
-		document.Rows[i] = reportRowOf(&result.Rows[i])
+		out.text(out.yaml([]reportRow{reportRowOf(&result.Rows[i])}))
 	}
-	return document
+	out.text(out.yaml(map[string]reportRow{"total": reportRowOf(&result.Total)}))
+	return out.flush()
+}
+
+func reportHeadOf(result *breakdown.Result) reportHead {
+	return reportHead{
+		Origin:              result.Origin,
+		By:                  result.By,
+		Basis:               result.Basis,
+		UnmatchedNamespaces: result.UnmatchedNamespaces,
+	}
 }
 
 func reportRowOf(row *breakdown.Row) reportRow {
 	out := reportRow{
-		Namespace: row.Namespace,
-		Pod:       row.Pod,
-		Node:      row.Node,
-		Pool:      row.Pool,
-		Labels:    row.Labels,
-		Resources: make([]reportLine, len(row.Lines)),
+		Namespace:     row.Namespace,
+		Pod:           row.Pod,
+		Node:          row.Node,
+		Pool:          row.Pool,
+		CordonedNodes: row.CordonedNodes,
+		NotReadyNodes: row.NotReadyNodes,
+		FargateNodes:  row.FargateNodes,
+		Virtual:       row.Virtual,
+		Fargate:       row.Fargate,
+		Labels:        row.Labels,
+		Resources:     make([]reportLine, len(row.Lines)),
 	}
 	if row.Nodes.Known {
 		out.Nodes = &row.Nodes.Value
@@ -115,6 +147,7 @@ func reportLineOf(line *breakdown.Line) reportLine {
 		Allocatable:    number(resource, line.Allocatable),
 		Reserved:       number(resource, line.Reserved),
 		Requested:      number(resource, line.Requested.Amount),
+		Claimed:        line.Claimed,
 		Limit:          number(resource, line.Limit.Amount),
 		Usage:          number(resource, line.Usage.Amount),
 		UsagePartial:   line.Usage.Partial,

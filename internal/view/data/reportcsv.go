@@ -3,9 +3,11 @@ package data
 import (
 	"encoding/csv"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
 // WriteReportCSV writes a record for each row and resource. It has no total, which a spreadsheet would count twice.
@@ -15,7 +17,7 @@ func WriteReportCSV(w io.Writer, result *breakdown.Result) error {
 
 	var header []string
 	for _, column := range columns {
-		header = append(header, escapeFormula(column.Name))
+		header = append(header, csvText(column.Name))
 	}
 	for _, field := range csvFields(result, &reportRow{}, &reportLine{}) {
 		header = append(header, field.name)
@@ -29,7 +31,7 @@ func WriteReportCSV(w io.Writer, result *breakdown.Result) error {
 		for _, line := range row.Resources {
 			record := make([]string, 0, len(header))
 			for _, column := range columns {
-				record = append(record, escapeFormula(column.Value(&result.Rows[i])))
+				record = append(record, csvText(column.Value(&result.Rows[i])))
 			}
 			for _, field := range csvFields(result, &row, &line) {
 				record = append(record, field.value)
@@ -48,7 +50,7 @@ type csvField struct{ name, value string }
 // csvFields lists the fields that follow a record's naming columns. Which there are depends only on the grouping.
 func csvFields(result *breakdown.Result, row *reportRow, line *reportLine) []csvField {
 	fields := []csvField{
-		{"resource", escapeFormula(string(line.Resource))},
+		{"resource", csvText(string(line.Resource))},
 		{"unit", line.Unit},
 		{"requested", line.Requested.String()},
 		{"limit", line.Limit.String()},
@@ -78,13 +80,14 @@ func csvFields(result *breakdown.Result, row *reportRow, line *reportLine) []csv
 			csvField{"over_100", strings.Join(reasons, " ")},
 		)
 	}
-	return fields
+	return append(fields, csvField{"virtual", strconv.FormatBool(row.Virtual)})
 }
 
-// escapeFormula keeps a spreadsheet from running a name or a label as a formula.
-// Leading white space counts too, because spreadsheets skip it.
-func escapeFormula(text string) string {
-	if text != "" && strings.ContainsAny(text[:1], "=+-@ \t\r\n") {
+// csvText spells out control characters, and keeps a spreadsheet from running a name or a label as a formula.
+// A leading space counts too, because spreadsheets skip it.
+func csvText(text string) string {
+	text = terminal.Escape(text)
+	if text != "" && strings.ContainsAny(text[:1], "=+-@ ") {
 		return "'" + text
 	}
 	return text

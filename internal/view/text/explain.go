@@ -19,9 +19,6 @@ type explainPage struct {
 // WriteExplain explains a node. Whether it is in danger comes first, then why, and what is harmless last.
 func WriteExplain(w io.Writer, result *diagnosis.Result, style terminal.Style) error {
 	p := &explainPage{Result: result, style: style}
-	if result.Example {
-		p.out.WriteString(exampleBanner(style))
-	}
 	p.title()
 	p.danger()
 	for _, overage := range result.Over100 {
@@ -30,6 +27,7 @@ func WriteExplain(w io.Writer, result *diagnosis.Result, style terminal.Style) e
 		}
 	}
 	p.fullness()
+	p.peculiarities()
 	p.capacityBreakdown()
 	p.paragraph(describeReservation(result.Reservation))
 	p.systemUsage()

@@ -23,13 +23,9 @@ type reportTable struct {
 
 // WriteReport writes a line for each row and resource, then the totals and why any node is over 100%.
 func WriteReport(w io.Writer, result *breakdown.Result, style terminal.Style) error {
-	var banner string
-	if result.Example {
-		banner = exampleBanner(style)
-	}
 	table := reportTable{Result: result, style: style}.render()
 	legend := terminal.Wrap("", reportLegend(result))
-	_, err := io.WriteString(w, banner+table+"\n"+legend+reportOverages(result, style))
+	_, err := io.WriteString(w, table+"\n"+legend+reportCaveats(result)+reportOverages(result, style))
 	return err
 }
 
@@ -37,18 +33,29 @@ func (t reportTable) render() string {
 	columns := t.Columns()
 	var table terminal.Table
 	table.BoldRow(t.headings(columns)...)
-	for i := range t.Rows {
-		row := &t.Rows[i]
-		names := make([]terminal.Cell, len(columns))
-		for j, column := range columns {
-			names[j] = terminal.Left(cmp.Or(column.Value(row), amount.Unknown))
-		}
-		t.addLines(table.Row, names, row.Lines)
+	firstVirtual := slices.IndexFunc(t.Rows, func(row breakdown.Row) bool { return row.Virtual })
+	if firstVirtual < 0 {
+		firstVirtual = len(t.Rows)
 	}
+	t.addRows(&table, columns, t.Rows[:firstVirtual])
 	names := make([]terminal.Cell, len(columns))
 	names[0] = terminal.Left("TOTAL")
 	t.addLines(table.BoldRow, names, t.Total.Lines)
+	if firstVirtual < len(t.Rows) {
+		table.Row()
+		t.addRows(&table, columns, t.Rows[firstVirtual:])
+	}
 	return table.Render(t.style)
+}
+
+func (t reportTable) addRows(table *terminal.Table, columns []breakdown.Column, rows []breakdown.Row) {
+	for i := range rows {
+		names := make([]terminal.Cell, len(columns))
+		for j, column := range columns {
+			names[j] = terminal.Left(cmp.Or(column.Value(&rows[i]), amount.Unknown))
+		}
+		t.addLines(table.Row, names, rows[i].Lines)
+	}
 }
 
 func (t reportTable) headings(columns []breakdown.Column) []terminal.Cell {

@@ -6,14 +6,14 @@ import (
 	"fmt"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
-	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
 const indent = "  "
 
-// exampleBanner opens every view of the example cluster.
-func exampleBanner(style terminal.Style) string {
-	return style.Paint(terminal.Warning, "EXAMPLE CLUSTER: made-up workloads") + "\n\n"
+// describeClaimed says why a device that pods ask for is not compared with allocatable.
+func describeClaimed(resource amount.Resource, claimed int64) string {
+	return fmt.Sprintf("ResourceClaims (DRA) supply %s %s, which is not counted against allocatable.",
+		resource.Human(claimed), resource)
 }
 
 // sumTerm writes a term of a sum. It uses millicores or whole Mi where that is readable, so that the terms
