@@ -33,7 +33,8 @@ func crowdedNode(t *testing.T) string {
 	}
 	fixture.OwnedBy("DaemonSet", "agent", add("agent", 2_000_000_000, 100, 2100))
 	fixture.OwnedBy("StatefulSet", "db", add("db", 0, 5000, 4000))
-	fixture.OwnedBy("Node", "n", add("etcd", 0, 100, 200))
+	static := fixture.OwnedBy("Node", "n", add("etcd", 0, 100, 200))
+	static.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: "hash"}
 	add("exact", -5, 100, 100)
 	add("important", 1000, 100, 2600)
 	fixture.OwnedBy("ReplicaSet", "plain-set", add("little", 0, 100, 200))

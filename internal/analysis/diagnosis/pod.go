@@ -36,6 +36,7 @@ func podOf(books ledger.PodBooks) Pod {
 		Namespace:         books.Namespace,
 		Name:              books.Name,
 		Priority:          books.Priority,
+		Critical:          books.Static || books.Priority >= systemCriticalPriority,
 		Memory:            demandOf(memory),
 		MemoryOverRequest: usageOverRequest(memory),
 	}
@@ -43,8 +44,6 @@ func podOf(books ledger.PodBooks) Pod {
 	if owner.Kind != "" {
 		pod.Owner = owner.Kind + "/" + owner.Name
 	}
-	// A static pod's mirror is owned by its node.
-	pod.Critical = owner.Kind == "Node" || books.Priority >= systemCriticalPriority
 	for _, demand := range demands {
 		// Every pod takes exactly one of "pods", so it is not listed.
 		if demand.Resource != amount.Pods {
