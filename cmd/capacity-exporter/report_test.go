@@ -33,17 +33,17 @@ func TestReportTables(t *testing.T) {
 			"data etl c large cpu 600m 31% 1500m 77%", "data waiting - - cpu 8 -", "TOTAL cpu 600m 15%",
 		},
 		"--sort memory:requested --resource memory": {
-			"FREE c large schedulable memory", "a small", "b small", "TOTAL memory",
+			"DANGER? c large schedulable memory", "a small", "b small", "TOTAL memory",
 		},
 		"--sort free -L rack": {
 			"RACK", "b small schedulable - cpu", "c large", "a small schedulable r1 cpu",
 		},
 		"--over 94%": {
-			"FREE a small schedulable cpu 930m 878m 94% 0 0% - - 52m c large schedulable cpu", "830m TOTAL cpu 3800m",
+			"DANGER? a small schedulable cpu 930m 878m 94% 0 0% - - 52m unknown: no reading c large schedulable cpu", "830m unknown: no reading TOTAL cpu 3800m",
 			"2 of 3 nodes shown",
 		},
-		"--pool large":                    {"FREE c large", "TOTAL cpu 1930m"},
-		"-l rack=r1":                      {"FREE a small", "TOTAL cpu 930m"},
+		"--pool large":                    {"DANGER? c large", "TOTAL cpu 1930m"},
+		"-l rack=r1":                      {"DANGER? a small", "TOTAL cpu 930m"},
 		"--from-file testdata/small.yaml": {"TOTAL cpu 3800m 1978m"},
 	} {
 		t.Run(args, func(t *testing.T) { wantPhrases(t, runProgram(t, "", reportSmall+args).ok(t), phrases...) })
@@ -55,8 +55,8 @@ func TestReportAsData(t *testing.T) {
 	const line = `"resource":"cpu","unit":"core","capacity":2,"allocatable":1.93,"reserved":0.07,` +
 		`"requested":1.1,"limit":2.166,"free":0.83,"requestedRatio":0.55,"limitRatio":1.083`
 	const want = `{"by":"node","basis":"capacity","takenAt":"2026-03-01T12:00:00Z","takenAtIsEstimate":true,
-		"total":{"nodes":1,"resources":[{` + line + `}]},
-		"rows":[{"node":"c","pool":"large","state":"schedulable",
+		"total":{"nodes":1,"nodesByDanger":{"yes":0,"close":0,"unknown":1},"resources":[{` + line + `}]},
+		"rows":[{"node":"c","pool":"large","state":"schedulable","danger":{"level":"unknown","causes":[]},
 		"resources":[{` + line + `,"over100":[{"measure":"limit","reason":"limits_overcommitted"}]}]}]}`
 	canonical := func(text string) string {
 		converted, err := yaml.YAMLToJSON([]byte(strings.ReplaceAll(text, "\t", " ")))
@@ -74,7 +74,8 @@ func TestReportAsData(t *testing.T) {
 	}
 	wantPhrases(t, runProgram(t, "", args+"csv").ok(t),
 		"node,pool,state,resource,unit,requested,limit,usage,basis,requested_ratio,limit_ratio,usage_ratio,"+
-			"capacity,allocatable,reserved,pod_usage,free,pressure,eviction_headroom_bytes,over_100,virtual "+
+			"capacity,allocatable,reserved,pod_usage,free,pressure,eviction_headroom_bytes,over_100,virtual,"+
+			"danger,danger_causes,eviction_headroom_bound "+
 			"c,large,schedulable,cpu,core,1.1,2.166,,capacity,0.55,1.083,,2,1.93,0.07,,0.83,,,limits_overcommitted")
 }
 

@@ -106,7 +106,10 @@ func TestDanger(t *testing.T) {
 			"yes [{yes node_memory}] -50",
 		},
 		{"memory pressure", dangerCase{usage: unread, pressure: "MemoryPressure"}, "yes [{yes memory_pressure}]"},
-		{"PID pressure", dangerCase{usage: 100, pods: []int{1}, pressure: "PIDPressure"}, "yes [{yes pid_pressure}] 8999"},
+		{
+			"PID pressure", dangerCase{usage: 100, pods: []int{1}, pressure: "PIDPressure"},
+			"yes [{yes pid_pressure}] 8999",
+		},
 		{
 			"disk pressure hides nothing", dangerCase{usage: 9800, pods: []int{1}, pressure: "DiskPressure"},
 			"yes [{yes disk_pressure} {close node_memory}] 100",

@@ -44,6 +44,8 @@ type Row struct {
 	Nodes amount.Optional
 	// Of those Nodes, the cordoned and the not Ready have nothing free, and Fargate's take no other pod.
 	CordonedNodes, NotReadyNodes, FargateNodes int64
+	// NodesByDanger counts those Nodes that are not known to be safe.
+	NodesByDanger DangerCounts
 	// Virtual marks virtual nodes, or pods on them. Their size is made up, so the row is not in the total.
 	Virtual bool
 	// Fargate marks a node that takes no other pod.
@@ -55,6 +57,9 @@ type Row struct {
 	// Lines has a line for each resource, in display order.
 	Lines []Line
 }
+
+// DangerCounts counts nodes by their level of danger.
+type DangerCounts struct{ Yes, Close, Unknown int64 }
 
 // NodeStatus is the condition of a node.
 type NodeStatus struct {

@@ -52,6 +52,14 @@ func (b *builder) poolRow(pool *ledger.PoolBooks) Row {
 		if node.Fargate {
 			row.FargateNodes++
 		}
+		switch node.Danger.Level {
+		case ledger.DangerYes:
+			row.NodesByDanger.Yes++
+		case ledger.DangerClose:
+			row.NodesByDanger.Close++
+		case ledger.DangerUnknown:
+			row.NodesByDanger.Unknown++
+		}
 	}
 	return row
 }

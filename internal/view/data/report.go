@@ -33,8 +33,16 @@ type reportRow struct {
 	State                 string            `json:"state,omitempty"`
 	Pressure              []string          `json:"pressure,omitempty"`
 	EvictionHeadroomBytes json.Number       `json:"evictionHeadroomBytes,omitempty"`
+	Danger                *dangerObject     `json:"danger,omitempty"`
+	NodesByDanger         *dangerCounts     `json:"nodesByDanger,omitempty"`
 	Labels                map[string]string `json:"labels,omitempty"`
 	Resources             []reportLine      `json:"resources"`
+}
+
+type dangerCounts struct {
+	Yes     int64 `json:"yes"`
+	Close   int64 `json:"close"`
+	Unknown int64 `json:"unknown"`
 }
 
 // resourceFigures is one resource in base units, as both report and explain write it.
@@ -126,11 +134,13 @@ func reportRowOf(row *breakdown.Row) reportRow {
 	}
 	if row.Nodes.Known {
 		out.Nodes = &row.Nodes.Value
+		out.NodesByDanger = new(dangerCounts(row.NodesByDanger))
 	}
 	if row.Status != nil {
 		out.State = row.Status.State.String()
 		out.Pressure = row.Status.Danger.Pressure
 		out.EvictionHeadroomBytes = number(amount.Memory, row.Status.Danger.Headroom.Optional)
+		out.Danger = new(dangerObjectOf(&row.Status.Danger))
 	}
 	for i := range row.Lines {
 		out.Resources[i] = reportLineOf(&row.Lines[i])

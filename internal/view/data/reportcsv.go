@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"strconv"
@@ -80,7 +81,33 @@ func csvFields(result *breakdown.Result, row *reportRow, line *reportLine) []csv
 			csvField{"over_100", strings.Join(reasons, " ")},
 		)
 	}
-	return append(fields, csvField{"virtual", strconv.FormatBool(row.Virtual)})
+	fields = append(fields, csvField{"virtual", strconv.FormatBool(row.Virtual)})
+	return append(fields, csvDangerFields(result.By, row)...)
+}
+
+// csvDangerFields also serves the header, whose row is empty.
+func csvDangerFields(by breakdown.Grouping, row *reportRow) []csvField {
+	switch by {
+	case breakdown.ByNode:
+		danger := cmp.Or(row.Danger, &dangerObject{})
+		var causes []string
+		for _, cause := range danger.Causes {
+			causes = append(causes, string(cause))
+		}
+		return []csvField{
+			{"danger", string(danger.Level)},
+			{"danger_causes", strings.Join(causes, " ")},
+			{"eviction_headroom_bound", string(danger.EvictionHeadroomBound)},
+		}
+	case breakdown.ByPool:
+		counts := cmp.Or(row.NodesByDanger, &dangerCounts{})
+		return []csvField{
+			{"nodes_danger_yes", strconv.FormatInt(counts.Yes, 10)},
+			{"nodes_danger_close", strconv.FormatInt(counts.Close, 10)},
+			{"nodes_danger_unknown", strconv.FormatInt(counts.Unknown, 10)},
+		}
+	}
+	return nil
 }
 
 // csvText spells out control characters, and keeps a spreadsheet from running a name or a label as a formula.

@@ -40,7 +40,7 @@ func (t reportTable) render() string {
 	t.addRows(&table, columns, t.Rows[:firstVirtual])
 	names := make([]terminal.Cell, len(columns))
 	names[0] = terminal.Left("TOTAL")
-	t.addLines(table.BoldRow, names, t.Total.Lines)
+	t.addLines(table.BoldRow, names, &t.Total)
 	if firstVirtual < len(t.Rows) {
 		table.Row()
 		t.addRows(&table, columns, t.Rows[firstVirtual:])
@@ -54,7 +54,7 @@ func (t reportTable) addRows(table *terminal.Table, columns []breakdown.Column, 
 		for j, column := range columns {
 			names[j] = terminal.Left(cmp.Or(column.Value(&rows[i]), amount.Unknown))
 		}
-		t.addLines(table.Row, names, rows[i].Lines)
+		t.addLines(table.Row, names, &rows[i])
 	}
 }
 
@@ -75,7 +75,7 @@ func (t reportTable) headings(columns []breakdown.Column) []terminal.Cell {
 		}
 	}
 	if t.By.GroupsNodes() {
-		cells = append(cells, terminal.Right("FREE"))
+		cells = append(cells, terminal.Right("FREE"), terminal.Left("IN DANGER?"))
 	}
 	return cells
 }
@@ -85,13 +85,19 @@ func (t reportTable) hasBar(measure breakdown.Measure) bool {
 	return t.style.Bars && measure != breakdown.Limit
 }
 
-func (t reportTable) addLines(addRow func(...terminal.Cell), names []terminal.Cell, lines []breakdown.Line) {
-	if len(lines) == 0 {
+func (t reportTable) addLines(addRow func(...terminal.Cell), names []terminal.Cell, row *breakdown.Row) {
+	if len(row.Lines) == 0 {
 		addRow(names...)
 	}
-	for i := range lines {
-		if !t.isUnusedStorage(&lines[i]) {
-			addRow(slices.Concat(names, t.lineCells(&lines[i]))...)
+	// Danger is of the whole row, so only its first line shows it.
+	var danger []terminal.Cell
+	if t.By.GroupsNodes() {
+		danger = append(danger, rowDangerCell(row))
+	}
+	for i := range row.Lines {
+		if !t.isUnusedStorage(&row.Lines[i]) {
+			addRow(slices.Concat(names, t.lineCells(&row.Lines[i]), danger)...)
+			danger = nil
 		}
 	}
 }
