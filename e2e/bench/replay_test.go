@@ -133,6 +133,9 @@ func (s *replay) watch(w http.ResponseWriter, r *http.Request, c collection) {
 		case <-r.Context().Done():
 			return
 		case <-end:
+			// Like the real one, it ends a watch with a bookmark.
+			bookmark := metav1.ObjectMeta{ResourceVersion: strconv.Itoa(firstVersion + sent)}
+			send(watch.Bookmark, marshal(&metav1.PartialObjectMetadata{ObjectMeta: bookmark}))
 			return
 		case <-tick:
 		}

@@ -35,6 +35,9 @@ type follower struct {
 	sink    source.WatchSink
 	// streams is false once the server has shown that it does not end a streamed list, but does send pages.
 	streams bool
+	// listed counts the objects of the last list, and lastData is when that or an event last came.
+	listed   int
+	lastData time.Time
 }
 
 // Follow keeps a sink equal to one kind of the cluster until ctx ends. It never gives up.
@@ -88,28 +91,39 @@ func (f *follower) listAndWatch(ctx context.Context) {
 }
 
 // replace lists the kind into the sink: as a stream, which costs the server least, or else in pages.
-func (f *follower) replace(ctx context.Context) (version string, err error) {
+func (f *follower) replace(ctx context.Context) (string, error) {
 	var streamErr error
 	if f.streams {
-		streamErr = f.sink.Replace(f.kind, func(visit func(kube.Object) error) (err error) {
-			version, err = f.streamList(ctx, visit)
-			return err
-		})
-		if streamErr == nil {
+		version, err := f.replaceWith(func(visit visitFunc) (string, error) { return f.streamList(ctx, visit) })
+		if err == nil {
 			return version, nil
 		}
-		// Pages may hang or be throttled for as long again, so these two are reported at once.
-		if _, hung := errors.AsType[idleError](streamErr); hung || apierrors.IsTooManyRequests(streamErr) {
-			f.sink.MarkFailed(f.kind, f.advice("watch", streamErr))
+		// A server that refuses to stream may well send pages. Any other fault is reported before they are tried.
+		_, refused := errors.AsType[*apierrors.StatusError](err)
+if ctx.Err() == nil && (!refused || apierrors.IsTooManyRequests(err)) {
+			f.sink.MarkFailed(f.kind, f.advice("watch", err))
 		}
+		streamErr = err
 	}
-	err = f.sink.Replace(f.kind, func(visit func(kube.Object) error) (err error) {
-		version, err = f.list(ctx, f.idleTimeout(), visit)
-		return err
-	})
+	version, err := f.replaceWith(func(visit visitFunc) (string, error) { return f.list(ctx, f.idleTimeout(), visit) })
 	if err != nil {
 		return "", f.advice("list", err)
 	}
 	f.streams = f.streams && !errors.Is(streamErr, errNoBookmark)
 	return version, nil
+}
+
+type visitFunc = func(kube.Object) error
+
+func (f *follower) replaceWith(list func(visitFunc) (string, error)) (version string, err error) {
+	f.listed = 0
+	err = f.sink.Replace(f.kind, func(visit visitFunc) (err error) {
+		version, err = list(func(object kube.Object) error {
+			f.listed++
+			return visit(object)
+		})
+		return err
+	})
+	f.lastData = time.Now()
+	return version, err
 }

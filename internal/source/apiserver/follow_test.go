@@ -89,7 +89,7 @@ func (c *cluster) wantCores(when string, cores int64) {
 func (c *cluster) wantDown(cause string) {
 	c.t.Helper()
 	last := c.status(kube.Pod).LastSuccess
-	for range 4 * maxStaleness / (250 * time.Millisecond) {
+	for range (maxStaleness + 2*watchTimeout) / (250 * time.Millisecond) {
 		time.Sleep(250 * time.Millisecond)
 		if pods := c.status(kube.Pod); pods.Up || !pods.LastSuccess.Equal(last) {
 			c.t.Fatalf("pods are %+v", pods)
@@ -162,8 +162,8 @@ func TestOnlyDataMarksASourceUp(t *testing.T) {
 						hangUp(w, r, delay)
 						return true
 					}))
-					// The watch that is open ends, and the request after it may take this long to fail.
-					time.Sleep(watchTimeout + watchTimeout/3 + time.Millisecond)
+					// The watch that is open ends, and so may the next one and a list, before any fails.
+					time.Sleep(watchTimeout + 2*watchTimeout*4/3 + time.Millisecond)
 					c.Put(oneCore("b"))
 					c.wantDown("cannot ")
 					c.SetFault(nil)
@@ -173,6 +173,51 @@ func TestOnlyDataMarksASourceUp(t *testing.T) {
 			})
 		}
 	}
+}
+
+// Lists work, but a proxy holds back every event and then ends the watch as if there had been none.
+func TestSwallowedEventsDoNotLeaveOldFiguresUp(t *testing.T) {
+	swallow := func(delay time.Duration) apiservertest.Fault {
+		return ofPods(func(w http.ResponseWriter, r *http.Request) bool {
+			if !r.URL.Query().Has("watch") || isStreamedList(r) {
+				return false
+			}
+			flush(w)
+			pause(r, delay)
+			return true
+		})
+	}
+	for delay := time.Duration(0); delay <= 2*watchTimeout; delay += time.Second {
+		synctest.Test(t, func(t *testing.T) {
+			c := follow(t, swallow(delay), "a")
+			c.Put(oneCore("b"))
+			time.Sleep(watchTimeout*4/3 + time.Millisecond)
+			if c.status(kube.Pod).Up && c.cpu().Requested.Value != 2000 {
+				t.Errorf("after %s: up, with %+v requested", delay, c.cpu().Requested)
+			}
+		})
+	}
+	synctest.Test(t, func(t *testing.T) {
+		const many = 5001
+		var names []string
+		for i := range many {
+			names = append(names, fmt.Sprint("p", i))
+		}
+		c := follow(t, swallow(watchTimeout), names...)
+		c.Put(oneCore("b"))
+		time.Sleep(maxStaleness / 2)
+		c.wantCores("while a long list is put off", many)
+		time.Sleep(maxStaleness/2 + watchTimeout)
+		c.wantCores("once the figures would be stale", many+1)
+		c.SetFault(ofPods(func(w http.ResponseWriter, r *http.Request) bool {
+			swallow(watchTimeout)(w, r)
+			return true
+		}))
+		time.Sleep(2 * watchTimeout)
+		if c.status(kube.Pod).Up {
+			t.Error("up, though the server answers nothing")
+		}
+	})
 }
 
 func TestAWatchThatOpensAndHangsIsDownWithinItsTimeout(t *testing.T) {

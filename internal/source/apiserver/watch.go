@@ -96,8 +96,11 @@ func (f *follower) watch(ctx context.Context, version string) (string, error) {
 	case time.Since(opened) < f.options.WatchTimeout.Truncate(time.Second)*9/10:
 		return "", f.advice("watch", errDropped)
 	}
-	// A quiet kind may get no bookmark, but a balancer with no server behind it
-	// ends a watch in just the same way. Only an answer tells them apart.
+	// A server may send no bookmark for a quiet kind, but a proxy that swallows events ends a watch in
+	// just the same way. Only a list tells them apart. A long one is put off while the server answers.
+	if f.listed <= pageSize || time.Since(f.lastData) >= f.options.MaxStaleness {
+		return f.replace(ctx)
+	}
 	ignore := func(kube.Object) error { return nil }
 	if _, err := f.listPage(ctx, metav1.ListOptions{Limit: 1}, f.options.WatchTimeout/3, ignore); err != nil {
 		return "", f.advice("list", err)
@@ -128,6 +131,7 @@ func (f *follower) applyEvents(ctx context.Context, version string) (latest stri
 		}
 		version = object.GetResourceVersion()
 		count++
+		f.lastData = time.Now()
 		f.sink.MarkSynced(f.kind)
 		// A backlog may run past the deadline for as long as it keeps coming.
 		watchdog.Reset(max(f.idleTimeout()-time.Since(opened), f.idleTimeout()-timeout))

@@ -164,14 +164,7 @@ func (s *Server) watch(w http.ResponseWriter, r *http.Request) {
 		for _, object := range selected(events, r) {
 			_ = out.Encode(event{Type: watch.Added, Object: object})
 		}
-		meta := metav1.ObjectMeta{
-			ResourceVersion: strconv.Itoa(
-				sent,
-			),
-			Annotations: map[string]string{metav1.InitialEventsAnnotationKey: "true"},
-		}
-		bookmark := &metav1.PartialObjectMetadata{TypeMeta: kindAt(r.URL.Path, events), ObjectMeta: meta}
-		_ = out.Encode(event{Type: watch.Bookmark, Object: bookmark})
+		_ = out.Encode(bookmark(r, events, map[string]string{metav1.InitialEventsAnnotationKey: "true"}))
 	}
 	var timeout <-chan time.Time
 	if seconds, _ := strconv.Atoi(query.Get("timeoutSeconds")); seconds > 0 {
@@ -188,9 +181,17 @@ func (s *Server) watch(w http.ResponseWriter, r *http.Request) {
 		select {
 		case <-changed:
 		case <-timeout:
+			_ = out.Encode(bookmark(r, events, nil))
 			return
 		case <-r.Context().Done():
 			return
 		}
 	}
+}
+
+func bookmark(r *http.Request, events []event, annotations map[string]string) event {
+	return event{Type: watch.Bookmark, Object: &metav1.PartialObjectMetadata{
+		TypeMeta:   kindAt(r.URL.Path, events),
+		ObjectMeta: metav1.ObjectMeta{ResourceVersion: strconv.Itoa(len(events)), Annotations: annotations},
+	}}
 }
