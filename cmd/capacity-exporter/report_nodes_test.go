@@ -133,7 +133,11 @@ func TestPoolsOfOtherProviders(t *testing.T) {
 		"node-role.kubernetes.io/infra= node-role.kubernetes.io/worker=": "infra",
 		"node-role.kubernetes.io/infra= node-role.kubernetes.io/master=": "control-plane",
 	} {
-		wantAnswers(t, map[string][]string{"report -o csv": {"n," + pool + ","}}, fixture.Node("n", labels, "cpu=1", ""))
+		wantAnswers(
+			t,
+			map[string][]string{"report -o csv": {"n," + pool + ","}},
+			fixture.Node("n", labels, "cpu=1", ""),
+		)
 	}
 }
 

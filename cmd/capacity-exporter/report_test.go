@@ -39,7 +39,8 @@ func TestReportTables(t *testing.T) {
 			"RACK", "b small schedulable - cpu", "c large", "a small schedulable r1 cpu",
 		},
 		"--over 94%": {
-			"DANGER? a small schedulable cpu 930m 878m 94% 0 0% - - 52m unknown: no reading c large schedulable cpu", "830m unknown: no reading TOTAL cpu 3800m",
+			"DANGER? a small schedulable cpu 930m 878m 94% 0 0% - - 52m unknown: no reading c large schedulable cpu",
+			"830m unknown: no reading TOTAL cpu 3800m",
 			"2 of 3 nodes shown",
 		},
 		"--pool large":                    {"DANGER? c large", "TOTAL cpu 1930m"},

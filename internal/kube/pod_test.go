@@ -102,17 +102,31 @@ func TestAPodCountsAsTheSchedulerCountsIt(t *testing.T) {
 			"cpu=100u memory=0.1Gi",
 			"memory=100m",
 			nil,
-			kube.Requirements{{Resource: amount.CPU, Requested: 1, Limit: 0}, {Resource: amount.Memory, Requested: 107374183, Limit: 1}},
+			kube.Requirements{
+				{Resource: amount.CPU, Requested: 1, Limit: 0},
+				{Resource: amount.Memory, Requested: 107374183, Limit: 1},
+			},
 		},
-		"an exponent is a number": {"memory=1e3", "", nil, kube.Requirements{{Resource: amount.Memory, Requested: 1000, Limit: 0}}},
+		"an exponent is a number": {
+			"memory=1e3",
+			"",
+			nil,
+			kube.Requirements{{Resource: amount.Memory, Requested: 1000, Limit: 0}},
+		},
 		"huge amounts stop at the largest integer": {"cpu=8Ei memory=8Ei", "", func(p *corev1.Pod) {
 			p.Spec.Containers = append(p.Spec.Containers, fixture.Container("b", "memory=8Ei", ""))
-		}, kube.Requirements{{Resource: amount.CPU, Requested: math.MaxInt64, Limit: 0}, {Resource: amount.Memory, Requested: math.MaxInt64, Limit: 0}}},
+		}, kube.Requirements{
+			{Resource: amount.CPU, Requested: math.MaxInt64},
+			{Resource: amount.Memory, Requested: math.MaxInt64},
+		}},
 		"devices and huge pages count too": {
 			"nvidia.com/gpu=2 hugepages-2Mi=4Mi",
 			"nvidia.com/gpu=2",
 			nil,
-			kube.Requirements{{Resource: "hugepages-2Mi", Requested: 4 * mi, Limit: 0}, {Resource: "nvidia.com/gpu", Requested: 2, Limit: 2}},
+			kube.Requirements{
+				{Resource: "hugepages-2Mi", Requested: 4 * mi, Limit: 0},
+				{Resource: "nvidia.com/gpu", Requested: 2, Limit: 2},
+			},
 		},
 	}
 	for name, c := range cases {

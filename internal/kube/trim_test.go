@@ -55,7 +55,8 @@ func TestTrimKeepsOnlyTheTextsThatWeRead(t *testing.T) {
 		o := kind.New()
 		fill(reflect.ValueOf(o).Elem(), "")
 		if pod, ok := o.(*corev1.Pod); ok {
-			pod.Spec.NodeName, pod.Status.Conditions[0].Type = "", corev1.PodScheduled // more is kept of a pod that waits
+			// More is kept of a pod that waits.
+			pod.Spec.NodeName, pod.Status.Conditions[0].Type = "", corev1.PodScheduled
 		}
 		trimmed := kind.Trim(o)
 		if again := kind.Trim(trimmed); !reflect.DeepEqual(again, trimmed) {

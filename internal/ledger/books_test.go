@@ -163,7 +163,9 @@ func TestARequestForWhatANodeLacksIsOverWithNoRatio(t *testing.T) {
 func TestWhichPodsCount(t *testing.T) {
 	l := newTestLedger(t)
 	l.nodes(fixture.Node("n", "", "cpu=1 pods=10", ""))
-	for i, phase := range []corev1.PodPhase{corev1.PodPending, corev1.PodRunning, corev1.PodUnknown, corev1.PodSucceeded, corev1.PodFailed} {
+	for i, phase := range []corev1.PodPhase{
+		corev1.PodPending, corev1.PodRunning, corev1.PodUnknown, corev1.PodSucceeded, corev1.PodFailed,
+	} {
 		pod := fixture.Pod("x/"+string(phase), "n", fmt.Sprintf("cpu=%dm", 1<<i), "")
 		pod.Status.Phase = phase
 		l.pods(pod)

@@ -24,16 +24,25 @@ func TestLargestRequestAndStrandedRoom(t *testing.T) {
 		changes           changes
 		largest, stranded [3]int64
 	}{
-		"the largest is one node's":   {"cpu=1 memory=1Gi", nil, [3]int64{3000, 3072 * mi, 2}, [3]int64{}},
-		"100m is still of use":        {"cpu=3900m memory=1Gi", nil, [3]int64{200, 3072 * mi, 2}, [3]int64{}},
-		"cpu ran out":                 {"cpu=3901m memory=1Gi", nil, [3]int64{200, 3072 * mi, 2}, [3]int64{0, 3072 * mi, 2}},
-		"128Mi is still of use":       {"cpu=1 memory=3968Mi", nil, [3]int64{3000, 256 * mi, 2}, [3]int64{}},
-		"memory ran out":              {"cpu=1 memory=3969Mi", nil, [3]int64{3000, 256 * mi, 2}, [3]int64{3000, 0, 2}},
-		"GPUs strand nothing":         {"nvidia.com/gpu=2", nil, [3]int64{4000, 4096 * mi, 0}, [3]int64{}},
-		"slots ran out":               {"cpu=1 memory=1Gi", changes{oneSlot}, [3]int64{200, 256 * mi, 0}, [3]int64{3000, 3072 * mi, 2}},
-		"a nominee holds its room":    {"cpu=1 memory=5Gi", changes{nominate}, [3]int64{3000, 256 * mi, 2}, [3]int64{}},
-		"a nominee holds a slot":      {"cpu=1", changes{nominate, oneSlot}, [3]int64{200, 256 * mi, 0}, [3]int64{}},
-		"a cordoned node has neither": {"cpu=4", changes{func(node *corev1.Node, _ *corev1.Pod) { node.Spec.Unschedulable = true }}, [3]int64{200, 256 * mi, 0}, [3]int64{}},
+		"the largest is one node's": {"cpu=1 memory=1Gi", nil, [3]int64{3000, 3072 * mi, 2}, [3]int64{}},
+		"100m is still of use":      {"cpu=3900m memory=1Gi", nil, [3]int64{200, 3072 * mi, 2}, [3]int64{}},
+		"cpu ran out": {
+			"cpu=3901m memory=1Gi", nil,
+			[3]int64{200, 3072 * mi, 2}, [3]int64{0, 3072 * mi, 2},
+		},
+		"128Mi is still of use": {"cpu=1 memory=3968Mi", nil, [3]int64{3000, 256 * mi, 2}, [3]int64{}},
+		"memory ran out":        {"cpu=1 memory=3969Mi", nil, [3]int64{3000, 256 * mi, 2}, [3]int64{3000, 0, 2}},
+		"GPUs strand nothing":   {"nvidia.com/gpu=2", nil, [3]int64{4000, 4096 * mi, 0}, [3]int64{}},
+		"slots ran out": {
+			"cpu=1 memory=1Gi", changes{oneSlot},
+			[3]int64{200, 256 * mi, 0}, [3]int64{3000, 3072 * mi, 2},
+		},
+		"a nominee holds its room": {"cpu=1 memory=5Gi", changes{nominate}, [3]int64{3000, 256 * mi, 2}, [3]int64{}},
+		"a nominee holds a slot":   {"cpu=1", changes{nominate, oneSlot}, [3]int64{200, 256 * mi, 0}, [3]int64{}},
+		"a cordoned node has neither": {
+			"cpu=4", changes{func(node *corev1.Node, _ *corev1.Pod) { node.Spec.Unschedulable = true }},
+			[3]int64{200, 256 * mi, 0}, [3]int64{},
+		},
 	} {
 		l, node, pod := newTestLedger(
 			t,

@@ -15,7 +15,8 @@ func TestParse(t *testing.T) {
 		want     int64
 	}{
 		{CPU, "250m", 250}, {CPU, "1e3", 1_000_000}, {CPU, "1n", 1}, {CPU, " 1.5 ", 1500},
-		{CPU, "8Ei", math.MaxInt64}, {CPU, "9223372036854776", math.MaxInt64}, {CPU, "9223372036854775", 9223372036854775000},
+		{CPU, "8Ei", math.MaxInt64}, {CPU, "9223372036854776", math.MaxInt64},
+		{CPU, "9223372036854775", 9223372036854775000},
 		{Memory, "0.1Gi", 107374183}, {Memory, "100m", 1}, {Memory, "1e3", 1000}, {Memory, "1E", 1e18},
 		{Memory, "7Ei", 7 << 60}, {Memory, "8Ei", math.MaxInt64}, {Memory, "1e99", math.MaxInt64}, {Memory, "1e-99", 1},
 	} {
@@ -23,7 +24,9 @@ func TestParse(t *testing.T) {
 			t.Errorf("%s %q = %d, %v; want %d", c.resource, c.text, got, err, c.want)
 		}
 	}
-	for _, text := range []string{"", "Gi", ".", "4GB", "-1", "1e-999999999", "1e99999999999999999999", strings.Repeat("9", 100)} {
+	for _, text := range []string{
+		"", "Gi", ".", "4GB", "-1", "1e-999999999", "1e99999999999999999999", strings.Repeat("9", 100),
+	} {
 		if got, err := Memory.Parse(text); err == nil {
 			t.Errorf("%q = %d, want an error", text, got)
 		}

@@ -14,7 +14,8 @@ func TestTableAlignsWideAndEscapedText(t *testing.T) {
 	if got := table.Render(Style{}); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
-	if got := table.Render(Style{Colour: true}); !strings.Contains(got, "   \x1b[31m1\x1b[0m\n") || strings.Contains(got, "\x1b[2J") {
+	got := table.Render(Style{Colour: true})
+	if !strings.Contains(got, "   \x1b[31m1\x1b[0m\n") || strings.Contains(got, "\x1b[2J") {
 		t.Errorf("coloured table = %q", got)
 	}
 }
