@@ -1,4 +1,4 @@
-.PHONY: build test race check tidy lint e2e bench bench-observer dist generate clean
+.PHONY: build test race fuzz check tidy lint e2e bench bench-observer dist generate clean
 
 # alerts and dashboards are modules of their own, which keeps Prometheus and Grafana's SDK out of the product's go.mod.
 MODULES := . alerts dashboards
@@ -15,6 +15,19 @@ test: ## needs only Go
 
 race: ## the same tests under the race detector, which needs a C compiler
 	$(call in_each_module,go test -race ./...)
+
+FUZZTIME ?= 10s
+
+# go test fuzzes one target at a time. Its list has each package's targets, and then a line "ok PACKAGE".
+fuzz_every_target = list=$$(go test -list '^Fuzz' ./...) || { echo "$$list"; exit 1; }; failed=0; \
+	for target in $$(echo "$$list" | awk '/^Fuzz/ { names[n++] = $$1 } \
+			/^ok/ { for (i = 0; i < n; i++) print $$2 ":" names[i]; n = 0 }'); do \
+		echo "$$target"; \
+		go test -run '^$$' -fuzz "^$${target\#\#*:}$$" -fuzztime $(FUZZTIME) "$${target%:*}" || failed=1; \
+	done; exit $$failed
+
+fuzz: ## every fuzz target, each for FUZZTIME
+	$(call in_each_module,$(fuzz_every_target))
 
 check:
 	$(call in_each_module,go build -o /dev/null ./...)

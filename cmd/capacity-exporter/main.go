@@ -12,7 +12,9 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"strings"
+	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/common/promslog"
@@ -26,6 +28,8 @@ import (
 const (
 	programName  = "capacity-exporter"
 	exitBadInput = 2
+	// signalGrace is how long a command has to end by itself after a signal, and to clear its progress line.
+	signalGrace = 250 * time.Millisecond
 )
 
 // command is a subcommand's flags and what it does with them.
@@ -39,6 +43,8 @@ type environment struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	log            *slog.Logger
+	// listening, if it is set, is called when serve has connections to finish before the process may end.
+	listening func()
 }
 
 // warn tells the person at the terminal something that does not stop the command.
@@ -59,20 +65,28 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A second signal is not caught, so it ends even a read that blocks.
-	context.AfterFunc(ctx, stop)
+	var listening atomic.Bool
+	context.AfterFunc(ctx, func() {
+		stop() // A second signal is not caught.
+		// A blocked read or write, or a long computation, does not see the context end.
+		time.Sleep(signalGrace)
+		if !listening.Load() {
+			os.Exit(exitBadInput)
+		}
+	})
 	// Our sources report each of client-go's faults in their own words.
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
 	if build, ok := debug.ReadBuildInfo(); ok && version.Version == "" {
 		version.Version = build.Main.Version
 	}
-	code := run(ctx, os.Args[1:], environment{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr})
-	stop()
-	os.Exit(code)
+	env := environment{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	env.listening = func() { listening.Store(true) }
+	os.Exit(run(ctx, os.Args[1:], env))
 }
 
 func run(ctx context.Context, args []string, env environment) int {
-	cli := kingpin.New(programName, "How full a Kubernetes node or pool is, why it reads over 100%, where the rest went, and what still fits.")
+	cli := kingpin.New(programName,
+		"How full a Kubernetes node or pool is, why it reads over 100%, where the rest went, and what still fits.")
 	cli.Version(version.Print(programName)).UsageWriter(env.stdout).ErrorWriter(env.stderr)
 	cli.HelpFlag.Short('h')
 	logConfig := &promslog.Config{Writer: env.stderr}

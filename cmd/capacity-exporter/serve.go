@@ -106,6 +106,9 @@ func (f *serveFlags) run(ctx context.Context, env environment) error {
 		return err
 	}
 	env.log.Info("Starting "+programName, "version", version.Info())
+	if env.listening != nil {
+		env.listening()
+	}
 	return listen(ctx, routes, f.web, env.log)
 }
 

@@ -35,12 +35,8 @@ type Input struct {
 // ExampleObjects is the example cluster.
 func ExampleObjects() []kube.Object { return demo.Objects() }
 
-// Dump is a file of Kubernetes objects.
-type Dump struct {
-	// Name is its path, or with a Reader what to call it.
-	Name   string
-	Reader io.Reader
-}
+// Dump is a file or a directory of Kubernetes objects.
+type Dump = dump.Input
 
 // DumpsAt names files by their paths, of which "-" is stdin.
 func DumpsAt(paths []string, stdin io.Reader) []Dump {
@@ -63,20 +59,12 @@ func (in Input) read(ctx context.Context, kinds []kube.Kind, options Options, si
 	case in.Credentials != nil:
 		return in.readCluster(ctx, kinds, options, sink)
 	}
-	for _, file := range in.Dumps {
-		counted := &progressSink{Sink: sink, ctx: ctx, what: file.Name, report: in.Progress}
-		reader := dump.Reader{Kinds: kinds, OtherKind: in.OtherKind, Sink: counted, Warn: in.Warn}
-		var err error
-		if file.Reader != nil {
-			err = reader.Read(file.Name, file.Reader)
-		} else {
-			err = reader.ReadFile(file.Name)
-		}
-		if err != nil {
-			return err
-		}
+	counted := &progressSink{Sink: sink, ctx: ctx, report: in.Progress}
+	reader := dump.Reader{
+		Kinds: kinds, OtherKind: in.OtherKind, Sink: counted, Warn: in.Warn,
+		Starting: func(name string) { counted.what, counted.count = name, 0 },
 	}
-	return nil
+	return reader.ReadAll(in.Dumps)
 }
 
 func (in Input) readCluster(ctx context.Context, kinds []kube.Kind, options Options, sink source.Sink) error {

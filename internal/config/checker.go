@@ -41,8 +41,12 @@ func (c *checker) syntax(at place, text, what string, faultsOf func(string) []st
 // name demands a name that can stand in a label, a URL and POOL/CLASS.
 func (c *checker) name(at place, text string) {
 	c.require(text != "", at, "is missing")
-	c.require(len(validation.IsValidLabelValue(text)) == 0, at,
-		"%q is not a name: use at most 63 letters, digits, '-', '_' and '.', and begin and end with a letter or digit", text)
+	c.require(
+		len(validation.IsValidLabelValue(text)) == 0,
+		at,
+		"%q is not a name: use at most 63 letters, digits, '-', '_' and '.', and begin and end with a letter or digit",
+		text,
+	)
 }
 
 // labelKey demands the key of a label or a taint.
@@ -53,7 +57,8 @@ func (c *checker) labelKey(at place, text string) {
 
 func isDeviceName(text string) []string {
 	// A quota counts no other kind of name, so it would limit nothing.
-	if !strings.Contains(text, "/") || strings.Contains(text, corev1.ResourceDefaultNamespacePrefix) || strings.HasPrefix(text, corev1.DefaultResourceRequestsPrefix) {
+	if !strings.Contains(text, "/") || strings.Contains(text, corev1.ResourceDefaultNamespacePrefix) ||
+		strings.HasPrefix(text, corev1.DefaultResourceRequestsPrefix) {
 		return []string{"it must begin with a vendor's domain, as amd.com/gpu does"}
 	}
 	return validation.IsQualifiedName(text)
@@ -63,7 +68,13 @@ func isSystemClass(name string) bool { return strings.HasPrefix(name, "system-")
 
 func (c *checker) oneDefault(list place, what string, defaults []string) {
 	c.require(len(defaults) > 0, list, "exactly one %s must have \"default: true\", and none has", what)
-	c.require(len(defaults) < 2, list, "exactly one %s must have \"default: true\", not %s", what, strings.Join(defaults, " and "))
+	c.require(
+		len(defaults) < 2,
+		list,
+		"exactly one %s must have \"default: true\", not %s",
+		what,
+		strings.Join(defaults, " and "),
+	)
 }
 
 func (c *checker) quantity(at place, text string) resource.Quantity {

@@ -45,7 +45,12 @@ func addClasses(c *checker, list place, pool *resourcepool.Pool, classes []class
 		c.name(here.at("name"), written.Name)
 		c.require(!named[written.Name], here.at("name"), "the class %q is named twice", written.Name)
 		named[written.Name] = true
-		class := &resourcepool.Class{Pool: pool, Name: written.Name, Default: or(written.Default, len(classes) == 1), Autoscaled: written.Autoscaled}
+		class := &resourcepool.Class{
+			Pool:       pool,
+			Name:       written.Name,
+			Default:    or(written.Default, len(classes) == 1),
+			Autoscaled: written.Autoscaled,
+		}
 		written.addSizes(c, here, class, gpu)
 		written.addPlacement(c, here, class)
 		if pool.Classes = append(pool.Classes, class); class.Default {
@@ -82,19 +87,31 @@ func (w *class) addPlacement(c *checker, here place, class *resourcepool.Class) 
 	for i, written := range w.Tolerations {
 		at := here.at("tolerations").item(i)
 		c.labelKey(at.at("key"), written.Key)
-		toleration := corev1.Toleration{Key: written.Key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffect(written.Effect)}
+		toleration := corev1.Toleration{
+			Key:      written.Key,
+			Operator: corev1.TolerationOpExists,
+			Effect:   corev1.TaintEffect(written.Effect),
+		}
 		if written.Value != nil {
 			toleration.Operator, toleration.Value = corev1.TolerationOpEqual, *written.Value
 			c.syntax(at.at("value"), toleration.Value, "a taint's value", validation.IsValidLabelValue)
 		}
-		c.require(slices.Contains([]string{"", "NoSchedule", "PreferNoSchedule", "NoExecute"}, written.Effect), at.at("effect"),
-			"%q is not NoSchedule, PreferNoSchedule or NoExecute", written.Effect)
+		c.require(
+			slices.Contains([]string{"", "NoSchedule", "PreferNoSchedule", "NoExecute"}, written.Effect),
+			at.at("effect"),
+			"%q is not NoSchedule, PreferNoSchedule or NoExecute",
+			written.Effect,
+		)
 		class.Tolerations = append(class.Tolerations, toleration)
 	}
 	for i, written := range w.NodeAffinities {
 		at := here.at("nodeAffinities").item(i)
 		c.labelKey(at.at("key"), written.Key)
-		c.require(len(written.Values) > 0 || !at.at("values").exists, at.at("values"), "is empty: list some, or remove the key to accept any value")
+		c.require(
+			len(written.Values) > 0 || !at.at("values").exists,
+			at.at("values"),
+			"is empty: list some, or remove the key to accept any value",
+		)
 		term := corev1.NodeSelectorRequirement{Key: written.Key, Operator: corev1.NodeSelectorOpExists}
 		for k, value := range written.Values {
 			term.Operator, term.Values = corev1.NodeSelectorOpIn, written.Values

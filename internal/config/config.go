@@ -14,10 +14,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
-const (
-	formatVersion = 1
-	maxFileBytes  = 1 << 20
-)
+const formatVersion = 1
 
 // Config is a checked configuration. Its zero value is that of no file.
 type Config struct {
@@ -53,6 +50,9 @@ func Parse(raw io.Reader) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
+	if err := new(sizeCheck).check(root.node, 0); err != nil {
+		return Config{}, err
+	}
 	// The version comes first: the keys of a later format are not misspellings.
 	if err := checkVersion(root); err != nil {
 		return Config{}, err
@@ -62,7 +62,10 @@ func Parse(raw io.Reader) (Config, error) {
 		return Config{}, err
 	}
 	c := &checker{}
-	config := Config{NodePools: nodePoolRules(c, root.at("nodePools"), written.NodePools), ResourcePools: written.resourcePools(c, root)}
+	config := Config{
+		NodePools:     nodePoolRules(c, root.at("nodePools"), written.NodePools),
+		ResourcePools: written.resourcePools(c, root),
+	}
 	config.Idle = written.Idle.build(c, root.at("idle"), config.ResourcePools)
 	if c.err != nil {
 		return Config{}, c.err

@@ -28,7 +28,10 @@ func TestAFileReadsTheSameHoweverItIsSaved(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%q: %v", text, err)
 		}
-		if burst, metal := config.NodePools["burst"], config.NodePools["metal"]; !*burst.Autoscaled || burst.Policy != nil || metal.Autoscaled != nil || metal.Policy == nil {
+		if burst, metal := config.NodePools["burst"], config.NodePools["metal"]; !*burst.Autoscaled ||
+			burst.Policy != nil ||
+			metal.Autoscaled != nil ||
+			metal.Policy == nil {
 			t.Errorf("%q: read %+v", text, config.NodePools)
 		}
 	}

@@ -45,6 +45,9 @@ func TestTheDocsNameEveryKey(t *testing.T) {
 func TestTheDocumentedPolicyExpectsWhatThePageSays(t *testing.T) {
 	size := reservation.Amounts{CPUMillis: 16000, MemoryBytes: 64 * gi}
 	policy := examples(t, "configuration.md")[0].NodePools["metal"].Policy
-	e := reservation.Explain(reservation.Node{Capacity: size, Allocatable: size, Pods: 110}, reservation.Options{Policy: policy})
+	e := reservation.Explain(
+		reservation.Node{Capacity: size, Allocatable: size, Pods: 110},
+		reservation.Options{Policy: policy},
+	)
 	equal(t, "cpu and memory", []int64{e.CPU.Expected, e.Memory.Expected}, []int64{135, 2477 * mi})
 }

@@ -56,7 +56,11 @@ func (r *idleRules) build(c *checker, here place, pools resourcepool.Pools) *Idl
 		return nil
 	}
 	_, err := labels.Parse(r.Selector)
-	c.require(strings.TrimSpace(r.Selector) != "", here.at("selector"), "is missing: give a label selector of the pods to watch, such as app=notebook")
+	c.require(
+		strings.TrimSpace(r.Selector) != "",
+		here.at("selector"),
+		"is missing: give a label selector of the pods to watch, such as app=notebook",
+	)
 	c.require(err == nil, here.at("selector"), "%w", err)
 	c.syntax(here.at("container"), r.Container, "a container's name", validation.IsDNS1123Label)
 	c.require(or(r.MaxWorkloads, 0) >= 0, here.at("maxWorkloads"), "must not be negative")
@@ -77,9 +81,17 @@ func (o *owner) build(c *checker, here place) OwnerRules {
 	if o == nil {
 		return OwnerRules{}
 	}
-	c.require(apiVersionSyntax.MatchString(o.APIVersion), here.at("apiVersion"), "must be a group and version, such as kubeflow.org/v1")
+	c.require(
+		apiVersionSyntax.MatchString(o.APIVersion),
+		here.at("apiVersion"),
+		"must be a group and version, such as kubeflow.org/v1",
+	)
 	c.require(o.Kind != "", here.at("kind"), "is missing")
-	c.require(o.Kind != "Pod" || o.APIVersion != "v1", here.at("kind"), "a pod is no owner: leave owner out to judge pods by cpu alone")
+	c.require(
+		o.Kind != "Pod" || o.APIVersion != "v1",
+		here.at("kind"),
+		"a pod is no owner: leave owner out to judge pods by cpu alone",
+	)
 	c.require(o.Resource != "", here.at("resource"), "is missing: give the plural that kubectl api-resources shows")
 	c.syntax(here.at("resource"), o.Resource, "a resource's plural", validation.IsDNS1123Label)
 	c.labelKey(here.at("nameLabel"), o.NameLabel)

@@ -18,10 +18,22 @@ idle:
 
 func TestIdleIsOptInAndHasDefaults(t *testing.T) {
 	equal(t, "without the key", parse(t, "version: 1").Idle, nil)
-	equal(t, "with a selector", parse(t, "version: 1\nidle: {selector: a=b}").Idle,
-		&IdleRules{IdleSignals: IdleSignals{Selector: "a=b", CPUThreshold: 300}, InactiveFor: 30 * time.Minute, MaxWorkloads: 200})
-	equal(t, "0 is not the default", parse(t, "version: 1\nidle: {selector: a=b, inactiveFor: 0, maxWorkloads: 0}").Idle,
-		&IdleRules{IdleSignals: IdleSignals{Selector: "a=b", CPUThreshold: 300}})
+	equal(
+		t,
+		"with a selector",
+		parse(t, "version: 1\nidle: {selector: a=b}").Idle,
+		&IdleRules{
+			IdleSignals:  IdleSignals{Selector: "a=b", CPUThreshold: 300},
+			InactiveFor:  30 * time.Minute,
+			MaxWorkloads: 200,
+		},
+	)
+	equal(
+		t,
+		"0 is not the default",
+		parse(t, "version: 1\nidle: {selector: a=b, inactiveFor: 0, maxWorkloads: 0}").Idle,
+		&IdleRules{IdleSignals: IdleSignals{Selector: "a=b", CPUThreshold: 300}},
+	)
 }
 
 func badIdleRules() map[string]string {

@@ -70,7 +70,11 @@ func (p *policy) build(here place) (*reservation.Policy, error) {
 }
 
 func (r reserved) spec() reservation.ReservedSpec {
-	return reservation.ReservedSpec{CPU: r.CPU.spec(), Memory: r.Memory.spec(), EphemeralStorage: r.EphemeralStorage.spec()}
+	return reservation.ReservedSpec{
+		CPU:              r.CPU.spec(),
+		Memory:           r.Memory.spec(),
+		EphemeralStorage: r.EphemeralStorage.spec(),
+	}
 }
 
 func (f formula) spec() reservation.FormulaSpec {

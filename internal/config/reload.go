@@ -49,7 +49,13 @@ func (f *File) Status() ReloadStatus {
 
 // Watch hands apply each new configuration until ctx ends: whenever asked, and at a tick if the content has changed.
 // After a bad file, the last good configuration stays in use.
-func (f *File) Watch(ctx context.Context, asked <-chan os.Signal, ticks <-chan time.Time, log *slog.Logger, apply func(Config)) {
+func (f *File) Watch(
+	ctx context.Context,
+	asked <-chan os.Signal,
+	ticks <-chan time.Time,
+	log *slog.Logger,
+	apply func(Config),
+) {
 	for {
 		forced := false
 		select {
@@ -80,7 +86,8 @@ func (f *File) reload(forced bool, apply func(Config)) (tried bool, err error) {
 	f.content = content
 	var config Config
 	if err == nil {
-		if config, err = Parse(bytes.NewReader(content)); err != nil {
+		config, err = Parse(bytes.NewReader(content))
+		if err != nil {
 			err = fmt.Errorf("%s: %w", f.path, err)
 		}
 	}
@@ -89,7 +96,8 @@ func (f *File) reload(forced bool, apply func(Config)) (tried bool, err error) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.status.Up, f.status.Err = err == nil, err; err == nil {
+	f.status.Up, f.status.Err = err == nil, err
+	if err == nil {
 		f.status.LastSuccess = time.Now()
 	}
 	return true, err

@@ -45,7 +45,11 @@ type sidecar struct {
 // resourcePools builds the pools of a file. Classes on their own make one default pool.
 func (f *file) resourcePools(c *checker, root place) resourcepool.Pools {
 	if len(f.Classes) > 0 {
-		c.require(len(f.ResourcePools) == 0, root.at("classes"), "is short for one resource pool: move these into a pool under resourcePools")
+		c.require(
+			len(f.ResourcePools) == 0,
+			root.at("classes"),
+			"is short for one resource pool: move these into a pool under resourcePools",
+		)
 		pool := &resourcepool.Pool{Name: "default", Default: true, Public: true}
 		if !slices.ContainsFunc(f.Classes, func(class class) bool { return class.Default != nil }) {
 			f.Classes[0].Default = new(true)
@@ -60,8 +64,13 @@ func (f *file) resourcePools(c *checker, root place) resourcepool.Pools {
 		pool := written.build(c, list.item(i), len(f.ResourcePools) == 1)
 		for _, earlier := range pools {
 			for k, mark := range pool.Marks() {
-				c.require(mark == "" || !slices.Contains(earlier.Marks(), mark), list.item(i).at([]string{"name", "id", "priorityClass"}[k]),
-					"%q already stands for the earlier pool %q", mark, earlier.Name)
+				c.require(
+					mark == "" || !slices.Contains(earlier.Marks(), mark),
+					list.item(i).at([]string{"name", "id", "priorityClass"}[k]),
+					"%q already stands for the earlier pool %q",
+					mark,
+					earlier.Name,
+				)
 			}
 		}
 		if pools = append(pools, pool); pool.Default {
@@ -86,7 +95,11 @@ func (p *resourcePool) build(c *checker, here place, alone bool) *resourcepool.P
 	pool.Public = or(p.Public, pool.Default)
 	c.require(pool.Public || !pool.Default, here.at("public"), "the default pool must be public")
 	c.require(p.Quota == nil || !pool.Default, here.at("quota"), "the default pool must have no quota")
-	c.require(len(p.Users) == 0 || !pool.Public, here.at("users"), "a public pool is open to everyone: remove users, or make the pool private")
+	c.require(
+		len(p.Users) == 0 || !pool.Public,
+		here.at("users"),
+		"a public pool is open to everyone: remove users, or make the pool private",
+	)
 	for i, user := range p.Users {
 		c.require(user != "", here.at("users").item(i), "is empty")
 	}
@@ -117,7 +130,16 @@ func (p *resourcePool) addQuota(c *checker, here place, pool *resourcepool.Pool,
 	}
 	if pool.PriorityClass == "" {
 		pool.PriorityClass = "resource-pool-" + p.Name
-		c.syntax(here.at("name"), p.Name, "usable in the name of the quota's PriorityClass (or set priorityClass)", validation.IsDNS1123Subdomain)
+		c.syntax(
+			here.at("name"),
+			p.Name,
+			"usable in the name of the quota's PriorityClass (or set priorityClass)",
+			validation.IsDNS1123Subdomain,
+		)
 	}
-	c.require(!isSystemClass(pool.PriorityClass), here.at("priorityClass"), "names that begin with system- are Kubernetes' own")
+	c.require(
+		!isSystemClass(pool.PriorityClass),
+		here.at("priorityClass"),
+		"names that begin with system- are Kubernetes' own",
+	)
 }

@@ -35,12 +35,22 @@ resourcePools:
 `
 
 func TestClassesOnTheirOwnMakeTheDefaultPool(t *testing.T) {
-	equal(t, "pools", parse(t, threeSizes).ResourcePools, resourcepool.Pools{{Name: "default", Default: true, Public: true, Classes: []*resourcepool.Class{
-		{Name: "small", Default: true, Requests: fixture.Resources("cpu=500m memory=1Gi")},
-		{Name: "medium", Requests: fixture.Resources("cpu=2 memory=8Gi")},
-		{Name: "large", Requests: fixture.Resources("cpu=8 memory=32Gi nvidia.com/gpu=1")},
-	}}})
-	chosen, err := parse(t, strings.Replace(threeSizes, "medium,", "medium, default: true,", 1)).ResourcePools.Find("default")
+	equal(
+		t,
+		"pools",
+		parse(t, threeSizes).ResourcePools,
+		resourcepool.Pools{{Name: "default", Default: true, Public: true, Classes: []*resourcepool.Class{
+			{Name: "small", Default: true, Requests: fixture.Resources("cpu=500m memory=1Gi")},
+			{Name: "medium", Requests: fixture.Resources("cpu=2 memory=8Gi")},
+			{Name: "large", Requests: fixture.Resources("cpu=8 memory=32Gi nvidia.com/gpu=1")},
+		}}},
+	)
+	chosen, err := parse(
+		t,
+		strings.Replace(threeSizes, "medium,", "medium, default: true,", 1),
+	).ResourcePools.Find(
+		"default",
+	)
 	if err != nil || chosen.Name != "medium" {
 		t.Errorf("the default class is %+v: %v", chosen, err)
 	}
@@ -57,8 +67,18 @@ func TestWhatAPoolLeavesOut(t *testing.T) {
 }
 
 func TestAClassMayTakeTheWholeQuota(t *testing.T) {
-	whole := strings.Replace(teamPools, "cpu: 500m\n    memory: 2Gi", "cpu: 1960m\n    memory: 10208Mi\n    gpu: 1", 1) + "  sidecar: {cpu: 40m, memory: 32Mi}\n"
-	equal(t, "requests", parse(t, whole).ResourcePools[1].Classes[1].Requests, fixture.Resources("cpu=1960m memory=10208Mi nvidia.com/gpu=1"))
+	whole := strings.Replace(
+		teamPools,
+		"cpu: 500m\n    memory: 2Gi",
+		"cpu: 1960m\n    memory: 10208Mi\n    gpu: 1",
+		1,
+	) + "  sidecar: {cpu: 40m, memory: 32Mi}\n"
+	equal(
+		t,
+		"requests",
+		parse(t, whole).ResourcePools[1].Classes[1].Requests,
+		fixture.Resources("cpu=1960m memory=10208Mi nvidia.com/gpu=1"),
+	)
 }
 
 func badResourcePools() map[string]string {

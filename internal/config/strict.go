@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -64,26 +63,17 @@ func (p place) errorf(format string, args ...any) error {
 }
 
 func decodeStrictly(root place, into *file) error {
-	// Decoding goes first, for it refuses the alias loops and bombs that would trap checkShape.
-	err := root.node.Decode(into)
-	if _, wrongType := errors.AsType[*yaml.TypeError](err); err != nil && !wrongType {
-		return plain(err)
+	if err := checkShape(root, reflect.TypeFor[file]()); err != nil {
+		return err
 	}
-	budget := maxFileBytes
-	if shapeErr := checkShape(root, reflect.TypeFor[file](), &budget); shapeErr != nil {
-		return shapeErr
-	}
-	if err != nil {
+	if err := root.node.Decode(into); err != nil {
 		return plain(err)
 	}
 	return nil
 }
 
 // checkShape finds unknown keys and misplaced values, and words them without Go's type names.
-func checkShape(p place, want reflect.Type, budget *int) error {
-	if *budget--; *budget < 0 {
-		return p.errorf("aliases expand too far")
-	}
+func checkShape(p place, want reflect.Type) error {
 	if want.Kind() == reflect.Pointer {
 		want = want.Elem()
 	}
@@ -91,7 +81,7 @@ func checkShape(p place, want reflect.Type, budget *int) error {
 	case p.node.ShortTag() == "!!null":
 		return nil
 	case want.Kind() == reflect.Struct:
-		return checkKeys(p, want, budget)
+		return checkKeys(p, want)
 	case want.Kind() == reflect.Slice && p.node.Kind != yaml.SequenceNode:
 		return p.errorf("must be a list")
 	case want.Kind() == reflect.Slice:
@@ -100,12 +90,13 @@ func checkShape(p place, want reflect.Type, budget *int) error {
 			if item.node.ShortTag() == "!!null" {
 				return item.errorf("is empty")
 			}
-			if err := checkShape(item, want.Elem(), budget); err != nil {
+			if err := checkShape(item, want.Elem()); err != nil {
 				return err
 			}
 		}
-	// The decoder would cut a fraction off.
-	case want.Kind() == reflect.Int && p.node.ShortTag() != "!!int", p.node.Decode(reflect.New(want).Interface()) != nil:
+	case p.node.Kind != yaml.ScalarNode,
+		want.Kind() == reflect.Int && p.node.ShortTag() != "!!int", // The decoder would cut a fraction off.
+		p.node.Decode(reflect.New(want).Interface()) != nil:
 		return p.errorf("must be %s", describe(want.Kind()))
 	}
 	return nil
@@ -123,7 +114,7 @@ func describe(kind reflect.Kind) string {
 	return "a number"
 }
 
-func checkKeys(p place, want reflect.Type, budget *int) error {
+func checkKeys(p place, want reflect.Type) error {
 	var known []string
 	for field := range want.Fields() {
 		known = append(known, field.Tag.Get("yaml"))
@@ -136,13 +127,20 @@ func checkKeys(p place, want reflect.Type, budget *int) error {
 		var err error
 		switch at := slices.Index(known, key.Value); {
 		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
-			err = checkShape(place{value, p.path, true}, reflect.SliceOf(want), budget)
+			err = checkShape(place{value, p.path, true}, reflect.SliceOf(want))
 		case key.ShortTag() == "!!merge":
-			err = checkShape(place{value, p.path, true}, want, budget)
+			err = checkShape(place{value, p.path, true}, want)
 		case at < 0:
-			err = place{node: key, path: p.path}.errorf("unknown key %q; the keys here are %s", key.Value, strings.Join(known, ", "))
+			err = place{
+				node: key,
+				path: p.path,
+			}.errorf(
+				"unknown key %q; the keys here are %s",
+				key.Value,
+				strings.Join(known, ", "),
+			)
 		default:
-			err = checkShape(p.key(key.Value), want.Field(at).Type, budget)
+			err = checkShape(p.key(key.Value), want.Field(at).Type)
 		}
 		if err != nil {
 			return err

@@ -43,7 +43,12 @@ func parse(t *testing.T, text string) Config {
 
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(resourcepool.Class{}, "Pool")); diff != "" {
+	if diff := cmp.Diff(
+		want,
+		got,
+		cmpopts.EquateEmpty(),
+		cmpopts.IgnoreFields(resourcepool.Class{}, "Pool"),
+	); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
@@ -83,7 +88,11 @@ func TestTheKeptFileUsesEveryKey(t *testing.T) {
 		t.Fatal(err)
 	}
 	uses := map[string]int{}
-	eachKey(reflect.TypeFor[file](), []place{root}, func(owner reflect.Type, key string, given []place) { uses[owner.Name()+"."+key] += len(given) })
+	eachKey(
+		reflect.TypeFor[file](),
+		[]place{root},
+		func(owner reflect.Type, key string, given []place) { uses[owner.Name()+"."+key] += len(given) },
+	)
 	for key, count := range uses {
 		if count == 0 {
 			t.Errorf("%s is in no kept file", key)
@@ -94,34 +103,73 @@ func TestTheKeptFileUsesEveryKey(t *testing.T) {
 
 func TestEveryKeyOfFormat1StillMeansTheSame(t *testing.T) {
 	config := parse(t, readFile(t, version1))
-	pools := resourcepool.Pools{{
-		Name: "shared", Default: true, Public: true,
-		Classes: []*resourcepool.Class{
-			{Name: "small", Default: true, Requests: fixture.Resources("cpu=500m memory=1Gi")},
-			{Name: "medium", Requests: fixture.Resources("cpu=2 memory=1Gi")},
-		},
-	}, {
-		Name: "vision", ID: "7", Users: []string{"user-1", "user-2"}, Namespace: "notebooks", PriorityClass: "vision-quota",
-		Quota: fixture.Resources("cpu=16 memory=64000000000 amd.com/gpu=4"), Sidecar: fixture.Resources("cpu=40m memory=32Mi"),
-		HibernateAfter: new(2 * time.Hour), DeleteAfter: new(time.Duration(0)),
-		Classes: []*resourcepool.Class{{
-			Name: "one-gpu", Default: true, Requests: fixture.Resources("cpu=4 memory=12Gi amd.com/gpu=1"),
-			DefaultStorage: 20e9, MaxStorage: 200 * gi, Autoscaled: new(true),
-			Tolerations: []corev1.Toleration{{Key: "amd.com/gpu", Operator: "Exists"}, {Key: "dedicated", Operator: "Equal", Value: "vision", Effect: "NoSchedule"}},
-			Required: []corev1.NodeSelectorRequirement{
-				{Key: "example.com/gpu", Operator: "Exists"}, {Key: "topology.kubernetes.io/zone", Operator: "In", Values: []string{"a", "b"}},
+	pools := resourcepool.Pools{
+		{
+			Name: "shared", Default: true, Public: true,
+			Classes: []*resourcepool.Class{
+				{Name: "small", Default: true, Requests: fixture.Resources("cpu=500m memory=1Gi")},
+				{Name: "medium", Requests: fixture.Resources("cpu=2 memory=1Gi")},
 			},
-			Preferred: []corev1.NodeSelectorRequirement{{Key: "example.com/fast-disk", Operator: "Exists"}},
-		}},
-	}}
+		},
+		{
+			Name:          "vision",
+			ID:            "7",
+			Users:         []string{"user-1", "user-2"},
+			Namespace:     "notebooks",
+			PriorityClass: "vision-quota",
+			Quota: fixture.Resources(
+				"cpu=16 memory=64000000000 amd.com/gpu=4",
+			),
+			Sidecar:        fixture.Resources("cpu=40m memory=32Mi"),
+			HibernateAfter: new(2 * time.Hour),
+			DeleteAfter:    new(time.Duration(0)),
+			Classes: []*resourcepool.Class{
+				{
+					Name:           "one-gpu",
+					Default:        true,
+					Requests:       fixture.Resources("cpu=4 memory=12Gi amd.com/gpu=1"),
+					DefaultStorage: 20e9,
+					MaxStorage:     200 * gi,
+					Autoscaled:     new(true),
+					Tolerations: []corev1.Toleration{
+						{Key: "amd.com/gpu", Operator: "Exists"},
+						{Key: "dedicated", Operator: "Equal", Value: "vision", Effect: "NoSchedule"},
+					},
+					Required: []corev1.NodeSelectorRequirement{
+						{
+							Key:      "example.com/gpu",
+							Operator: "Exists",
+						},
+						{Key: "topology.kubernetes.io/zone", Operator: "In", Values: []string{"a", "b"}},
+					},
+					Preferred: []corev1.NodeSelectorRequirement{{Key: "example.com/fast-disk", Operator: "Exists"}},
+				},
+			},
+		},
+	}
 	equal(t, "resource pools", config.ResourcePools, pools)
 	equal(t, "idle", config.Idle, &IdleRules{
-		IdleSignals: IdleSignals{Selector: "app=notebook,tier!=system", Container: "notebook", CPUThreshold: 150, Owner: OwnerRules{
-			APIVersion: "example.com/v1", Kind: "Notebook", Resource: "notebooks", NameLabel: "notebook-name",
-			LastActivity:    kube.Field{Annotation: "example.com/last-activity"},
-			HibernatedSince: kube.Field{Path: "status.hibernatedSince"}, ResourcePool: kube.Field{Path: "spec.pool"},
-		}},
-		InactiveFor: 45 * time.Minute, HibernateAfter: day, DeleteAfter: 14 * day, MaxWorkloads: 50, Pools: pools,
+		IdleSignals: IdleSignals{
+			Selector:     "app=notebook,tier!=system",
+			Container:    "notebook",
+			CPUThreshold: 150,
+			Owner: OwnerRules{
+				APIVersion:   "example.com/v1",
+				Kind:         "Notebook",
+				Resource:     "notebooks",
+				NameLabel:    "notebook-name",
+				LastActivity: kube.Field{Annotation: "example.com/last-activity"},
+				HibernatedSince: kube.Field{
+					Path: "status.hibernatedSince",
+				},
+				ResourcePool: kube.Field{Path: "spec.pool"},
+			},
+		},
+		InactiveFor:    45 * time.Minute,
+		HibernateAfter: day,
+		DeleteAfter:    14 * day,
+		MaxWorkloads:   50,
+		Pools:          pools,
 	})
 
 	burst, metal := config.NodePools["burst"], config.NodePools["metal"]
@@ -136,10 +184,20 @@ func TestEveryKeyOfFormat1StillMeansTheSame(t *testing.T) {
 		2000: {500, 250, 8 * gi, gi, 200 * mi, 20 * gi, 4 * gi, 5 * gi},
 	} {
 		size := reservation.Amounts{CPUMillis: 4000, MemoryBytes: 16 * gi, StorageBytes: 200 * gi}
-		e := reservation.Explain(reservation.Node{Capacity: size, Allocatable: size, Pods: pods}, reservation.Options{Policy: metal.Policy})
+		e := reservation.Explain(
+			reservation.Node{Capacity: size, Allocatable: size, Pods: pods},
+			reservation.Options{Policy: metal.Policy},
+		)
 		equal(t, "policy", e.Policy, "house-rule")
 		equal(t, "reserved", []int64{
-			e.CPU.Kube, e.CPU.System, e.Memory.Kube, e.Memory.System, e.Memory.Eviction, e.Storage.Kube, e.Storage.System, e.Storage.Eviction,
+			e.CPU.Kube,
+			e.CPU.System,
+			e.Memory.Kube,
+			e.Memory.System,
+			e.Memory.Eviction,
+			e.Storage.Kube,
+			e.Storage.System,
+			e.Storage.Eviction,
 		}, want)
 	}
 }

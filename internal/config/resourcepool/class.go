@@ -54,10 +54,14 @@ func (c *Class) affinity() *corev1.Affinity {
 	}
 	nodes := &corev1.NodeAffinity{}
 	if len(c.Required) > 0 {
-		nodes.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: c.Required}}}
+		nodes.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{
+			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: c.Required}},
+		}
 	}
 	if len(c.Preferred) > 0 {
-		nodes.PreferredDuringSchedulingIgnoredDuringExecution = []corev1.PreferredSchedulingTerm{{Weight: 1, Preference: corev1.NodeSelectorTerm{MatchExpressions: c.Preferred}}}
+		nodes.PreferredDuringSchedulingIgnoredDuringExecution = []corev1.PreferredSchedulingTerm{
+			{Weight: 1, Preference: corev1.NodeSelectorTerm{MatchExpressions: c.Preferred}},
+		}
 	}
 	return &corev1.Affinity{NodeAffinity: nodes}
 }

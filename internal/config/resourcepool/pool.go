@@ -67,7 +67,10 @@ func (p Pools) Classes() []*Class {
 
 // For lists the pools that a user may use.
 func (p Pools) For(user string) Pools {
-	return slices.DeleteFunc(slices.Clone(p), func(pool *Pool) bool { return !pool.Public && !slices.Contains(pool.Users, user) })
+	return slices.DeleteFunc(
+		slices.Clone(p),
+		func(pool *Pool) bool { return !pool.Public && !slices.Contains(pool.Users, user) },
+	)
 }
 
 // Holding finds the pool of a workload by the first mark that is some pool's ID,

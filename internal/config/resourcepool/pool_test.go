@@ -14,7 +14,14 @@ import (
 func threePools() Pools {
 	pools := Pools{
 		{Name: "shared", Default: true, Public: true},
-		{Name: "team", ID: "7", Users: []string{"user-1"}, Namespace: "ns", PriorityClass: "team-quota", Quota: fixture.Resources("cpu=2 memory=10Gi")},
+		{
+			Name:          "team",
+			ID:            "7",
+			Users:         []string{"user-1"},
+			Namespace:     "ns",
+			PriorityClass: "team-quota",
+			Quota:         fixture.Resources("cpu=2 memory=10Gi"),
+		},
 		{Name: "closed"},
 	}
 	for _, pool := range pools {
@@ -64,13 +71,22 @@ func TestTheFirstMarkThatNamesAPoolDecides(t *testing.T) {
 
 func TestAClassesPodLimitsAllButCPUAndCarriesTheSidecar(t *testing.T) {
 	team := threePools()[1]
-	team.Sidecar, team.Classes[0].Requests = fixture.Resources("cpu=40m memory=32Mi"), fixture.Resources("cpu=1 memory=3Gi nvidia.com/gpu=1")
+	team.Sidecar, team.Classes[0].Requests = fixture.Resources(
+		"cpu=40m memory=32Mi",
+	), fixture.Resources(
+		"cpu=1 memory=3Gi nvidia.com/gpu=1",
+	)
 	pod := team.Classes[0].Pod()
 	equal(t, "where it counts", []string{pod.Namespace, pod.Spec.PriorityClassName}, []string{"ns", "team-quota"})
-	equal(t, "containers", []corev1.ResourceRequirements{pod.Spec.Containers[0].Resources, pod.Spec.Containers[1].Resources}, []corev1.ResourceRequirements{
-		fixture.Container("", "cpu=1 memory=3Gi nvidia.com/gpu=1", "memory=3Gi nvidia.com/gpu=1").Resources,
-		fixture.Container("", "cpu=40m memory=32Mi", "memory=32Mi").Resources,
-	})
+	equal(
+		t,
+		"containers",
+		[]corev1.ResourceRequirements{pod.Spec.Containers[0].Resources, pod.Spec.Containers[1].Resources},
+		[]corev1.ResourceRequirements{
+			fixture.Container("", "cpu=1 memory=3Gi nvidia.com/gpu=1", "memory=3Gi nvidia.com/gpu=1").Resources,
+			fixture.Container("", "cpu=40m memory=32Mi", "memory=32Mi").Resources,
+		},
+	)
 }
 
 func TestOnlyTheSameAmountsAndScopeEnforceAQuota(t *testing.T) {

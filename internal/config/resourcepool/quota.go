@@ -30,10 +30,18 @@ func (p *Pool) ResourceQuota() *corev1.ResourceQuota {
 		hard[requestsKey(name)] = quantity.DeepCopy()
 	}
 	return &corev1.ResourceQuota{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ResourceQuota"}, ObjectMeta: p.meta(p.Namespace),
-		Spec: corev1.ResourceQuotaSpec{Hard: hard, ScopeSelector: &corev1.ScopeSelector{MatchExpressions: []corev1.ScopedResourceSelectorRequirement{
-			{ScopeName: corev1.ResourceQuotaScopePriorityClass, Operator: corev1.ScopeSelectorOpIn, Values: []string{p.PriorityClass}},
-		}}},
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ResourceQuota"},
+		ObjectMeta: p.meta(p.Namespace),
+		Spec: corev1.ResourceQuotaSpec{
+			Hard: hard,
+			ScopeSelector: &corev1.ScopeSelector{MatchExpressions: []corev1.ScopedResourceSelectorRequirement{
+				{
+					ScopeName: corev1.ResourceQuotaScopePriorityClass,
+					Operator:  corev1.ScopeSelectorOpIn,
+					Values:    []string{p.PriorityClass},
+				},
+			}},
+		},
 	}
 }
 
@@ -89,7 +97,10 @@ func (p Pools) WithQuotas(quotas []*corev1.ResourceQuota, books *ledger.Books) [
 func (p Pools) WithPriorityClasses(classes []*schedulingv1.PriorityClass) []*schedulingv1.PriorityClass {
 	classes = slices.Clip(classes)
 	for _, pool := range p.WithQuota() {
-		if !slices.ContainsFunc(classes, func(class *schedulingv1.PriorityClass) bool { return class.Name == pool.PriorityClass }) {
+		if !slices.ContainsFunc(
+			classes,
+			func(class *schedulingv1.PriorityClass) bool { return class.Name == pool.PriorityClass },
+		) {
 			classes = append(classes, pool.Priority())
 		}
 	}

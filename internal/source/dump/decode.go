@@ -17,30 +17,22 @@ import (
 
 // objectDecoder turns one object's JSON into its API type. Its zero value is ready to use.
 type objectDecoder struct {
-	peeker  jsontext.Decoder
 	options json.Options
 	// allowNegative leaves a negative reading to the ledger, which drops it with a warning.
 	allowNegative bool
-}
-
-// headerOf reads only as far into a valid object as its kind and apiVersion.
-func (d *objectDecoder) headerOf(value jsontext.Value) header {
-	var h header
-	d.peeker.Reset(bytes.NewBuffer(value), lenient()...)
-	_, _ = d.peeker.ReadToken()
-	for d.peeker.PeekKind() == '"' && (h.kind == "" || h.apiVersion == "") {
-		token, _ := d.peeker.ReadToken()
-		name := token.String()
-		member, _ := d.peeker.ReadValue()
-		h.note(name, member)
-	}
-	return h
+	// quantities counts those of the current object.
+	quantities int
 }
 
 func (d *objectDecoder) decode(kind kube.Kind, value jsontext.Value) (kube.Object, error) {
 	if d.options == nil {
-		d.options = json.JoinOptions(append(lenient(), json.WithUnmarshalers(json.UnmarshalFunc(d.quantity)))...)
+		quantities := json.WithUnmarshalers(json.UnmarshalFunc(d.decodeQuantity))
+		d.options = json.JoinOptions(append(rereadOptions(), quantities)...)
 	}
+	if err := checkValueCount(value); err != nil {
+		return nil, err
+	}
+	d.quantities = 0
 	d.allowNegative = kind.Is(kube.NodeMetrics) || kind.Is(kube.PodMetrics)
 	decoded := kind.New()
 	var err error
@@ -57,6 +49,9 @@ func (d *objectDecoder) decode(kind kube.Kind, value jsontext.Value) (kube.Objec
 		}
 		return nil, fmt.Errorf("%s: %w", fieldPath(semantic.JSONPointer), cause)
 	}
+	if err == nil && d.quantities > maxResourceNames {
+		err = checkResourceNames(kind, value)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -64,13 +59,15 @@ func (d *objectDecoder) decode(kind kube.Kind, value jsontext.Value) (kube.Objec
 	return decoded, nil
 }
 
-// quantity replaces Quantity's own decoding, which names no cause and can be made to run for minutes.
-func (d *objectDecoder) quantity(value []byte, quantity *resource.Quantity) (err error) {
+// decodeQuantity replaces Quantity's own decoding, which names no cause and can be made to run for minutes.
+func (d *objectDecoder) decodeQuantity(value []byte, quantity *resource.Quantity) (err error) {
+	d.quantities++
 	if string(value) == "null" {
 		return nil
 	}
 	text := string(bytes.Trim(value, `"`))
-	if *quantity, err = amount.ParseQuantity(text); err == nil && quantity.Sign() < 0 && !d.allowNegative {
+	*quantity, err = amount.ParseQuantity(text)
+	if err == nil && quantity.Sign() < 0 && !d.allowNegative {
 		return fmt.Errorf("%q is negative", text)
 	}
 	return err
@@ -96,7 +93,7 @@ func nameIn(value jsontext.Value) string {
 			Name      jsontext.Value `json:"name"`
 		} `json:"metadata"`
 	}
-	_ = json.Unmarshal(value, &named, lenient()...)
+	_ = json.Unmarshal(value, &named, rereadOptions()...)
 	namespace, name := bytes.Trim(named.Metadata.Namespace, `"`), bytes.Trim(named.Metadata.Name, `"`)
 	switch {
 	case len(name) == 0:

@@ -9,46 +9,72 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-var errNoKind = errors.New("not a Kubernetes object: it has no kind")
-
-// document is one object or list. A list's items are handed on as they are read.
-type document struct {
-	file      *file
-	depth     int
-	afterItem func()
-
-	header
-	isList bool
-	// members holds the JSON of everything but items, in case the document is a single object.
-	members []byte
-	// untyped holds the items that came without a kind before their list's did.
-	untyped      [][]byte
-	untypedBytes int
-}
+var (
+	errNotKubernetes = errors.New("not a Kubernetes object")
+	errNoKind        = fmt.Errorf("%w: it has no kind", errNotKubernetes)
+	errNotAnObject   = fmt.Errorf(
+		"%w or list: expected the JSON or YAML that kubectl get -o json|yaml writes", errNotKubernetes)
+)
 
 type header struct{ apiVersion, kind string }
 
-func (h *header) note(name string, value jsontext.Value) {
-	if name != "kind" && name != "apiVersion" {
-		return
-	}
-	text, _ := jsontext.AppendUnquote(nil, value)
-	if name == "kind" {
-		h.kind = string(text)
-	} else {
-		h.apiVersion = string(text)
-	}
+func (h header) isList() bool { return strings.HasSuffix(h.kind, "List") }
+
+// itemHeader is what the items of a typed list are: a PodList holds Pods.
+func (h header) itemHeader() header { return header{h.apiVersion, strings.TrimSuffix(h.kind, "List")} }
+
+// document is one object or list, at the top of a file or within a list. A list's items are handed on as they are read.
+type document struct {
+	header
+	file  *file
+	depth int
+
+	hasItems bool
+	items    int64
+	// members holds the JSON of everything but items.
+	members []byte
+	// untyped holds the items that came without a kind before their list's did.
+	untyped [][]byte
 }
 
-// scan reads one value. A long YAML list comes as several, each with some of the items.
+// readDocument reads the next value, which is an item of list unless that is nil.
+func (f *file) readDocument(decoder *jsontext.Decoder, list *document) error {
+	f.limiter.taken = 0
+	d := document{file: f}
+	if list != nil {
+		d.depth = list.depth + 1
+	}
+	d.members = append(f.buffers[d.depth][:0], '{')
+	if err := d.scan(decoder); err != nil {
+		return err
+	}
+	d.members = append(d.members, '}')
+	f.buffers[d.depth] = d.members
+	f.limiter.taken = 0
+
+	switch {
+	case d.hasItems || d.isList():
+		return d.finishList()
+	case d.kind != "" || list == nil:
+		return f.putObject(d.header, d.members)
+	case list.kind != "":
+		return f.putObject(list.itemHeader(), d.members)
+	}
+	return list.holdUntyped(d.members)
+}
+
 func (d *document) scan(decoder *jsontext.Decoder) error {
 	if decoder.PeekKind() == '[' {
 		return d.scanItems(decoder)
 	}
-	if token, err := decoder.ReadToken(); err != nil {
+	token, err := decoder.ReadToken()
+	switch {
+	case err != nil:
 		return err
-	} else if token.Kind() != '{' {
-		return errors.New("not a Kubernetes object or list: expected the JSON or YAML that kubectl get -o json|yaml writes")
+	case token.Kind() != '{' && d.depth > 0:
+		return fmt.Errorf("an item of the list is %.200q, %w", token.String(), errNotKubernetes)
+	case token.Kind() != '{':
+		return errNotAnObject
 	}
 	for decoder.PeekKind() != '}' {
 		token, err := decoder.ReadToken()
@@ -56,7 +82,7 @@ func (d *document) scan(decoder *jsontext.Decoder) error {
 			return err
 		}
 		name := token.String()
-		if name == "items" && decoder.PeekKind() == '[' {
+		if name == "items" && decoder.PeekKind() == '[' && (d.depth == 0 || d.kind == "" || d.isList()) {
 			err = d.scanItems(decoder)
 		} else {
 			err = d.scanMember(name, decoder)
@@ -65,7 +91,7 @@ func (d *document) scan(decoder *jsontext.Decoder) error {
 			return err
 		}
 	}
-	_, err := decoder.ReadToken()
+	_, err = decoder.ReadToken()
 	return err
 }
 
@@ -74,94 +100,90 @@ func (d *document) scanMember(name string, decoder *jsontext.Decoder) error {
 	if err != nil {
 		return err
 	}
-	d.note(name, value)
-	d.members, _ = jsontext.AppendQuote(append(d.members, ','), name)
-	if d.members = append(append(d.members, ':'), value...); len(d.members) > maxObjectBytes {
+	switch name {
+	case "kind":
+		d.kind = unquote(value)
+	case "apiVersion":
+		d.apiVersion = unquote(value)
+	}
+	if len(d.members) > 1 {
+		d.members = append(d.members, ',')
+	}
+	d.members, _ = jsontext.AppendQuote(d.members, name)
+	d.members = append(append(d.members, ':'), value...)
+	if len(d.members) > maxObjectBytes {
 		return errObjectTooLarge
+	}
+	// The decoder remembers each name, to find a repeated one.
+	if _, tokens := decoder.StackIndex(decoder.StackDepth()); tokens/2 > maxEntries {
+		return fmt.Errorf("an object %w", errTooManyEntries)
 	}
 	return nil
 }
 
+// unquote is empty for a value that is not a string.
+func unquote(value jsontext.Value) string {
+	text, _ := jsontext.AppendUnquote(nil, value)
+	return string(text)
+}
+
 func (d *document) scanItems(decoder *jsontext.Decoder) error {
-	d.isList = true
+	if d.depth > maxListDepth {
+		return fmt.Errorf("lists are nested deeper than the limit of %d", maxListDepth)
+	}
+	d.hasItems = true
 	if _, err := decoder.ReadToken(); err != nil {
 		return err
 	}
 	for decoder.PeekKind() != ']' {
-		item, err := decoder.ReadValue()
-		if err == nil {
-			err = d.item(item)
-		}
-		if err != nil {
+		if err := d.file.readDocument(decoder, d); err != nil {
 			return err
 		}
-		d.afterItem()
+		d.items++
 	}
 	_, err := decoder.ReadToken()
 	return err
 }
 
-func (d *document) item(item jsontext.Value) error {
-	if item.Kind() != '{' {
-		return fmt.Errorf("an item of the list is %.40s, not an object", string(item))
+func (d *document) holdUntyped(item jsontext.Value) error {
+	if len(item) == len("{}") {
+		return fmt.Errorf("an item of the list is %w", errNoKind)
 	}
-	own := d.file.decoder.headerOf(item)
-	switch {
-	case strings.HasSuffix(own.kind, "List"):
-		return d.nestedList(item)
-	case own.kind != "":
-		return d.file.object(own, item)
-	case d.kind != "":
-		return d.file.object(d.itemHeader(), item)
-	}
-	held := item.Clone()
-	if err := held.Compact(lenient()...); err != nil {
+	if err := item.Compact(rereadOptions()...); err != nil {
 		return err
 	}
-	if d.untypedBytes += len(held); d.untypedBytes > maxUntypedBytes {
-		return errors.New("more than the limit of 2 GiB of items come before their list's kind: use kubectl get -o json")
+	const sliceOverhead = 64
+	d.file.untypedBytes += int64(len(item) + sliceOverhead)
+	if d.file.untypedBytes > maxUntypedBytes {
+		return errTooManyUntyped
 	}
-	d.untyped = append(d.untyped, bytes.Clone(held))
+	d.untyped = append(d.untyped, bytes.Clone(item))
 	return nil
 }
 
-func (d *document) nestedList(list jsontext.Value) error {
-	if d.depth == maxListDepth {
-		return fmt.Errorf("lists are nested deeper than the limit of %d", maxListDepth)
-	}
-	nested := &document{file: d.file, depth: d.depth + 1, afterItem: func() {}}
-	if err := nested.scan(jsontext.NewDecoder(bytes.NewBuffer(list), lenient()...)); err != nil {
-		return err
-	}
-	return nested.finish()
-}
-
-// itemHeader is what the items of a typed list are: a PodList holds Pods.
-func (d *document) itemHeader() header {
-	return header{d.apiVersion, strings.TrimSuffix(d.kind, "List")}
-}
-
-func (d *document) finish() error {
-	if !d.isList && !strings.HasSuffix(d.kind, "List") {
-		if d.kind == "" {
-			return errNoKind
-		}
-		d.members[0] = '{'
-		return d.file.object(d.header, append(d.members, '}'))
-	}
-	for _, item := range d.untyped {
-		if err := d.file.object(d.itemHeader(), item); err != nil {
+func (d *document) finishList() error {
+	f := d.file
+	for i, item := range d.untyped {
+		if err := f.putObject(d.itemHeader(), item); err != nil {
 			return err
 		}
+		d.untyped[i] = nil
+	}
+	if d.depth == 0 {
+		f.untypedBytes = 0
 	}
 	switch d.kind {
 	case "PodList":
-		d.file.podLists++
+		f.podLists++
 	case "ReplicationControllerList":
-		d.file.clusterInfo = true
+		f.clusterInfo = true
 	}
-	if kind, ok := d.file.kindOf(d.itemHeader()); ok {
-		d.file.Sink.MarkSynced(kind)
+	kind, wanted := f.kindOf(d.itemHeader())
+	if wanted {
+		f.Sink.MarkSynced(kind)
+	}
+	if wanted || d.itemHeader().kind == "" || f.OtherKind != nil {
+		f.pages.add(f.name, d)
 	}
 	return nil
 }

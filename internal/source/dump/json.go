@@ -10,50 +10,125 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// lenient accepts what kubectl accepts.
-func lenient() []jsontext.Options {
+// rereadOptions are for JSON that has been through readDocuments, which has refused repeated keys already.
+func rereadOptions() []jsontext.Options {
 	return []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 }
 
-func (f *file) readJSON(lines *lineReader) error {
-	text := &jsonText{lines: lines}
-	decoder := jsontext.NewDecoder(text, lenient()...)
+// jsonStream is a file's documents as JSON, whichever format they are written in.
+type jsonStream interface {
+	io.Reader
+	// place says where in the file the reader is, given what it has taken from the stream but not used.
+	place(unread []byte) string
+}
+
+// objectLimiter fails once a single object has taken too much of a stream.
+type objectLimiter struct {
+	stream io.Reader
+	// taken counts the bytes since the last object ended.
+	taken int
+	// err is the stream's own error, which the decoder would wrap in its words.
+	err error
+}
+
+func (l *objectLimiter) Read(buffer []byte) (int, error) {
+	if l.taken > maxObjectBytes {
+		return 0, errObjectTooLarge
+	}
+	if l.err != nil {
+		return 0, l.err
+	}
+	n, err := l.stream.Read(buffer[:min(len(buffer), 256<<10)])
+	l.taken += n
+	l.err = err
+	if n > 0 {
+		return n, nil
+	}
+	return 0, err
+}
+
+func (f *file) readDocuments(stream jsonStream) error {
+	f.limiter = objectLimiter{stream: stream}
+	decoder := jsontext.NewDecoder(&f.limiter, jsontext.AllowInvalidUTF8(true))
 	for {
-		text.taken = 0
-		current := &document{file: f, afterItem: func() { text.taken = 0 }}
-		err := current.scan(decoder)
-		if errors.Is(err, io.EOF) {
+		err := f.readDocument(decoder, nil)
+		switch {
+		case err == nil:
+			f.documents++
+		case errors.Is(err, io.EOF):
 			return nil
+		case errors.Is(err, f.limiter.err) && !errors.Is(err, io.ErrUnexpectedEOF):
+			return f.limiter.err
+		default:
+			return locate(err, decoder, stream)
 		}
-		if err == nil {
-			err = current.finish()
-		}
-		if err != nil {
-			return locate(err, decoder, text)
-		}
-		f.documents++
 	}
 }
 
-// locate puts the line, and for a syntax error the path, in front of an error.
-func locate(err error, decoder *jsontext.Decoder, text *jsonText) error {
+// locate puts the place, and for a syntax error the path, in front of an error.
+func locate(err error, decoder *jsontext.Decoder, stream jsonStream) error {
 	unread := decoder.UnreadBuffer()
 	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
 	if isSyntax {
 		unread = unread[min(max(syntax.ByteOffset-decoder.InputOffset(), 0), int64(len(unread))):]
 	}
-	line := 1 + text.breaks - bytes.Count(unread, []byte("\n"))
 	switch {
 	case errors.Is(err, errObjectTooLarge):
 		err = errObjectTooLarge
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("line %d: the file is cut short", text.lines.line)
+		err, unread = errCutShort, nil
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		err = fmt.Errorf("the key %s is repeated", fieldPath(syntax.JSONPointer))
 	case isSyntax && strings.Contains(syntax.Err.Error(), "max depth"):
-		err = errors.New("nested deeper than the limit of 10,000 levels")
+		err = errTooDeep
 	case isSyntax:
 		err = fmt.Errorf("broken JSON at %s: %w", fieldPath(syntax.JSONPointer), syntax.Err)
 	}
-	return fmt.Errorf("line %d: %w", line, err)
+	return fmt.Errorf("%s: %w", stream.place(unread), err)
+}
+
+// jsonText joins the lines of a JSON file again. It leaves out their indentation, which is most of what kubectl
+// writes and would otherwise be scanned twice.
+type jsonText struct {
+	lines   *lineReader
+	pending piece
+	// breaks counts the line breaks before what is pending.
+	breaks int
+}
+
+func (t *jsonText) Read(buffer []byte) (n int, err error) {
+	for n < len(buffer) && err == nil {
+		switch {
+		case len(t.pending.text) > 0:
+			copied := copy(buffer[n:], t.pending.text)
+			t.pending.text = t.pending.text[copied:]
+			n += copied
+		case t.pending.endsLine:
+			buffer[n] = '\n'
+			n++
+			t.breaks++
+			t.pending.endsLine = false
+		default:
+			t.pending, err = t.lines.next()
+			if t.pending.startsLine && isSeparator(t.pending.text) {
+				t.pending.text = t.pending.text[3:]
+			} else if t.pending.startsLine {
+				t.pending.text = trimIndent(t.pending.text)
+			}
+		}
+	}
+	return n, err
+}
+
+func (t *jsonText) place(unread []byte) string {
+	return fmt.Sprintf("line %d", min(1+t.breaks-bytes.Count(unread, []byte("\n")), t.lines.line))
+}
+
+// startsWithJSON tells JSON from YAML, whose flow style also opens with a brace but leaves keys unquoted.
+func startsWithJSON(head []byte) bool {
+	head = bytes.TrimSpace(head)
+	inner := bytes.TrimLeft(head, "[{ \t\r\n")
+	return len(inner) < len(head) && (len(inner) == 0 || bytes.ContainsAny(inner[:1], `"}]`))
 }
 
 // fieldPath writes a JSON pointer as Kubernetes writes a field: spec.containers[0].name.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -24,16 +25,23 @@ func (f *file) kindOf(h header) (kube.Kind, bool) {
 	return kube.Kind{}, false
 }
 
-func (f *file) object(h header, value jsontext.Value) error {
+// putObject hands an object to the sink, if it is of a kind that is wanted.
+func (f *file) putObject(h header, value jsontext.Value) error {
 	if h.kind == "" {
-		return fmt.Errorf("an item of the list is %w", errNoKind)
+		h.kind = inferKind(value)
 	}
-	if kube.Group(h.apiVersion) == kube.Group(kube.SnapshotVersion) && h.apiVersion != kube.SnapshotVersion {
-		return fmt.Errorf("the snapshot has format %q and this release reads %s: use a newer capacity-exporter", h.apiVersion, kube.SnapshotVersion)
+	switch {
+	case h.kind == "":
+		return errNoKind
+	case h.kind == "Status" && kube.Group(h.apiVersion) == "":
+		return statusError(value)
+	case kube.Group(h.apiVersion) == kube.Group(kube.SnapshotVersion) && h.apiVersion != kube.SnapshotVersion:
+		return fmt.Errorf("the snapshot has format %q and this release reads %s: use a newer capacity-exporter",
+			h.apiVersion, kube.SnapshotVersion)
 	}
-	kind, wanted := f.kindOf(h)
-	needsName := wanted
-	if !wanted {
+	kind, known := f.kindOf(h)
+	wanted := known
+	if !known {
 		if err := f.refuseMisspelt(h, value); err != nil || f.OtherKind == nil {
 			return err
 		}
@@ -42,9 +50,10 @@ func (f *file) object(h header, value jsontext.Value) error {
 	if !wanted {
 		return nil
 	}
+	f.objects++
 	decoded, err := f.decoder.decode(kind, value)
-	if err == nil && needsName && decoded.GetName() == "" && decoded.GetGenerateName() == "" {
-		err = errors.New("metadata.name: is missing")
+	if err == nil && known {
+		err = f.checkObject(decoded, value)
 	}
 	if err == nil {
 		err = f.Sink.Put(kind, decoded)
@@ -53,6 +62,67 @@ func (f *file) object(h header, value jsontext.Value) error {
 		return fmt.Errorf("%s %s: %w", kind.Name, nameIn(value), err)
 	}
 	return nil
+}
+
+func (f *file) checkObject(object kube.Object, value jsontext.Value) error {
+	if object.GetName() == "" && object.GetGenerateName() == "" {
+		return errors.New("metadata.name: is missing")
+	}
+	if err := refuseSnakeCase(value); err != nil {
+		return err
+	}
+	return f.identities.check(object)
+}
+
+// inferKind recognises an object by fields that only its kind has. Go programs that save what client-go gave them,
+// as OpenShift Insights and older support bundles do, write no kind.
+func inferKind(value jsontext.Value) string {
+	type present *struct{}
+	var fields struct {
+		Spec struct {
+			Containers []struct{} `json:"containers"`
+			Hard       present    `json:"hard"`
+			Limits     []struct{} `json:"limits"`
+		} `json:"spec"`
+		Status struct {
+			Allocatable present `json:"allocatable"`
+			NodeInfo    present `json:"nodeInfo"`
+		} `json:"status"`
+		Window     string     `json:"window"`
+		Usage      present    `json:"usage"`
+		Containers []struct{} `json:"containers"`
+	}
+	_ = json.Unmarshal(value, &fields, rereadOptions()...)
+	switch {
+	case fields.Status.Allocatable != nil || fields.Status.NodeInfo != nil:
+		return kube.Node.Name
+	case fields.Spec.Containers != nil:
+		return kube.Pod.Name
+	case fields.Spec.Hard != nil:
+		return kube.ResourceQuota.Name
+	case fields.Spec.Limits != nil:
+		return "LimitRange"
+	case fields.Window != "" && fields.Usage != nil:
+		return kube.NodeMetrics.Name
+	case fields.Window != "" && fields.Containers != nil:
+		return kube.PodMetrics.Name
+	}
+	return ""
+}
+
+// statusError quotes the refusal that the API server sent in place of a list.
+func statusError(value jsontext.Value) error {
+	var status struct {
+		Status  string `json:"status"`
+		Reason  string `json:"reason"`
+		Message string `json:"message"`
+	}
+	_ = json.Unmarshal(value, &status, rereadOptions()...)
+	if status.Status == "Success" {
+		return nil
+	}
+	return fmt.Errorf("holds the API server's refusal in place of objects: %.300q",
+		strings.Trim(status.Reason+": "+status.Message, ": "))
 }
 
 // refuseMisspelt keeps a "pod" from being skipped as another kind, which would lower every total without a word.

@@ -4,83 +4,169 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
+	"regexp"
 )
 
-// lineReader yields a file's text without what kubectl cluster-info dump mixes
-// into it. What it drops becomes blank lines, so that line numbers stay right.
+// piece is a line without its line end, or a part of a line that is longer than the buffer.
+type piece struct {
+	text                 []byte
+	startsLine, endsLine bool
+}
+
+// lineReader splits text at LF, CRLF or CR, and drops what kubectl and helm print around their objects.
+// What it drops becomes blank lines, so that line numbers stay right.
 type lineReader struct {
 	text *bufio.Reader
 	// line is the number of the line that the last piece belongs to.
 	line    int
 	size    int64
 	midLine bool
+	afterCR bool
+	// err ends the text once what is buffered has been handed out.
+	err error
 
+	inNotice        bool
 	inLogs, sawLogs bool
 }
 
-// next returns a line, or a piece of a long one, that is valid until the next call.
-func (r *lineReader) next() (piece []byte, startsLine bool, err error) {
-	piece, err = r.text.ReadSlice('\n')
-	startsLine = !r.midLine
-	r.midLine = errors.Is(err, bufio.ErrBufferFull)
-	r.size += int64(len(piece))
-	if r.size > maxFileBytes {
-		return nil, false, errFileTooLarge
+var (
+	// notice matches the lines that kubectl and helm print beside a complete answer.
+	notice = regexp.MustCompile(
+		`^(Warning: |WARNING: |Pulled: |Digest: |No resources found|Cluster info dumped to |[IW]\d{4} \d\d:\d\d:)`)
+	// failure matches the lines that they print in place of objects. YAML would take most for a key and its value.
+	failure = regexp.MustCompile(`^(Error from server|[Ee]rror: |Unable to connect to |The connection to the server )`)
+)
+
+// next returns a piece that is valid until the next call.
+func (r *lineReader) next() (piece, error) {
+	p, err := r.split()
+	if err != nil {
+		return piece{}, err
 	}
-	failed := err != nil && !r.midLine && !errors.Is(err, io.EOF)
-	if len(piece) == 0 || failed {
-		return nil, false, err
-	}
-	if startsLine {
+	if p.startsLine {
 		r.line++
+		r.inNotice = false
 		// openText removes only the first byte order mark, and files joined with cat each have one.
-		piece = bytes.TrimPrefix(piece, []byte("\ufeff"))
+		p.text = bytes.TrimPrefix(p.text, []byte("\ufeff"))
 	}
 	switch {
 	case r.inLogs:
 		// The marker follows the log's last line directly if that has no line break.
-		r.inLogs = !bytes.Contains(piece, []byte("==== END logs for container "))
-	case startsLine && bytes.HasPrefix(piece, []byte("==== START logs for container ")):
+		r.inLogs = !bytes.Contains(p.text, []byte("==== END logs for container "))
+	case r.inNotice:
+	case !p.startsLine || len(p.text) == 0 || p.text[0] == ' ' || p.text[0] == '{':
+		return p, nil
+	case bytes.HasPrefix(p.text, []byte("==== START logs for container ")):
 		r.inLogs, r.sawLogs = true, true
-	case startsLine && bytes.HasPrefix(piece, []byte("Cluster info dumped to ")):
+	case notice.Match(p.text):
+		r.inNotice = true
+	case failure.Match(p.text):
+		return piece{}, fmt.Errorf("line %d: the command that wrote the file failed: %.300q", r.line, p.text)
 	default:
-		return piece, startsLine, nil
+		return p, nil
 	}
-	return []byte("\n"), startsLine, nil
+	p.text = nil
+	return p, nil
+}
+
+func (r *lineReader) split() (piece, error) {
+	if r.afterCR && bytes.HasPrefix(r.peek(1), []byte("\n")) {
+		r.discard(1)
+	}
+	text, _ := r.text.Peek(r.text.Buffered())
+	end := indexLineEnd(text)
+	for end < 0 && len(text) < bufferSize && r.err == nil {
+		searched := len(text)
+		r.peek(searched + 1)
+		text, _ = r.text.Peek(r.text.Buffered())
+		end = indexLineEnd(text[searched:])
+		if end >= 0 {
+			end += searched
+		}
+	}
+	switch {
+	case r.size > maxFileBytes:
+		return piece{}, errFileTooLarge
+	case len(text) == 0, end < 0 && r.err != nil && !errors.Is(r.err, io.EOF):
+		return piece{}, r.err
+	}
+	p := piece{text: text, startsLine: !r.midLine, endsLine: end >= 0}
+	r.midLine, r.afterCR = !p.endsLine, p.endsLine && text[end] == '\r'
+	if p.endsLine {
+		p.text = text[:end]
+		r.discard(1)
+	}
+	r.discard(len(p.text))
+	return p, nil
+}
+
+// peek returns the next size bytes, or fewer if the text ends. It keeps the error, which bufio reports only once.
+func (r *lineReader) peek(size int) []byte {
+	if r.err != nil {
+		size = min(size, r.text.Buffered())
+	}
+	text, err := r.text.Peek(size)
+	if err != nil {
+		r.err = err
+	}
+	return text
+}
+
+func (r *lineReader) discard(size int) {
+	_, _ = r.text.Discard(size)
+	r.size += int64(size)
+}
+
+// indexLineEnd is bytes.IndexAny(text, "\r\n"), several times as fast. It searches in windows, so that looking for
+// the line end that a file does not use stops early.
+func indexLineEnd(text []byte) int {
+	const windowSize = 512
+	for start := 0; start < len(text); start += windowSize {
+		window := text[start:min(start+windowSize, len(text))]
+		lf := bytes.IndexByte(window, '\n')
+		if lf >= 0 {
+			window = window[:lf]
+		}
+		if cr := bytes.IndexByte(window, '\r'); cr >= 0 {
+			return start + cr
+		}
+		if lf >= 0 {
+			return start + lf
+		}
+	}
+	return -1
+}
+
+// skipPreamble passes over blank lines and notices, and returns a copy of the start of what follows.
+func (r *lineReader) skipPreamble() []byte {
+	for {
+		head := r.peek(4096)
+		line := head
+		if r.afterCR {
+			line = bytes.TrimPrefix(line, []byte("\n"))
+		}
+		end := indexLineEnd(line)
+		if end < 0 || len(bytes.TrimSpace(line[:end])) > 0 && !notice.Match(line[:end]) {
+			return bytes.Clone(line)
+		}
+		if _, err := r.next(); err != nil {
+			return nil // The next call fails in the same way.
+		}
+	}
 }
 
 func isSeparator(line []byte) bool {
-	return (bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(line, []byte("..."))) &&
-		(len(line) == 3 || bytes.ContainsAny(line[3:4], " \t\r\n"))
+	return (bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(line, []byte("..."))) && endsWord(line[3:])
 }
 
-// jsonText presents the lines as one stream, and fails once a single value has taken too much of it.
-type jsonText struct {
-	lines   *lineReader
-	pending []byte
-	// breaks counts the line breaks handed out, and taken the bytes since the last object ended.
-	breaks, taken int
-}
+// endsWord reports whether the rest of a line is empty or begins with a space.
+func endsWord(rest []byte) bool { return len(rest) == 0 || rest[0] == ' ' || rest[0] == '\t' }
 
-func (t *jsonText) Read(buffer []byte) (n int, err error) {
-	if t.taken > maxObjectBytes {
-		return 0, errObjectTooLarge
+func trimIndent(line []byte) []byte {
+	for len(line) > 0 && line[0] == ' ' {
+		line = line[1:]
 	}
-	buffer = buffer[:min(len(buffer), 256<<10)]
-	for n < len(buffer) && err == nil {
-		if len(t.pending) == 0 {
-			var startsLine bool
-			t.pending, startsLine, err = t.lines.next()
-			if startsLine && isSeparator(t.pending) {
-				t.pending = t.pending[3:]
-			}
-		}
-		copied := copy(buffer[n:], t.pending)
-		t.pending = t.pending[copied:]
-		n += copied
-	}
-	t.breaks += bytes.Count(buffer[:n], []byte("\n"))
-	t.taken += n
-	return n, err
+	return line
 }

@@ -3,30 +3,21 @@
 package dump
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/source"
 )
 
-// The limits. A dump of 5,000 nodes is about 3 GiB, and etcd holds no object over 1.5 MiB.
-const (
-	maxFileBytes   = 8 << 30
-	maxObjectBytes = 16 << 20
-	// maxUntypedBytes bounds the items held back while their list's kind is still to come.
-	maxUntypedBytes = 2 << 30
-	maxListDepth    = 8
-)
-
 var (
-	errFileTooLarge   = errors.New("larger than the limit of 8 GiB")
-	errObjectTooLarge = errors.New("an object is larger than the limit of 16 MiB")
+	errCutShort = errors.New("the file is cut short")
+	errEmpty    = errors.New("is empty: it holds no JSON or YAML document")
 )
 
 // Reader reads objects of some kinds from files, and skips the other kinds.
@@ -38,73 +29,148 @@ type Reader struct {
 	// Sink gets each object in the order of the file. A typed list marks its kind as synced, even if it is empty.
 	Sink source.Sink
 	Warn func(message string)
+	// Starting, if it is set, is told the name of each Input before it is read.
+	Starting func(name string)
 }
 
-// ReadFile reads the file at path.
-func (r Reader) ReadFile(path string) error {
-	file, err := os.Open(path)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("%s: %w", path, pathErr.Err)
-	}
-	defer file.Close()
-	switch info, err := file.Stat(); {
-	case err != nil:
-		return err
-	case info.IsDir():
-		return fmt.Errorf("%s: is a directory: name each file in it", path)
-	case info.Size() > maxFileBytes:
-		return fmt.Errorf("%s: %w", path, errFileTooLarge)
-	}
-	return r.Read(path, file)
+// Input is a file or a directory of Kubernetes objects.
+type Input struct {
+	// Name is its path, or with a Reader what to call it.
+	Name   string
+	Reader io.Reader
 }
 
 // Read reads one stream of JSON or YAML documents. Its errors begin with name.
 func (r Reader) Read(name string, raw io.Reader) error {
-	f := &file{Reader: r}
-	if err := f.read(raw); err != nil {
-		if errors.Is(err, io.ErrUnexpectedEOF) {
-			err = errors.New("the file is cut short")
+	return r.ReadAll([]Input{{Name: name, Reader: raw}})
+}
+
+// ReadAll reads inputs that together hold one cluster or manifest. Its errors begin with the name of a file.
+func (r Reader) ReadAll(inputs []Input) error {
+	all := &reading{Reader: r, identities: newIdentities(), pages: pages{lists: map[pagedListKey]*pagedList{}}}
+	for _, input := range inputs {
+		if r.Starting != nil {
+			r.Starting(input.Name)
 		}
-		return fmt.Errorf("%s: %w", name, err)
+		if err := all.readInput(input); err != nil {
+			return err
+		}
 	}
-	if f.clusterInfo && f.podLists <= 2 {
-		r.Warn(name + " comes from kubectl cluster-info dump, which without -A holds only the pods of " +
+	return all.pages.checkComplete()
+}
+
+// reading is what is remembered from one file to the next.
+type reading struct {
+	Reader
+	decoder    objectDecoder
+	identities identities
+	pages      pages
+
+	// podLists and clusterInfo are of the current Input.
+	podLists    int
+	clusterInfo bool
+}
+
+func (r *reading) readInput(input Input) error {
+	r.podLists, r.clusterInfo = 0, false
+	f := &file{reading: r, name: input.Name}
+	var err error
+	switch {
+	case input.Reader != nil:
+		err = f.read(input.Reader)
+	case isDirectory(input.Name):
+		err = r.readDirectory(input.Name)
+	default:
+		err = f.openAndRead()
+	}
+	if err == nil && r.clusterInfo && r.podLists <= 2 {
+		r.Warn(input.Name + " comes from kubectl cluster-info dump, which without -A holds only the pods of " +
 			"kube-system and one other namespace: requests will read too low")
 	}
-	return nil
+	return err
 }
 
 // file is the state of reading one stream.
 type file struct {
-	Reader
-	documents   int
-	podLists    int
-	clusterInfo bool
-	decoder     objectDecoder
+	*reading
+	name string
+	// head is the start of the text.
+	head    []byte
+	limiter objectLimiter
+	// buffers are reused for the members of the documents at each depth.
+	buffers      [maxListDepth + 2][]byte
+	untypedBytes int64
+
+	documents, objects int
+}
+
+func (f *file) openAndRead() error {
+	opened, err := os.Open(f.name)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%s: %w", f.name, pathErr.Err)
+	}
+	defer opened.Close()
+	if info, err := opened.Stat(); err == nil && info.Size() > maxFileBytes {
+		return fmt.Errorf("%s: %w", f.name, errFileTooLarge)
+	}
+	return f.read(opened)
 }
 
 func (f *file) read(raw io.Reader) error {
+	if err := f.readText(raw); err != nil {
+		return fmt.Errorf("%s: %w", f.name, f.explain(err))
+	}
+	return nil
+}
+
+func (f *file) readText(raw io.Reader) error {
 	text, err := openText(raw)
 	if err != nil {
 		return err
 	}
 	lines := &lineReader{text: text}
-	if startsWithJSON(text) {
-		err = f.readJSON(lines)
+	f.head = lines.skipPreamble()
+	if startsWithJSON(f.head) {
+		err = f.readDocuments(&jsonText{lines: lines, breaks: lines.line})
 	} else {
-		err = f.readYAML(lines)
+		err = f.readDocuments(newYAMLText(lines))
 	}
 	f.clusterInfo = f.clusterInfo || lines.sawLogs
 	if err == nil && f.documents == 0 {
-		return errors.New("is empty: it holds no JSON or YAML document")
+		return errEmpty
 	}
 	return err
 }
 
-// startsWithJSON tells JSON from YAML, whose flow style also opens with a brace but leaves keys unquoted.
-func startsWithJSON(text *bufio.Reader) bool {
-	head, _ := text.Peek(4096)
-	head = bytes.TrimSpace(head)
-	inner := bytes.TrimLeft(head, "[{ \t\r\n")
-	return len(inner) < len(head) && (len(inner) == 0 || bytes.ContainsAny(inner[:1], `"}]`))
+// usualFirstLine matches the lines that a dump or a manifest begins with.
+var usualFirstLine = regexp.MustCompile(`^\s*([-#%{]|\[\s*([{\[]|$)|["']?[a-z][A-Za-z_]*["']?:(\s|$)|$)`)
+
+// explain adds the cause that the start of a file shows, and that a parser's error would not name.
+func (f *file) explain(err error) error {
+	firstLine := f.head
+	if end := indexLineEnd(firstLine); end >= 0 {
+		firstLine = firstLine[:end]
+	}
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errCutShort
+	case f.documents > 0 || f.objects > 0:
+		return err
+	case isArchive(f.head):
+		return errors.New("is an archive: unpack it, and name the directory or file that comes out")
+	case !usualFirstLine.Match(firstLine) && !failure.Match(firstLine):
+		return fmt.Errorf("%w (the file begins with %.80q: remove what is not JSON or YAML)", err, firstLine)
+	}
+	return err
+}
+
+// isArchive knows tar, zip, zstd, xz, bzip2 and 7z.
+func isArchive(head []byte) bool {
+	for _, magic := range []string{"PK\x03\x04", "\x28\xb5\x2f\xfd", "\xfd7zXZ", "BZh", "7z\xbc\xaf"} {
+		if bytes.HasPrefix(head, []byte(magic)) {
+			return true
+		}
+	}
+	const tarMagicOffset = 257
+	return bytes.HasPrefix(head[min(tarMagicOffset, len(head)):], []byte("ustar"))
 }

@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"errors"
 	"io"
 	"strings"
 	"testing"
@@ -8,7 +9,7 @@ import (
 )
 
 func TestLineEndsDoNotDependOnWhereAReadStops(t *testing.T) {
-	const saved, want = "a\r\nb\rc\n\r\r\nd\r", "a\r\nb\nc\n\n\r\nd\n"
+	const saved, want = "a\r\nb\rc\n\r\r\nd\r", "a|b|c|||d|"
 	for name, raw := range map[string]io.Reader{
 		"at once":      strings.NewReader(saved),
 		"byte by byte": iotest.OneByteReader(strings.NewReader(saved)),
@@ -17,7 +18,12 @@ func TestLineEndsDoNotDependOnWhereAReadStops(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := io.ReadAll(text); string(got) != want || err != nil {
+		lines, got := &lineReader{text: text}, ""
+		var line piece
+		for line, err = lines.next(); err == nil; line, err = lines.next() {
+			got += string(line.text) + "|"
+		}
+		if got != want || !errors.Is(err, io.EOF) {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, want)
 		}
 	}

@@ -37,7 +37,8 @@ func (w *Writer) MarkSynced(kind kube.Kind) {
 }
 
 func (w *Writer) nextItem() {
-	if w.items++; w.items > 1 {
+	w.items++
+	if w.items > 1 {
 		_ = w.out.WriteByte(',')
 	}
 	_ = w.out.WriteByte('\n')

@@ -5,116 +5,158 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
-	"sigs.k8s.io/yaml"
 )
 
-// batchBytes is how much of a list is parsed at once: parsing takes some 30 times the text's size.
-// An alias therefore reaches back only so far, which is no limit on what kubectl or a person writes.
-const batchBytes = 1 << 20
+// A long list is parsed in batches of about this size, since parsing takes some 30 times the text's memory.
+const (
+	batchBytes       = 256 << 10
+	batchPunctuation = 20_000
+)
 
-// yamlText gathers lines into documents, and cuts a long top-level items list between two items.
+// yamlText reads YAML as a stream of JSON. The parser takes only whole documents, so a long list is cut between two
+// items. Each batch is completed to a document of its own, and the brackets that this adds are left out of its JSON.
 type yamlText struct {
-	file     *file
-	document *document
-	batch    []byte
-	// firstLine is the line of the file at which batch begins.
-	firstLine int
-	inItems   bool
-	// itemPrefix is the indentation and dash that open each item.
-	itemPrefix []byte
+	lines     *lineReader
+	outline   outline
+	converter converter
+
+	batch       []byte
+	punctuation int
+	// firstLine is the line of the file at which batch begins, and convertedLine that of the batch before.
+	firstLine, convertedLine int
+	// reopened is the JSON that batch begins with only because it continues a list.
+	reopened string
+
+	converted bytes.Buffer
+	err       error
 }
 
-func (f *file) readYAML(lines *lineReader) error {
-	text := &yamlText{file: f, firstLine: 1}
-	for {
-		piece, startsLine, err := lines.next()
-		if errors.Is(err, io.EOF) {
-			return text.endDocument()
-		}
-		if err == nil && startsLine {
-			piece, err = text.startLine(piece, lines.line)
-		}
-		if err != nil {
+func newYAMLText(lines *lineReader) *yamlText {
+	return &yamlText{lines: lines, firstLine: lines.line + 1, convertedLine: lines.line + 1}
+}
+
+func (t *yamlText) Read(buffer []byte) (int, error) {
+	for t.converted.Len() == 0 && t.err == nil {
+		t.err = t.readPiece()
+	}
+	if t.converted.Len() == 0 {
+		return 0, t.err
+	}
+	return t.converted.Read(buffer)
+}
+
+func (t *yamlText) place([]byte) string {
+	return fmt.Sprintf("in the YAML from line %d", t.convertedLine)
+}
+
+func (t *yamlText) readPiece() error {
+	p, err := t.lines.next()
+	if errors.Is(err, io.EOF) {
+		if err := t.endDocument(); err != nil {
 			return err
 		}
-		if text.batch = append(text.batch, piece...); len(text.batch) > maxObjectBytes {
-			return fmt.Errorf("line %d: %w", text.firstLine, errObjectTooLarge)
+	}
+	if err != nil {
+		return err
+	}
+	switch {
+	case !p.startsLine:
+	case isSeparator(p.text):
+		err = t.endDocument()
+		p.text = p.text[3:]
+	case bytes.HasPrefix(p.text, []byte("%")) && len(t.outline.levels) == 0:
+		p.text = nil // A directive belongs to the separator, which the parser does not see.
+	case t.outline.startsAnotherList(p.text):
+		err = t.endDocument()
+	}
+	if err != nil {
+		return err
+	}
+	return t.add(p)
+}
+
+// add appends a piece to the batch, and converts the batch if it is full where an item begins.
+func (t *yamlText) add(p piece) error {
+	rest := p.text
+	for atLineStart := p.startsLine; ; atLineStart = false {
+		length, beforeItem := t.outline.advance(rest, atLineStart)
+		if err := t.appendText(rest[:length]); err != nil {
+			return err
+		}
+		rest = rest[length:]
+		if !beforeItem {
+			break
+		}
+		if len(t.batch) > batchBytes || t.punctuation > batchPunctuation {
+			if err := t.cut(); err != nil {
+				return err
+			}
 		}
 	}
+	if p.endsLine {
+		t.batch = append(t.batch, '\n')
+	}
+	return nil
 }
 
-// startLine parses what came before the line if it can, and returns what to keep of the line.
-func (t *yamlText) startLine(line []byte, number int) ([]byte, error) {
-	content := bytes.TrimSpace(line)
+func (t *yamlText) appendText(text []byte) error {
+	t.batch = append(t.batch, text...)
+	for i, c := range text {
+		if c == ',' || c == ':' || c == '[' || c == '{' || (c == '-' || c == '?') && endsWord(text[i+1:]) {
+			t.punctuation++
+		}
+	}
 	switch {
-	case isSeparator(line):
-		err := t.endDocument()
-		t.firstLine, t.inItems = number, false
-		return line[3:], err
-	case len(content) == 0 || content[0] == '#':
-	case line[0] == '%' && t.document == nil:
-		return []byte("\n"), nil // a directive belongs to the separator, which is gone
-	case line[0] == 'i' && string(content) == "items:":
-		t.inItems, t.itemPrefix = true, nil
-	case !t.inItems:
-	case t.itemPrefix == nil:
-		t.inItems = content[0] == '-'
-		t.itemPrefix = bytes.Clone(line[:bytes.IndexByte(line, content[0])+1])
-	case !bytes.HasPrefix(line, t.itemPrefix):
-		t.inItems = line[0] == ' '
-	case len(t.batch) > batchBytes:
-		err := t.parse()
-		t.batch, t.firstLine = append(t.batch, "items:\n"...), number-1
-		return line, err
+	case len(t.batch) > maxObjectBytes:
+		return fmt.Errorf("line %d: %w", t.lines.line, errObjectTooLarge)
+	case t.punctuation > maxPunctuation:
+		return fmt.Errorf("line %d: %w", t.lines.line, errTooManyMarks)
 	}
-	return line, nil
+	return nil
 }
 
-func (t *yamlText) parse() error {
-	converted, err := yaml.YAMLToJSON(t.batch)
-	t.batch = t.batch[:0]
-	if err != nil {
-		return t.syntaxError(err)
+func (t *yamlText) cut() error {
+	inYAML, inJSON := t.outline.brackets()
+	t.batch = append(t.batch, inYAML.closing...)
+	if err := t.convertBatch(inJSON.closing); err != nil {
+		return err
 	}
-	if string(converted) == "null" {
-		return nil
-	}
-	if t.document == nil {
-		t.document = &document{file: t.file, afterItem: func() {}}
-	}
-	return t.located(t.document.scan(jsontext.NewDecoder(bytes.NewBuffer(converted), lenient()...)))
+	t.batch = append(t.batch, inYAML.opening...)
+	t.firstLine -= strings.Count(inYAML.opening, "\n")
+	t.reopened = inJSON.opening
+	return nil
 }
 
 func (t *yamlText) endDocument() error {
-	if err := t.parse(); err != nil || t.document == nil {
+	if t.outline.endsInItems() {
+		return fmt.Errorf(`line %d: %w: the list ends without the "kind: List" that follows its items`,
+			t.lines.line, errCutShort)
+	}
+	err := t.convertBatch("")
+	t.outline, t.reopened, t.converter.anchors = outline{}, "", nil
+	return err
+}
+
+// convertBatch adds the batch's JSON, without its closing brackets, to what is ready to be read.
+func (t *yamlText) convertBatch(closing string) error {
+	converted, err := t.converter.convert(t.batch, t.firstLine, t.lines.size)
+	if err != nil {
 		return err
 	}
-	ended := t.document
-	t.document = nil
-	t.file.documents++
-	return t.located(ended.finish())
-}
-
-func (t *yamlText) located(err error) error {
-	if err == nil {
-		return nil
+	converted, opens := bytes.CutPrefix(converted, []byte(t.reopened))
+	converted, closes := bytes.CutSuffix(converted, []byte(closing))
+	if !opens || !closes {
+		return fmt.Errorf("line %d: cannot tell where the items of this long list begin: save it as JSON", t.firstLine)
 	}
-	return fmt.Errorf("in the YAML from line %d: %w", t.firstLine, err)
-}
-
-var yamlLine = regexp.MustCompile(`^line (\d+): (.*)`)
-
-// syntaxError counts the parser's line from the start of the file.
-func (t *yamlText) syntaxError(err error) error {
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	if match := yamlLine.FindStringSubmatch(message); match != nil {
-		line, _ := strconv.Atoi(match[1])
-		return fmt.Errorf("line %d: broken YAML: %.200s", t.firstLine+line-1, match[2])
+	if t.reopened != "" && !bytes.HasPrefix(converted, []byte("]")) {
+		t.converted.WriteByte(',')
 	}
-	return t.located(fmt.Errorf("broken YAML: %.200s", message))
+	t.converted.Write(converted)
+	if closing == "" && len(converted) > 0 {
+		t.converted.WriteByte('\n')
+	}
+	t.convertedLine, t.firstLine = t.firstLine, t.lines.line
+	t.batch, t.punctuation = t.batch[:0], 0
+	return nil
 }

@@ -1,0 +1,56 @@
+package dump
+
+import (
+	"fmt"
+	"hash/maphash"
+	"unique"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+)
+
+const mixedClusters = "the files are of two clusters, or of two times: read one at a time"
+
+// identities finds two objects with one name. The later would replace the earlier, whose node would read too empty.
+type identities struct {
+	seed maphash.Seed
+	// podNodes is keyed by a hash of the pod's namespace and name, which takes a fraction of their memory.
+	podNodes map[uint64]unique.Handle[string]
+	nodeUIDs map[string]types.UID
+}
+
+func newIdentities() identities {
+	return identities{
+		seed:     maphash.MakeSeed(),
+		podNodes: map[uint64]unique.Handle[string]{},
+		nodeUIDs: map[string]types.UID{},
+	}
+}
+
+func (i identities) check(object kube.Object) error {
+	switch object := object.(type) {
+	case *corev1.Pod:
+		if object.Name == "" || object.Spec.NodeName == "" {
+			return nil
+		}
+		key := maphash.Comparable(i.seed, types.NamespacedName{Namespace: object.Namespace, Name: object.Name})
+		earlier, seen := i.podNodes[key]
+		if seen && earlier.Value() != object.Spec.NodeName {
+			return fmt.Errorf("is on two nodes, %.253s and %.253s, so %s",
+				earlier.Value(), object.Spec.NodeName, mixedClusters)
+		}
+		i.podNodes[key] = unique.Make(object.Spec.NodeName)
+	case *corev1.Node:
+		if object.UID == "" {
+			return nil
+		}
+		earlier, seen := i.nodeUIDs[object.Name]
+		if seen && earlier != object.UID {
+			return fmt.Errorf("is given with two UIDs, so %s", mixedClusters)
+		}
+		i.nodeUIDs[object.Name] = object.UID
+	}
+	return nil
+}
