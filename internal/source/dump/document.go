@@ -39,7 +39,7 @@ type document struct {
 
 // readDocument reads the next value, which is an item of list unless that is nil.
 func (f *file) readDocument(decoder *jsontext.Decoder, list *document) error {
-	f.limiter.taken = 0
+	f.limiter.reset()
 	d := document{file: f}
 	if list != nil {
 		d.depth = list.depth + 1
@@ -50,7 +50,7 @@ func (f *file) readDocument(decoder *jsontext.Decoder, list *document) error {
 	}
 	d.members = append(d.members, '}')
 	f.buffers[d.depth] = d.members
-	f.limiter.taken = 0
+	f.limiter.reset()
 
 	switch {
 	case d.hasItems || d.isList():

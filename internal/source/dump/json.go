@@ -25,21 +25,27 @@ type jsonStream interface {
 // objectLimiter fails once a single object has taken too much of a stream.
 type objectLimiter struct {
 	stream io.Reader
-	// taken counts the bytes since the last object ended.
-	taken int
+	// taken and commas count since the last object ended.
+	taken, commas int
 	// err is the stream's own error, which the decoder would wrap in its words.
 	err error
 }
+
+func (l *objectLimiter) reset() { l.taken, l.commas = 0, 0 }
 
 func (l *objectLimiter) Read(buffer []byte) (int, error) {
 	if l.taken > maxObjectBytes {
 		return 0, errObjectTooLarge
 	}
+	if l.commas > maxPunctuation {
+		return 0, errTooManyMarks
+	}
 	if l.err != nil {
 		return 0, l.err
 	}
-	n, err := l.stream.Read(buffer[:min(len(buffer), 256<<10)])
+	n, err := l.stream.Read(buffer[:min(len(buffer), 64<<10)])
 	l.taken += n
+	l.commas += countBytes(buffer[:n], ",")
 	l.err = err
 	if n > 0 {
 		return n, nil
@@ -75,6 +81,8 @@ func locate(err error, decoder *jsontext.Decoder, stream jsonStream) error {
 	switch {
 	case errors.Is(err, errObjectTooLarge):
 		err = errObjectTooLarge
+	case errors.Is(err, errTooManyMarks):
+		err = errTooManyMarks
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		err, unread = errCutShort, nil
 	case errors.Is(err, jsontext.ErrDuplicateName):

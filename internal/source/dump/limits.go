@@ -26,7 +26,7 @@ const (
 	maxEntries       = 10_000
 	maxValues        = 250_000
 	maxResourceNames = 1_000
-	// maxPunctuation stands in for maxValues before YAML is parsed, since parsing is what takes the memory.
+	// maxPunctuation stands in for maxValues until an object is parsed, since parsing takes time and memory too.
 	maxPunctuation = 400_000
 
 	// Aliases may add maxObjectBytes to a file, and this many times its own size.

@@ -36,6 +36,7 @@ func TestAnObjectReadsUpToEachLimitAndNoFurther(t *testing.T) {
 		"many lists":                {pod(numbered(`"%d":`+empties(9_000), 30, ",")), "limit of 250,000"},
 		"1,000 names":               {twoContainers(requests(`"a/%d":1`, 1_000), requests(`"a/%d":1`, 1_000)), ""},
 		"1,001 names":               {twoContainers(requests(`"a/%d":1`, 500), requests(`"b/%d":1`, 501)), "1,000 resource names"},
+		"JSON":                      {pod(`"containers":` + empties(500_000)), "line 1: an object has more than the limit of 400,000"},
 		"flow YAML":                 {podYAML + "spec: {containers: " + empties(300_000) + "}", "line 4: an object has more than"},
 		"block YAML":                {podYAML + "a:\n" + strings.Repeat("-\n", 400_000), "limit of 400,000"},
 		"few aliases":               {aliases(20), ""},
