@@ -75,7 +75,7 @@ func TestFitCannotTellWhereAnAutoscalerWouldHelp(t *testing.T) {
 }
 
 func TestFitAsJSON(t *testing.T) {
-	const want = `{"fits": 2, "wanted": 3, "verdict": "too_few", "limitedBy": "cpu", "upperBound": false, "unmodelled": [], "together": false, "growablePools": [], "notes": [],
+	const want = `{"fits": 2, "wanted": 3, "verdict": "too_few", "limitedBy": "cpu", "upperBound": false, "unmodelled": [], "together": false, "growablePools": [], "notes": [], "skipped": [],
 		"workloads": [{"namespace": "default", "requests": {"cpu": "2", "memory": "1Gi"}, "fits": 2, "wanted": 3, "limitedBy": "cpu", "quotas": []}],
 		"nodes": [
 			{"name": "a", "pool": "unpooled", "fits": 1, "limitedBy": "cpu", "blockedBy": []},

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,18 +31,37 @@ func (r *Result) applyPriority(p *Policies) {
 			chosen = class
 		}
 	}
+	name := spec.PriorityClassName
 	switch {
-	case IsBuiltInPriorityClass(spec.PriorityClassName):
-		spec.Priority = new(builtInPriorities[spec.PriorityClassName])
+	case IsBuiltInPriorityClass(name):
+		r.setPriority("PriorityClass "+name, builtInPriorities[name], nil)
 	case chosen != nil:
-		if spec.PriorityClassName == "" {
+		if name == "" {
 			r.Changes = append(r.Changes, "PriorityClass "+chosen.Name+" is the cluster's default")
 		}
-		spec.PriorityClassName, spec.Priority = chosen.Name, &chosen.Value
-		spec.PreemptionPolicy = chosen.PreemptionPolicy
-	case spec.PriorityClassName != "" && p.AllPriorityClasses:
-		r.refuse(ByPriorityClass, "there is no PriorityClass "+spec.PriorityClassName)
+		spec.PriorityClassName = chosen.Name
+		r.setPriority("PriorityClass "+chosen.Name, chosen.Value, chosen.PreemptionPolicy)
+	case name != "" && p.AllPriorityClasses:
+		r.refuse(ByPriorityClass, "there is no PriorityClass "+name)
+	case p.AllPriorityClasses, name == "" && len(p.PriorityClasses) > 0:
+		r.setPriority("a pod with no PriorityClass", 0, nil)
+	case spec.Priority != nil && *spec.Priority != 0,
+		spec.PreemptionPolicy != nil && *spec.PreemptionPolicy != corev1.PreemptLowerPriority:
+		r.Unmodelled = append(r.Unmodelled, "whether its priority and preemptionPolicy are those of its PriorityClass")
 	}
+}
+
+// setPriority refuses a pod that states another priority or policy than its class gives it.
+func (r *Result) setPriority(class string, priority int32, policy *corev1.PreemptionPolicy) {
+	spec := &r.Pod.Spec
+	policy = cmp.Or(policy, new(corev1.PreemptLowerPriority))
+	if own := spec.Priority; own != nil && *own != priority {
+		r.refuse(ByPriorityClass, fmt.Sprintf("it sets priority %d, and %s has %d", *own, class, priority))
+	}
+	if own := spec.PreemptionPolicy; own != nil && *own != *policy {
+		r.refuse(ByPriorityClass, fmt.Sprintf("it sets preemptionPolicy %s, and %s has %s", *own, class, *policy))
+	}
+	spec.Priority, spec.PreemptionPolicy = &priority, policy
 }
 
 func (r *Result) applyRuntime(p *Policies) {

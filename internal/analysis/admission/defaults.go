@@ -7,10 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	podresource "k8s.io/component-helpers/resource"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
-	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 // setDefaults fills in what the API server does for a Pod, and not for a template.
@@ -19,16 +17,6 @@ func setDefaults(pod *corev1.Pod) {
 	for _, c := range containers(pod) {
 		roundUp(&c.Resources)
 		fill(&c.Resources.Requests, c.Resources.Limits)
-	}
-	if whole := pod.Spec.Resources; whole != nil && len(whole.Limits) > 0 {
-		roundUp(whole)
-		total := podresource.AggregateContainerRequests(pod, podresource.PodResourcesOptions{})
-		maps.DeleteFunc(
-			total,
-			func(name corev1.ResourceName, _ resource.Quantity) bool { return !amount.Named(name).IsMetered() },
-		)
-		fill(&whole.Requests, total)
-		fill(&whole.Requests, whole.Limits)
 	}
 	// The five minutes that every pod is given on a failing node also let it onto one.
 	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {

@@ -11,17 +11,20 @@ import (
 	podresource "k8s.io/component-helpers/resource"
 )
 
-func (r *Result) applyLimitRanges(all []*corev1.LimitRange) {
+func limitRangesOf(namespace string, all []*corev1.LimitRange) []*corev1.LimitRange {
 	var ranges []*corev1.LimitRange
 	for _, limitRange := range all {
-		if limitRange.Namespace == r.Pod.Namespace {
+		if limitRange.Namespace == namespace {
 			ranges = append(ranges, limitRange)
 		}
 	}
+	return ranges
+}
+
+func (r *Result) checkLimitRanges(ranges []*corev1.LimitRange) {
 	if len(ranges) == 0 {
 		return
 	}
-	r.fillFrom(ranges)
 	if err := validate(r.Pod); err != nil {
 		r.refuse(ByLimitRange, fmt.Sprintf("with the defaults of LimitRange %s, %v", namesOf(ranges), err))
 	}

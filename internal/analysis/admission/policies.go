@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	podresource "k8s.io/component-helpers/resource"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
@@ -21,6 +22,7 @@ type Policies struct {
 	RuntimeClasses  []*nodev1.RuntimeClass
 	// Only a list that is complete shows that a class does not exist.
 	AllPriorityClasses, AllRuntimeClasses bool
+	Platform                              Platform
 }
 
 // Put adds a policy or replaces the one of its name, and ignores other kinds.
@@ -91,12 +93,30 @@ type Result struct {
 func (p *Policies) Admit(pod *corev1.Pod) (Result, error) {
 	r := Result{Pod: pod.DeepCopy()}
 	setDefaults(r.Pod)
+	minor := cmp.Or(p.Platform.Minor, podLevelResourcesSince)
+	if minor < podLevelResourcesSince {
+		r.dropPodLevelResources()
+	}
+	defaultsLate := minor >= podLevelFixDefaultingSince
+	if !defaultsLate && podresource.IsPodLevelLimitsSet(r.Pod) {
+		defaultPodRequests(r.Pod)
+	}
 	if err := validate(r.Pod); err != nil {
 		return r, err
 	}
-	r.applyLimitRanges(p.LimitRanges)
+	ranges := limitRangesOf(pod.Namespace, p.LimitRanges)
+	r.fillFrom(ranges)
+	if defaultsLate && podresource.IsPodLevelResourcesSet(r.Pod) {
+		defaultPodRequests(r.Pod)
+		defaultPodLimits(r.Pod)
+		if err := validate(r.Pod); err != nil && len(ranges) == 0 {
+			return r, err
+		}
+	}
+	r.checkLimitRanges(ranges)
 	r.applyPriority(p)
 	r.applyRuntime(p)
+	r.applyPlatform(p.Platform)
 	return r, nil
 }
 

@@ -60,6 +60,10 @@ func ValidateToleration(t corev1.Toleration) error {
 		return fmt.Errorf("the effect %q is not NoSchedule, PreferNoSchedule or NoExecute", t.Effect)
 	case t.Key == "" && t.Operator != corev1.TolerationOpExists:
 		return errors.New("needs a key, or the operator Exists")
+	case t.Operator == corev1.TolerationOpExists && t.Value != "":
+		return errors.New("the operator Exists takes no value")
+	case t.TolerationSeconds != nil && t.Effect != corev1.TaintEffectNoExecute:
+		return errors.New("tolerationSeconds needs the effect NoExecute")
 	case t.Key != "" && len(validation.IsQualifiedName(t.Key)) > 0:
 		return fmt.Errorf("%q is not a taint's key", t.Key)
 	}

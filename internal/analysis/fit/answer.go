@@ -10,14 +10,15 @@ import (
 // Verdict says whether as many fit as are wanted.
 type Verdict string
 
-// The verdicts. CannotTell means that enough fit only by an upper bound, or only if an autoscaler adds a node.
+// The verdicts. CannotTell means that enough fit only by an upper bound, only
+// if an autoscaler adds a node, or only without the pods of what was skipped.
 const (
 	Enough     Verdict = "enough"
 	TooFew     Verdict = "too_few"
 	CannotTell Verdict = "cannot_tell"
 )
 
-// Answer is the result of Place, in its JSON form.
+// Answer is the result of Ask, in its JSON form.
 type Answer struct {
 	// SchedulerMessage is what the scheduler last said of a Pending pod.
 	SchedulerMessage string `json:"schedulerMessage,omitempty"`
@@ -28,6 +29,8 @@ type Answer struct {
 	LimitedBy  Reason   `json:"limitedBy"`
 	UpperBound bool     `json:"upperBound"`
 	Unmodelled []string `json:"unmodelled"`
+	// Skipped lists the manifest's objects that may make pods which were not counted.
+	Skipped []Skipped `json:"skipped"`
 	// Together marks several workloads, or a DaemonSet, placed at their own replica counts.
 	Together bool `json:"together"`
 	// GrowablePools lists the autoscaled pools whose next node would hold a pod that has no room.
@@ -89,10 +92,8 @@ func (n *NodeAnswer) block(workloads ...workloadFailures) {
 	for _, s := range workloads {
 		n.Unsuited = n.Unsuited && slices.ContainsFunc(s.failures, filterFailure.isUnresolvable)
 		for _, o := range s.failures {
-			if slices.ContainsFunc(
-				workloads,
-				func(other workloadFailures) bool { return !slices.Contains(other.failures, o) },
-			) {
+			lacksIt := func(other workloadFailures) bool { return !slices.Contains(other.failures, o) }
+			if slices.ContainsFunc(workloads, lacksIt) {
 				o.detail += " for " + s.workload
 			}
 			n.BlockedBy, n.Details = appendNew(n.BlockedBy, o.reason), appendNew(n.Details, o.detail)

@@ -23,6 +23,9 @@ type candidate struct {
 
 	// For each node, nodeFailures has the filters that it fails, and podConflicts the pods that are in the way.
 	nodeFailures, podConflicts [][]filterFailure
+	// template is a DaemonSet's pod before admission, and targets marks the nodes that its controller picks by that.
+	template *podShape
+	targets  []bool
 	// allowed is how many may be created, and quotas why.
 	allowed int64
 	quotas  []admission.Allowance
@@ -41,12 +44,21 @@ func newCandidate(workload Workload, policies *admission.Policies) (c *candidate
 	if err != nil {
 		return nil, err
 	}
+	if workload.EveryNode {
+		c.template, err = newPodShape(workload.Pod)
+		if err != nil {
+			return nil, err
+		}
+	}
 	c.exists = workload.Pending
 	c.self, err = newPodInfo(kube.FactsOf(pod))
 	if err != nil {
 		return nil, err
 	}
-	c.unmodelled = slices.Concat(c.admitted.Unmodelled, unmodelledConstraints(&pod.Spec))
+	c.unmodelled = slices.Concat(workload.Unmodelled, c.admitted.Unmodelled, unmodelledConstraints(&pod.Spec))
+	if isInGang(pod) {
+		c.addUnmodelled("gang scheduling")
+	}
 	for i := range c.self.antiAffinity {
 		c.addUnmodelled(c.self.antiAffinity[i].unmodelledPart())
 	}
@@ -87,6 +99,12 @@ func unmodelledConstraints(spec *corev1.PodSpec) []string {
 	return found
 }
 
+// isInGang knows Kubernetes' own pod groups, and those of the coscheduling plugin and of Volcano.
+func isInGang(pod *corev1.Pod) bool {
+	return pod.Spec.SchedulingGroup != nil || pod.Labels["scheduling.x-k8s.io/pod-group"] != "" ||
+		pod.Annotations["scheduling.k8s.io/group-name"] != ""
+}
+
 func requiresPodAffinity(spec *corev1.PodSpec) bool {
 	a := spec.Affinity
 	return a != nil && a.PodAffinity != nil && len(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
@@ -94,41 +112,55 @@ func requiresPodAffinity(spec *corev1.PodSpec) bool {
 
 // filterNodes finds what is wrong with each node itself.
 func (c *candidate) filterNodes(m *hostMap) {
-	c.nodeFailures = make([][]filterFailure, len(m.nodes))
-	var usable int64
+	failures := make([][]filterFailure, len(m.nodes))
 	for i, node := range m.nodes {
-		c.nodeFailures[i] = c.filterNode(node.Node)
-		if len(c.nodeFailures[i]) == 0 {
-			usable++
-		}
+		failures[i] = c.filterNode(node.Node)
 	}
 	if c.EveryNode {
-		c.Replicas = usable
+		c.Replicas, c.targets = 0, make([]bool, len(m.nodes))
+		for i, node := range m.nodes {
+			if unpicked := c.template.matchNode(node.Node); len(unpicked) > 0 {
+				failures[i] = unpicked
+				continue
+			}
+			c.targets[i] = true
+			c.Replicas++
+		}
 	}
+	c.nodeFailures = share(&m.lastNodeFailures, failures)
+}
+
+// share returns the last workload's failures in place of equal ones, which saves memory on a large manifest.
+func share(last *[][]filterFailure, failures [][]filterFailure) [][]filterFailure {
+	if !slices.EqualFunc(*last, failures, slices.Equal) {
+		*last = failures
+	}
+	return *last
 }
 
 // findConflicts finds the pods that are in the way on each node.
 func (c *candidate) findConflicts(m *hostMap) {
-	c.podConflicts = make([][]filterFailure, len(m.nodes))
+	conflicts := make([][]filterFailure, len(m.nodes))
 	checksNominated := c.isCheckedForAffinity(m)
+	pods := m.pods
+	if len(c.self.antiAffinity) == 0 {
+		pods = m.repellers
+	}
 	for i := range m.nodes {
-		for _, at := range m.onHostOf(i) {
-			for _, pod := range m.pods[at] {
+		for _, at := range m.sameHost[i] {
+			for _, pod := range pods[at] {
 				// A nominated pod is in the way only on the very node that it waits for.
 				if !pod.nominated || at == i && c.yieldsTo(pod.namespace, pod.name, pod.priority) {
-					c.podConflicts[i] = c.appendConflicts(
-						c.podConflicts[i],
-						pod,
-						at == i,
-						m.hasHostname[i] && (checksNominated || !pod.nominated),
-					)
+					termsHold := m.hasHostname[i] && (checksNominated || !pod.nominated)
+					conflicts[i] = c.appendConflicts(conflicts[i], pod, at == i, termsHold)
 				}
 			}
 		}
-		for _, pod := range m.pods[i] {
+		for _, pod := range m.repellers[i] {
 			c.noteUnmodelledTerms(pod)
 		}
 	}
+	c.podConflicts = share(&m.lastPodConflicts, conflicts)
 }
 
 // isCheckedForAffinity reports whether the scheduler runs its affinity filter for the candidate. It decides
@@ -144,10 +176,8 @@ func (c *candidate) appendConflicts(found []filterFailure, other *podInfo, sameN
 		return slices.ContainsFunc(found, func(o filterFailure) bool { return o.reason == reason })
 	}
 	if port := c.self.conflictingPort(other); sameNode && port != "" && !has(HostPort) {
-		found = append(
-			found,
-			filterFailure{reason: HostPort, detail: "host port " + port + " is taken by " + other.String()},
-		)
+		detail := "host port " + port + " is taken by " + other.String()
+		found = append(found, filterFailure{reason: HostPort, detail: detail})
 	}
 	if termsHold && !c.skipsScheduler() && c.self.matchesAntiAffinity(other) && !has(PodAntiAffinity) {
 		found = append(found, filterFailure{reason: PodAntiAffinity, detail: "anti-affinity with " + other.String()})

@@ -121,7 +121,7 @@ func (c *ClassCounter) addNodes(books *ledger.Books, counts []classCount) {
 	for _, pool := range books.Pools {
 		autoscaled[pool.Name] = pool.Autoscaled
 		for i := range counts {
-			if len(pool.Nodes) == 0 && counts[i].fitsNewNode(pool) {
+			if len(pool.Nodes) == 0 && !counts[i].namesItsNode() {
 				counts[i].autoscaled = max(counts[i].autoscaled, pool.Autoscaled)
 			}
 		}

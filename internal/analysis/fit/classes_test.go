@@ -145,20 +145,22 @@ func TestCrumbsTaintsAndAffinities(t *testing.T) {
 func TestAClassIsAutoscaledIfANewNodeWouldHoldIt(t *testing.T) {
 	s := newScene(t, `classes:
 - {name: small, cpu: 1, memory: 1Gi}
-- {name: beside-daemons, cpu: 4, memory: 1Gi}
+- {name: beside-daemons, cpu: 8, memory: 1Gi, nodeAffinities: [{key: agentpool}]}
+- {name: managed, cpu: 4, memory: 1Gi, nodeAffinities: [{key: agentpool}]}
 - {name: huge, cpu: 9, memory: 1Gi}
 - {name: denied, cpu: 1, memory: 1Gi, autoscaled: false}
 - {name: promised, cpu: 9, memory: 1Gi, autoscaled: true}`)
 	s.node("k", "karpenter.sh/nodepool=k", "cpu=4 memory=8Gi")
 	s.node("m", "agentpool=m", "cpu=8 memory=8Gi")
-	s.put(fixture.OwnedBy("DaemonSet", "d", fixture.Pod("ns/d", "k", "cpu=100m", "")))
-	s.pod("ns/k", "k", "cpu=3900m", "")
-	s.pod("ns/m", "m", "cpu=8", "")
+	s.put(fixture.OwnedBy("DaemonSet", "d", fixture.Pod("ns/d", "m", "cpu=100m", "")))
+	s.pod("ns/k", "k", "cpu=4", "")
+	s.pod("ns/m", "m", "cpu=7900m", "")
 	s.want(
 		"full",
 		"small 0/0 cpu true",
-		"beside-daemons 0/0 cpu unknown",
-		"huge 0/0 cpu false",
+		"beside-daemons 0/0 cpu false",
+		"managed 0/0 cpu unknown",
+		"huge 0/0 cpu true",
 		"denied 0/0 cpu false",
 		"promised 0/0 cpu true",
 	)
@@ -214,7 +216,7 @@ func TestAClassHeedsOtherPodsAntiAffinity(t *testing.T) {
 		s.node(name, "zone=z "+corev1.LabelHostname+"="+name, "cpu=4 memory=8Gi")
 	}
 	s.put(repelling(fixture.Pod("ns/alone", "n1", "", ""), corev1.LabelHostname))
-	s.want("one node is closed", "a 4/0 cpu false", "huge 0/0 cpu false")
+	s.want("one node is closed", "a 4/0 cpu false", "huge 0/0 cpu true")
 	s.put(repelling(fixture.Pod("ns/alone", "n1", "", ""), "zone"))
-	s.want("only a bound of 0 is exact", "huge 0/0 cpu false")
+	s.want("only a bound of 0 is exact", "huge 0/0 cpu true")
 }

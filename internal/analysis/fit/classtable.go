@@ -63,13 +63,12 @@ func (r *row) refresh(node *ledger.NodeBooks, shapes []*podShape) {
 		r.cells = make([]cell, len(shapes))
 		fallthrough
 	case !r.sameMachine(node):
-		alone := &ledger.PoolBooks{Nodes: []*ledger.NodeBooks{node}}
 		for i, shape := range shapes {
 			reason := shape.firstNodeFailure(node.Node)
 			r.cells[i] = cell{
 				limit:    roomLimit{reason: reason},
 				filtered: reason != "",
-				fitsCopy: shape.fitsNewNode(alone),
+				fitsCopy: shape.fitsCopyOf(node, nil),
 			}
 		}
 		fallthrough

@@ -14,21 +14,36 @@ type hostMap struct {
 	nodes       []*ledger.NodeBooks
 	pods        [][]*podInfo
 	hasHostname []bool
-	byHostname  map[string][]int
+	// repellers has the pods with host ports or anti-affinity: no others can be in the way of a pod without terms.
+	repellers [][]*podInfo
+	// sameHost lists, for each node, the nodes that count as one host with it, itself included.
+	sameHost [][]int
 	// boundTerms is the anti-affinity that is in force anywhere in the cluster.
 	boundTerms []*term
+
+	lastNodeFailures, lastPodConflicts [][]filterFailure
 }
 
 func newHostMap(nodes []*ledger.NodeBooks, pods map[string][]*podInfo) *hostMap {
-	m := &hostMap{nodes: nodes, byHostname: map[string][]int{}}
+	m := &hostMap{nodes: nodes}
+	byHostname := map[string][]int{}
 	for i, node := range nodes {
 		hostname, labelled := node.Labels.Lookup(corev1.LabelHostname)
 		m.pods, m.hasHostname = append(m.pods, pods[node.Name]), append(m.hasHostname, labelled)
 		if labelled {
-			m.byHostname[hostname] = append(m.byHostname[hostname], i)
+			byHostname[hostname] = append(byHostname[hostname], i)
 		}
+		isHarmless := func(pod *podInfo) bool { return !pod.repels() }
+		m.repellers = append(m.repellers, slices.DeleteFunc(slices.Clone(pods[node.Name]), isHarmless))
 		m.addTerms(pods[node.Name], node)
 		delete(pods, node.Name)
+	}
+	for i, node := range nodes {
+		host := []int{i}
+		if m.hasHostname[i] {
+			host = byHostname[node.Labels.Get(corev1.LabelHostname)]
+		}
+		m.sameHost = append(m.sameHost, host)
 	}
 	for _, onUnselectedNode := range pods {
 		m.addTerms(onUnselectedNode, nil)
@@ -47,19 +62,12 @@ func (m *hostMap) addTerms(pods []*podInfo, node *ledger.NodeBooks) {
 	}
 }
 
-// onHostOf lists the nodes that count as one host with a node, itself included.
-func (m *hostMap) onHostOf(node int) []int {
-	if !m.hasHostname[node] {
-		return []int{node}
-	}
-	return m.byHostname[m.nodes[node].Labels.Get(corev1.LabelHostname)]
-}
-
 // layout is one way to put candidates on the nodes.
 type layout struct {
 	*hostMap
-	taken      []taken
-	placedPods [][]*candidate
+	taken        []taken
+	placedPods   [][]*candidate
+	hasRepellers bool
 	// onNode and ofCandidate count the pods that have been placed, and total is their sum.
 	onNode      []int64
 	ofCandidate map[*candidate]int64
@@ -80,7 +88,10 @@ func newLayout(m *hostMap) *layout {
 // conflicts lists the pods, running or placed, that keep a candidate off a node.
 func (l *layout) conflicts(c *candidate, node int) []filterFailure {
 	found := slices.Clip(c.podConflicts[node])
-	for _, at := range l.onHostOf(node) {
+	if !l.hasRepellers && len(c.self.antiAffinity) == 0 {
+		return found
+	}
+	for _, at := range l.sameHost[node] {
 		for _, placed := range l.placedPods[at] {
 			found = c.appendConflicts(found, placed.self, at == node, l.hasHostname[node])
 		}
@@ -119,7 +130,9 @@ func (l *layout) put(c *candidate, node int, count int64) {
 	for _, request := range c.requests {
 		l.taken[node][request.Resource] += count * request.Requested
 	}
-	if !slices.Contains(l.placedPods[node], c) {
+	// A candidate's pods are all placed before the next one's.
+	if placed := l.placedPods[node]; len(placed) == 0 || placed[len(placed)-1] != c {
+		l.hasRepellers = l.hasRepellers || c.self.repels()
 		l.placedPods[node] = append(l.placedPods[node], c)
 	}
 	l.onNode[node] += count
@@ -138,11 +151,16 @@ func (l *layout) count(tally *roomTally, c *candidate, node int) (int64, roomLim
 	return fits, limit
 }
 
+// stillWants holds unless the candidate is a DaemonSet that has its pod on the node, or wants none there.
+func (l *layout) stillWants(c *candidate, node int) bool {
+	return !c.EveryNode || c.targets[node] && !slices.Contains(l.placedPods[node], c)
+}
+
 // tally counts the room that is left for a candidate.
 func (l *layout) tally(c *candidate) *roomTally {
 	tally := &roomTally{}
 	for node := range l.nodes {
-		if !c.EveryNode || !slices.Contains(l.placedPods[node], c) {
+		if l.stillWants(c, node) {
 			l.count(tally, c, node)
 		}
 	}

@@ -3,7 +3,6 @@ package fit
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,8 +22,20 @@ func (s *podShape) firstNodeFailure(node *ledger.Node) Reason {
 	return ""
 }
 
-// filterNode does not read Ready: the scheduler knows of it only through taints, which a pod may tolerate.
+// filterNode adds to the scheduler's filters the nodes whose free room is not real.
 func (s *podShape) filterNode(node *ledger.Node) []filterFailure {
+	found := s.matchNode(node)
+	switch {
+	case node.Fargate:
+		return append(found, filterFailure{reason: Reason(amount.Pods), detail: "a Fargate node takes no other pod"})
+	case node.Virtual && !s.usesVirtualNodes && len(found) == 0:
+		return []filterFailure{{reason: VirtualNode, detail: "a virtual node, whose room is not known"}}
+	}
+	return found
+}
+
+// matchNode does not read Ready: the scheduler knows of it only through taints, which a pod may tolerate.
+func (s *podShape) matchNode(node *ledger.Node) []filterFailure {
 	if s.skipsScheduler() && s.pod.Spec.NodeName != node.Name {
 		return []filterFailure{{reason: NodeName, detail: "the pod names the node " + s.pod.Spec.NodeName}}
 	}
@@ -65,48 +76,4 @@ func (s *podShape) mismatches(name string, labels map[string]string) []filterFai
 		found = append(found, filterFailure{reason: NodeAffinity, detail: "does not match the node affinity"})
 	}
 	return found
-}
-
-// fitsNewNode reports whether the pod would fit on a node that a pool might add: one like a
-// node that it has, empty but for DaemonSets and static pods.
-// Of a pool with no nodes, nothing rules that out.
-func (s *podShape) fitsNewNode(pool *ledger.PoolBooks) bool {
-	if _, named := s.pod.Spec.NodeSelector[corev1.LabelHostname]; named || s.skipsScheduler() {
-		return false
-	}
-	return len(pool.Nodes) == 0 || slices.ContainsFunc(pool.Nodes, s.fitsCopyOf)
-}
-
-func (s *podShape) fitsCopyOf(node *ledger.NodeBooks) bool {
-	for _, request := range s.requests {
-		account := node.Accounts.Of(request.Resource)
-		if account == nil || amount.Add(account.ComesWithNode(), request.Requested) > account.Allocatable {
-			return false
-		}
-	}
-	for i := range node.Taints {
-		if taint := &node.Taints[i]; !isTransient(taint) && s.isUntolerated(taint) {
-			return false
-		}
-	}
-	if s.affinity == nil && len(s.pod.Spec.NodeSelector) == 0 {
-		return true
-	}
-	const newName = "a new node"
-	labels := node.Labels.Map()
-	labels[corev1.LabelHostname] = newName
-	return len(s.mismatches(newName, labels)) == 0
-}
-
-// isTransient holds for a taint that tells of one node's state, which a new node would not share.
-func isTransient(taint *corev1.Taint) bool {
-	return slices.ContainsFunc(
-		[]string{
-			"node.kubernetes.io/",
-			"node.cloudprovider.kubernetes.io/",
-			"karpenter.sh/",
-			"ToBeDeletedByClusterAutoscaler",
-		},
-		func(prefix string) bool { return strings.HasPrefix(taint.Key, prefix) },
-	)
 }

@@ -30,12 +30,17 @@ type Workload struct {
 	Pending bool
 	// Autoscaled overrides whether nodes that hold the pod are added on demand.
 	Autoscaled *bool
+	// Unmodelled names what its manifest has that may leave room for fewer.
+	Unmodelled []string
 }
 
 func (w Workload) String() string { return strings.TrimSpace(w.Kind + " " + w.Name) }
 
 // Check finds the faults that make a pod invalid in any cluster, so that none need be read first.
 func (w Workload) Check() error {
+	if err := admission.ValidateWritten(w.Pod); err != nil {
+		return err
+	}
 	_, err := newCandidate(w, &admission.Policies{})
 	return err
 }
@@ -54,31 +59,56 @@ func Ask(view *state.View, q *Question) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules, hosts := newPolicies(
-		view,
-		q,
-	), newHostMap(
-		books.Nodes,
-		podInfosByNode(view, func(*podInfo) bool { return true }),
-	)
-	quotas := rules.Quotas
+	rules := newPolicies(view, q)
+	hosts := newHostMap(books.Nodes, podInfosByNode(view, func(*podInfo) bool { return true }))
+	candidates, err := admitAll(workloads, rules)
+	if err != nil {
+		return nil, err
+	}
+	certain := answer(q, rules, hosts, candidates)
+	if certain.Verdict != TooFew {
+		return certain, nil
+	}
+	assumed := false
+	for _, c := range candidates {
+		assumed = c.assumeTheBest(view) || assumed
+	}
+	if !assumed {
+		return certain, nil
+	}
+	if best := answer(q, rules, hosts, candidates); best.Verdict != TooFew {
+		return best, nil
+	}
+	return certain, nil
+}
+
+func admitAll(workloads []Workload, rules *policies) ([]*candidate, error) {
 	var candidates []*candidate
 	for _, workload := range workloads {
 		c, err := newCandidate(workload, &rules.Policies)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", cmp.Or(workload.String(), "the pod"), err)
 		}
-		c.filterNodes(hosts)
-		c.findConflicts(hosts)
 		c.unmodelled = append(c.unmodelled, rules.unreadFor(c)...)
-		quotas = c.applyQuotas(quotas, books)
 		candidates = append(candidates, c)
 	}
+	return candidates, nil
+}
+
+func answer(q *Question, rules *policies, hosts *hostMap, candidates []*candidate) *Answer {
+	books := rules.view.Books
+	quotas := map[string][]*corev1.ResourceQuota{}
+	for _, quota := range rules.Quotas {
+		quotas[quota.Namespace] = append(quotas[quota.Namespace], quota)
+	}
+	for _, c := range candidates {
+		c.filterNodes(hosts)
+		c.findConflicts(hosts)
+		quotas[c.pod.Namespace] = c.applyQuotas(quotas[c.pod.Namespace], books)
+	}
 	a := &Answer{
-		Unmodelled:    []string{},
-		GrowablePools: []string{},
-		Notes:         []string{},
-		Nodes:         make([]NodeAnswer, len(hosts.nodes)),
+		Unmodelled: []string{}, Skipped: []Skipped{}, GrowablePools: []string{}, Notes: []string{},
+		Workloads: []WorkloadAnswer{}, Nodes: make([]NodeAnswer, len(hosts.nodes)), Origin: origin.Of(rules.view),
 	}
 	for i, node := range hosts.nodes {
 		a.Nodes[i] = NodeAnswer{Name: node.Name, Pool: node.Pool, BlockedBy: []Reason{}}
@@ -88,10 +118,11 @@ func Ask(view *state.View, q *Question) (*Answer, error) {
 	} else {
 		a.fillTogether(hosts, candidates)
 	}
-	a.Origin = origin.Of(view)
-	a.judge(books, candidates)
-	a.annotate(books, hosts, candidates)
-	return a, nil
+	a.addManifest(&q.manifest, rules.Quotas)
+	growth := newGrowth(books, hosts, candidates)
+	a.judge(growth, candidates)
+	a.annotate(growth, hosts, candidates)
+	return a
 }
 
 func (a *Answer) fillAlone(hosts *hostMap, c *candidate) {
@@ -110,6 +141,9 @@ func (a *Answer) fillAlone(hosts *hostMap, c *candidate) {
 	a.add(c, fits, limit)
 	a.SchedulerMessage, a.Unmodelled = c.schedulerMessage(), append(a.Unmodelled, c.unmodelled...)
 }
+
+// mostExplained keeps the size of an answer from following workloads times nodes.
+const mostExplained = 20
 
 func (a *Answer) fillTogether(hosts *hostMap, candidates []*candidate) {
 	l, packed := arrange(hosts, candidates)
@@ -130,13 +164,18 @@ func (a *Answer) fillTogether(hosts *hostMap, candidates []*candidate) {
 	if packed {
 		a.Unmodelled = append(a.Unmodelled, unmodelledOrder)
 	}
+	// Where the API server is what stops a workload, no node is to blame.
+	short = slices.DeleteFunc(short, func(c *candidate) bool { return l.ofCandidate[c] >= c.allowed })
+	if len(short) > mostExplained {
+		const format = "The nodes' reasons cover the first %d of the %d workloads that lack room."
+		a.Notes = append(a.Notes, fmt.Sprintf(format, mostExplained, len(short)))
+		short = short[:mostExplained]
+	}
 	for i := range a.Nodes {
 		a.Nodes[i].Fits = l.onNode[i]
 		var workloads []workloadFailures
 		for _, c := range short {
-			// Where the API server is what stops a workload, no node is to blame.
-			if l.ofCandidate[c] < c.allowed &&
-				(!c.EveryNode || len(c.nodeFailures[i]) == 0 && !slices.Contains(l.placedPods[i], c)) {
+			if l.stillWants(c, i) {
 				workloads = append(workloads, workloadFailures{c.String(), l.failures(c, i)})
 			}
 		}
@@ -158,16 +197,8 @@ func (a *Answer) add(c *candidate, fits int64, limit Reason) {
 	for _, quota := range c.quotas {
 		w.Quotas = append(w.Quotas, QuotaAnswer{quota.Quota.Name, quota.Pods, string(quota.Resource), quota.Cause})
 	}
-	a.Fits, a.Wanted, a.LimitedBy = amount.Add(
-		a.Fits,
-		fits,
-	), amount.Add(
-		a.Wanted,
-		c.Replicas,
-	), cmp.Or(
-		a.LimitedBy,
-		w.LimitedBy,
-	)
+	a.Fits, a.Wanted = amount.Add(a.Fits, fits), amount.Add(a.Wanted, c.Replicas)
+	a.LimitedBy = cmp.Or(a.LimitedBy, w.LimitedBy)
 	a.Workloads = append(a.Workloads, w)
 }
 

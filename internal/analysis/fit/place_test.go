@@ -167,7 +167,7 @@ func TestVerdicts(t *testing.T) {
 		"one short":                    {objects{fixed}, five, fit.TooFew, ""},
 		"short even by an upper bound": {objects{fixed}, workload("web", "cpu=1", "schedulerName: other", 5), fit.TooFew, ""},
 		"a pool that grows":            {objects{grows}, five, fit.CannotTell, ""},
-		"too large for a new node":     {objects{grows, fixture.OwnedBy("DaemonSet", "d", pod("x/d", "a", "cpu=1m", ""))}, workload("web", "cpu=4", "", 1), fit.TooFew, ""},
+		"too large for a new node":     {objects{node("a", "agentpool=maybe", ""), fixture.OwnedBy("DaemonSet", "d", pod("x/d", "a", "cpu=1m", ""))}, workload("web", "cpu=4", "", 1), fit.TooFew, ""},
 		"no node lifts a quota":        {objects{grows, quota("pods=4", "pods=0")}, five, fit.TooFew, ""},
 		"said not to grow":             {objects{grows}, told(false, five), fit.TooFew, ""},
 		"said to grow":                 {objects{fixed}, told(true, five), fit.CannotTell, ""},

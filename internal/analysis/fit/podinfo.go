@@ -20,7 +20,9 @@ type podName struct{ namespace, name string }
 // podInfo is what decides whether two pods can share a node.
 type podInfo struct {
 	podName
-	node         string
+	node string
+	// onEveryNode marks a pod that a new node would have too.
+	onEveryNode  bool
 	nominated    bool
 	priority     int32
 	labels       labels.Set
@@ -81,6 +83,7 @@ func withoutTerms(pod *kube.PodFacts) *podInfo {
 	return &podInfo{
 		podName: podName{pod.Namespace, pod.Name}, labels: pod.Details.Labels, ports: pod.Details.HostPorts,
 		node: cmp.Or(pod.Node, pod.NominatedNode), nominated: pod.Node == "", priority: pod.Priority,
+		onEveryNode: pod.ComesWithNode(),
 	}
 }
 
@@ -141,6 +144,8 @@ func (t *term) unmodelledPart() string {
 	}
 	return ""
 }
+
+func (n *podInfo) repels() bool { return len(n.ports)+len(n.antiAffinity) > 0 }
 
 // matchesAntiAffinity reports whether either pod refuses to share a host with the other.
 func (n *podInfo) matchesAntiAffinity(other *podInfo) bool {

@@ -23,6 +23,7 @@ type policies struct {
 
 func newPolicies(view *state.View, q *Question) *policies {
 	p := &policies{view: view}
+	p.Platform = platformOf(view.Books.Nodes)
 	for _, quota := range view.Books.Quotas {
 		p.Quotas = append(p.Quotas, quota.ResourceQuota)
 	}
@@ -31,7 +32,7 @@ func newPolicies(view *state.View, q *Question) *policies {
 	p.PriorityClasses, priorityClasses = state.Objects[*schedulingv1.PriorityClass](view)
 	p.RuntimeClasses, runtimeClasses = state.Objects[*nodev1.RuntimeClass](view)
 	p.AllPriorityClasses, p.AllRuntimeClasses = priorityClasses == state.Complete, runtimeClasses == state.Complete
-	for _, policy := range q.policies {
+	for _, policy := range q.manifest.Policies {
 		p.Put(policy)
 		p.added.Put(policy)
 	}

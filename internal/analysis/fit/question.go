@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
 	"github.com/capacity-exporter/capacity-exporter/internal/config/resourcepool"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -32,13 +33,6 @@ type Params struct {
 	Replicas, Namespace string
 }
 
-// Manifest is what some files would add to a cluster.
-type Manifest struct {
-	Workloads []Workload
-	// Policies holds its quotas, LimitRanges and classes, which will bind its own pods.
-	Policies []kube.Object
-}
-
 // Question is what should fit. It is checked without a cluster, so that a slip costs no wait.
 type Question struct {
 	Workloads []Workload
@@ -46,7 +40,8 @@ type Question struct {
 	User         string
 	MissingUnits MissingUnits
 
-	policies []kube.Object
+	// manifest is empty unless the question has that form.
+	manifest Manifest
 	// classes has the class of each workload, if they are classes.
 	classes []*resourcepool.Class
 	// pending names the pod of the only workload, if that is a Pending pod.
@@ -107,6 +102,8 @@ func (p Params) check() error {
 		return paramError("toleration", sizesOnly)
 	case !p.hasSizes() && p.PriorityClass != "":
 		return paramError("priority-class", sizesOnly)
+	case len(p.Resources) > admission.MaxResources:
+		return paramError("resource", "it is given more than the limit of %d times", admission.MaxResources)
 	case p.Namespace != "" && len(validation.IsDNS1123Label(p.Namespace)) > 0:
 		return paramError("namespace", "%q is not the name of a namespace", p.Namespace)
 	}
@@ -118,10 +115,10 @@ func (p Params) manifestQuestion(replicas int64) (*Question, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &Question{Workloads: manifest.Workloads, policies: manifest.Policies}
+	q := &Question{Workloads: manifest.Workloads, manifest: *manifest}
 	switch {
 	case p.Replicas == "":
-	case len(q.Workloads) > 1:
+	case len(q.Workloads) != 1:
 		const format = "it needs a manifest with one workload, and this has %d, each with its own count"
 		return nil, paramError("replicas", format, len(q.Workloads))
 	case q.Workloads[0].EveryNode:

@@ -20,6 +20,7 @@ const (
 	NodeAffinity    Reason = "node_affinity"
 	HostPort        Reason = "host_port"
 	PodAntiAffinity Reason = "pod_anti_affinity"
+	VirtualNode     Reason = "virtual_node"
 	Quota           Reason = "quota"
 	NoNodes         Reason = "no_nodes"
 )

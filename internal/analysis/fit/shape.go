@@ -12,7 +12,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
-// podShape is what the scheduler compares with a node, other pods' labels and ports aside. It never changes.
+// podShape is what the scheduler compares with a node, other pods' labels and ports aside.
 type podShape struct {
 	pod *corev1.Pod
 	// requests has the pod's slot last, and nothing of which it asks for none.
@@ -21,6 +21,10 @@ type podShape struct {
 	affinity *nodeaffinity.NodeSelector
 	// exists marks a Pending pod, whose own nomination is not in its way.
 	exists bool
+	// fromDeviceClass lists the resources that are assumed to come from a DeviceClass.
+	fromDeviceClass []amount.Resource
+	// usesVirtualNodes assumes that a virtual node has the room that it states.
+	usesVirtualNodes bool
 }
 
 // newPodShape reads a pod that has been through admission.
@@ -54,7 +58,7 @@ type taken map[amount.Resource]int64
 // room is how many fit in what a node has left, and the resource that runs out first. It allocates nothing.
 func (s *podShape) room(node *ledger.NodeBooks, placed taken) (fits int64, limit roomLimit) {
 	var scarcest float64
-	for i, request := range s.requests {
+	for i, request := range s.checkedRequests() {
 		if hasNo(node, request.Resource) {
 			return 0, roomLimit{reason: Reason(request.Resource), absent: true}
 		}
@@ -107,7 +111,7 @@ func (s *podShape) skipsScheduler() bool { return s.pod.Spec.NodeName != "" }
 // shortages lists each resource of which a node has too little for one pod.
 func (s *podShape) shortages(node *ledger.NodeBooks, placed taken) []filterFailure {
 	var found []filterFailure
-	for _, request := range s.requests {
+	for _, request := range s.checkedRequests() {
 		resource := request.Resource
 		free := s.free(node, placed, resource)
 		if free >= request.Requested {

@@ -105,10 +105,14 @@ func (l *layout) spread(c *candidate, count int64) {
 	}
 }
 
+// offers leaves the conflicts with placed pods to be found later, on the few nodes that are tried.
 func (l *layout) offers(c *candidate) offers {
 	var all offers
 	for node := range l.nodes {
-		if fits, _ := l.room(c, node); fits > 0 {
+		if len(c.nodeFailures[node])+len(c.podConflicts[node]) > 0 {
+			continue
+		}
+		if fits, _ := c.room(l.nodes[node], l.taken[node]); fits > 0 {
 			all = append(all, offer{node, l.emptiness(c, node)})
 		}
 	}

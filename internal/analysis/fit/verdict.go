@@ -10,16 +10,16 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
-func (a *Answer) judge(books *ledger.Books, candidates []*candidate) {
+func (a *Answer) judge(growth *growth, candidates []*candidate) {
 	a.UpperBound, a.Verdict = len(a.Unmodelled) > 0, Enough
-	if a.UpperBound && a.Wanted > 0 {
+	if a.UpperBound && a.Wanted > 0 || len(a.Skipped) > 0 {
 		a.Verdict = CannotTell
 	}
 	for i, c := range candidates {
 		if a.Workloads[i].Fits >= c.Replicas {
 			continue
 		}
-		pools := c.growable(books, ledger.AutoscaledTrue)
+		pools := growth.poolsFor(c, ledger.AutoscaledTrue)
 		promised := c.Autoscaled != nil && *c.Autoscaled && c.lacksOnlyNodes()
 		a.GrowablePools = appendNew(a.GrowablePools, pools...)
 		if len(pools) == 0 && !promised {
@@ -30,24 +30,10 @@ func (a *Answer) judge(books *ledger.Books, candidates []*candidate) {
 	}
 }
 
-// growable lists the pools of one kind in which new nodes would make up a shortfall.
-func (c *candidate) growable(books *ledger.Books, autoscaled ledger.Autoscaled) []string {
-	if !c.lacksOnlyNodes() || c.Autoscaled != nil && !*c.Autoscaled {
-		return nil
-	}
-	var names []string
-	for _, pool := range books.Pools {
-		if pool.Autoscaled == autoscaled && c.fitsNewNode(pool) {
-			names = append(names, pool.Name)
-		}
-	}
-	return names
-}
-
 func (c *candidate) lacksOnlyNodes() bool { return c.allowed >= c.Replicas && !c.EveryNode }
 
 // annotate adds what a reader should know and the count does not show.
-func (a *Answer) annotate(books *ledger.Books, hosts *hostMap, candidates []*candidate) {
+func (a *Answer) annotate(growth *growth, hosts *hostMap, candidates []*candidate) {
 	note := func(format string, names []string) {
 		const most = 5
 		if len(names) > most {
@@ -67,7 +53,7 @@ func (a *Answer) annotate(books *ledger.Books, hosts *hostMap, candidates []*can
 		if a.Workloads[i].Fits >= c.Replicas {
 			continue
 		}
-		mayGrow = appendNew(mayGrow, c.growable(books, ledger.AutoscaledUnknown)...)
+		mayGrow = appendNew(mayGrow, growth.poolsFor(c, ledger.AutoscaledUnknown)...)
 		if c.allowed > a.Workloads[i].Fits && c.mayPreempt(hosts) {
 			preempting = appendNew(preempting, cmp.Or(c.pod.Spec.PriorityClassName, fmt.Sprint(c.priority)))
 		}

@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
+	"slices"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -19,39 +23,62 @@ type controller struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              controllerSpec `json:"spec"`
+	isCustom          bool
 }
 
 type controllerSpec struct {
-	Replicas    *int32       `json:"replicas"`
-	Parallelism *int32       `json:"parallelism"`
-	Completions *int32       `json:"completions"`
-	Template    *podDocument `json:"template"`
+	Replicas    *int32                  `json:"replicas"`
+	Parallelism *int32                  `json:"parallelism"`
+	Completions *int32                  `json:"completions"`
+	Template    *corev1.PodTemplateSpec `json:"template"`
+	Suspend     bool                    `json:"suspend"`
+	// Selector has another form in a ReplicationController.
+	Selector jsontext.Value `json:"selector"`
+	// Scheduling asks for the gang scheduling of a Job.
+	Scheduling  jsontext.Value `json:"scheduling"`
 	JobTemplate struct {
 		Spec *controllerSpec `json:"spec"`
 	} `json:"jobTemplate"`
 	VolumeClaimTemplates []corev1.PersistentVolumeClaim `json:"volumeClaimTemplates"`
 }
 
-// podDocument is a Pod, or the template of one.
-type podDocument struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              podSpec `json:"spec"`
+// kueueLabel puts a workload in one of Kueue's queues.
+const kueueLabel = "kueue.x-k8s.io/queue-name"
+
+// is reports whether the controller is of one of these kinds of Kubernetes' own.
+func (c *controller) is(kinds ...string) bool { return !c.isCustom && slices.Contains(kinds, c.Kind) }
+
+func (c *controller) isSuspended() bool {
+	spec, _ := c.pods()
+	return c.is("Job", "CronJob") && (c.Spec.Suspend || spec.Suspend)
 }
 
-// scaler is a HorizontalPodAutoscaler.
-type scaler struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct {
-		MinReplicas    int32                       `json:"minReplicas"`
-		ScaleTargetRef corev1.LocalObjectReference `json:"scaleTargetRef"`
-	} `json:"spec"`
+// validate refuses a controller that the API server would, and that would so make no pod.
+func (c *controller) validate(spec *controllerSpec) error {
+	isJob, policy := c.is("Job", "CronJob"), spec.Template.Spec.RestartPolicy
+	if !c.isCustom && policy != "" && isJob == (policy == corev1.RestartPolicyAlways) {
+		return fmt.Errorf("template.spec.restartPolicy: a %s cannot have %s", c.Kind, policy)
+	}
+	if !c.is("Deployment", "StatefulSet", "ReplicaSet", "DaemonSet") || len(spec.Selector) == 0 {
+		return nil
+	}
+	var given *metav1.LabelSelector
+	if err := json.Unmarshal(spec.Selector, &given); err != nil {
+		return fmt.Errorf("selector: %w", err)
+	}
+	selector, err := metav1.LabelSelectorAsSelector(given)
+	if err != nil {
+		return fmt.Errorf("selector: %w", err)
+	}
+	if !selector.Matches(labels.Set(spec.Template.Labels)) {
+		return errors.New("selector: does not match the template's labels")
+	}
+	return nil
 }
 
 // pods finds the spec that has the template, which a faulty CronJob may lack.
 func (c *controller) pods() (spec *controllerSpec, path string) {
-	if c.Kind == "CronJob" {
+	if c.is("CronJob") {
 		return c.Spec.JobTemplate.Spec, "spec.jobTemplate.spec"
 	}
 	return &c.Spec, "spec"
@@ -62,11 +89,18 @@ func (c *controller) workload() (w fit.Workload, err error) {
 	if spec == nil || spec.Template == nil {
 		return w, errors.New(path + ".template: is missing")
 	}
-	w = fit.Workload{Kind: c.Kind, Name: cmp.Or(c.Name, c.GenerateName), EveryNode: c.Kind == "DaemonSet"}
+	w = fit.Workload{Kind: c.Kind, Name: cmp.Or(c.Name, c.GenerateName), EveryNode: c.is("DaemonSet")}
+	if err := c.validate(spec); err != nil {
+		return w, fmt.Errorf("%s.%w", path, err)
+	}
+	if c.is("Job", "CronJob") && spec.Scheduling.Kind() == '{' {
+		w.Unmodelled = append(w.Unmodelled, "gang scheduling")
+	}
 	w.Pod = &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: w.Name, Labels: c.ownLabels()},
-		Spec:       spec.Template.Spec.PodSpec,
+		Spec:       spec.Template.Spec,
 	}
+	w.Pod.Annotations = spec.Template.Annotations
 	maps.Copy(w.Pod.Labels, spec.Template.Labels)
 	for i := range spec.VolumeClaimTemplates {
 		w.Pod.Spec.Volumes = append(w.Pod.Spec.Volumes, kube.ClaimedVolume(spec.VolumeClaimTemplates[i].Name))
@@ -74,7 +108,7 @@ func (c *controller) workload() (w fit.Workload, err error) {
 	if w.EveryNode {
 		tolerateAsDaemon(&w.Pod.Spec)
 	}
-	w.Replicas, err = spec.podsAtOnce(c.Kind == "Job" || c.Kind == "CronJob")
+	w.Replicas, err = spec.podsAtOnce(c.is("Job", "CronJob"))
 	if err != nil {
 		return w, fmt.Errorf("%s.%w", path, err)
 	}
@@ -104,6 +138,8 @@ func (c *controller) ownLabels() map[string]string {
 	switch c.Kind {
 	case "Deployment":
 		return map[string]string{"pod-template-hash": revision}
+	case "Rollout":
+		return map[string]string{"rollouts-pod-template-hash": revision}
 	case "StatefulSet", "DaemonSet":
 		return map[string]string{"controller-revision-hash": revision}
 	case "Job", "CronJob":

@@ -1,18 +1,24 @@
-// Package manifest finds the workloads in the files that people apply, and the
-// policies that come with them.
+// Package manifest finds the workloads in the files that people apply, the
+// policies that come with them, and what else in them could make pods.
 package manifest
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
+
+// maxWorkloads bounds the time of placing, which follows workloads times nodes.
+const maxWorkloads = 20_000
 
 // Builder is the sink of a manifest's objects. Of an object given twice the last one counts, as with kubectl apply.
 type Builder struct {
@@ -20,90 +26,181 @@ type Builder struct {
 	Namespace string
 	Warn      func(message string)
 
-	manifest fit.Manifest
+	entries   []*entry
+	byID      map[entryKey]*entry
+	workloads int
 }
 
-// Kinds lists what a Builder takes.
-func Kinds() []kube.Kind {
-	policies := kube.Kinds(kube.ForAdmission | kube.ForManifests)
-	return slices.Concat(workloadKinds(), []kube.Kind{kube.ResourceQuota}, policies)
+type objectID struct{ kind, namespace, name string }
+
+func (id objectID) String() string { return strings.TrimSpace(id.kind + " " + id.name) }
+
+// entryKey has the group too, for a custom resource may share its kind's name with another.
+type entryKey struct {
+	group string
+	objectID
 }
 
-// Manifest is what was put.
-func (b *Builder) Manifest() (*fit.Manifest, error) {
-	if len(b.manifest.Workloads) == 0 {
-		return nil, errors.New("holds no Pod, Deployment, StatefulSet, ReplicaSet, DaemonSet, Job or CronJob")
-	}
-	return &b.manifest, nil
+// entry is what one object adds. It has at most one of workload, policy and autoscaler.
+type entry struct {
+	objectID
+	workload   *fit.Workload
+	policy     kube.Object
+	autoscaler *autoscaler
+	// needsCount marks a custom workload with no replicas, which can be placed only if an autoscaler says how many.
+	needsCount bool
+	podMaking  podMaking
+	// usage is what the object itself takes of a quota.
+	usage        corev1.ResourceList
+	unknownField string
+	notes        []string
 }
 
 // MarkSynced does nothing: a manifest adds to a cluster, and never says that it has no more of a kind.
 func (*Builder) MarkSynced(kube.Kind) {}
 
-// warnOfUnknown does not refuse, for the field may be of a newer Kubernetes than we know.
-func (b *Builder) warnOfUnknown(workload fit.Workload, spec *podSpec) {
-	if spec.unknown != "" {
-		b.Warn(
-			fmt.Sprintf(
-				"%s: the unknown field %s is ignored: is it misspelt, or wrongly indented?",
-				workload,
-				spec.unknown,
-			),
-		)
-	}
-}
-
 // Put takes one object.
-func (b *Builder) Put(_ kube.Kind, given kube.Object) (err error) {
-	m := &b.manifest
-	given.SetNamespace(cmp.Or(given.GetNamespace(), b.Namespace, corev1.NamespaceDefault))
-	var workload fit.Workload
-	switch o := given.(type) {
-	case *podDocument:
-		pod := &corev1.Pod{ObjectMeta: o.ObjectMeta, Spec: o.Spec.PodSpec}
-		workload = fit.Workload{Kind: o.Kind, Name: cmp.Or(o.Name, o.GenerateName), Pod: pod, Replicas: 1}
-		b.warnOfUnknown(workload, &o.Spec)
-	case *controller:
-		workload, err = o.workload()
-		if err != nil {
-			return err
-		}
-		spec, _ := o.pods()
-		b.warnOfUnknown(workload, &spec.Template.Spec)
-	case *misfiled:
-		return fmt.Errorf("apiVersion: a %s is served only as %s", o.Kind, o.servedAs)
-	case *scaler:
-		if least := o.Spec.MinReplicas; least > 1 {
-			b.Warn(
-				fmt.Sprintf(
-					"HorizontalPodAutoscaler %s will keep at least %d replicas of %s, "+
-						"and only that workload's own count is placed",
-					o.Name,
-					least,
-					o.Spec.ScaleTargetRef.Name,
-				),
-			)
-		}
-		return nil
-	default:
-		m.Policies = append(m.Policies, o)
-		return nil
-	}
-	if err := workload.Check(); err != nil {
+func (b *Builder) Put(kind kube.Kind, object kube.Object) error {
+	object.SetNamespace(cmp.Or(object.GetNamespace(), b.Namespace, corev1.NamespaceDefault))
+	e, err := newEntry(kind, object)
+	if err != nil {
 		return err
 	}
-	if b.Namespace != "" && given.GetNamespace() != b.Namespace {
-		b.Warn(fmt.Sprintf("%s stays in the namespace that it names, %s", workload, given.GetNamespace()))
+	if e.workload != nil {
+		b.workloads++
+		if b.workloads > maxWorkloads {
+			return fmt.Errorf("the manifest has more than the limit of %d workloads", maxWorkloads)
+		}
+		if b.Namespace != "" && e.namespace != b.Namespace {
+			b.Warn(fmt.Sprintf("%s stays in the namespace that it names, %s", e.objectID, e.namespace))
+		}
 	}
-	at := slices.IndexFunc(m.Workloads, func(other fit.Workload) bool {
-		return other.Kind == workload.Kind && other.Name == given.GetName() &&
-			other.Pod.Namespace == given.GetNamespace()
-	})
-	if at < 0 {
-		m.Workloads = append(m.Workloads, workload)
+	key := entryKey{kube.Group(kind.APIVersion), e.objectID}
+	if earlier := b.byID[key]; earlier != nil && object.GetName() != "" {
+		if e.workload != nil {
+			b.Warn(fmt.Sprintf("%s is given twice, and the last one counts", e.objectID))
+		}
+		*earlier = *e
 		return nil
 	}
-	b.Warn(fmt.Sprintf("%s is given twice, and the last one counts", workload))
-	m.Workloads[at] = workload
+	if b.byID == nil {
+		b.byID = map[entryKey]*entry{}
+	}
+	b.entries, b.byID[key] = append(b.entries, e), e
 	return nil
+}
+
+func newEntry(kind kube.Kind, object kube.Object) (*entry, error) {
+	e := &entry{objectID: objectID{kind.Name, object.GetNamespace(), cmp.Or(object.GetName(), object.GetGenerateName())}}
+	strict, isKnown := object.(*strictObject)
+	if isKnown {
+		object, e.unknownField = strict.Object, strict.unknownField
+	}
+	e.usage = admission.ObjectUsage(kind.GroupVersionKind(), object)
+	var err error
+	switch o := object.(type) {
+	case *corev1.Pod:
+		pod := &corev1.Pod{ObjectMeta: o.ObjectMeta, Spec: o.Spec}
+		err = e.setWorkload(fit.Workload{Kind: e.kind, Name: e.name, Pod: pod, Replicas: 1})
+	case *controller:
+		err = e.setController(o)
+	case *autoscaler:
+		e.autoscaler = o
+	case *otherObject:
+		err = e.setOther(kind, o)
+	default:
+		if isKnown {
+			e.policy = o
+		}
+	}
+	return e, err
+}
+
+func (e *entry) setWorkload(workload fit.Workload) error {
+	workload.Unmodelled = append(workload.Unmodelled, unitSlips(&workload.Pod.Spec)...)
+	e.workload = &workload
+	return workload.Check()
+}
+
+func (e *entry) setController(c *controller) error {
+	workload, err := c.workload()
+	if err != nil {
+		return err
+	}
+	switch {
+	case c.Labels[kueueLabel] != "":
+		// Kueue resumes a suspended Job when its queue has room.
+		workload.Unmodelled = append(workload.Unmodelled, "admission by Kueue")
+	case c.isSuspended():
+		const format = "%s is suspended, so it wants no pods now. Once resumed it will want %d."
+		e.notes = append(e.notes, fmt.Sprintf(format, workload, workload.Replicas))
+		workload.Replicas = 0
+	}
+	return e.setWorkload(workload)
+}
+
+func (e *entry) setOther(kind kube.Kind, o *otherObject) error {
+	if err := checkSpelling(kind); err != nil {
+		return err
+	}
+	e.autoscaler, e.podMaking = o.autoscaler, podMakingOf(kind, o.podFields)
+	if o.controller == nil || e.podMaking == makesNoPods {
+		return nil
+	}
+	c := o.controller
+	c.Kind, c.Namespace, c.isCustom = e.kind, e.namespace, true
+	e.unknownField = o.unknownField
+	e.needsCount = c.Spec.Replicas == nil && e.kind != "DeploymentConfig"
+	return e.setController(c)
+}
+
+// Manifest is what was put.
+func (b *Builder) Manifest() (*fit.Manifest, error) {
+	b.applyAutoscalers()
+	m := &fit.Manifest{ObjectUsage: admission.Usage{}}
+	presumed := map[string]bool{}
+	for _, e := range b.entries {
+		m.ObjectUsage.Add(e.namespace, e.usage)
+		m.Notes = append(m.Notes, e.notes...)
+		if e.unknownField != "" {
+			m.Unmodelled = append(m.Unmodelled, e.String()+": "+describeUnknown(e.unknownField))
+		}
+		switch {
+		case e.workload != nil && !e.needsCount:
+			m.Workloads = append(m.Workloads, *e.workload)
+		case e.policy != nil:
+			m.Policies = append(m.Policies, e.policy)
+		case e.podMaking == mayMakePods:
+			m.Skipped = append(m.Skipped, fit.Skipped{Kind: e.kind, Name: e.name})
+		case e.podMaking == presumablyNoPods:
+			presumed[e.kind] = true
+		}
+	}
+	if len(m.Workloads)+len(m.Skipped) == 0 {
+		return nil, errors.New("holds no Pod, Deployment, StatefulSet, ReplicaSet, DaemonSet, Job or CronJob")
+	}
+	if len(presumed) > 0 {
+		kinds := strings.Join(slices.Sorted(maps.Keys(presumed)), ", ")
+		m.Notes = append(m.Notes, "Taken to make no pods, as they describe none: "+kinds+".")
+	}
+	return m, nil
+}
+
+// applyAutoscalers runs once all is read, since an autoscaler may come before its target.
+func (b *Builder) applyAutoscalers() {
+	workloads := map[objectID]*entry{}
+	for _, e := range b.entries {
+		if e.workload != nil {
+			workloads[e.objectID] = e
+		}
+	}
+	for _, e := range b.entries {
+		if e.autoscaler == nil {
+			continue
+		}
+		e.podMaking = mayMakePods
+		if e.autoscaler.scale(e.objectID, workloads) {
+			e.podMaking = makesNoPods
+		}
+	}
 }

@@ -82,11 +82,8 @@ func TestWhatControllersAddToAPod(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	deployment := document("apps/v1", "Deployment", template)
 	for want, text := range map[string]string{
-		"Deployment web is given twice":             deployment + deployment,
-		"stays in the namespace that it names, db":  strings.Replace(deployment, "name: web", "name: web, namespace: db", 1),
-		"will keep at least 4 replicas of web":      deployment + document("autoscaling/v2", "HorizontalPodAutoscaler", "minReplicas: 4, scaleTargetRef: {name: web}"),
-		"/spec/template/spec/containers/0/resource": strings.Replace(deployment, "name: main", "name: main, resource: {}", 1),
-		"/spec/containers/0/resources/request is":   document("v1", "Pod", "containers: [{resources: {request: {cpu: 1}}, name: main}]"),
+		"Deployment web is given twice":            deployment + deployment,
+		"stays in the namespace that it names, db": strings.Replace(deployment, "name: web", "name: web, namespace: db", 1),
 	} {
 		m, warnings, err := read("shop", text)
 		if err != nil || len(m.Workloads) != 1 || m.Workloads[0].Pod.Spec.Containers[0].Name != "main" ||

@@ -35,7 +35,8 @@ func WriteFit(w io.Writer, a *fit.Answer, options FitOptions) error {
 		add("The scheduler says:\n" + terminal.Wrap("  ", a.SchedulerMessage))
 	}
 	add(options.Style.Paint(verdictTone(a.Verdict), fitHeadline(a)) + "\n" + paragraphs(caveats(a)))
-	if a.Together {
+	add(skippedTable(a.Skipped, options.Style))
+	if a.Together && len(a.Workloads) > 0 {
 		add("The workloads are placed together, as additions to what runs now, at their own replica counts.\n")
 		add(workloadTable(a, options.Style))
 	}
@@ -43,6 +44,18 @@ func WriteFit(w io.Writer, a *fit.Answer, options FitOptions) error {
 	add(nodeTable(a, options))
 	_, err := io.WriteString(w, strings.Join(blocks, "\n"))
 	return err
+}
+
+func skippedTable(skipped []fit.Skipped, style terminal.Style) string {
+	if len(skipped) == 0 {
+		return ""
+	}
+	var table terminal.Table
+	table.BoldRow(terminal.Left("SKIPPED"), terminal.Left("NAME"))
+	for _, object := range skipped {
+		table.Row(terminal.Left(object.Kind), terminal.Left(object.Name))
+	}
+	return table.Render(style)
 }
 
 func paragraphs(texts []string) string {
@@ -88,13 +101,16 @@ func reasonPhrase(reason fit.Reason) string {
 	return cmp.Or(map[fit.Reason]string{
 		"pods": "pod slots", fit.Cordoned: "cordons", fit.Taint: "taints", fit.NodeName: "nodeName",
 		fit.NodeSelector: "node selector", fit.NodeAffinity: "node affinity", fit.HostPort: "host ports",
-		fit.PodAntiAffinity: "pod anti-affinity", fit.NoNodes: "the lack of nodes",
+		fit.PodAntiAffinity: "pod anti-affinity", fit.NoNodes: "the lack of nodes", fit.VirtualNode: "virtual nodes",
 		"limit_range": "LimitRange", "priority_class": "PriorityClass", "runtime_class": "RuntimeClass",
 	}[reason], string(reason))
 }
 
 func caveats(a *fit.Answer) []string {
 	var texts []string
+	if len(a.Skipped) > 0 {
+		texts = append(texts, "Not counted: "+terminal.Count(len(a.Skipped), "object")+" that may make pods, listed below.")
+	}
 	if a.UpperBound {
 		texts = append(texts, "This is an upper bound. Not modelled: "+strings.Join(a.Unmodelled, "; ")+".")
 	}
@@ -125,10 +141,8 @@ func grounds(a *fit.Answer, options FitOptions) []string {
 		}
 		for _, quota := range w.Quotas {
 			if !a.Together || quota.Allows < w.Wanted {
-				texts = append(
-					texts,
-					fmt.Sprintf("%sResourceQuota %s allows %d (%s).", subject, quota.Name, quota.Allows, quota.Detail),
-				)
+				const format = "%sResourceQuota %s allows %d (%s)."
+				texts = append(texts, fmt.Sprintf(format, subject, quota.Name, quota.Allows, quota.Detail))
 			}
 		}
 	}

@@ -1,0 +1,36 @@
+package fit
+
+import (
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+)
+
+// platformOf infers the API server's version from the newest kubelet, which may not be newer than it.
+func platformOf(nodes []*ledger.NodeBooks) admission.Platform {
+	var platform admission.Platform
+	versions := map[string]bool{}
+	for _, node := range nodes {
+		if node.Virtual {
+			continue // its version is made up
+		}
+		versions[node.KubeletVersion] = true
+		switch node.Reservation.Provider {
+		case "eks":
+			platform.IsEKS, platform.ToleratesExtendedResources = true, true
+		case "gke", "aks":
+			platform.ToleratesExtendedResources = true
+		}
+		if node.OS == "windows" && !hasNo(node, amount.Named(admission.WindowsAddress)) {
+			platform.HasWindowsAddresses = true
+		}
+	}
+	for text := range versions {
+		if parsed, err := version.ParseGeneric(text); err == nil {
+			platform.Minor = max(platform.Minor, int(parsed.Minor()))
+		}
+	}
+	return platform
+}
