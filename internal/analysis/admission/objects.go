@@ -34,7 +34,10 @@ func (u Usage) Exceeded(quota *corev1.ResourceQuota) []string {
 	for _, name := range names(hard) {
 		limit, used, added := hard[name], quota.Status.Used[name], u[quota.Namespace][name]
 		if added.Sign() > 0 && times(limit, used, added) == 0 {
-			exceeded = append(exceeded, fmt.Sprintf("%s: %s of %s used, and the manifest has %s", name, &used, &limit, &added))
+			exceeded = append(
+				exceeded,
+				fmt.Sprintf("%s: %s of %s used, and the manifest has %s", name, &used, &limit, &added),
+			)
 		}
 	}
 	return exceeded

@@ -1,8 +1,6 @@
 package admission
 
-import (
-	corev1 "k8s.io/api/core/v1"
-)
+import corev1 "k8s.io/api/core/v1"
 
 // WindowsAddress is the resource by which EKS hands out the addresses of Windows pods.
 const WindowsAddress corev1.ResourceName = "vpc.amazonaws.com/PrivateIPv4Address"

@@ -37,7 +37,9 @@ func (c *candidate) assumeTolerations(nodes []*ledger.NodeBooks) {
 		hasTaint := func(node *ledger.NodeBooks) bool { return slices.ContainsFunc(node.Taints, isInTheWay) }
 		if slices.ContainsFunc(nodes, hasTaint) {
 			c.pod.Spec.Tolerations = append(c.pod.Spec.Tolerations, toleration)
-			c.addUnmodelled("whether the admission plugin ExtendedResourceToleration lets it past the taint " + toleration.Key)
+			c.addUnmodelled(
+				"whether the admission plugin ExtendedResourceToleration lets it past the taint " + toleration.Key,
+			)
 		}
 	}
 }

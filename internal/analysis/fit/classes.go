@@ -137,6 +137,8 @@ func (c *ClassCounter) addNodes(books *ledger.Books, counts []classCount) {
 func (c *classCount) add(node int, cell *cell, grows ledger.Autoscaled) {
 	if cell.fitsCopy {
 		c.autoscaled = max(c.autoscaled, grows)
+	} else if cell.fitsOtherMachine {
+		c.autoscaled = max(c.autoscaled, min(grows, ledger.AutoscaledUnknown))
 	}
 	switch {
 	case cell.filtered:

@@ -160,7 +160,7 @@ func TestAClassIsAutoscaledIfANewNodeWouldHoldIt(t *testing.T) {
 		"small 0/0 cpu true",
 		"beside-daemons 0/0 cpu false",
 		"managed 0/0 cpu unknown",
-		"huge 0/0 cpu true",
+		"huge 0/0 cpu unknown",
 		"denied 0/0 cpu false",
 		"promised 0/0 cpu true",
 	)
@@ -216,7 +216,7 @@ func TestAClassHeedsOtherPodsAntiAffinity(t *testing.T) {
 		s.node(name, "zone=z "+corev1.LabelHostname+"="+name, "cpu=4 memory=8Gi")
 	}
 	s.put(repelling(fixture.Pod("ns/alone", "n1", "", ""), corev1.LabelHostname))
-	s.want("one node is closed", "a 4/0 cpu false", "huge 0/0 cpu true")
+	s.want("one node is closed", "a 4/0 cpu false", "huge 0/0 cpu unknown")
 	s.put(repelling(fixture.Pod("ns/alone", "n1", "", ""), "zone"))
-	s.want("only a bound of 0 is exact", "huge 0/0 cpu true")
+	s.want("only a bound of 0 is exact", "huge 0/0 cpu unknown")
 }

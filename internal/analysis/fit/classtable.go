@@ -36,6 +36,8 @@ type cell struct {
 	limit roomLimit
 	// fitsCopy is whether it would fit on a new node like this one.
 	filtered, fitsCopy bool
+	// fitsOtherMachine is whether it would fit on one of another type, which Karpenter may or may not be let pick.
+	fitsOtherMachine bool
 }
 
 // update makes these the table's nodes, and visits each with its cells.
@@ -68,8 +70,9 @@ func (r *row) refresh(node *ledger.NodeBooks, shapes []*podShape) {
 			r.cells[i] = cell{
 				limit:    roomLimit{reason: reason},
 				filtered: reason != "",
-				fitsCopy: shape.fitsCopyOf(node, nil),
+				fitsCopy: shape.fitsCopyOf(node, nil, false),
 			}
+			r.cells[i].fitsOtherMachine = node.IsKarpenter() && shape.fitsCopyOf(node, nil, true)
 		}
 		fallthrough
 	case !r.sameLoad(node):

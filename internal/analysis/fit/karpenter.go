@@ -14,7 +14,8 @@ const (
 	mostMemoryBytes = 32 << 40
 )
 
-// karpenterMayOffer reports whether some machine may have this much of a resource.
+// karpenterMayOffer reports whether some machine may have this much of a resource. A pool without a device is
+// taken to exclude the machines that have it.
 func karpenterMayOffer(resource amount.Resource, needed int64, poolHasSome bool) bool {
 	switch resource {
 	case amount.CPU:
@@ -22,8 +23,7 @@ func karpenterMayOffer(resource amount.Resource, needed int64, poolHasSome bool)
 	case amount.Memory:
 		return needed <= mostMemoryBytes
 	}
-	accelerators := []string{"nvidia.com/gpu", "amd.com/gpu", "aws.amazon.com/neuron", "habana.ai/gaudi"}
-	return poolHasSome || hasAnyPrefix(string(resource), accelerators)
+	return poolHasSome
 }
 
 // withKarpentersChoice sets the labels that follow from the choice of machine to what the pod asks for.
@@ -33,7 +33,8 @@ func (s *podShape) withKarpentersChoice(labels map[string]string) map[string]str
 		"karpenter.sh/capacity-type", "karpenter.k8s.aws/instance-", "karpenter.azure.com/sku-",
 	}
 	if s.affinity != nil {
-		for _, term := range s.pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+		required := s.pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		for _, term := range required.NodeSelectorTerms {
 			for _, wanted := range term.MatchExpressions {
 				if wanted.Operator == corev1.NodeSelectorOpIn && hasAnyPrefix(wanted.Key, chosen) {
 					labels[wanted.Key] = wanted.Values[0]

@@ -65,7 +65,8 @@ func (g *growth) copyHolds(node int, c *candidate) bool {
 			added[request.Resource] = amount.Add(added[request.Resource], request.Requested)
 		}
 	}
-	return c.fitsCopyOf(g.hosts.nodes[node], added) &&
+	original := g.hosts.nodes[node]
+	return c.fitsCopyOf(original, added, original.IsKarpenter()) &&
 		!slices.ContainsFunc(g.hosts.pods[node], func(pod *podInfo) bool { return pod.onEveryNode && conflicts(pod) })
 }
 
@@ -75,8 +76,8 @@ func (s *podShape) namesItsNode() bool {
 }
 
 // fitsCopyOf compares the pod with a new node like this one, which has only
-// its DaemonSets' pods, its static pods and what is added.
-func (s *podShape) fitsCopyOf(node *ledger.NodeBooks, added taken) bool {
+// its DaemonSets' pods, its static pods and what is added. With anyMachine, Karpenter picks its machine.
+func (s *podShape) fitsCopyOf(node *ledger.NodeBooks, added taken, anyMachine bool) bool {
 	if s.namesItsNode() || node.Virtual || node.Fargate {
 		return false
 	}
@@ -84,7 +85,7 @@ func (s *podShape) fitsCopyOf(node *ledger.NodeBooks, added taken) bool {
 		needed := amount.Add(request.Requested, added[request.Resource])
 		account := node.Accounts.Of(request.Resource)
 		fitsSameSize := account != nil && amount.Add(account.ComesWithNode(), needed) <= account.Allocatable
-		if !fitsSameSize && !(node.IsKarpenter() && karpenterMayOffer(request.Resource, needed, account != nil)) {
+		if !fitsSameSize && (!anyMachine || !karpenterMayOffer(request.Resource, needed, account != nil)) {
 			return false
 		}
 	}
@@ -102,7 +103,7 @@ func (s *podShape) fitsCopyOf(node *ledger.NodeBooks, added taken) bool {
 	if len(s.mismatches(newName, labels)) == 0 {
 		return true
 	}
-	return node.IsKarpenter() && len(s.mismatches(newName, s.withKarpentersChoice(labels))) == 0
+	return anyMachine && len(s.mismatches(newName, s.withKarpentersChoice(labels))) == 0
 }
 
 // isTransient holds for a taint that tells of one node's state, which a new node would not share.

@@ -91,7 +91,9 @@ func (b *Builder) Put(kind kube.Kind, object kube.Object) error {
 }
 
 func newEntry(kind kube.Kind, object kube.Object) (*entry, error) {
-	e := &entry{objectID: objectID{kind.Name, object.GetNamespace(), cmp.Or(object.GetName(), object.GetGenerateName())}}
+	e := &entry{
+		objectID: objectID{kind.Name, object.GetNamespace(), cmp.Or(object.GetName(), object.GetGenerateName())},
+	}
 	strict, isKnown := object.(*strictObject)
 	if isKnown {
 		object, e.unknownField = strict.Object, strict.unknownField

@@ -109,7 +109,10 @@ func reasonPhrase(reason fit.Reason) string {
 func caveats(a *fit.Answer) []string {
 	var texts []string
 	if len(a.Skipped) > 0 {
-		texts = append(texts, "Not counted: "+terminal.Count(len(a.Skipped), "object")+" that may make pods, listed below.")
+		texts = append(
+			texts,
+			"Not counted: "+terminal.Count(len(a.Skipped), "object")+" that may make pods, listed below.",
+		)
 	}
 	if a.UpperBound {
 		texts = append(texts, "This is an upper bound. Not modelled: "+strings.Join(a.Unmodelled, "; ")+".")
