@@ -36,7 +36,7 @@ func (a *Answer) addManifest(m *Manifest, quotas []*corev1.ResourceQuota) {
 	a.Unmodelled = append(a.Unmodelled, m.Unmodelled...)
 	for _, quota := range quotas {
 		for _, exceeded := range m.ObjectUsage.Exceeded(quota) {
-			const format = "whether the objects exist already, for ResourceQuota %s has no room for them as new ones (%s)"
+			const format = "whether the objects exist already, for ResourceQuota %s has no room for new ones (%s)"
 			a.Unmodelled = append(a.Unmodelled, fmt.Sprintf(format, quota.Name, exceeded))
 		}
 	}
