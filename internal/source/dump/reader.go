@@ -158,6 +158,8 @@ func (f *file) explain(err error) error {
 		return err
 	case isArchive(f.head):
 		return errors.New("is an archive: unpack it, and name the directory or file that comes out")
+	case bytes.Contains(f.head, []byte(":\u00a0")):
+		return fmt.Errorf("%w (a no-break space follows a key: use a plain one)", err)
 	case !usualFirstLine.Match(firstLine) && !failure.Match(firstLine):
 		return fmt.Errorf("%w (the file begins with %.80q: remove what is not JSON or YAML)", err, firstLine)
 	}

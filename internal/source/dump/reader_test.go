@@ -121,7 +121,8 @@ func badFiles() map[string]string {
 		`{"kind":"Node"}`:                        "Node with no name: metadata.name: is missing",
 		`{"kind":"Node","metadata":{"name":"n","labels":[]}}`:     "Node n: metadata.labels: a list cannot stand for",
 		`{"kind":"Snapshot","apiVersion":"capacity-exporter/v2"}`: "use a newer capacity-exporter",
-		"\x1f\x8bnot gzip": "broken gzip",
+		"kind:\u00a0Node\n": "a no-break space follows a key",
+		"\x1f\x8bnot gzip":  "broken gzip",
 		strings.Repeat(`{"kind":"List","items":[`, 11) + strings.Repeat("]}", 11): "nested deeper than the limit of 8",
 		`{"kind":"Node","spec":` + strings.Repeat("[", 10_001):                    "nested deeper than the limit of 10,000",
 	}
