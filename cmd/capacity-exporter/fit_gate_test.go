@@ -144,6 +144,7 @@ func TestGateAppliesAdmission(t *testing.T) {
 		{"one port twice", "", pod("containers: [{ports: [{hostPort: 80}, {hostPort: 80}]}]"), 2, "given twice"},
 		{"bad label", "", pod("nodeSelector: {a: 'b c'}, " + oneCoreContainer), 2, "nodeSelector"},
 		{"selector", "", deploymentOf("selector: {matchLabels: {app: db}}, ", oneCoreContainer), 2, "does not match"},
+		{"null selector", "", deploymentOf("selector: null, ", oneCoreContainer), 0, "Yes"},
 		{"restart policy", "", pod("restartPolicy: Never, " + oneCoreContainer), 2, "cannot have Never"},
 
 		{"policy with no class", high, pod("preemptionPolicy: Never, " + oneCoreContainer), 1, "preemptionPolicy Never"},

@@ -59,7 +59,7 @@ func (c *controller) validate(spec *controllerSpec) error {
 	if !c.isCustom && policy != "" && isJob == (policy == corev1.RestartPolicyAlways) {
 		return fmt.Errorf("template.spec.restartPolicy: a %s cannot have %s", c.Kind, policy)
 	}
-	if !c.is("Deployment", "StatefulSet", "ReplicaSet", "DaemonSet") || len(spec.Selector) == 0 {
+	if !c.is("Deployment", "StatefulSet", "ReplicaSet", "DaemonSet") || spec.Selector.Kind() != '{' {
 		return nil
 	}
 	var given *metav1.LabelSelector
