@@ -53,7 +53,8 @@ func addClasses(c *checker, list place, pool *resourcepool.Pool, classes []class
 		}
 		written.addSizes(c, here, class, gpu)
 		written.addPlacement(c, here, class)
-		if pool.Classes = append(pool.Classes, class); class.Default {
+		pool.Classes = append(pool.Classes, class)
+		if class.Default {
 			defaults = append(defaults, class.Name)
 		}
 	}

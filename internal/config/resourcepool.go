@@ -73,7 +73,8 @@ func (f *file) resourcePools(c *checker, root place) resourcepool.Pools {
 				)
 			}
 		}
-		if pools = append(pools, pool); pool.Default {
+		pools = append(pools, pool)
+		if pool.Default {
 			defaults = append(defaults, pool.Name)
 		}
 	}

@@ -174,7 +174,8 @@ func TestAListIsHandedOnAsItIsRead(t *testing.T) {
 	} {
 		items, visited, enough := &endless{text: item}, 0, errors.New("enough")
 		err := Reader{Kinds: []kube.Kind{kube.Pod}, Sink: visitor(func(kube.Object) error {
-			if visited++; visited == 2000 {
+			visited++
+			if visited == 2000 {
 				return enough
 			}
 			return nil
