@@ -28,11 +28,15 @@ inhibit_rules:
   - source_matchers: [alertname="CapacityNodeMemoryPressure"]
     target_matchers: ['alertname=~"CapacityNodeMemoryNearEviction|CapacityNodeMemoryLimitsOvercommitted|CapacityNodeSystemOverReservation"']
     equal: [cluster, node]
-  # Nor does a full pool need its forecast, or to hear that it has no node to spare.
+  # The info on overcommit goes on firing beside the warning.
+  - source_matchers: [alertname="CapacityNodeMemoryLimitsOvercommitted", severity="warning"]
+    target_matchers: [alertname="CapacityNodeMemoryLimitsOvercommitted", severity="info"]
+    equal: [cluster, node]
+  # A full pool needs no forecast, nor to hear that it has no node to spare. Info never mutes a warning.
   - source_matchers: ['alertname=~"CapacityPoolRequestsNearlyFull|CapacityPoolPodSlotsRunningOut"']
     target_matchers: ['alertname=~"CapacityPoolRequestsFillingUp|CapacityPoolCannotLoseNode"']
-    equal: [cluster, pool, resource]
-  # Usage is read only once nodes and pods are.
+    equal: [cluster, pool, resource, severity]
+  # Without nodes or pods, the other sources do not matter.
   - source_matchers: [alertname="CapacityExporterStale", 'source=~"nodes|pods"']
-    target_matchers: [alertname="CapacityExporterWithoutUsage"]
+    target_matchers: ['alertname=~"CapacityExporterWithoutUsage|CapacityExporterStale"', severity="info"]
     equal: [cluster]

@@ -131,7 +131,7 @@ func (c cluster) snapshotUnder(t *testing.T, settings string) *collector.Snapsho
 // sources are all up but the lost ones, which last answered at the start.
 func sources(lost ...string) []state.SourceStatus {
 	var all []state.SourceStatus
-	for _, name := range []string{"nodes", "pods", "node_metrics", "pod_metrics", "idle_metrics"} {
+	for _, name := range []string{"nodes", "pods", "node_metrics", "pod_metrics", "idle_metrics", "quotas"} {
 		all = append(all, state.SourceStatus{Name: name, Up: !slices.Contains(lost, name), LastSuccess: start()})
 	}
 	return all

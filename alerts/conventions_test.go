@@ -42,14 +42,19 @@ func TestEachAlertIsComplete(t *testing.T) {
 	}
 	for _, rule := range alertingRules(t) {
 		runbook, severity, summary := "runbooks/"+strings.ToLower(rule.Alert)+".md", rule.Labels["severity"], rule.Annotations["summary"]
-		row := regexp.MustCompile(fmt.Sprintf(`(?m)^\| \[%s\]\(\.\./alerts/%s\) \| .+ \| %s \| %s \|$`, rule.Alert, runbook, rule.For, severity))
+		wait := rule.For.String()
+		if rule.For == 0 {
+			wait = "–"
+		}
+		row := regexp.MustCompile(fmt.Sprintf(`(?m)^\| \[%s\]\(\.\./alerts/%s\) \| .+ \| %s \| %s \|$`, rule.Alert, runbook, wait, severity))
 		sections := regexp.MustCompile(`(?s)^# ` + rule.Alert + `\n.*## Meaning\n.+## Impact\n.+## Diagnosis\n.+## Mitigation\n.+`)
 		for want, holds := range map[string]bool{
-			"a wait longer than the window": time.Duration(rule.For) > 5*time.Minute,
+			"a wait longer than the window": time.Duration(rule.For) > 5*time.Minute || strings.Contains(rule.Expr, "lasting_danger"),
 			"a known severity":              slices.Contains([]string{"info", "warning", "critical"}, severity),
 			"a fixed summary":               summary != "" && !strings.Contains(summary, "{{"),
 			"a description from its labels": strings.Contains(rule.Annotations["description"], "$labels."),
-			"a link to its runbook":         strings.HasSuffix(rule.Annotations["runbook_url"], runbook),
+			"a link to its runbook":         strings.Contains(rule.Annotations["runbook_url"], "}}"+filepath.Base(runbook)),
+			"a first step":                  strings.Contains(rule.Annotations["description"], "First step: "),
 			"a runbook with every section":  sections.MatchString(read(t, runbook)),
 			"a true row in docs/alerts.md":  row.MatchString(docs),
 			"a test in which it fires":      slices.Contains(tested, rule.Alert),

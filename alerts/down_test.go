@@ -44,5 +44,6 @@ func TestACrashLoopIsNotMissed(t *testing.T) {
 		p.run(time.Minute, target{pod: "a", snapshot: starting()})
 		p.run(6*time.Minute, target{pod: "a"})
 	}
-	p.expectFiring("CapacityExporterStale source=nodes", "CapacityExporterStale source=pods")
+	p.expectFiring("CapacityExporterStale source=nodes", "CapacityExporterStale source=pods",
+		"CapacityExporterStale severity=info source=quotas")
 }

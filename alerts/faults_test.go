@@ -31,13 +31,16 @@ func nodeFaults(t *testing.T) []fault {
 	using := func(m machine, node, pods string) *collector.Snapshot {
 		return m.node("n1", "cpu=1 memory="+node, pod{usage: "cpu=900m memory=" + pods}).snapshot(t)
 	}
+	under := func(condition corev1.NodeConditionType) *collector.Snapshot {
+		return plain().node("n1", "cpu=1 memory=9900Mi").under(condition).snapshot(t)
+	}
 	withGPUs := plain()
 	withGPUs.capacity += " nvidia.com/gpu=1"
 	large := machine{"", "v1.34.1", "cpu=64 memory=512Gi pods=110", "memory=490Gi"}
 	return []fault{
-		{"memory limits", "CapacityNodeMemoryLimitsOvercommitted node=n1 pool=unpooled", 30 * time.Minute,
+		{"memory limits", "CapacityNodeMemoryLimitsOvercommitted node=n1 pool=unpooled severity=info", 30 * time.Minute,
 			"node n1 add up to 151% of allocatable", limited("memory=15100Mi"), limited("memory=15000Mi")},
-		{"cpu limits", "CapacityNodeCPULimitsOvercommitted node=n1 pool=unpooled", 30 * time.Minute,
+		{"cpu limits", "CapacityNodeCPULimitsOvercommitted node=n1 pool=unpooled severity=info", 30 * time.Minute,
 			"node n1 add up to 310% of allocatable", limited("cpu=31"), limited("cpu=30")},
 		{"allocatable memory shrank", "CapacityNodeRequestsOverAllocatable node=n1 pool=batch resource=memory unit=byte", 15 * time.Minute,
 			"exceed allocatable by 512MiB.",
@@ -48,22 +51,24 @@ func nodeFaults(t *testing.T) []fault {
 			withGPUs.but("nvidia.com/gpu=0").node("n1", light, requesting("nvidia.com/gpu=1")).snapshot(t),
 			withGPUs.node("n1", light, requesting("nvidia.com/gpu=1")).snapshot(t)},
 		{"near a known threshold", "CapacityNodeMemoryNearEviction node=n1 pool=unpooled", 10 * time.Minute,
-			"has at most 399MiB of memory left", using(kubeadm(), "7501Mi", "7000Mi"), using(kubeadm(), "7500Mi", "7000Mi")},
+			"had at most 399MiB of memory left", using(kubeadm(), "7501Mi", "7000Mi"), using(kubeadm(), "7500Mi", "7000Mi")},
 		{"past a known threshold", "CapacityNodeMemoryNearEviction node=n1 pool=unpooled", 10 * time.Minute,
-			"has no memory left", using(kubeadm(), "7950Mi", "7000Mi"), using(kubeadm(), "7500Mi", "7000Mi")},
+			"had no memory left", using(kubeadm(), "7950Mi", "7000Mi"), using(kubeadm(), "7500Mi", "7000Mi")},
 		{"near an unknown threshold", "CapacityNodeMemoryNearEviction node=n1 pool=unpooled", 10 * time.Minute,
-			"has at most 500MiB of memory left", using(plain(), "10500Mi", "9400Mi"), using(plain(), "10400Mi", "9400Mi")},
+			"had at most 500MiB of memory left", using(plain(), "10500Mi", "9400Mi"), using(plain(), "10400Mi", "9400Mi")},
 		{"near the end of a large node", "CapacityNodeMemoryNearEviction node=n1 pool=unpooled", 10 * time.Minute,
-			"has at most 1GiB of memory left", using(large, "511Gi", "487Gi"), using(large, "509Gi", "487Gi")},
+			"had at most 1GiB of memory left", using(large, "511Gi", "487Gi"), using(large, "509Gi", "487Gi")},
 		{"pods near allocatable", "CapacityNodeMemoryNearEviction node=n1 pool=unpooled", 10 * time.Minute,
-			"has at most 549MiB of memory left", using(plain(), "9900Mi", "9451Mi"), using(plain(), "9900Mi", "9450Mi")},
+			"had at most 549MiB of memory left", using(plain(), "9900Mi", "9451Mi"), using(plain(), "9900Mi", "9450Mi")},
 		{"memory pressure", "CapacityNodeMemoryPressure node=n1 pool=unpooled", 15 * time.Minute,
-			"to recover. The node uses 90% of its memory.",
-			plain().node("n1", "cpu=1 memory=9900Mi").under(corev1.NodeMemoryPressure).snapshot(t),
-			plain().node("n1", "cpu=1 memory=9900Mi").under(corev1.NodeDiskPressure).snapshot(t)},
-		{"system over a policy's reservation", "CapacityNodeSystemOverReservation node=n1 pool=general", time.Hour,
+			"to recover. The node uses 90% of its memory.", under(corev1.NodeMemoryPressure), under(corev1.NodeNetworkUnavailable)},
+		{"disk pressure", "CapacityNodeDiskPressure node=n1 pool=unpooled", 15 * time.Minute,
+			"node n1 has reported DiskPressure", under(corev1.NodeDiskPressure), under(corev1.NodeNetworkUnavailable)},
+		{"pid pressure", "CapacityNodePIDPressure node=n1 pool=unpooled", 15 * time.Minute,
+			"node n1 has reported PIDPressure", under(corev1.NodePIDPressure), under(corev1.NodeNetworkUnavailable)},
+		{"system over a policy's reservation", "CapacityNodeSystemOverReservation node=n1 pool=general severity=info", time.Hour,
 			"uses 150% of the memory held back", using(gke(), "3604Mi", "1000Mi"), using(gke(), "3170Mi", "1000Mi")},
-		{"system over an unexplained gap", "CapacityNodeSystemOverReservation node=n1 pool=unpooled", time.Hour,
+		{"system over an unexplained gap", "CapacityNodeSystemOverReservation node=n1 pool=unpooled severity=info", time.Hour,
 			"uses 200% of the memory held back", using(plain(), "9100Mi", "7100Mi"), using(plain(), "8900Mi", "6900Mi")},
 	}
 }
@@ -77,21 +82,35 @@ func poolFaults(t *testing.T) []fault {
 	}
 	fullGKE := gke().node("n1", light, requesting("cpu=1930m"))
 	const fixedSize = "nodePools: [{name: general, autoscaled: false}]"
+	const growing = "nodePools: [{name: general, autoscaled: true}]"
+	const declare = `unknown whether an autoscaler grows the pool. Declare it in the exporter's config: "` + fixedSize
+	managed := func(nodes int, pods ...pod) *collector.Snapshot {
+		return gke().nodes(nodes, light, pods...).snapshot(t)
+	}
 	return []fault{
 		{"nearly full", "CapacityPoolRequestsNearlyFull pool=unpooled resource=memory", 30 * time.Minute,
 			"91% of the allocatable memory of pool unpooled", holding(1, requesting("memory=9100Mi")), holding(1, requesting("memory=8900Mi"))},
 		{"a cordoned node is no room", "CapacityPoolRequestsNearlyFull pool=unpooled resource=cpu", 30 * time.Minute,
 			"92% of the allocatable cpu", halfOutOfService("cpu=8400m"), halfOutOfService("cpu=7800m")},
 		{"a managed pool said to be fixed", "CapacityPoolRequestsNearlyFull pool=general resource=cpu", 30 * time.Minute,
-			"100% of the allocatable cpu", fullGKE.snapshotUnder(t, fixedSize), fullGKE.snapshot(t)},
+			"100% of the allocatable cpu", fullGKE.snapshotUnder(t, fixedSize), fullGKE.snapshotUnder(t, growing)},
+		{"a managed pool is nearly full", "CapacityPoolRequestsNearlyFull pool=general resource=cpu severity=info", 30 * time.Minute,
+			declare, fullGKE.snapshot(t), managed(1, requesting("cpu=1730m"))},
+		{"a managed pool's pod slots", "CapacityPoolPodSlotsRunningOut pool=general resource=pods severity=info", 30 * time.Minute,
+			declare, managed(1, pods(100, pod{})...), managed(1, pods(98, pod{})...)},
+		{"a managed pool has no node to spare", "CapacityPoolCannotLoseNode pool=general resource=cpu severity=info", time.Hour,
+			declare, managed(4, requesting("cpu=1500m")), managed(4, requesting("cpu=1440m"))},
 		{"pod slots", "CapacityPoolPodSlotsRunningOut pool=unpooled resource=pods", 30 * time.Minute,
 			"95% of the pod slots", holding(1, pods(19, pod{})...), holding(1, pods(18, pod{})...)},
 		{"no node to spare", "CapacityPoolCannotLoseNode pool=unpooled resource=cpu", time.Hour,
-			"would be 105% of the room left", holding(3, requesting("cpu=7")), holding(3, requesting("cpu=6600m"))},
-		{"more memory held back", "CapacityPoolReservationDrift pool=general resource=memory unit=byte", time.Hour,
+			"would be 104% of the room left", holding(4, requesting("cpu=7800m")), holding(4, requesting("cpu=7500m"))},
+		{"a small pool has no node to spare", "CapacityPoolCannotLoseNode pool=unpooled resource=cpu severity=info", time.Hour,
+			"105% of the room left. This is only info because a pool of two or three nodes",
+			holding(3, requesting("cpu=7")), holding(3, requesting("cpu=6600m"))},
+		{"more memory held back", "CapacityPoolReservationDrift pool=general resource=memory severity=info unit=byte", time.Hour,
 			"holds back more memory than its policy says: the difference is 512MiB.",
 			gke().but("memory=5253844Ki").node("n1", light).snapshot(t), gke().but("memory=5726932Ki").node("n1", light).snapshot(t)},
-		{"less cpu held back", "CapacityPoolReservationDrift pool=general resource=cpu unit=core", time.Hour,
+		{"less cpu held back", "CapacityPoolReservationDrift pool=general resource=cpu severity=info unit=core", time.Hour,
 			"holds back less cpu than its policy says: the difference is -0.07 cores.",
 			gke().but("cpu=2").node("n1", light).snapshot(t), gke().but("cpu=1940m").node("n1", light).snapshot(t)},
 	}
@@ -116,9 +135,11 @@ func exporterFaults(t *testing.T) []fault {
 	return []fault{
 		{"pods are lost", "CapacityExporterStale source=pods", 15 * time.Minute,
 			"can read pods. The last success was 15m 0s ago.", without(t, "pods"), without(t)},
-		{"metrics-server is lost", "CapacityExporterWithoutUsage source=node_metrics", 30 * time.Minute,
+		{"an optional source is lost", "CapacityExporterStale severity=info source=quotas", 15 * time.Minute,
+			"the source is optional", without(t, "quotas"), without(t)},
+		{"metrics-server is lost", "CapacityExporterWithoutUsage severity=info source=node_metrics", 30 * time.Minute,
 			"has had node_metrics from metrics-server", without(t, "node_metrics"), without(t)},
-		{"idle workloads' usage is lost", "CapacityExporterWithoutUsage source=idle_metrics", 30 * time.Minute,
+		{"idle workloads' usage is lost", "CapacityExporterWithoutUsage severity=info source=idle_metrics", 30 * time.Minute,
 			"has had idle_metrics from metrics-server", without(t, "idle_metrics"), without(t)},
 		{"a bad config", "CapacityExporterConfigRejected", 15 * time.Minute,
 			"the last good config, read 1h 15m 0s ago.", reloaded(false), reloaded(true)},

@@ -24,6 +24,15 @@ func (f fault) expectOnTime(p *prometheus, alert string) {
 		p.t.Errorf("fired after %s, want %s", p.fired[alert], f.after)
 	}
 	p.expectDescription(alert, f.says)
+	p.expectDescription(alert, ". First step: ")
+}
+
+// lingers is how long the alert may outlast its cause.
+func (f fault) lingers() time.Duration {
+	if strings.Contains(f.alert, "Pressure") {
+		return 45 * time.Minute
+	}
+	return 5 * time.Minute
 }
 
 func inCluster(name, alert string) string {
@@ -36,7 +45,7 @@ func TestFiresAndResolves(t *testing.T) {
 	eachFault(t, func(p *prometheus, f fault) {
 		p.run(f.after+p.step, target{pod: "a", snapshot: f.over})
 		f.expectOnTime(p, f.alert)
-		p.run(6*time.Minute, target{pod: "a", snapshot: f.short})
+		p.run(f.lingers()+p.step, target{pod: "a", snapshot: f.short})
 		p.expectFiring()
 	})
 }
@@ -60,7 +69,7 @@ func TestTwoReplicasCountOnce(t *testing.T) {
 	eachFault(t, func(p *prometheus, f fault) {
 		p.run(f.after+p.step, target{pod: "a", snapshot: f.over}, target{pod: "b", snapshot: f.over})
 		f.expectOnTime(p, f.alert)
-		p.run(f.after+p.step, target{pod: "a", snapshot: f.short}, target{pod: "b", snapshot: f.short})
+		p.run(f.after+f.lingers(), target{pod: "a", snapshot: f.short}, target{pod: "b", snapshot: f.short})
 		p.expectFiring()
 	})
 }

@@ -78,6 +78,15 @@ func TestWhatIsNoTrendIsSilent(t *testing.T) {
 	}
 }
 
+func TestGrowthOfAManagedPoolIsInfo(t *testing.T) {
+	managed := plain()
+	managed.labels = "eks.amazonaws.com/nodegroup=web"
+	p := newPrometheus(t, time.Hour)
+	p.follow(managed, steady, 26*time.Hour, alone)
+	p.expectOnlyInfo()
+	p.expectDescription("CapacityPoolRequestsFillingUp pool=web resource=cpu severity=info", "in 3.1 days. This is only info")
+}
+
 func TestGrowthOfAnAutoscaledPoolIsSilent(t *testing.T) {
 	autoscaled := plain()
 	autoscaled.labels = karpenter().labels

@@ -32,8 +32,10 @@ func classFaults(t *testing.T) []fault {
 	return []fault{
 		{"a class does not fit", alert, 15 * time.Minute, "default/large has room for 0 more pods, and no autoscaler will change that. It is limited by cpu.",
 			withClass("4", plain().node("n1", light, requesting("cpu=6001m"))), withClass("4", plain().node("n1", light, requesting("cpu=6")))},
-		{"a class outgrows its autoscaled nodes", alert, 15 * time.Minute, "It is limited by cpu.",
+		{"a class outgrows the nodes that Karpenter chose", alert + " severity=info", 15 * time.Minute, "has room for 0 more pods",
 			withClass("3921m", fullKarpenter), withClass("3920m", fullKarpenter)},
+		{"a class on a managed pool", alert + " severity=info", 15 * time.Minute, "unknown whether an autoscaler would add a node",
+			withClass("1", gke().node("n1", light, requesting("cpu=931m"))), withClass("1", gke().node("n1", light, requesting("cpu=930m")))},
 		{"a quota stops a class that could grow", alert, 15 * time.Minute, "It is limited by quota.",
 			withClass("2", karpenter().node("n1", light).and(quota("requests.cpu=4", "requests.cpu=2001m"))),
 			withClass("2", karpenter().node("n1", light).and(quota("requests.cpu=4", "requests.cpu=2")))},
@@ -76,9 +78,9 @@ func idleFaults(t *testing.T) []fault {
 		}}).snapshotUnder(t, "classes: [{name: small, cpu: 1, memory: 1Gi}]\n"+settings)
 	}
 	return []fault{
-		{"due for hibernation", "CapacityIdleWorkloadsOverdue action=hibernate", time.Hour,
+		{"due for hibernation", "CapacityIdleWorkloadsOverdue action=hibernate severity=info", time.Hour,
 			"2 workloads should have been hibernated by now.", quietFor(day), quietFor(day - time.Second)},
-		{"due for deletion", "CapacityIdleWorkloadsOverdue action=delete resource_pool=default", time.Hour,
+		{"due for deletion", "CapacityIdleWorkloadsOverdue action=delete resource_pool=default severity=info", time.Hour,
 			"1 workload of resource pool default should have been deleted by now.", stoppedFor(7 * day), stoppedFor(7*day - time.Second)},
 	}
 }

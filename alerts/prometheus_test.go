@@ -49,7 +49,7 @@ type prometheus struct {
 	fired map[string]time.Duration
 }
 
-func newPrometheus(t *testing.T, step time.Duration) *prometheus {
+func newPrometheus(t *testing.T, step time.Duration, moreFiles ...string) *prometheus {
 	t.Helper()
 	storage := teststorage.New(t, func(o *tsdb.Options) { o.WALSegmentSize, o.StripeSize, o.EnableExemplarStorage = -1, 16, false })
 	storage.DisableCompactions()
@@ -58,7 +58,7 @@ func newPrometheus(t *testing.T, step time.Duration) *prometheus {
 		QueryFunc: rules.EngineQueryFunc(engine, storage), AppendableV2: storage, Queryable: storage, Context: t.Context(),
 		NotifyFunc: func(context.Context, string, ...*rules.Alert) {},
 	})
-	groups, faults := manager.LoadGroups(step, labels.EmptyLabels(), "", nil, false, ruleFile)
+	groups, faults := manager.LoadGroups(step, labels.EmptyLabels(), "", nil, false, append(moreFiles, ruleFile)...)
 	must(t, errors.Join(faults...))
 	return &prometheus{t: t, storage: storage, groups: groups, step: step, fired: map[string]time.Duration{}}
 }
@@ -135,9 +135,10 @@ func (p *prometheus) store(samples []sample) {
 	must(p.t, appender.Commit())
 }
 
-// firing maps each firing alert, written "Name label=value ...", to its description.
-func (p *prometheus) firing() map[string]string {
-	alerts := map[string]string{}
+// firing maps each firing alert, written "Name label=value ...", to its annotations.
+// The severity is written only if it is info.
+func (p *prometheus) firing() map[string]labels.Labels {
+	alerts := map[string]labels.Labels{}
 	for _, group := range p.groups {
 		for _, rule := range group.AlertingRules() {
 			for _, alert := range rule.ActiveAlerts() {
@@ -145,10 +146,12 @@ func (p *prometheus) firing() map[string]string {
 					continue
 				}
 				words := []string{rule.Name()}
-				labels.NewBuilder(alert.Labels).Del("alertname", "severity").Labels().Range(func(l labels.Label) {
-					words = append(words, l.Name+"="+l.Value)
+				labels.NewBuilder(alert.Labels).Del("alertname").Labels().Range(func(l labels.Label) {
+					if l.Name != "severity" || l.Value == "info" {
+						words = append(words, l.Name+"="+l.Value)
+					}
 				})
-				alerts[strings.Join(words, " ")] = alert.Annotations.Get("description")
+				alerts[strings.Join(words, " ")] = alert.Annotations
 			}
 		}
 	}
@@ -176,7 +179,7 @@ func (p *prometheus) expectAlerts(what string, want, got []string) {
 
 func (p *prometheus) expectDescription(alert, part string) {
 	p.t.Helper()
-	if got := p.firing()[alert]; !strings.Contains(got, part) {
+	if got := p.firing()[alert].Get("description"); !strings.Contains(got, part) {
 		p.t.Errorf("%s says %q, want %q in it", alert, got, part)
 	}
 }

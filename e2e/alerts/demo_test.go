@@ -23,7 +23,7 @@ func TestRulesOnTheDemo(t *testing.T) {
 	says := map[string]string{
 		"CapacityNodeRequestsOverAllocatable example-gpu-2":   "nvidia.com/gpu on node example-gpu-2 exceed allocatable by 1.",
 		"CapacityNodeMemoryNearEviction example-general-3":    "at most 178.7MiB", // 7658196Ki - 7200Mi - 100Mi
-		"CapacityNodeMemoryNearEviction example-database-1":   "has no memory left",
+		"CapacityNodeMemoryNearEviction example-database-1":   "had no memory left",
 		"CapacityNodeMemoryPressure example-database-1":       "uses 93.08% of its memory", // 61004Mi / 64Gi
 		"CapacityNodeSystemOverReservation example-general-3": "126.7%",                    // (7200 - 5000) / 1736
 		"CapacityPoolReservationDrift general":                "the difference is 512MiB",

@@ -30,7 +30,13 @@ func TestTheExampleRoutesGroupsAndInhibits(t *testing.T) {
 		"alertname=CapacityPoolCannotLoseNode severity=warning pool=b resource=cpu":                    "ticket",
 		"alertname=CapacityExporterStale severity=warning cluster=east source=pods":                    "ticket",
 		"alertname=CapacityExporterWithoutUsage severity=info cluster=east source=pod_metrics":         "muted",
-		"alertname=CapacityExporterStale severity=warning cluster=west source=kubelet_configz":         "ticket",
+		"alertname=CapacityExporterStale severity=info cluster=west source=kubelet_configz":            "discard",
+		"alertname=CapacityExporterStale severity=info cluster=east source=quotas":                     "muted",
+		"alertname=CapacityNodeDiskPressure severity=warning cluster=east pool=a node=n1":              "ticket",
+		"alertname=CapacityNodeMemoryLimitsOvercommitted severity=warning cluster=east pool=a node=n2": "ticket",
+		"alertname=CapacityNodeMemoryLimitsOvercommitted severity=info cluster=east pool=a node=n2":    "muted",
+		"alertname=CapacityNodeMemoryLimitsOvercommitted severity=info cluster=east pool=a node=n3":    "discard",
+		"alertname=CapacityPoolRequestsNearlyFull severity=info pool=b resource=cpu":                   "discard",
 		"alertname=CapacityExporterWithoutUsage severity=info cluster=west source=pod_metrics":         "discard",
 	}
 	var alerts []alert

@@ -24,12 +24,18 @@ import (
 
 const patience = 2 * time.Minute
 
-// shipped reads a file of alerts/, with the durations under these keys cut to a second.
-func shipped(t *testing.T, name, waits string) string {
+// shipped reads a file of the checkout.
+func shipped(t *testing.T, path string) string {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join(testenv.Root(), "alerts", name))
+	data, err := os.ReadFile(filepath.Join(testenv.Root(), path))
 	testenv.Must(t, err)
-	return regexp.MustCompile(`(?m)^( +(?:`+waits+`)): \w+$`).ReplaceAllString(string(data), "$1: 1s")
+	return string(data)
+}
+
+// hurried cuts the waits of a rule file or an Alertmanager configuration to seconds.
+func hurried(text string) string {
+	text = strings.ReplaceAll(text, "[45m:1m]", "[45s:1s]")
+	return regexp.MustCompile(`(?m)^( +(?:for|group_wait|group_interval)): \w+$`).ReplaceAllString(text, "$1: 1s")
 }
 
 func startExporter(t *testing.T, source string) (address string) {
@@ -42,11 +48,20 @@ func startExporter(t *testing.T, source string) (address string) {
 
 func startPrometheus(t *testing.T, alertmanager *alertmanager, exporters ...string) *testenv.Prometheus {
 	t.Helper()
+	return startPrometheusWith(t, []string{shipped(t, "alerts/rules.yaml")}, alertmanager, exporters...)
+}
+
+func startPrometheusWith(t *testing.T, ruleFiles []string, alertmanager *alertmanager, exporters ...string) *testenv.Prometheus {
+	t.Helper()
+	var paths []string
+	for _, text := range ruleFiles {
+		paths = append(paths, testenv.WriteFile(t, "rules.yaml", hurried(text)))
+	}
 	return testenv.StartPrometheus(t, fmt.Sprintf(`global: {scrape_interval: 3s, evaluation_interval: 1s}
-rule_files: [%q]
+rule_files: ["%s"]
 alerting: {alertmanagers: [{static_configs: [{targets: [%q]}]}]}
 scrape_configs: [{job_name: capacity-exporter, honor_labels: true, static_configs: [{targets: ["%s"]}]}]
-`, testenv.WriteFile(t, "rules.yaml", shipped(t, "rules.yaml", "for")), alertmanager.address, strings.Join(exporters, `", "`)),
+`, strings.Join(paths, `", "`), alertmanager.address, strings.Join(exporters, `", "`)),
 		t.TempDir(), "--rules.alert.resend-delay=5s")
 }
 
@@ -83,7 +98,7 @@ func startAlertmanager(t *testing.T) *alertmanager {
 		a.sent = append(a.sent, n)
 	}))
 	t.Cleanup(webhook.Close)
-	config := regexp.MustCompile(`(?m)^  - name: (page|ticket)$`).ReplaceAllString(shipped(t, "alertmanager.yaml", "group_wait|group_interval"),
+	config := regexp.MustCompile(`(?m)^  - name: (page|ticket)$`).ReplaceAllString(hurried(shipped(t, "alerts/alertmanager.yaml")),
 		fmt.Sprintf("$0\n    webhook_configs: [{url: %q, send_resolved: true}]", webhook.URL))
 	testenv.Start(t, testenv.Tool(t, "alertmanager"), "--config.file="+testenv.WriteFile(t, "alertmanager.yaml", config),
 		"--storage.path="+t.TempDir(), "--web.listen-address="+a.address, "--cluster.listen-address=")

@@ -1,4 +1,5 @@
 # The exporter, its alerts and its dashboards, for kube-prometheus-stack. Name the image and the release below.
+# To give the alerts links to runbooks and dashboards, add the patch under "Links" in docs/alerts.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
