@@ -124,7 +124,9 @@ groups:
       - alert: CapacityNodeMemoryLimitsOvercommitted
         expr: |
           max by (cluster, pool, node) (
-            last_over_time(capacity_node_limit_ratio{pool!="virtual-kubelet", resource="memory", basis="allocatable"}[5m])
+            last_over_time(
+              capacity_node_limit_ratio{pool!="virtual-kubelet", resource="memory", basis="allocatable"}[5m]
+            )
           ) > 1.5
           and on (cluster, node) (
             last_over_time(capacity_node_danger{cause=~"memory_pressure|node_memory|pod_memory"}[15m])
@@ -158,7 +160,9 @@ groups:
       - alert: CapacityNodeMemoryLimitsOvercommitted
         expr: |
           max by (cluster, pool, node) (
-            last_over_time(capacity_node_limit_ratio{pool!="virtual-kubelet", resource="memory", basis="allocatable"}[5m])
+            last_over_time(
+              capacity_node_limit_ratio{pool!="virtual-kubelet", resource="memory", basis="allocatable"}[5m]
+            )
           ) > 1.5
           unless on (cluster, node) last_over_time(capacity_node_allocatable{resource="pods"}[5m]) == 1
         for: 30m

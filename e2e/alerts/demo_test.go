@@ -28,7 +28,11 @@ func TestRulesOnTheDemo(t *testing.T) {
 		"CapacityNodeSystemOverReservation example-general-3": "126.7%",                    // (7200 - 5000) / 1736
 		"CapacityPoolReservationDrift general":                "the difference is 512MiB",
 		"CapacityPoolReservationDrift legacy":                 "holds back more memory",
-		"CapacityClassDoesNotFit standard":                    "It is limited by quota.",             // 2 cores, and 1 left
+		"CapacityClassDoesNotFit standard":                    "It is limited by quota.", // 2 cores, and 1 left
+		"CapacityClassDoesNotFit large":                       "unknown whether an autoscaler would add a node",
+		"CapacityPoolCannotLoseNode gpu":                      "104.6%",                              // 192Gi / 183.6Gi
+		"CapacityPoolCannotLoseNode notebooks":                "101.7%",                              // 29Gi / 28.5Gi
+		"CapacityPoolCannotLoseNode small":                    "139.3%",                              // 1170m / 840m
 		"CapacityQuotaNearlySpent resource-pool-research":     "94.12% of the requests.memory",       // 16Gi / 17Gi
 		"CapacityIdleWorkloadsOverdue hibernate":              "1 workload of resource pool default", // coursework
 		"CapacityIdleWorkloadsOverdue delete":                 "1 workload of resource pool default", // thesis-draft
