@@ -42,7 +42,8 @@ func TestLinks(t *testing.T) {
 			p.run(16*time.Minute, target{"a & b", "a", pressed(t, corev1.NodeMemoryPressure)})
 			p.expectFiring("CapacityNodeMemoryPressure cluster=a & b node=n1 pool=unpooled")
 			for _, annotations := range p.firing() {
-				if annotations.Get("runbook_url") != test.runbook || annotations.Get("dashboard_url") != test.dashboard {
+				if annotations.Get("runbook_url") != test.runbook ||
+					annotations.Get("dashboard_url") != test.dashboard {
 					t.Errorf("got %s, want the links %q and %q", annotations, test.runbook, test.dashboard)
 				}
 			}

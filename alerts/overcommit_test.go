@@ -55,6 +55,11 @@ func TestAChangeOfUsageLeavesNoGap(t *testing.T) {
 
 func TestOneBurstOfUsageIsNoWarning(t *testing.T) {
 	p := newPrometheus(t, time.Minute)
-	p.play(rhythm{10, 170}, overcommitted("9000Mi", "8500Mi").snapshot(t), overcommitted("5500Mi", "5000Mi").snapshot(t), overcommitInfo)
+	p.play(
+		rhythm{10, 170},
+		overcommitted("9000Mi", "8500Mi").snapshot(t),
+		overcommitted("5500Mi", "5000Mi").snapshot(t),
+		overcommitInfo,
+	)
 	p.expectFired(overcommitInfo)
 }

@@ -46,7 +46,15 @@ func TestDangerThatComesAndGoesFiresWithoutFlapping(t *testing.T) {
 	} {
 		rhythms := []rhythm{{6, 7}}
 		if alert == memoryPressure {
-			rhythms = append(rhythms, rhythm{1, 1}, rhythm{1, 12}, rhythm{3, 15}, rhythm{5, 20}, rhythm{6, 30}, rhythm{20, 40})
+			rhythms = append(
+				rhythms,
+				rhythm{1, 1},
+				rhythm{1, 12},
+				rhythm{3, 15},
+				rhythm{5, 20},
+				rhythm{6, 30},
+				rhythm{20, 40},
+			)
 		}
 		for _, r := range rhythms {
 			t.Run(fmt.Sprint(alert, r), func(t *testing.T) {

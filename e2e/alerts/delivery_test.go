@@ -21,14 +21,28 @@ func TestAnOverfullNodeIsDeliveredAndResolved(t *testing.T) {
 	firing := alertmanager.await(t, "firing", name, 1)
 	expect(t, "the receiver", firing.Receiver, "ticket")
 	expect(t, "the labels", firing.Alerts[0].Labels, map[string]string{
-		"alertname": name, "severity": "warning", "pool": "unpooled", "node": "worker", "resource": "memory", "unit": "byte",
+		"alertname": name,
+		"severity":  "warning",
+		"pool":      "unpooled",
+		"node":      "worker",
+		"resource":  "memory",
+		"unit":      "byte",
 	})
 	annotations := firing.Alerts[0].Annotations
-	expect(t, "the description", annotations["description"],
+	expect(
+		t,
+		"the description",
+		annotations["description"],
 		"Requests for memory on node worker exceed allocatable by 2GiB. Allocatable shrank, or pods bypassed the scheduler. "+
-			`First step: run "capacity-exporter explain worker" to see which.`)
+			`First step: run "capacity-exporter explain worker" to see which.`,
+	)
 	expect(t, "the links without their setting", annotations["runbook_url"]+annotations["dashboard_url"], "")
 
 	plane.DeletePod(t, "shop", "greedy")
-	expect(t, "the resolved labels", alertmanager.await(t, "resolved", name, 1).Alerts[0].Labels, firing.Alerts[0].Labels)
+	expect(
+		t,
+		"the resolved labels",
+		alertmanager.await(t, "resolved", name, 1).Alerts[0].Labels,
+		firing.Alerts[0].Labels,
+	)
 }

@@ -49,8 +49,12 @@ func TestTheDocumentedSettingGivesLinks(t *testing.T) {
 			page := alertmanager.await(t, "firing", "CapacityNodeMemoryPressure", 1).Alerts[0]
 			expect(t, "the runbook", page.Annotations["runbook_url"],
 				"https://git.example.com/capacity-exporter/blob/main/alerts/runbooks/capacitynodememorypressure.md")
-			expect(t, "the dashboard", page.Annotations["dashboard_url"],
-				"https://grafana.example.com/d/capacity-node?var-cluster=&var-pool=unpooled&var-node=example-database-1")
+			expect(
+				t,
+				"the dashboard",
+				page.Annotations["dashboard_url"],
+				"https://grafana.example.com/d/capacity-node?var-cluster=&var-pool=unpooled&var-node=example-database-1",
+			)
 		})
 	}
 }

@@ -51,7 +51,12 @@ func startPrometheus(t *testing.T, alertmanager *alertmanager, exporters ...stri
 	return startPrometheusWith(t, []string{shipped(t, "alerts/rules.yaml")}, alertmanager, exporters...)
 }
 
-func startPrometheusWith(t *testing.T, ruleFiles []string, alertmanager *alertmanager, exporters ...string) *testenv.Prometheus {
+func startPrometheusWith(
+	t *testing.T,
+	ruleFiles []string,
+	alertmanager *alertmanager,
+	exporters ...string,
+) *testenv.Prometheus {
 	t.Helper()
 	var paths []string
 	for _, text := range ruleFiles {
@@ -98,10 +103,17 @@ func startAlertmanager(t *testing.T) *alertmanager {
 		a.sent = append(a.sent, n)
 	}))
 	t.Cleanup(webhook.Close)
-	config := regexp.MustCompile(`(?m)^  - name: (page|ticket)$`).ReplaceAllString(hurried(shipped(t, "alerts/alertmanager.yaml")),
-		fmt.Sprintf("$0\n    webhook_configs: [{url: %q, send_resolved: true}]", webhook.URL))
-	testenv.Start(t, testenv.Tool(t, "alertmanager"), "--config.file="+testenv.WriteFile(t, "alertmanager.yaml", config),
-		"--storage.path="+t.TempDir(), "--web.listen-address="+a.address, "--cluster.listen-address=")
+	config := regexp.MustCompile(`(?m)^  - name: (page|ticket)$`).
+		ReplaceAllString(hurried(shipped(t, "alerts/alertmanager.yaml")),
+			fmt.Sprintf("$0\n    webhook_configs: [{url: %q, send_resolved: true}]", webhook.URL))
+	testenv.Start(
+		t,
+		testenv.Tool(t, "alertmanager"),
+		"--config.file="+testenv.WriteFile(t, "alertmanager.yaml", config),
+		"--storage.path="+t.TempDir(),
+		"--web.listen-address="+a.address,
+		"--cluster.listen-address=",
+	)
 	testenv.WaitForURL(t, "http://"+a.address+"/-/ready")
 	return a
 }
