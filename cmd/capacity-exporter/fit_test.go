@@ -75,12 +75,12 @@ func TestFitCannotTellWhereAnAutoscalerWouldHelp(t *testing.T) {
 }
 
 func TestFitAsJSON(t *testing.T) {
-	const want = `{"fits": 2, "wanted": 3, "verdict": "too_few", "limitedBy": "cpu", "upperBound": false, "unmodelled": [], "together": false, "growablePools": [], "notes": [], "skipped": [],
+	const want = `{"fits": 2, "fitsAtLeast": 2, "wanted": 3, "verdict": "too_few", "limitedBy": "cpu", "upperBound": false, "unmodelled": [], "together": false, "growablePools": [], "notes": [], "skipped": [],
 		"workloads": [{"namespace": "default", "requests": {"cpu": "2", "memory": "1Gi"}, "fits": 2, "wanted": 3, "limitedBy": "cpu", "quotas": []}],
 		"nodes": [
-			{"name": "a", "pool": "unpooled", "fits": 1, "limitedBy": "cpu", "blockedBy": []},
-			{"name": "b", "pool": "unpooled", "fits": 1, "limitedBy": "cpu", "blockedBy": []},
-			{"name": "gpu", "pool": "unpooled", "fits": 0, "blockedBy": ["cordoned", "taint"], "details": ["cordoned", "taint nvidia.com/gpu:NoSchedule"]}]}`
+			{"name": "a", "pool": "unpooled", "fits": 1, "placed": 1, "limitedBy": "cpu", "blockedBy": []},
+			{"name": "b", "pool": "unpooled", "fits": 1, "placed": 1, "limitedBy": "cpu", "blockedBy": []},
+			{"name": "gpu", "pool": "unpooled", "fits": 0, "placed": 0, "blockedBy": ["cordoned", "taint"], "details": ["cordoned", "taint nvidia.com/gpu:NoSchedule"]}]}`
 	got := runProgram(t, "", "fit --cpu 2 --memory 1Gi --replicas 3 -o json --from-file "+fitCluster)
 	if diff := cmp.Diff(decodeAs[any](t, want), decodeAs[any](t, got.stdout)); diff != "" || got.code != 1 {
 		t.Errorf("exit %d: %s", got.code, diff)

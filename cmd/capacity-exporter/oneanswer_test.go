@@ -155,9 +155,9 @@ func startServing(t *testing.T, args string, synced func(scrape string) bool) fu
 	return get
 }
 
-func sourcesUp(count int) func(string) bool {
-	up := regexp.MustCompile(`(?m)^capacity_exporter_source_up.* 1$`)
-	return func(scrape string) bool { return len(up.FindAllString(scrape, -1)) == count }
+func everySourceIsUp(scrape string) bool {
+	down := regexp.MustCompile(`(?m)^capacity_exporter_source_up.* 0$`)
+	return strings.Contains(scrape, "capacity_exporter_source_up{") && !down.MatchString(scrape)
 }
 
 // figuresOf leaves out what tells one source from another: clocks, and when a file was taken.
@@ -180,7 +180,7 @@ func TestOneAnswerWhoeverAsks(t *testing.T) {
 			}
 			for name, source := range sourcesOf(t, randomCluster(rand.New(rand.NewPCG(seed, 0)), time.Now()), nil) {
 				source += config
-				get := startServing(t, source, sourcesUp(7))
+				get := startServing(t, source, everySourceIsUp)
 				scrape := get("/metrics")
 				agree("the series", name+" by serve", scrape)
 				agree("the series", name+" by report", runProgram(t, "", "report -o prometheus "+source).ok(t))

@@ -32,7 +32,8 @@ func TestTheServiceAccountIsEnoughAndNoMore(t *testing.T) {
 	plane.StartMetricsServer(t)
 
 	granted := []string{
-		"limitranges list watch", "nodes list watch", "nodes.metrics.k8s.io list", "pods list watch", "pods.metrics.k8s.io list",
+		"limitranges list watch", "namespaces list watch",
+		"nodes list watch", "nodes.metrics.k8s.io list", "pods list watch", "pods.metrics.k8s.io list",
 		"priorityclasses.scheduling.k8s.io list watch", "resourcequotas list watch",
 	}
 	t.Run("base", func(t *testing.T) {

@@ -48,7 +48,7 @@ const (
 	ForRequests Purpose = 1 << iota
 	// ForUsage is what compares a node's usage with its size and its reservation.
 	ForUsage
-	// ForAdmission is what decides whether any new pod is admitted.
+	// ForAdmission is what decides whether any new pod is admitted and placed.
 	ForAdmission
 	// ForManifests is what only a pod from a manifest can name, so serve never reads it.
 	ForManifests

@@ -48,6 +48,10 @@ func table() []Kind {
 			APIVersion: "scheduling.k8s.io/v1", Name: "PriorityClass", Resource: "priorityclasses",
 			Source: "priority_classes", Purpose: ForAdmission,
 		}),
+		row(trimNamespace, Kind{
+			APIVersion: "v1", Name: "Namespace", Resource: "namespaces",
+			Source: "namespaces", Purpose: ForAdmission,
+		}),
 		row(trimRuntimeClass, Kind{
 			APIVersion: "node.k8s.io/v1", Name: "RuntimeClass", Resource: "runtimeclasses",
 			Source: "runtime_classes", Purpose: ForManifests,

@@ -20,13 +20,12 @@ func keepPlacement(trimmed, pod *corev1.Pod) {
 	to.NodeSelector, to.Tolerations = from.NodeSelector, from.Tolerations
 	to.SchedulerName, to.PreemptionPolicy = from.SchedulerName, from.PreemptionPolicy
 	for _, spread := range from.TopologySpreadConstraints {
-		to.TopologySpreadConstraints = append(
-			to.TopologySpreadConstraints,
-			corev1.TopologySpreadConstraint{
-				TopologyKey:       spread.TopologyKey,
-				WhenUnsatisfiable: spread.WhenUnsatisfiable,
-			},
-		)
+		kept := spread.DeepCopy()
+		// Without these keys an empty selector counts no pod, just as a missing one.
+		if len(kept.MatchLabelKeys) > 0 {
+			selectEveryPod(kept.LabelSelector)
+		}
+		to.TopologySpreadConstraints = append(to.TopologySpreadConstraints, *kept)
 	}
 	for _, claim := range from.ResourceClaims {
 		to.ResourceClaims = append(to.ResourceClaims, corev1.PodResourceClaim{Name: claim.Name})
@@ -100,9 +99,13 @@ func trimAffinity(affinity *corev1.Affinity, waiting bool) *corev1.Affinity {
 	trimmed := kept.DeepCopy()
 	for _, term := range PodTerms(trimmed) {
 		spellOut(term.NamespaceSelector, corev1.LabelMetadataName, metav1.LabelSelectorOpExists)
-		spellOut(term.LabelSelector, "capacity-exporter/no-such-label", metav1.LabelSelectorOpDoesNotExist)
+		selectEveryPod(term.LabelSelector)
 	}
 	return trimmed
+}
+
+func selectEveryPod(selector *metav1.LabelSelector) {
+	spellOut(selector, "capacity-exporter/no-such-label", metav1.LabelSelectorOpDoesNotExist)
 }
 
 // spellOut gives an empty selector, which matches everything, a condition that always holds.

@@ -49,6 +49,10 @@ func trimRuntimeClass(c *nodev1.RuntimeClass) *nodev1.RuntimeClass {
 	}
 }
 
+func trimNamespace(n *corev1.Namespace) *corev1.Namespace {
+	return &corev1.Namespace{TypeMeta: n.TypeMeta, ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}}
+}
+
 func nameOf(o Object) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName()}
 }

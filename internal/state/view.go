@@ -3,6 +3,8 @@ package state
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
@@ -22,6 +24,8 @@ type View struct {
 	// an estimate if no header records it, and is then the time of the median usage reading.
 	TakenAt           time.Time
 	TakenAtIsEstimate bool
+	// NodeSelector says which of the cluster's nodes the Books have.
+	NodeSelector labels.Selector
 	// Idle is nil unless there are idle rules, and what they rest on can be believed.
 	Idle *activity.Observation
 
@@ -51,7 +55,7 @@ func (s *State) View() *View {
 	}
 	v := &View{
 		Books: s.ledger.Books(s.known(now)), Config: s.config, Sources: s.sources(now),
-		Example: s.once.example, Idle: s.idle.observation,
+		Example: s.once.example, Idle: s.idle.observation, NodeSelector: s.options.NodeSelector,
 		FromFile: s.options.FromFile, TakenAt: s.once.now, TakenAtIsEstimate: !s.once.now.Equal(s.once.takenAt),
 		Pods: s.pods.grouped(), EveryPod: s.pods.kept.all, EveryAntiAffinity: s.pods.kept.keepsAntiAffinity(),
 	}

@@ -19,9 +19,9 @@ rules:
   - apiGroups: [metrics.k8s.io]
     resources: [nodes, pods]
     verbs: [list]
-  # These two are read only with classes in the config, or --web.enable-fit.
+  # These are read only with classes in the config, or --web.enable-fit.
   - apiGroups: [""]
-    resources: [limitranges]
+    resources: [limitranges, namespaces]
     verbs: [list, watch]
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]

@@ -4,14 +4,15 @@ import (
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 // Verdict says whether as many fit as are wanted.
 type Verdict string
 
-// The verdicts. CannotTell means that enough fit only by an upper bound, only
-// if an autoscaler adds a node, or only without the pods of what was skipped.
+// The verdicts. CannotTell means that enough fit only by an upper bound, only in some orders of
+// scheduling, only if an autoscaler adds a node, or only without the pods of what was skipped.
 const (
 	Enough     Verdict = "enough"
 	TooFew     Verdict = "too_few"
@@ -23,22 +24,29 @@ type Answer struct {
 	// SchedulerMessage is what the scheduler last said of a Pending pod.
 	SchedulerMessage string `json:"schedulerMessage,omitempty"`
 	// Fits is how many more fit or, of workloads placed together, how many of their pods found a node.
-	Fits       int64    `json:"fits"`
-	Wanted     int64    `json:"wanted"`
-	Verdict    Verdict  `json:"verdict"`
-	LimitedBy  Reason   `json:"limitedBy"`
-	UpperBound bool     `json:"upperBound"`
-	Unmodelled []string `json:"unmodelled"`
+	Fits int64 `json:"fits"`
+	// FitsAtLeast is how many are sure to. It is less than Fits where that is an upper bound.
+	FitsAtLeast int64    `json:"fitsAtLeast"`
+	Wanted      int64    `json:"wanted"`
+	Verdict     Verdict  `json:"verdict"`
+	LimitedBy   Reason   `json:"limitedBy"`
+	UpperBound  bool     `json:"upperBound"`
+	Unmodelled  []string `json:"unmodelled"`
 	// Skipped lists the manifest's objects that may make pods which were not counted.
 	Skipped []Skipped `json:"skipped"`
 	// Together marks several workloads, or a DaemonSet, placed at their own replica counts.
 	Together bool `json:"together"`
 	// GrowablePools lists the autoscaled pools whose next node would hold a pod that has no room.
 	GrowablePools []string `json:"growablePools"`
+	// NeedsNewNodes says that an autoscaler may make up what is short.
+	NeedsNewNodes bool     `json:"-"`
 	Notes         []string `json:"notes"`
 	origin.Origin
 	Workloads []WorkloadAnswer `json:"workloads"`
 	Nodes     []NodeAnswer     `json:"nodes"`
+
+	// unproven marks workloads for which no placement was found, though none is ruled out.
+	unproven bool
 }
 
 // WorkloadAnswer is the part of an answer about one workload.
@@ -65,11 +73,14 @@ type QuotaAnswer struct {
 	Detail   string `json:"detail"`
 }
 
-// NodeAnswer is one node's part. For a single workload it is the node's room, whatever a quota allows.
+// NodeAnswer is one node's part. For a single workload it is the node's room, whatever a quota
+// allows. Where replicas depend on one another across nodes, that is its share of one way to fill the cluster.
 type NodeAnswer struct {
 	Name string `json:"name"`
 	Pool string `json:"pool"`
 	Fits int64  `json:"fits"`
+	// Placed is how many of the wanted pods go here, in one placement that the scheduler tends to.
+	Placed int64 `json:"placed"`
 	// LimitedBy is what stops one more on a node where some fit.
 	LimitedBy Reason `json:"limitedBy,omitempty"`
 	// BlockedBy is every reason that none fits or, of workloads placed together,
@@ -83,20 +94,20 @@ type NodeAnswer struct {
 // workloadFailures is all that keeps one workload's pod off a node.
 type workloadFailures struct {
 	workload string
-	failures []filterFailure
+	failures []placement.Failure
 }
 
 // block says once what stops every workload, and names the workload with the rest.
 func (n *NodeAnswer) block(workloads ...workloadFailures) {
 	n.Unsuited = len(workloads) > 0
 	for _, s := range workloads {
-		n.Unsuited = n.Unsuited && slices.ContainsFunc(s.failures, filterFailure.isUnresolvable)
+		n.Unsuited = n.Unsuited && slices.ContainsFunc(s.failures, placement.Failure.IsUnresolvable)
 		for _, o := range s.failures {
 			lacksIt := func(other workloadFailures) bool { return !slices.Contains(other.failures, o) }
 			if slices.ContainsFunc(workloads, lacksIt) {
-				o.detail += " for " + s.workload
+				o.Detail += " for " + s.workload
 			}
-			n.BlockedBy, n.Details = appendNew(n.BlockedBy, o.reason), appendNew(n.Details, o.detail)
+			n.BlockedBy, n.Details = appendNew(n.BlockedBy, o.Reason), appendNew(n.Details, o.Detail)
 		}
 	}
 }

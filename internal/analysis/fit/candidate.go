@@ -3,29 +3,28 @@ package fit
 import (
 	"math"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
-	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
-// candidate is a workload that has been through admission, and compared with the cluster as it stands.
+// candidate is a workload that has been through admission.
 type candidate struct {
 	Workload
-	*podShape
-	admitted   admission.Result
-	self       *podInfo
+	admitted admission.Result
+	// pod is the admitted pod, and replica the same for placement.
+	pod     *corev1.Pod
+	replica *placement.Pod
+	// unmodelled names what was left out before placement, which adds its own.
 	unmodelled []string
 
-	// For each node, nodeFailures has the filters that it fails, and podConflicts the pods that are in the way.
-	nodeFailures, podConflicts [][]filterFailure
-	// template is a DaemonSet's pod before admission, and targets marks the nodes that its controller picks by that.
-	template *podShape
-	targets  []bool
+	// template is a DaemonSet's pod before admission, and targets the nodes that its controller picks by that.
+	template *placement.Pod
+	targets  []int
 	// allowed is how many may be created, and quotas why.
 	allowed int64
 	quotas  []admission.Allowance
@@ -39,160 +38,41 @@ func newCandidate(workload Workload, policies *admission.Policies) (c *candidate
 			return nil, err
 		}
 	}
-	pod := c.admitted.Pod
-	c.podShape, err = newPodShape(pod)
+	c.pod = c.admitted.Pod
+	c.replica, err = placement.NewPod(c.pod)
 	if err != nil {
 		return nil, err
 	}
+	c.replica.Exists = workload.Pending
 	if workload.EveryNode {
-		c.template, err = newPodShape(workload.Pod)
+		c.template, err = placement.NewPod(workload.Pod)
 		if err != nil {
 			return nil, err
 		}
 	}
-	c.exists = workload.Pending
-	c.self, err = newPodInfo(kube.FactsOf(pod))
-	if err != nil {
-		return nil, err
-	}
-	c.unmodelled = slices.Concat(workload.Unmodelled, c.admitted.Unmodelled, unmodelledConstraints(&pod.Spec))
-	if isInGang(pod) {
-		c.addUnmodelled("gang scheduling")
-	}
-	for i := range c.self.antiAffinity {
-		c.addUnmodelled(c.self.antiAffinity[i].unmodelledPart())
-	}
+	c.unmodelled = slices.Concat(workload.Unmodelled, c.admitted.Unmodelled)
 	return c, nil
 }
 
-func (c *candidate) addUnmodelled(what string) {
-	if what != "" && !slices.Contains(c.unmodelled, what) {
-		c.unmodelled = append(c.unmodelled, what)
-	}
-}
+func (c *candidate) addUnmodelled(what ...string) { c.unmodelled = appendNew(c.unmodelled, what...) }
 
-// unmodelledConstraints names a pod's hard constraints that we do not check, anti-affinity aside.
-func unmodelledConstraints(spec *corev1.PodSpec) []string {
-	var found []string
-	for _, spread := range spec.TopologySpreadConstraints {
-		if spread.WhenUnsatisfiable != corev1.ScheduleAnyway {
-			found = append(found, "topology spread by "+spread.TopologyKey)
+// pickTargets gives a DaemonSet one replica for each node that its controller would pick.
+func (c *candidate) pickTargets(world *placement.World) {
+	if !c.EveryNode {
+		return
+	}
+	c.targets = []int{}
+	for i := range world.Nodes {
+		if node := &world.Nodes[i]; !node.Removed && len(c.template.MatchNode(node)) == 0 {
+			c.targets = append(c.targets, i)
 		}
 	}
-	if requiresPodAffinity(spec) {
-		found = append(found, "pod affinity")
-	}
-	for i := range spec.Volumes {
-		if kube.IsPersistent(&spec.Volumes[i]) {
-			found = append(found, "persistent volume "+spec.Volumes[i].Name)
-		}
-	}
-	for _, claim := range spec.ResourceClaims {
-		found = append(found, "resource claim "+claim.Name)
-	}
-	for _, gate := range spec.SchedulingGates {
-		found = append(found, "scheduling gate "+gate.Name)
-	}
-	if spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName {
-		found = append(found, "scheduler "+spec.SchedulerName)
-	}
-	return found
+	c.Replicas = int64(len(c.targets))
 }
 
-// isInGang knows Kubernetes' own pod groups, and those of the coscheduling plugin and of Volcano.
-func isInGang(pod *corev1.Pod) bool {
-	return pod.Spec.SchedulingGroup != nil || pod.Labels["scheduling.x-k8s.io/pod-group"] != "" ||
-		pod.Annotations["scheduling.k8s.io/group-name"] != ""
-}
-
-func requiresPodAffinity(spec *corev1.PodSpec) bool {
-	a := spec.Affinity
-	return a != nil && a.PodAffinity != nil && len(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
-}
-
-// filterNodes finds what is wrong with each node itself.
-func (c *candidate) filterNodes(m *hostMap) {
-	failures := make([][]filterFailure, len(m.nodes))
-	for i, node := range m.nodes {
-		failures[i] = c.filterNode(node.Node)
-	}
-	if c.EveryNode {
-		c.Replicas, c.targets = 0, make([]bool, len(m.nodes))
-		for i, node := range m.nodes {
-			if unpicked := c.template.matchNode(node.Node); len(unpicked) > 0 {
-				failures[i] = unpicked
-				continue
-			}
-			c.targets[i] = true
-			c.Replicas++
-		}
-	}
-	c.nodeFailures = share(&m.lastNodeFailures, failures)
-}
-
-// share returns the last workload's failures in place of equal ones, which saves memory on a large manifest.
-func share(last *[][]filterFailure, failures [][]filterFailure) [][]filterFailure {
-	if !slices.EqualFunc(*last, failures, slices.Equal) {
-		*last = failures
-	}
-	return *last
-}
-
-// findConflicts finds the pods that are in the way on each node.
-func (c *candidate) findConflicts(m *hostMap) {
-	conflicts := make([][]filterFailure, len(m.nodes))
-	checksNominated := c.isCheckedForAffinity(m)
-	pods := m.pods
-	if len(c.self.antiAffinity) == 0 {
-		pods = m.repellers
-	}
-	for i := range m.nodes {
-		for _, at := range m.sameHost[i] {
-			for _, pod := range pods[at] {
-				// A nominated pod is in the way only on the very node that it waits for.
-				if !pod.nominated || at == i && c.yieldsTo(pod.namespace, pod.name, pod.priority) {
-					termsHold := m.hasHostname[i] && (checksNominated || !pod.nominated)
-					conflicts[i] = c.appendConflicts(conflicts[i], pod, at == i, termsHold)
-				}
-			}
-		}
-		for _, pod := range m.repellers[i] {
-			c.noteUnmodelledTerms(pod)
-		}
-	}
-	c.podConflicts = share(&m.lastPodConflicts, conflicts)
-}
-
-// isCheckedForAffinity reports whether the scheduler runs its affinity filter for the candidate. It decides
-// from bound pods only, so a nominated pod's term does not hold unless another term sets the filter off.
-func (c *candidate) isCheckedForAffinity(m *hostMap) bool {
-	return len(c.self.antiAffinity) > 0 || requiresPodAffinity(&c.pod.Spec) ||
-		slices.ContainsFunc(m.boundTerms, func(t *term) bool { return t.matches(c.self) })
-}
-
-// appendConflicts adds how a pod on the same host is in the way, unless another already is in that way.
-func (c *candidate) appendConflicts(found []filterFailure, other *podInfo, sameNode, termsHold bool) []filterFailure {
-	has := func(reason Reason) bool {
-		return slices.ContainsFunc(found, func(o filterFailure) bool { return o.reason == reason })
-	}
-	if port := c.self.conflictingPort(other); sameNode && port != "" && !has(HostPort) {
-		detail := "host port " + port + " is taken by " + other.String()
-		found = append(found, filterFailure{reason: HostPort, detail: detail})
-	}
-	if termsHold && !c.skipsScheduler() && c.self.matchesAntiAffinity(other) && !has(PodAntiAffinity) {
-		found = append(found, filterFailure{reason: PodAntiAffinity, detail: "anti-affinity with " + other.String()})
-	}
-	return found
-}
-
-// noteUnmodelledTerms notes a term of another pod that may repel the candidate in a way that we do not model.
-func (c *candidate) noteUnmodelledTerms(other *podInfo) {
-	for i := range other.antiAffinity {
-		if t := &other.antiAffinity[i]; t.matches(c.self) && t.topologyKey != corev1.LabelHostname ||
-			t.needsNamespaceLabels && t.pods.Matches(c.self.labels) {
-			c.addUnmodelled("other pods' " + strings.TrimPrefix(t.unmodelledPart(), "pod "))
-		}
-	}
+// demand is the pods that the API server would let be created.
+func (c *candidate) demand() placement.Demand {
+	return placement.Demand{Pod: c.replica, Count: min(c.Replicas, c.allowed), OnNodes: c.targets}
 }
 
 // applyQuotas finds how many the API server would let be created, and returns the quotas after those that are wanted.

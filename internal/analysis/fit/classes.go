@@ -2,12 +2,11 @@ package fit
 
 import (
 	"reflect"
-	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/config/resourcepool"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
@@ -46,6 +45,8 @@ type classCount struct {
 	*candidate
 	class *resourcepool.Class
 
+	// placer is nil unless other pods may keep the class away.
+	placer     *placement.Placer
 	tally      roomTally
 	bestNode   int64
 	autoscaled ledger.Autoscaled
@@ -58,9 +59,9 @@ func (c *ClassCounter) Count(view *state.View) Headroom {
 		return headroom
 	}
 	counts := admitClasses(view)
-	pods, shapes := make([]*corev1.Pod, len(counts)), make([]*podShape, len(counts))
+	pods, shapes := make([]*corev1.Pod, len(counts)), make([]*placement.Pod, len(counts))
 	for i := range counts {
-		pods[i], shapes[i] = counts[i].pod, counts[i].podShape
+		pods[i], shapes[i] = counts[i].pod, counts[i].replica
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -84,7 +85,7 @@ func (c *ClassCounter) Count(view *state.View) Headroom {
 // admitClasses leaves out the classes that rest on something unread.
 func admitClasses(view *state.View) []classCount {
 	q := askClasses(view.Config.ResourcePools.Classes(), 1, "")
-	if len(q.classes) == 0 {
+	if len(q.classes) == 0 || !view.EveryAntiAffinity {
 		return nil
 	}
 	rules := newPolicies(view, q)
@@ -102,17 +103,13 @@ func admitClasses(view *state.View) []classCount {
 
 // findClassConflicts finds the pods that repel a class. Its pods have no labels, so in most clusters none does.
 func findClassConflicts(view *state.View, counts []classCount) {
-	selectsUnlabelled := func(t term) bool { return t.pods.Matches(labels.Set{}) }
-	repellers := podInfosByNode(
-		view,
-		func(n *podInfo) bool { return slices.ContainsFunc(n.antiAffinity, selectsUnlabelled) },
-	)
-	if len(repellers) == 0 {
+	if !placement.RepelsUnlabelled(view) {
 		return
 	}
-	hosts := newHostMap(view.Books.Nodes, repellers)
+	world := placement.NewWorld(view)
 	for i := range counts {
-		counts[i].findConflicts(hosts)
+		counts[i].placer = world.NewPlacer(counts[i].replica)
+		counts[i].addUnmodelled(counts[i].placer.Unmodelled...)
 	}
 }
 
@@ -121,7 +118,7 @@ func (c *ClassCounter) addNodes(books *ledger.Books, counts []classCount) {
 	for _, pool := range books.Pools {
 		autoscaled[pool.Name] = pool.Autoscaled
 		for i := range counts {
-			if len(pool.Nodes) == 0 && !counts[i].namesItsNode() {
+			if len(pool.Nodes) == 0 && !namesItsNode(counts[i].replica) {
 				counts[i].autoscaled = max(counts[i].autoscaled, pool.Autoscaled)
 			}
 		}
@@ -140,15 +137,12 @@ func (c *classCount) add(node int, cell *cell, grows ledger.Autoscaled) {
 	} else if cell.fitsOtherMachine {
 		c.autoscaled = max(c.autoscaled, min(grows, ledger.AutoscaledUnknown))
 	}
-	switch {
-	case cell.filtered:
-		c.tally.addFiltered(cell.limit.reason)
-	case c.podConflicts != nil && len(c.podConflicts[node]) > 0:
-		c.tally.add(0, roomLimit{reason: c.podConflicts[node][0].reason})
-	default:
-		c.tally.add(cell.fits, cell.limit)
-		c.bestNode = max(c.bestNode, cell.fits)
+	fits, limit := cell.fits, cell.limit
+	if c.placer != nil {
+		fits, limit = c.placer.Room(node)
 	}
+	c.tally.add(fits, limit)
+	c.bestNode = max(c.bestNode, fits)
 }
 
 func (c *classCount) result() ClassRoom {

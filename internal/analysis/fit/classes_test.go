@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -184,7 +185,9 @@ func TestNoNewNodeHelpsAgainstAQuotaOrALimitRange(t *testing.T) {
 }
 
 func TestWhatRestsOnALostSourceIsLeftOutOrAnUpperBound(t *testing.T) {
-	for _, lost := range append(kube.Kinds(kube.ForAdmission), kube.ResourceQuota) {
+	for _, lost := range []kube.Kind{
+		kube.KindOf[*corev1.LimitRange](), kube.KindOf[*schedulingv1.PriorityClass](), kube.ResourceQuota,
+	} {
 		s := newScene(t, teamPools)
 		s.node("n1", "", "cpu=16 memory=64Gi")
 		s.MarkFailed(lost, errors.New("refused"))
@@ -216,7 +219,7 @@ func TestAClassHeedsOtherPodsAntiAffinity(t *testing.T) {
 		s.node(name, "zone=z "+corev1.LabelHostname+"="+name, "cpu=4 memory=8Gi")
 	}
 	s.put(repelling(fixture.Pod("ns/alone", "n1", "", ""), corev1.LabelHostname))
-	s.want("one node is closed", "a 4/0 cpu false", "huge 0/0 cpu unknown")
+	s.want("one node is closed", "a 4/0 cpu false", "huge 0/0 cpu false")
 	s.put(repelling(fixture.Pod("ns/alone", "n1", "", ""), "zone"))
-	s.want("only a bound of 0 is exact", "huge 0/0 cpu unknown")
+	s.want("the zone is closed", "a 0/0 pod_anti_affinity false", "huge 0/0 pod_anti_affinity false")
 }

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
@@ -12,7 +13,7 @@ import (
 // table holds how each shape stands to each node. Between two scrapes every node has
 // a new reading and many a new heartbeat, but few have changed in what the scheduler sees.
 type table struct {
-	shapes []*podShape
+	shapes []*placement.Pod
 	// rows is in order of name, as the books' nodes are. spare is the room for the next ones.
 	rows, spare []row
 }
@@ -33,9 +34,9 @@ type line struct {
 type cell struct {
 	fits int64
 	// limit is what keeps the shape off the node, or else what runs out first.
-	limit roomLimit
+	limit placement.Limit
 	// fitsCopy is whether it would fit on a new node like this one.
-	filtered, fitsCopy bool
+	fitsCopy bool
 	// fitsOtherMachine is whether it would fit on one of another type, which Karpenter may or may not be let pick.
 	fitsOtherMachine bool
 }
@@ -59,26 +60,27 @@ func (t *table) update(nodes []*ledger.NodeBooks, visit func(node int, cells []c
 	t.rows, t.spare = next, t.rows
 }
 
-func (r *row) refresh(node *ledger.NodeBooks, shapes []*podShape) {
+func (r *row) refresh(node *ledger.NodeBooks, shapes []*placement.Pod) {
+	bare := placement.NewNode(node)
 	switch {
 	case r.node == nil:
 		r.cells = make([]cell, len(shapes))
 		fallthrough
 	case !r.sameMachine(node):
 		for i, shape := range shapes {
-			reason := shape.firstNodeFailure(node.Node)
 			r.cells[i] = cell{
-				limit:    roomLimit{reason: reason},
-				filtered: reason != "",
-				fitsCopy: shape.fitsCopyOf(node, nil, false),
+				fitsCopy:         fitsCopyOf(shape, node, nil, false),
+				fitsOtherMachine: node.IsKarpenter() && fitsCopyOf(shape, node, nil, true),
 			}
-			r.cells[i].fitsOtherMachine = node.IsKarpenter() && shape.fitsCopyOf(node, nil, true)
+			if failures := shape.FilterNode(&bare); len(failures) > 0 {
+				r.cells[i].limit = failures[0].Limit
+			}
 		}
 		fallthrough
 	case !r.sameLoad(node):
 		for i, shape := range shapes {
-			if cell := &r.cells[i]; !cell.filtered {
-				cell.fits, cell.limit = shape.room(node, nil)
+			if cell := &r.cells[i]; !cell.limit.OfNode {
+				cell.fits, cell.limit = shape.ResourceRoom(&bare)
 			}
 		}
 		r.lines, r.nominated = slices.Grow(r.lines[:0], len(node.Accounts)), len(node.Nominated) > 0

@@ -1,6 +1,10 @@
 package fit
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
@@ -27,13 +31,13 @@ func karpenterMayOffer(resource amount.Resource, needed int64, poolHasSome bool)
 }
 
 // withKarpentersChoice sets the labels that follow from the choice of machine to what the pod asks for.
-func (s *podShape) withKarpentersChoice(labels map[string]string) map[string]string {
+func withKarpentersChoice(pod *corev1.Pod, labels map[string]string) map[string]string {
 	chosen := []string{
 		corev1.LabelInstanceTypeStable, corev1.LabelArchStable, corev1.LabelTopologyZone,
 		"karpenter.sh/capacity-type", "karpenter.k8s.aws/instance-", "karpenter.azure.com/sku-",
 	}
-	if s.affinity != nil {
-		required := s.pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	affinity := cmp.Or(cmp.Or(pod.Spec.Affinity, &corev1.Affinity{}).NodeAffinity, &corev1.NodeAffinity{})
+	if required := affinity.RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
 		for _, term := range required.NodeSelectorTerms {
 			for _, wanted := range term.MatchExpressions {
 				if wanted.Operator == corev1.NodeSelectorOpIn && hasAnyPrefix(wanted.Key, chosen) {
@@ -42,10 +46,14 @@ func (s *podShape) withKarpentersChoice(labels map[string]string) map[string]str
 			}
 		}
 	}
-	for key, value := range s.pod.Spec.NodeSelector {
+	for key, value := range pod.Spec.NodeSelector {
 		if hasAnyPrefix(key, chosen) {
 			labels[key] = value
 		}
 	}
 	return labels
+}
+
+func hasAnyPrefix(text string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }

@@ -2,24 +2,28 @@ package fit
 
 import (
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
-// growth says which pools could add a node that holds a candidate.
+// growth says which pools could add a node that holds a candidate. A pool may reach zones in which it has no
+// node today, so no rule about a wider domain than the node itself is taken to stand in the way.
 type growth struct {
-	pools []*ledger.PoolBooks
-	hosts *hostMap
+	view  *state.View
+	world *placement.World
 	// daemonSets are the question's own, which would run on a new node too.
 	daemonSets []*candidate
 }
 
-func newGrowth(books *ledger.Books, hosts *hostMap, candidates []*candidate) *growth {
-	g := &growth{pools: books.Pools, hosts: hosts}
+func newGrowth(view *state.View, world *placement.World, candidates []*candidate) *growth {
+	g := &growth{view: view, world: world}
 	for _, c := range candidates {
 		if c.EveryNode {
 			g.daemonSets = append(g.daemonSets, c)
@@ -30,18 +34,18 @@ func newGrowth(books *ledger.Books, hosts *hostMap, candidates []*candidate) *gr
 
 // poolsFor lists the pools of one kind in which new nodes would make up a shortfall.
 func (g *growth) poolsFor(c *candidate, autoscaled ledger.Autoscaled) []string {
-	if !c.lacksOnlyNodes() || c.Autoscaled != nil && !*c.Autoscaled || c.namesItsNode() {
+	if !c.lacksOnlyNodes() || c.Autoscaled != nil && !*c.Autoscaled || namesItsNode(c.replica) {
 		return nil
 	}
 	var names []string
-	for _, pool := range g.pools {
+	for _, pool := range g.view.Books.Pools {
 		if pool.Autoscaled != autoscaled {
 			continue
 		}
 		// Of a pool with no nodes, nothing rules the pod out.
 		holds := len(pool.Nodes) == 0
-		for i := 0; i < len(g.hosts.nodes) && !holds; i++ {
-			holds = g.hosts.nodes[i].Pool == pool.Name && g.copyHolds(i, c)
+		for i := 0; i < len(g.world.Nodes) && !holds; i++ {
+			holds = g.world.Nodes[i].Pool == pool.Name && g.copyHolds(&g.world.Nodes[i], c.replica)
 		}
 		if holds {
 			names = append(names, pool.Name)
@@ -50,38 +54,37 @@ func (g *growth) poolsFor(c *candidate, autoscaled ledger.Autoscaled) []string {
 	return names
 }
 
-// copyHolds reports whether a new node like this one, with the pods that come with every node, holds the candidate.
-func (g *growth) copyHolds(node int, c *candidate) bool {
-	conflicts := func(other *podInfo) bool { return len(c.appendConflicts(nil, other, true, true)) > 0 }
-	added := taken{}
+// copyHolds reports whether a new node like this one, with the pods that come with every node, holds the pod.
+func (g *growth) copyHolds(node *placement.Node, pod *placement.Pod) bool {
+	added := map[amount.Resource]int64{}
 	for _, daemonSet := range g.daemonSets {
-		if len(daemonSet.nodeFailures[node]) > 0 {
+		if len(daemonSet.template.MatchNode(node))+len(daemonSet.replica.FilterNode(node)) > 0 {
 			continue
 		}
-		if conflicts(daemonSet.self) {
+		if !g.world.CanShareHost(pod, daemonSet.replica.Facts) {
 			return false
 		}
-		for _, request := range daemonSet.requests {
+		for _, request := range daemonSet.replica.Requests {
 			added[request.Resource] = amount.Add(added[request.Resource], request.Requested)
 		}
 	}
-	original := g.hosts.nodes[node]
-	return c.fitsCopyOf(original, added, original.IsKarpenter()) &&
-		!slices.ContainsFunc(g.hosts.pods[node], func(pod *podInfo) bool { return pod.onEveryNode && conflicts(pod) })
+	isInTheWay := func(other *kube.PodFacts) bool { return other.ComesWithNode() && !g.world.CanShareHost(pod, other) }
+	return fitsCopyOf(pod, node.NodeBooks, added, node.IsKarpenter()) &&
+		!slices.ContainsFunc(g.view.Pods[node.Name], isInTheWay)
 }
 
-func (s *podShape) namesItsNode() bool {
-	_, named := s.pod.Spec.NodeSelector[corev1.LabelHostname]
-	return named || s.skipsScheduler()
+func namesItsNode(pod *placement.Pod) bool {
+	_, named := pod.Object.Spec.NodeSelector[corev1.LabelHostname]
+	return named || pod.SkipsScheduler()
 }
 
 // fitsCopyOf compares the pod with a new node like this one, which has only
 // its DaemonSets' pods, its static pods and what is added. With anyMachine, Karpenter picks its machine.
-func (s *podShape) fitsCopyOf(node *ledger.NodeBooks, added taken, anyMachine bool) bool {
-	if s.namesItsNode() || node.Virtual || node.Fargate {
+func fitsCopyOf(pod *placement.Pod, node *ledger.NodeBooks, added map[amount.Resource]int64, anyMachine bool) bool {
+	if namesItsNode(pod) || node.Virtual || node.Fargate {
 		return false
 	}
-	for _, request := range s.requests {
+	for _, request := range pod.Requests {
 		needed := amount.Add(request.Requested, added[request.Resource])
 		account := node.Accounts.Of(request.Resource)
 		fitsSameSize := account != nil && amount.Add(account.ComesWithNode(), needed) <= account.Allocatable
@@ -89,31 +92,17 @@ func (s *podShape) fitsCopyOf(node *ledger.NodeBooks, added taken, anyMachine bo
 			return false
 		}
 	}
-	for i := range node.Taints {
-		if taint := &node.Taints[i]; !isTransient(taint) && s.isUntolerated(taint) {
-			return false
-		}
+	repels := func(taint corev1.Taint) bool { return !ledger.IsTransient(taint) && pod.IsRepelledBy(&taint) }
+	if slices.ContainsFunc(node.Taints, repels) {
+		return false
 	}
-	if s.affinity == nil && len(s.pod.Spec.NodeSelector) == 0 {
+	if !pod.SelectsNodes() {
 		return true
 	}
-	const newName = "a new node"
-	labels := node.Labels.Map()
-	labels[corev1.LabelHostname] = newName
-	if len(s.mismatches(newName, labels)) == 0 {
-		return true
+	newNode := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "a new node", Labels: node.Labels.Map()}}
+	newNode.Labels[corev1.LabelHostname] = newNode.Name
+	if anyMachine && len(pod.MatchLabels(newNode)) > 0 {
+		newNode.Labels = withKarpentersChoice(pod.Object, newNode.Labels)
 	}
-	return anyMachine && len(s.mismatches(newName, s.withKarpentersChoice(labels))) == 0
-}
-
-// isTransient holds for a taint that tells of one node's state, which a new node would not share.
-func isTransient(taint *corev1.Taint) bool {
-	prefixes := []string{
-		"node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "karpenter.sh/", "ToBeDeletedByClusterAutoscaler",
-	}
-	return hasAnyPrefix(taint.Key, prefixes)
-}
-
-func hasAnyPrefix(text string, prefixes []string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+	return len(pod.MatchLabels(newNode)) == 0
 }

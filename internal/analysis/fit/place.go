@@ -6,13 +6,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
@@ -60,23 +60,23 @@ func Ask(view *state.View, q *Question) (*Answer, error) {
 		return nil, err
 	}
 	rules := newPolicies(view, q)
-	hosts := newHostMap(books.Nodes, podInfosByNode(view, func(*podInfo) bool { return true }))
+	world := placement.NewWorld(view, q.manifest.Policies...)
 	candidates, err := admitAll(workloads, rules)
 	if err != nil {
 		return nil, err
 	}
-	certain := answer(q, rules, hosts, candidates)
+	certain := answer(q, rules, world, candidates)
 	if certain.Verdict != TooFew {
 		return certain, nil
 	}
 	assumed := false
 	for _, c := range candidates {
-		assumed = c.assumeTheBest(view) || assumed
+		assumed = c.assumeTheBest(world) || assumed
 	}
 	if !assumed {
 		return certain, nil
 	}
-	if best := answer(q, rules, hosts, candidates); best.Verdict != TooFew {
+	if best := answer(q, rules, world, candidates); best.Verdict != TooFew {
 		return best, nil
 	}
 	return certain, nil
@@ -95,92 +95,33 @@ func admitAll(workloads []Workload, rules *policies) ([]*candidate, error) {
 	return candidates, nil
 }
 
-func answer(q *Question, rules *policies, hosts *hostMap, candidates []*candidate) *Answer {
+func answer(q *Question, rules *policies, world *placement.World, candidates []*candidate) *Answer {
 	books := rules.view.Books
 	quotas := map[string][]*corev1.ResourceQuota{}
 	for _, quota := range rules.Quotas {
 		quotas[quota.Namespace] = append(quotas[quota.Namespace], quota)
 	}
 	for _, c := range candidates {
-		c.filterNodes(hosts)
-		c.findConflicts(hosts)
+		c.pickTargets(world)
 		quotas[c.pod.Namespace] = c.applyQuotas(quotas[c.pod.Namespace], books)
 	}
 	a := &Answer{
 		Unmodelled: []string{}, Skipped: []Skipped{}, GrowablePools: []string{}, Notes: []string{},
-		Workloads: []WorkloadAnswer{}, Nodes: make([]NodeAnswer, len(hosts.nodes)), Origin: origin.Of(rules.view),
+		Workloads: []WorkloadAnswer{}, Nodes: make([]NodeAnswer, len(world.Nodes)), Origin: origin.Of(rules.view),
 	}
-	for i, node := range hosts.nodes {
+	for i, node := range world.Nodes {
 		a.Nodes[i] = NodeAnswer{Name: node.Name, Pool: node.Pool, BlockedBy: []Reason{}}
 	}
 	if len(candidates) == 1 && !candidates[0].EveryNode {
-		a.fillAlone(hosts, candidates[0])
+		a.fillAlone(world, candidates[0])
 	} else {
-		a.fillTogether(hosts, candidates)
+		a.fillTogether(world, candidates)
 	}
 	a.addManifest(&q.manifest, rules.Quotas)
-	growth := newGrowth(books, hosts, candidates)
+	growth := newGrowth(rules.view, world, candidates)
 	a.judge(growth, candidates)
-	a.annotate(growth, hosts, candidates)
+	a.annotate(growth, world, candidates)
 	return a
-}
-
-func (a *Answer) fillAlone(hosts *hostMap, c *candidate) {
-	l, tally := newLayout(hosts), &roomTally{}
-	for i := range a.Nodes {
-		node := &a.Nodes[i]
-		fits, limit := l.count(tally, c, i)
-		if fits == 0 {
-			node.block(workloadFailures{failures: l.failures(c, i)})
-			continue
-		}
-		node.Fits, node.LimitedBy = fits, limit.reason
-		l.put(c, i, fits) // for the sake of a node that shares its hostname
-	}
-	fits, limit := tally.result(c.allowed)
-	a.add(c, fits, limit)
-	a.SchedulerMessage, a.Unmodelled = c.schedulerMessage(), append(a.Unmodelled, c.unmodelled...)
-}
-
-// mostExplained keeps the size of an answer from following workloads times nodes.
-const mostExplained = 20
-
-func (a *Answer) fillTogether(hosts *hostMap, candidates []*candidate) {
-	l, packed := arrange(hosts, candidates)
-	a.Together = true
-	var short []*candidate
-	for _, c := range candidates {
-		var limit Reason
-		if placed := l.ofCandidate[c]; placed < c.Replicas {
-			short, limit = append(short, c), l.shortfall(c)
-		}
-		a.add(c, l.ofCandidate[c], limit)
-		for _, what := range c.unmodelled {
-			if c.Replicas > 0 {
-				a.Unmodelled = append(a.Unmodelled, c.String()+": "+what)
-			}
-		}
-	}
-	if packed {
-		a.Unmodelled = append(a.Unmodelled, unmodelledOrder)
-	}
-	// Where the API server is what stops a workload, no node is to blame.
-	short = slices.DeleteFunc(short, func(c *candidate) bool { return l.ofCandidate[c] >= c.allowed })
-	if len(short) > mostExplained {
-		const format = "The nodes' reasons cover the first %d of the %d workloads that lack room."
-		a.Notes = append(a.Notes, fmt.Sprintf(format, mostExplained, len(short)))
-		short = short[:mostExplained]
-	}
-	for i := range a.Nodes {
-		a.Nodes[i].Fits = l.onNode[i]
-		var workloads []workloadFailures
-		for _, c := range short {
-			if l.stillWants(c, i) {
-				workloads = append(workloads, workloadFailures{c.String(), l.failures(c, i)})
-			}
-		}
-		a.Nodes[i].block(workloads...)
-	}
 }
 
 func (a *Answer) add(c *candidate, fits int64, limit Reason) {
@@ -188,7 +129,7 @@ func (a *Answer) add(c *candidate, fits int64, limit Reason) {
 		Kind: c.Kind, Namespace: c.pod.Namespace, Name: c.Name, Fits: fits, Wanted: c.Replicas, LimitedBy: limit,
 		Requests: map[amount.Resource]string{}, Changes: c.admitted.Changes, Quotas: []QuotaAnswer{},
 	}
-	for _, request := range c.requests[:len(c.requests)-1] {
+	for _, request := range c.replica.Requests[:len(c.replica.Requests)-1] {
 		w.Requests[request.Resource] = request.Resource.Exact(request.Requested)
 	}
 	if refusal := c.admitted.Refusal; refusal != nil && limit != "" {

@@ -127,16 +127,16 @@ func TestWhatIsNotModelledIsNamed(t *testing.T) {
 	}{
 		"": {spec: "topologySpreadConstraints: [{topologyKey: zone, whenUnsatisfiable: ScheduleAnyway}], volumes: [{name: v, emptyDir: {}}], schedulerName: default-scheduler",
 			other: objects{pod("shop/1", "a", "", avoids("zone", "db", ""))}},
-		"topology spread by zone":                              {spec: "topologySpreadConstraints: [{topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]"},
-		"pod affinity":                                         {spec: "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone}]}}"},
-		"pod anti-affinity by zone":                            {spec: avoids("zone", "web", "")},
-		"persistent volume data":                               {spec: "volumes: [{name: data, persistentVolumeClaim: {claimName: c}}]"},
-		"resource claim gpu":                                   {spec: "resourceClaims: [{name: gpu}]"},
-		"scheduling gate queue":                                {spec: "schedulingGates: [{name: queue}]"},
-		"scheduler volcano":                                    {spec: "schedulerName: volcano"},
-		"RuntimeClass kata, which was not read":                {spec: "runtimeClassName: kata"},
-		"pod anti-affinity that selects namespaces by label":   {spec: avoids(corev1.LabelHostname, "db", "namespaceSelector: {matchLabels: {team: x}}")},
-		"other pods' anti-affinity by zone":                    {other: objects{pod("shop/1", "a", "", avoids("zone", "web", ""))}},
+		"topology spread by zone, whose maxSkew is not in the file": {spec: "topologySpreadConstraints: [{topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]"},
+		"persistent volume data":                                    {spec: "volumes: [{name: data, persistentVolumeClaim: {claimName: c}}]"},
+		"resource claim gpu":                                        {spec: "resourceClaims: [{name: gpu}]"},
+		"scheduling gate queue":                                     {spec: "schedulingGates: [{name: queue}]"},
+		"scheduler volcano":                                         {spec: "schedulerName: volcano"},
+		"RuntimeClass kata, which was not read":                     {spec: "runtimeClassName: kata"},
+		"pod anti-affinity that selects namespaces by labels that were not read": {
+			spec:  avoids(corev1.LabelHostname, "web", "namespaceSelector: {matchLabels: {team: x}}"),
+			other: objects{pod("shop/1", "a", "", "")},
+		},
 		"the use of ResourceQuota budget, which has no status": {other: objects{pod("shop/1", "a", "", ""), quota("pods=9", "")}},
 	} {
 		answer := place(t, append(c.other, node("a", "", "")), workload("web", "cpu=1", c.spec, 1))

@@ -23,7 +23,8 @@ func platformOf(nodes []*ledger.NodeBooks) admission.Platform {
 		case "gke", "aks":
 			platform.ToleratesExtendedResources = true
 		}
-		if node.OS == "windows" && !hasNo(node, amount.Named(admission.WindowsAddress)) {
+		addresses := node.Accounts.Of(amount.Named(admission.WindowsAddress))
+		if node.OS == "windows" && addresses != nil && addresses.Allocatable > 0 {
 			platform.HasWindowsAddresses = true
 		}
 	}

@@ -58,13 +58,6 @@ func (p *policies) unreadFor(c *candidate) []string {
 	check(kube.ResourceQuota, namespaced && (!c.Pending || c.Replicas > 1))
 	check(kube.KindOf[*corev1.LimitRange](), namespaced && !c.Pending)
 	check(kube.KindOf[*schedulingv1.PriorityClass](), !c.Pending && p.dependsOnPriorityClasses(c))
-
-	switch {
-	case !p.view.EveryPod && len(c.self.ports)+len(c.self.antiAffinity) > 0:
-		unread = append(unread, "other pods' host ports and labels")
-	case !p.view.EveryAntiAffinity:
-		unread = append(unread, "other pods' anti-affinity, which has not been read yet")
-	}
 	return unread
 }
 
@@ -79,7 +72,7 @@ func (p *policies) dependsOnPriorityClasses(c *candidate) bool {
 		return quota.Namespace == c.pod.Namespace && admission.SelectsByPriorityClass(quota)
 	}
 	hasLowerNominee := func(node *ledger.NodeBooks) bool {
-		return slices.ContainsFunc(node.Nominated, func(n ledger.Nomination) bool { return n.Priority < c.priority })
+		return slices.ContainsFunc(node.Nominated, func(n ledger.Nomination) bool { return n.Priority < c.replica.Priority })
 	}
 	return slices.ContainsFunc(p.Quotas, isScoped) || slices.ContainsFunc(p.view.Books.Nodes, hasLowerNominee)
 }

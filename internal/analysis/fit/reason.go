@@ -4,46 +4,19 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
-// Reason is what keeps a pod off a node or out of the cluster: a resource's
-// name, an admission.Step, or one of the constants.
-type Reason string
+// Reason is what keeps a pod off a node or out of the cluster: one of
+// placement's, an admission.Step, or one of the constants.
+type Reason = placement.Reason
 
-// The reasons that are not resources.
+// The reasons that are not about one node.
 const (
-	Cordoned        Reason = "cordoned"
-	Taint           Reason = "taint"
-	NodeName        Reason = "node_name"
-	NodeSelector    Reason = "node_selector"
-	NodeAffinity    Reason = "node_affinity"
-	HostPort        Reason = "host_port"
-	PodAntiAffinity Reason = "pod_anti_affinity"
-	VirtualNode     Reason = "virtual_node"
-	Quota           Reason = "quota"
-	NoNodes         Reason = "no_nodes"
+	Quota   Reason = "quota"
+	NoNodes Reason = "no_nodes"
 )
-
-// roomLimit is what stops one more pod on a node.
-type roomLimit struct {
-	reason Reason
-	// absent marks a resource of which the node has none at all.
-	absent bool
-}
-
-// filterFailure is one reason that a node does not take a pod, with the details.
-type filterFailure struct {
-	reason Reason
-	detail string
-	// absent marks a resource of which the node has none at all.
-	absent bool
-}
-
-// isUnresolvable reports whether the node is of the wrong sort, so that neither freed room nor a toleration would help.
-func (o filterFailure) isUnresolvable() bool {
-	return o.reason == NodeName || o.reason == NodeSelector || o.reason == NodeAffinity || o.absent
-}
 
 // roomTally adds up the nodes' room for one pod. Its zero value is ready to use.
 type roomTally struct {
@@ -54,18 +27,18 @@ type roomTally struct {
 	limits, absent, filtered votes
 }
 
-// add counts a node that the pod may use.
-func (t *roomTally) add(fits int64, limit roomLimit) {
+// add counts a node.
+func (t *roomTally) add(fits int64, limit placement.Limit) {
 	t.fits = amount.Add(t.fits, fits)
-	if limit.absent {
-		t.absent.add(limit.reason)
-	} else {
-		t.limits.add(limit.reason)
+	switch {
+	case limit.OfNode:
+		t.filtered.add(limit.Reason)
+	case limit.Absent:
+		t.absent.add(limit.Reason)
+	default:
+		t.limits.add(limit.Reason)
 	}
 }
-
-// addFiltered counts a node that the pod may not use.
-func (t *roomTally) addFiltered(reason Reason) { t.filtered.add(reason) }
 
 // result is how many fit given a quota's room, which is math.MaxInt64 if there is none,
 // and what limits that: the quota, or else whatever holds back the most nodes.

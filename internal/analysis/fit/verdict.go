@@ -7,12 +7,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
 func (a *Answer) judge(growth *growth, candidates []*candidate) {
-	a.UpperBound, a.Verdict = len(a.Unmodelled) > 0, Enough
-	if a.UpperBound && a.Wanted > 0 || len(a.Skipped) > 0 {
+	if len(a.Unmodelled) > 0 {
+		a.FitsAtLeast = 0
+	}
+	a.UpperBound, a.Verdict = len(a.Unmodelled) > 0 || a.FitsAtLeast < a.Fits, Enough
+	if a.FitsAtLeast < a.Wanted || len(a.Skipped) > 0 {
 		a.Verdict = CannotTell
 	}
 	for i, c := range candidates {
@@ -22,18 +26,21 @@ func (a *Answer) judge(growth *growth, candidates []*candidate) {
 		pools := growth.poolsFor(c, ledger.AutoscaledTrue)
 		promised := c.Autoscaled != nil && *c.Autoscaled && c.lacksOnlyNodes()
 		a.GrowablePools = appendNew(a.GrowablePools, pools...)
-		if len(pools) == 0 && !promised {
+		a.NeedsNewNodes = a.NeedsNewNodes || len(pools) > 0 || promised
+		mayFitOtherwise := a.unproven && c.allowed >= c.Replicas
+		if len(pools) == 0 && !promised && !mayFitOtherwise {
 			a.Verdict = TooFew
-		} else if a.Verdict == Enough {
-			a.Verdict = CannotTell
 		}
+	}
+	if a.unproven && a.Verdict == CannotTell {
+		a.Notes = append(a.Notes, "No placement of all the pods was found, though none is ruled out.")
 	}
 }
 
 func (c *candidate) lacksOnlyNodes() bool { return c.allowed >= c.Replicas && !c.EveryNode }
 
 // annotate adds what a reader should know and the count does not show.
-func (a *Answer) annotate(growth *growth, hosts *hostMap, candidates []*candidate) {
+func (a *Answer) annotate(growth *growth, world *placement.World, candidates []*candidate) {
 	note := func(format string, names []string) {
 		const most = 5
 		if len(names) > most {
@@ -44,7 +51,7 @@ func (a *Answer) annotate(growth *growth, hosts *hostMap, candidates []*candidat
 		}
 	}
 	var unready, mayGrow, preempting []string
-	for i, node := range hosts.nodes {
+	for i, node := range world.Nodes {
 		if a.Fits > 0 && a.Nodes[i].Fits > 0 && !node.Ready {
 			unready = append(unready, node.Name)
 		}
@@ -54,8 +61,8 @@ func (a *Answer) annotate(growth *growth, hosts *hostMap, candidates []*candidat
 			continue
 		}
 		mayGrow = appendNew(mayGrow, growth.poolsFor(c, ledger.AutoscaledUnknown)...)
-		if c.allowed > a.Workloads[i].Fits && c.mayPreempt(hosts) {
-			preempting = appendNew(preempting, cmp.Or(c.pod.Spec.PriorityClassName, fmt.Sprint(c.priority)))
+		if c.allowed > a.Workloads[i].Fits && c.mayPreempt(world) {
+			preempting = appendNew(preempting, cmp.Or(c.pod.Spec.PriorityClassName, fmt.Sprint(c.replica.Priority)))
 		}
 	}
 	note("Counted although not Ready, because no taint keeps the pod off: %s.", unready)
@@ -69,12 +76,14 @@ func (a *Answer) annotate(growth *growth, hosts *hostMap, candidates []*candidat
 	}
 }
 
-func (c *candidate) mayPreempt(hosts *hostMap) bool {
-	if policy := c.pod.Spec.PreemptionPolicy; policy != nil && *policy == corev1.PreemptNever || c.skipsScheduler() {
+func (c *candidate) mayPreempt(world *placement.World) bool {
+	policy := c.pod.Spec.PreemptionPolicy
+	if policy != nil && *policy == corev1.PreemptNever || c.replica.SkipsScheduler() {
 		return false
 	}
-	for i, node := range hosts.nodes {
-		if len(c.nodeFailures[i]) == 0 && node.LowestPriority < c.priority {
+	for i := range world.Nodes {
+		node := &world.Nodes[i]
+		if node.LowestPriority < c.replica.Priority && len(c.replica.FilterNode(node)) == 0 {
 			return true
 		}
 	}

@@ -100,7 +100,7 @@ func (f *follower) replace(ctx context.Context) (string, error) {
 		}
 		// A server that refuses to stream may well send pages. Any other fault is reported before they are tried.
 		_, refused := errors.AsType[*apierrors.StatusError](err)
-if ctx.Err() == nil && (!refused || apierrors.IsTooManyRequests(err)) {
+		if ctx.Err() == nil && (!refused || apierrors.IsTooManyRequests(err)) {
 			f.sink.MarkFailed(f.kind, f.advice("watch", err))
 		}
 		streamErr = err

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
@@ -91,6 +92,9 @@ func fitHeadline(a *fit.Answer) string {
 }
 
 func bounded(a *fit.Answer) string {
+	if a.UpperBound && a.FitsAtLeast > 0 {
+		return fmt.Sprintf("%d to %d", a.FitsAtLeast, a.Fits)
+	}
 	if a.UpperBound && a.Fits > 0 {
 		return fmt.Sprintf("at most %d", a.Fits)
 	}
@@ -99,9 +103,13 @@ func bounded(a *fit.Answer) string {
 
 func reasonPhrase(reason fit.Reason) string {
 	return cmp.Or(map[fit.Reason]string{
-		"pods": "pod slots", fit.Cordoned: "cordons", fit.Taint: "taints", fit.NodeName: "nodeName",
-		fit.NodeSelector: "node selector", fit.NodeAffinity: "node affinity", fit.HostPort: "host ports",
-		fit.PodAntiAffinity: "pod anti-affinity", fit.NoNodes: "the lack of nodes", fit.VirtualNode: "virtual nodes",
+		"pods": "pod slots", placement.Cordoned: "cordons", placement.Taint: "taints", placement.NodeName: "nodeName",
+		placement.NodeSelector: "node selector", placement.NodeAffinity: "node affinity",
+		placement.HostPort: "host ports", placement.VirtualNode: "virtual nodes",
+		placement.PodAffinity: "pod affinity", placement.PodAntiAffinity: "pod anti-affinity",
+		placement.TopologySpread: "topology spread", placement.ResourceClaim: "resource claims",
+		placement.Volume: "volumes", placement.VolumeLimit: "volume attach limits",
+		fit.NoNodes:   "the lack of nodes",
 		"limit_range": "LimitRange", "priority_class": "PriorityClass", "runtime_class": "RuntimeClass",
 	}[reason], string(reason))
 }
@@ -114,10 +122,12 @@ func caveats(a *fit.Answer) []string {
 			"Not counted: "+terminal.Count(len(a.Skipped), "object")+" that may make pods, listed below.",
 		)
 	}
-	if a.UpperBound {
+	if len(a.Unmodelled) > 0 {
 		texts = append(texts, "This is an upper bound. Not modelled: "+strings.Join(a.Unmodelled, "; ")+".")
+	} else if a.UpperBound {
+		texts = append(texts, "The count depends on the order in which the scheduler picks nodes.")
 	}
-	if a.Verdict == fit.CannotTell && a.Fits < a.Wanted {
+	if a.Verdict == fit.CannotTell && a.NeedsNewNodes {
 		where := ""
 		if len(a.GrowablePools) > 0 {
 			where = " to " + strings.Join(a.GrowablePools, " or ")

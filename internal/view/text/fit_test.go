@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
@@ -42,12 +43,12 @@ func TestTheNodesWorthActingOnComeFirst(t *testing.T) {
 			{
 				Name:      "a",
 				Pool:      "p",
-				BlockedBy: []fit.Reason{fit.NodeSelector},
+				BlockedBy: []fit.Reason{placement.NodeSelector},
 				Details:   []string{"lacks x=\x1b"},
 				Unsuited:  true,
 			},
-			{Name: "b", Pool: "p", BlockedBy: []fit.Reason{fit.Taint, "cpu"}, Details: strings.Fields("1 2 3 4 5 6")},
-			{Name: "c", Pool: "p", BlockedBy: []fit.Reason{fit.Cordoned}, Details: []string{"cordoned"}},
+			{Name: "b", Pool: "p", BlockedBy: []fit.Reason{placement.Taint, "cpu"}, Details: strings.Fields("1 2 3 4 5 6")},
+			{Name: "c", Pool: "p", BlockedBy: []fit.Reason{placement.Cordoned}, Details: []string{"cordoned"}},
 			{Name: "d", Pool: "p", Fits: 2, LimitedBy: "pods"},
 		},
 	}
@@ -76,7 +77,7 @@ func TestALargeClusterIsSummarised(t *testing.T) {
 	for i := range 30 {
 		answer.Nodes = append(answer.Nodes,
 			fit.NodeAnswer{Name: fmt.Sprint("node-open-", i), Fits: 1},
-			fit.NodeAnswer{Name: fmt.Sprint("node-shut-", i), BlockedBy: []fit.Reason{"cpu", fit.Taint}[:1+i/28]})
+			fit.NodeAnswer{Name: fmt.Sprint("node-shut-", i), BlockedBy: []fit.Reason{"cpu", placement.Taint}[:1+i/28]})
 	}
 	const summary = "Not shown: 5 nodes with room, and 5 nodes with no room (cpu 5, taints 2)."
 	if got := written(t, answer, FitOptions{}); strings.Count(got, "node-") != 50 || !strings.Contains(got, summary) {

@@ -1,0 +1,173 @@
+package placement
+
+import (
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// antiAffinityRule closes a domain to a pod if a pod there matches one of its terms, or has a term that matches it.
+// Terminating pods count.
+type antiAffinityRule struct {
+	placer *Placer
+	keys   []*closedDomains
+	// nominees has the nodes that a nominated pod closes. It is in the way only on the very node that it waits for.
+	nominees map[int]member
+}
+
+// closedDomains is the state of one topology key.
+type closedDomains struct {
+	*topology
+	key string
+	// closedBy has the first pod by name that closes each domain, or a member with no group.
+	closedBy []member
+	// bySelf is set if a replica closes its domain to the next.
+	bySelf bool
+}
+
+func newAntiAffinityRule(p *Placer) rule {
+	w, pod := p.world, p.pod
+	if pod.SkipsScheduler() {
+		return nil
+	}
+	r := &antiAffinityRule{placer: p}
+	for i := range pod.self.antiAffinity {
+		t := &pod.self.antiAffinity[i]
+		for group := range w.groupsFor(t) {
+			r.close(t, w.match(t, group), group, "pod anti-affinity")
+		}
+		switch w.match(t, &pod.self) {
+		case matches:
+			r.forKey(t.topologyKey).bySelf = true
+		case mayMatch:
+			p.leaveOut("pod anti-affinity " + t.uncertainty())
+		}
+	}
+	// The scheduler decides from bound pods alone whether to run this filter at all.
+	filterRuns := len(pod.self.antiAffinity)+len(pod.affinity) > 0
+	for group := range chain(w.boundRepellers, w.repellers) {
+		for i := range group.antiAffinity {
+			t := &group.antiAffinity[i]
+			filterRuns = r.close(t, w.match(t, &pod.self), group, "other pods' anti-affinity") || filterRuns
+		}
+	}
+	if filterRuns {
+		r.addNominees()
+	}
+	if len(r.keys)+len(r.nominees) == 0 {
+		return nil
+	}
+	return r
+}
+
+func (r *antiAffinityRule) forKey(key string) *closedDomains {
+	for _, domains := range r.keys {
+		if domains.key == key {
+			return domains
+		}
+	}
+	topology := r.placer.world.topology(key)
+	r.keys = append(r.keys, &closedDomains{topology: topology, key: key, closedBy: make([]member, len(topology.values))})
+	return r.keys[len(r.keys)-1]
+}
+
+// close closes the domains of a group's pods if a term matches, and reports whether there may be any.
+func (r *antiAffinityRule) close(t *term, matched match, group *podGroup, whose string) (closed bool) {
+	if matched == noMatch {
+		return false
+	}
+	domains := r.forKey(t.topologyKey)
+	for m := range r.placer.world.membersOf(group) {
+		switch {
+		case m.node == unreadNode:
+			closed = true
+			if t.topologyKey != corev1.LabelHostname {
+				r.placer.leaveOut(whose + " on nodes that were not read")
+			}
+		case domains.domainOf[m.node] == noDomain:
+		case matched == mayMatch:
+			r.placer.leaveOut(whose + " " + t.uncertainty())
+		default:
+			closed = true
+			if first := &domains.closedBy[domains.domainOf[m.node]]; first.group == nil || m.isBefore(*first) {
+				*first = m
+			}
+		}
+	}
+	return closed
+}
+
+func (r *antiAffinityRule) addNominees() {
+	w, pod := r.placer.world, r.placer.pod
+	repels := func(owner, other *podGroup, node int) bool {
+		return slices.ContainsFunc(owner.antiAffinity, func(t term) bool {
+			matched := w.match(&t, other)
+			if matched == mayMatch {
+				r.placer.leaveOut("pod anti-affinity " + t.uncertainty())
+			}
+			return matched == matches && w.Nodes[node].Labels.Has(t.topologyKey)
+		})
+	}
+	r.nominees = map[int]member{}
+	for node := range w.nominees {
+		for nominee := range w.nomineesAgainst(pod, node) {
+			if repels(&pod.self, nominee.group, node) || repels(nominee.group, &pod.self, node) {
+				r.nominees[node] = nominee
+				break
+			}
+		}
+	}
+}
+
+func (r *antiAffinityRule) room(node int, _ int64) (int64, Reason) {
+	if _, closed := r.nominees[node]; closed {
+		return 0, PodAntiAffinity
+	}
+	room := int64(math.MaxInt64)
+	for _, domains := range r.keys {
+		switch domain := domains.domainOf[node]; {
+		case domain == noDomain:
+		case domains.closedBy[domain].group != nil:
+			return 0, PodAntiAffinity
+		case domains.bySelf:
+			room = 1
+		}
+	}
+	return room, PodAntiAffinity
+}
+
+func (r *antiAffinityRule) explain(node int) string {
+	for _, domains := range r.keys {
+		domain := domains.domainOf[node]
+		if domain == noDomain || domains.closedBy[domain].group == nil {
+			continue
+		}
+		text := "anti-affinity with " + domains.closedBy[domain].String()
+		if domains.key != corev1.LabelHostname {
+			text += " in " + domains.values[domain]
+		}
+		return text
+	}
+	return "anti-affinity with " + r.nominees[node].String()
+}
+
+func (r *antiAffinityRule) reserve(node int) func() {
+	set := func(closer member) {
+		for _, domains := range r.keys {
+			if domain := domains.domainOf[node]; domains.bySelf && domain != noDomain {
+				domains.closedBy[domain] = closer
+			}
+		}
+	}
+	set(member{group: &r.placer.pod.self, name: r.placer.pod.Object.Name, node: node})
+	return func() { set(member{}) }
+}
+
+func (r *antiAffinityRule) couple(c *coupling) {
+	for _, domains := range r.keys {
+		if domains.bySelf {
+			c.limits = append(c.limits, domainLimit{domains.topology, func(int32) int64 { return 1 }})
+		}
+	}
+}

@@ -1,0 +1,177 @@
+package placement
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+)
+
+// podGroup is pods that every rule about other pods treats alike, so that a selector is matched once for all of them.
+type podGroup struct {
+	namespace string
+	*kube.PodDetails
+	antiAffinity []term
+	members      []member
+}
+
+// member is one pod on a node.
+type member struct {
+	group *podGroup
+	name  string
+	// node is unreadNode for a pod on a node that the view lacks.
+	node int
+	// pod is nil for a pod that was added to the world.
+	pod *kube.PodFacts
+}
+
+const unreadNode = -1
+
+func (m member) String() string { return strings.TrimPrefix(m.group.namespace+"/"+m.name, "/") }
+
+func (m member) isBefore(other member) bool {
+	return cmp.Or(cmp.Compare(m.group.namespace, other.group.namespace), cmp.Compare(m.name, other.name)) < 0
+}
+
+// podIndex is the view's pods.
+type podIndex struct {
+	// groups has the bound pods by namespace, and boundRepellers those with anti-affinity.
+	groups         map[string][]*podGroup
+	boundRepellers []*podGroup
+	// nominees has, by node, the pods for which the scheduler is making room there.
+	nominees map[int][]member
+}
+
+// newPodGroup ignores, as the scheduler does, the terms of a pod that an older API server let through with a fault.
+func newPodGroup(pod *kube.PodFacts) *podGroup {
+	terms, _ := parseTerms(pod.Details.AntiAffinity, pod.Namespace)
+	return &podGroup{namespace: pod.Namespace, PodDetails: pod.Details, antiAffinity: terms}
+}
+
+func (w *World) indexPods() {
+	type groupKey struct {
+		namespace string
+		details   *kube.PodDetails
+	}
+	w.groups, w.nominees = map[string][]*podGroup{}, map[int][]member{}
+	byKey := map[groupKey]*podGroup{}
+	for nodeName, pods := range w.view.Pods {
+		if nodeName == "" {
+			w.indexNominees(pods)
+			continue
+		}
+		node, known := w.nodeIndex[nodeName]
+		if !known {
+			node = unreadNode
+		}
+		for _, pod := range pods {
+			key := groupKey{pod.Namespace, pod.Details}
+			group := byKey[key]
+			if group == nil {
+				group = newPodGroup(pod)
+				byKey[key] = group
+				w.groups[pod.Namespace] = append(w.groups[pod.Namespace], group)
+				if len(group.antiAffinity) > 0 {
+					w.boundRepellers = append(w.boundRepellers, group)
+				}
+			}
+			added := member{group: group, name: pod.Name, node: node, pod: pod}
+			group.members = append(group.members, added)
+			if known && len(group.HostPorts) > 0 {
+				w.Nodes[node].portHolders = append(slices.Clip(w.Nodes[node].portHolders), added)
+			}
+		}
+	}
+}
+
+func (w *World) indexNominees(waiting []*kube.PodFacts) {
+	for _, pod := range waiting {
+		if node, known := w.nodeIndex[pod.NominatedNode]; known {
+			nominee := member{group: newPodGroup(pod), name: pod.Name, node: node, pod: pod}
+			w.nominees[node] = append(w.nominees[node], nominee)
+		}
+	}
+}
+
+func (w *World) addGroup(group *podGroup) {
+	if w.added == nil {
+		w.added = map[string][]*podGroup{}
+	}
+	w.added[group.namespace] = append(w.added[group.namespace], group)
+	if len(group.antiAffinity) > 0 {
+		w.repellers = append(w.repellers, group)
+	}
+}
+
+func (w *World) addMember(group *podGroup, name string, node int) {
+	added := member{group: group, name: name, node: node}
+	group.members = append(group.members, added)
+	if len(group.HostPorts) > 0 {
+		w.Nodes[node].portHolders = append(slices.Clip(w.Nodes[node].portHolders), added)
+	}
+}
+
+// removeLastMember undoes addMember.
+func (w *World) removeLastMember(group *podGroup) {
+	last := group.members[len(group.members)-1]
+	group.members = group.members[:len(group.members)-1]
+	if holders := &w.Nodes[last.node].portHolders; len(group.HostPorts) > 0 {
+		*holders = (*holders)[:len(*holders)-1]
+	}
+}
+
+// groupsIn yields the groups of one namespace.
+func (w *World) groupsIn(namespace string) iter.Seq[*podGroup] {
+	return chain(w.groups[namespace], w.added[namespace])
+}
+
+// groupsFor yields every group that a term could select.
+func (w *World) groupsFor(t *term) iter.Seq[*podGroup] {
+	var lists [][]*podGroup
+	if t.namespaceSelector != nil {
+		lists = slices.AppendSeq(slices.Collect(maps.Values(w.groups)), maps.Values(w.added))
+	} else {
+		for _, namespace := range t.namespaces {
+			lists = append(lists, w.groups[namespace], w.added[namespace])
+		}
+	}
+	return chain(lists...)
+}
+
+func chain(lists ...[]*podGroup) iter.Seq[*podGroup] {
+	return func(yield func(*podGroup) bool) {
+		for _, list := range lists {
+			for _, group := range list {
+				if !yield(group) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// membersOf yields the pods of a group that are still in the world.
+func (w *World) membersOf(group *podGroup) iter.Seq[member] {
+	return func(yield func(member) bool) {
+		for _, m := range group.members {
+			gone := w.removed[m.pod] || m.node != unreadNode && w.Nodes[m.node].Removed
+			if !gone && !yield(m) {
+				return
+			}
+		}
+	}
+}
+
+// nomineesAgainst yields the nominated pods that hold their room on a node against a pod.
+func (w *World) nomineesAgainst(pod *Pod, node int) iter.Seq[member] {
+	return func(yield func(member) bool) {
+		for _, m := range w.nominees[node] {
+			if pod.yieldsTo(m.pod.Namespace, m.name, m.pod.Priority) && !yield(m) {
+				return
+			}
+		}
+	}
+}
