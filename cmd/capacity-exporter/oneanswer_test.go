@@ -78,6 +78,10 @@ func randomCluster(random *rand.Rand, now time.Time) []kube.Object {
 		if random.IntN(6) == 0 {
 			key := pick(corev1.LabelHostname, corev1.LabelHostname, "zone")
 			term := corev1.PodAffinityTerm{TopologyKey: key, LabelSelector: &metav1.LabelSelector{}}
+			if random.IntN(3) == 0 {
+				// The cluster has no Namespace objects, so this makes an upper bound.
+				term.NamespaceSelector = &metav1.LabelSelector{MatchLabels: fixture.Pairs("team=a")}
+			}
 			pod.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
 				RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{term},
 			}}

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -137,20 +138,26 @@ func (r *antiAffinityRule) room(node int, _ int64) (int64, Reason) {
 	return room, PodAntiAffinity
 }
 
+// explain blames the first pod by name, so that the order in which the keys were met does not show.
 func (r *antiAffinityRule) explain(node int) string {
-	for _, domains := range r.keys {
+	var blamed member
+	var where string
+	for _, domains := range slices.SortedFunc(slices.Values(r.keys), byKey) {
 		domain := domains.domainOf[node]
 		if domain == noDomain || domains.closedBy[domain].group == nil {
 			continue
 		}
-		text := "anti-affinity with " + domains.closedBy[domain].String()
-		if domains.key != corev1.LabelHostname {
-			text += " in " + domains.values[domain]
+		if closer := domains.closedBy[domain]; blamed.group == nil || closer.isBefore(blamed) {
+			blamed, where = closer, " in "+domains.values[domain]
+			if domains.key == corev1.LabelHostname {
+				where = ""
+			}
 		}
-		return text
 	}
-	return "anti-affinity with " + r.nominees[node].String()
+	return "anti-affinity with " + cmp.Or(blamed, r.nominees[node]).String() + where
 }
+
+func byKey(a, b *closedDomains) int { return cmp.Compare(a.key, b.key) }
 
 func (r *antiAffinityRule) reserve(node int) func() {
 	set := func(closer member) {

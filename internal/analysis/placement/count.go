@@ -14,24 +14,29 @@ type Count struct{ AtLeast, AtMost int64 }
 
 // Count holds for every order in which the scheduler may choose among the nodes that pass its filters.
 func (p *Placer) Count() Count {
-	c, rooms := p.coupling(), make([]int64, len(p.nodes))
-	var open []int
-	for node := range p.nodes {
-		rooms[node], _ = p.Room(node)
-		if rooms[node] > 0 {
-			open = append(open, node)
-		}
-	}
-	count := p.boundsByFirstDomain(c, open, rooms)
-	if c.irregular {
-		count.AtLeast = min(count.AtLeast, 1)
-	}
+	count, open := p.countByBounds()
 	if count.AtLeast < count.AtMost {
 		if found, complete := p.searchCount(open); complete {
 			return found
 		}
 	}
 	return count
+}
+
+// countByBounds places nothing. It also returns the nodes that have any room.
+func (p *Placer) countByBounds() (count Count, open []int) {
+	c, rooms := p.coupling(), make([]int64, len(p.nodes))
+	for node := range p.nodes {
+		rooms[node], _ = p.Room(node)
+		if rooms[node] > 0 {
+			open = append(open, node)
+		}
+	}
+	count = p.boundsByFirstDomain(c, open, rooms)
+	if c.irregular {
+		count.AtLeast = min(count.AtLeast, 1)
+	}
+	return count, open
 }
 
 func (p *Placer) coupling() *coupling {
