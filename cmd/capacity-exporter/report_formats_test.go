@@ -56,6 +56,8 @@ func TestAnAnswerFromAFileGivesItsAge(t *testing.T) {
 		now := time.Now() // midnight on 1 January 2000
 		node, taken := fixture.Node("n", "", "cpu=4 pods=9", ""), now.Add(-72*time.Hour)
 		reading := fixture.NodeMetrics("n", "cpu=1 memory=1", taken)
+		beating := fixture.Node("other", "", "cpu=4 pods=9", "")
+		beating.Status.Conditions[0].LastHeartbeatTime.Time = now.Add(-96 * time.Hour)
 		for banner, test := range map[string]struct {
 			dated kube.Object
 			json  string
@@ -64,6 +66,7 @@ func TestAnAnswerFromAFileGivesItsAge(t *testing.T) {
 				kube.NewSnapshotHeader(taken), `"takenAt": "1999-12-29T00:00:00Z"`,
 			},
 			"date it to about 1999-12-29 00:00 UTC (3d ago).": {reading, `"takenAtIsEstimate": true`},
+			"date it to about 1999-12-28 00:00 UTC (4d ago).": {beating, `"takenAtIsEstimate": true`},
 			"01:00 UTC (ahead of this machine's clock).": {
 				kube.NewSnapshotHeader(now.Add(time.Hour)), `"takenAt": "2000-01-01T01:00:00Z"`,
 			},

@@ -36,7 +36,7 @@ func addSourceFlags(cli *kingpin.Application) *sourceFlags {
 		StringVar(&f.kubeconfig)
 	cli.Flag("context", "The kubeconfig's context to use.").
 		PlaceHolder("NAME").StringVar(&f.context)
-	cli.Flag("from-file", "Read a kubectl dump or a snapshot instead of a cluster. Repeatable; - is stdin.").
+	cli.Flag("from-file", "Read a kubectl dump, a directory of them or a snapshot. Repeatable; - is stdin.").
 		PlaceHolder("FILE").StringsVar(&f.files)
 	cli.Flag("demo", "Read the built-in example cluster.").
 		BoolVar(&f.demo)

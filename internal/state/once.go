@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -24,6 +25,8 @@ type onceState struct {
 	takenAt time.Time
 	// now is the time by which readings are judged. It is zero if nothing tells the time.
 	now time.Time
+	// heartbeat is the newest of the nodes', which dates a dump that has no readings.
+	heartbeat time.Time
 
 	// A dump's objects come in any order, so these wait until every node and pod is in.
 	nodeReadings, podReadings []ledger.Reading
@@ -36,6 +39,12 @@ func (o *onceState) putHeader(header *kube.SnapshotHeader) {
 	o.isSnapshot = true
 	o.example = o.example || header.Example
 	o.takenAt = activity.Later(o.takenAt, header.CreationTimestamp.Time)
+}
+
+func (o *onceState) noteHeartbeat(node *corev1.Node) {
+	for _, condition := range node.Status.Conditions {
+		o.heartbeat = activity.Later(o.heartbeat, condition.LastHeartbeatTime.Time)
+	}
 }
 
 func (s *State) holdReading(metrics kube.Object) {

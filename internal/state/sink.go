@@ -50,7 +50,10 @@ func (s *State) read(kind kube.Kind, object kube.Object) (change, error) {
 			return func(*kindState) { s.ledger.RemoveNode(o.Name) }, nil
 		}
 		node := ledger.ShrinkNode(o)
-		return func(*kindState) { s.ledger.PutNode(node) }, nil
+		return func(*kindState) {
+			s.ledger.PutNode(node)
+			s.once.noteHeartbeat(o)
+		}, nil
 	case *corev1.Pod:
 		pod := kube.FactsOf(o)
 		return func(*kindState) {

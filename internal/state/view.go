@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,8 +21,8 @@ type View struct {
 	Example bool
 	// FromFile marks a dump or a snapshot.
 	FromFile bool
-	// TakenAt is when a cluster that was read once was read, or zero if nothing tells. It is
-	// an estimate if no header records it, and is then the time of the median usage reading.
+	// TakenAt is when a cluster that was read once was read, or zero if nothing tells. It is an estimate
+	// if no header records it: the time of the median usage reading, or else of the nodes' newest heartbeat.
 	TakenAt           time.Time
 	TakenAtIsEstimate bool
 	// NodeSelector says which of the cluster's nodes the Books have.
@@ -53,10 +54,11 @@ func (s *State) View() *View {
 	if s.isWatched() {
 		s.ledger.ExpireReadings(now.Add(-s.options.MaxStaleness))
 	}
+	takenAt := cmp.Or(s.once.now, s.once.heartbeat)
 	v := &View{
 		Books: s.ledger.Books(s.known(now)), Config: s.config, Sources: s.sources(now),
 		Example: s.once.example, Idle: s.idle.observation, NodeSelector: s.options.NodeSelector,
-		FromFile: s.options.FromFile, TakenAt: s.once.now, TakenAtIsEstimate: !s.once.now.Equal(s.once.takenAt),
+		FromFile: s.options.FromFile, TakenAt: takenAt, TakenAtIsEstimate: !takenAt.Equal(s.once.takenAt),
 		Pods: s.pods.grouped(), EveryPod: s.pods.kept.all, EveryAntiAffinity: s.pods.kept.keepsAntiAffinity(),
 	}
 	for _, k := range s.kinds {
