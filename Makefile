@@ -23,7 +23,8 @@ fuzz_every_target = list=$$(go test -list '^Fuzz' ./...) || { echo "$$list"; exi
 	for target in $$(echo "$$list" | awk '/^Fuzz/ { names[n++] = $$1 } \
 			/^ok/ { for (i = 0; i < n; i++) print $$2 ":" names[i]; n = 0 }'); do \
 		echo "$$target"; \
-		go test -run '^$$' -fuzz "^$${target\#\#*:}$$" -fuzztime $(FUZZTIME) "$${target%:*}" || failed=1; \
+		go test -run '^$$' -fuzz "^$${target\#\#*:}$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x \
+			"$${target%:*}" || failed=1; \
 	done; exit $$failed
 
 fuzz: ## every fuzz target, each for FUZZTIME
