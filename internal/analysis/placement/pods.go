@@ -36,11 +36,13 @@ func (m member) isBefore(other member) bool {
 	return cmp.Or(cmp.Compare(m.group.namespace, other.group.namespace), cmp.Compare(m.name, other.name)) < 0
 }
 
-// podIndex is the view's pods.
+// podIndex is the view's pods. Most questions need few of them, so a namespace's are grouped on first use.
 type podIndex struct {
 	// groups has the bound pods by namespace, and boundRepellers those with anti-affinity.
 	groups         map[string][]*podGroup
 	boundRepellers []*podGroup
+	// ungrouped has the bound pods that groups still lacks. None has host ports or anti-affinity.
+	ungrouped map[string]*[]*kube.PodFacts
 	// nominees has, by node, the pods for which the scheduler is making room there.
 	nominees map[int][]member
 }
@@ -52,39 +54,66 @@ func newPodGroup(pod *kube.PodFacts) *podGroup {
 }
 
 func (w *World) indexPods() {
-	type groupKey struct {
-		namespace string
-		details   *kube.PodDetails
-	}
 	w.groups, w.nominees = map[string][]*podGroup{}, map[int][]member{}
-	byKey := map[groupKey]*podGroup{}
+	w.ungrouped = map[string]*[]*kube.PodFacts{}
+	var repelling []*kube.PodFacts
 	for nodeName, pods := range w.view.Pods {
 		if nodeName == "" {
 			w.indexNominees(pods)
 			continue
 		}
-		node, known := w.nodeIndex[nodeName]
+		for _, pod := range pods {
+			if len(pod.Details.HostPorts)+len(pod.Details.AntiAffinity) > 0 {
+				repelling = append(repelling, pod)
+				continue
+			}
+			list := w.ungrouped[pod.Namespace]
+			if list == nil {
+				list = new([]*kube.PodFacts)
+				w.ungrouped[pod.Namespace] = list
+			}
+			*list = append(*list, pod)
+		}
+	}
+	w.groupPods(repelling)
+}
+
+func (w *World) groupPods(pods []*kube.PodFacts) {
+	type groupKey struct {
+		namespace string
+		details   *kube.PodDetails
+	}
+	byKey := map[groupKey]*podGroup{}
+	for _, pod := range pods {
+		key := groupKey{pod.Namespace, pod.Details}
+		group := byKey[key]
+		if group == nil {
+			group = newPodGroup(pod)
+			byKey[key] = group
+			w.groups[pod.Namespace] = append(w.groups[pod.Namespace], group)
+			if len(group.antiAffinity) > 0 {
+				w.boundRepellers = append(w.boundRepellers, group)
+			}
+		}
+		node, known := w.nodeIndex[pod.Node]
 		if !known {
 			node = unreadNode
 		}
-		for _, pod := range pods {
-			key := groupKey{pod.Namespace, pod.Details}
-			group := byKey[key]
-			if group == nil {
-				group = newPodGroup(pod)
-				byKey[key] = group
-				w.groups[pod.Namespace] = append(w.groups[pod.Namespace], group)
-				if len(group.antiAffinity) > 0 {
-					w.boundRepellers = append(w.boundRepellers, group)
-				}
-			}
-			added := member{group: group, name: pod.Name, node: node, pod: pod}
-			group.members = append(group.members, added)
-			if known && len(group.HostPorts) > 0 {
-				w.Nodes[node].portHolders = append(slices.Clip(w.Nodes[node].portHolders), added)
-			}
+		added := member{group: group, name: pod.Name, node: node, pod: pod}
+		group.members = append(group.members, added)
+		if known && len(group.HostPorts) > 0 {
+			w.Nodes[node].portHolders = append(slices.Clip(w.Nodes[node].portHolders), added)
 		}
 	}
+}
+
+// boundGroups lists the groups of the view's pods in one namespace.
+func (w *World) boundGroups(namespace string) []*podGroup {
+	if pods := w.ungrouped[namespace]; pods != nil {
+		delete(w.ungrouped, namespace)
+		w.groupPods(*pods)
+	}
+	return w.groups[namespace]
 }
 
 func (w *World) indexNominees(waiting []*kube.PodFacts) {
@@ -125,17 +154,20 @@ func (w *World) removeLastMember(group *podGroup) {
 
 // groupsIn yields the groups of one namespace.
 func (w *World) groupsIn(namespace string) iter.Seq[*podGroup] {
-	return chain(w.groups[namespace], w.added[namespace])
+	return chain(w.boundGroups(namespace), w.added[namespace])
 }
 
 // groupsFor yields every group that a term could select.
 func (w *World) groupsFor(t *term) iter.Seq[*podGroup] {
 	var lists [][]*podGroup
 	if t.namespaceSelector != nil {
+		for namespace := range w.ungrouped {
+			w.boundGroups(namespace)
+		}
 		lists = slices.AppendSeq(slices.Collect(maps.Values(w.groups)), maps.Values(w.added))
 	} else {
 		for _, namespace := range t.namespaces {
-			lists = append(lists, w.groups[namespace], w.added[namespace])
+			lists = append(lists, w.boundGroups(namespace), w.added[namespace])
 		}
 	}
 	return chain(lists...)

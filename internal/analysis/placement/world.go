@@ -34,7 +34,7 @@ type World struct {
 	devices deviceState
 }
 
-// base is what every fork shares. It never changes.
+// base is what every fork shares. It changes only to fill its indexes.
 type base struct {
 	view *state.View
 	// manifest holds objects that will exist by the time the pods do. They replace the view's of the same name.
