@@ -68,6 +68,7 @@ func (g generator) node(i int) *corev1.Node {
 	node := g.nodeShapes[i%pools].DeepCopy()
 	node.Name, node.UID = nodeName(i), uid(i)
 	node.Labels[corev1.LabelHostname] = node.Name
+	node.Labels[corev1.LabelTopologyZone] = "europe-west1-" + []string{"b", "c", "d"}[i/pools%3]
 	return node
 }
 

@@ -57,7 +57,7 @@ func report(b *testing.B, nodes int, all []*figures) {
 }
 
 func judge(b *testing.B, title string, factor, most float64) {
-	fmt.Printf("%s: %.2f× (≤ %g×: %s)\n", title, factor, most, verdict(b, factor <= most))
+	fmt.Printf("%s: %.3g× (≤ %g×: %s)\n", title, factor, most, verdict(b, factor <= most))
 }
 
 func verdict(b *testing.B, met bool) string {
