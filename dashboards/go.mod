@@ -3,6 +3,9 @@ module github.com/capacity-exporter/capacity-exporter/dashboards
 
 go 1.26.7
 
+// Some npm packages hold Go files.
+ignore ./screenshots/node_modules
+
 replace github.com/capacity-exporter/capacity-exporter => ../
 
 require (
