@@ -63,8 +63,9 @@ for (const [name, one] of Object.entries(good)) {
 const mappedToSentence = {
   mappings: [{ type: 'value', options: { a: { text: sentence }, b: { text: sentence } } }],
   'custom.wrapText': true,
-  'custom.width': 120,
+  'custom.width': 380,
 };
+const piledUp = '<div style="height: 4px">one</div><div>two</div>';
 const tiny = { x: 0, y: 0, w: 3, h: 3 };
 const cut = table([sentence], { 'custom.width': 200 });
 const bad: [string, Panel, FindingKind, RegExp][] = [
@@ -74,7 +75,8 @@ const bad: [string, Panel, FindingKind, RegExp][] = [
   ['a cut header', table(['a'], { displayName: sentence, 'custom.width': 200 }), 'clipped', /Usage includes/],
   ['a cut title', panel('stat', { title: sentence, gridPos: tiny }), 'clipped', /Usage includes/],
   ['text taller than its panel', panel('text', { options: { content: sentence }, gridPos: tiny }), 'clipped', /Usage/],
-  ['rows sized by their raw values', table(['a', 'b'], mappedToSentence), 'overlap', /Usage.* and "Usage/],
+  ['rows sized by their raw values', table(['a', 'b'], mappedToSentence), 'clipped', /Usage includes/],
+  ['text on text', panel('text', { options: { content: piledUp } }), 'overlap', /"one" and "two"/],
   ['a wide table', table(['a'], { 'custom.width': 900 }), 'sideways', /needs 1\d{3} px/],
   ['small text', panel('stat', { options: { text: { valueSize: 10 } } }), 'small text', /"1" is 10.0 px/],
   ['a misspelt override', table(['a'], { unit: 'bytes' }, 'nmae'), 'unmatched override', /nmae/],

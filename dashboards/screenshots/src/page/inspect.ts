@@ -57,22 +57,32 @@ function runsIn(panel: HTMLElement): Run[] {
     }
     const range = document.createRange();
     range.selectNodeContents(walker.currentNode);
-    // A line's box is taller than its letters, and may overhang a tight line height with no harm.
-    const lines = [...range.getClientRects()].map(({ left, right, top, bottom, height }) => ({
-      left,
-      right,
-      top: top + height / 5,
-      bottom: bottom - height / 5,
-    }));
+    const lines = [...range.getClientRects()];
     runs.push({ quoted: JSON.stringify(text.length > 70 ? `${text.slice(0, 70)}…` : text), element, lines });
   }
   return runs;
 }
 
+/** A line's box is taller than its letters, and may overhang a tight line height with no harm. */
+function letters({ left, right, top, bottom }: Box): Box {
+  const margin = (bottom - top) / 5;
+  return { left, right, top: top + margin, bottom: bottom - margin };
+}
+
+/** A table replaces an image that fails with text, so the failure is recorded on the panel as it happens. */
+export function recordBadImages(): void {
+  const record = ({ target }: Event) => {
+    if (target instanceof HTMLImageElement) {
+      target.closest('[data-panel]')?.setAttribute('data-bad-image', target.src.slice(0, 60));
+    }
+  };
+  document.addEventListener('error', record, { capture: true });
+}
+
 function broken(panel: HTMLElement): string[] {
   const errors = [...panel.querySelectorAll('[data-error]')].map((error) => error.textContent ?? '');
-  const images = [...panel.querySelectorAll('img')].filter((image) => image.naturalWidth === 0);
-  return [...errors, ...images.map((image) => `the image ${image.src.slice(0, 60)} does not load`)];
+  const { badImage } = panel.dataset;
+  return badImage ? [...errors, `the image ${badImage} does not load`] : errors;
 }
 
 function sideways(panel: HTMLElement): string[] {
@@ -114,10 +124,14 @@ function intersection(a: Box, b: Box): Box {
 function isClipped({ element, lines }: Run, panel: HTMLElement): boolean {
   const visible = visibleArea(element, panel);
   // Text that spills out of its cell is covered by the next one.
-  const area = intersection(visible, element.closest(cell)?.getBoundingClientRect() ?? visible);
-  const overhang = (line: Box) =>
-    Math.max(area.left - line.left, line.right - area.right, area.top - line.top, line.bottom - area.bottom);
-  return hasEllipsis(element, lines) || lines.some((line) => overhang(line) > tolerance);
+  const ownCell = element.closest(cell)?.getBoundingClientRect();
+  const leavesCell = ownCell !== undefined && lines.some((line) => overhangs(line, ownCell));
+  return leavesCell || hasEllipsis(element, lines) || lines.some((line) => overhangs(letters(line), visible));
+}
+
+function overhangs(box: Box, area: Box): boolean {
+  const sides = [area.left - box.left, box.right - area.right, area.top - box.top, box.bottom - area.bottom];
+  return Math.max(...sides) > tolerance;
 }
 
 /** An ellipsis replaces letters as soon as the text enters the padding, by however little. */
@@ -127,7 +141,8 @@ function hasEllipsis(element: HTMLElement, lines: Box[]): boolean {
     block = block.parentElement;
   }
   const style = getComputedStyle(block);
-  const edge = block.getBoundingClientRect().right - parseFloat(style.paddingRight) - parseFloat(style.borderRightWidth);
+  const inset = parseFloat(style.paddingRight) + parseFloat(style.borderRightWidth);
+  const edge = block.getBoundingClientRect().right - inset;
   return (
     style.textOverflow === 'ellipsis' && style.overflowX !== 'visible' && lines.some((line) => line.right > edge + 0.1)
   );
@@ -136,7 +151,7 @@ function hasEllipsis(element: HTMLElement, lines: Box[]): boolean {
 function overlaps(runs: Run[], panel: HTMLElement): string[] {
   const seen = runs.map((run) => {
     const area = visibleArea(run.element, panel);
-    const lines = run.lines.map((line) => intersection(line, area));
+    const lines = run.lines.map((line) => intersection(letters(line), area));
     return { quoted: run.quoted, lines, table: run.element.closest(table) };
   });
   const cross = (a: Box, b: Box) => {

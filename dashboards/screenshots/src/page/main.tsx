@@ -6,13 +6,14 @@ import { createRoot } from 'react-dom/client';
 import type { Drawing, DrawRequest, Finding } from '../model';
 import { Board, type Tile } from './board';
 import { loadPanel, spanOf, timeVariables } from './data';
-import { inspect } from './inspect';
+import { inspect, recordBadImages } from './inspect';
 import { layOut, type Placed } from './layout';
 import { panelTypes, unsupported } from './support';
 import { interpolate, NotImplemented, select, type Scope } from './variables';
 
 const container = document.body.appendChild(document.createElement('div'));
 const root = createRoot(container);
+recordBadImages();
 
 window.draw = async (request: DrawRequest): Promise<Drawing> => {
   const findings: Finding[] = [];
@@ -69,9 +70,12 @@ async function loadTile(placed: Placed, { dashboard, now }: DrawRequest, finding
   }
 }
 
-/** Waits until the page has not changed for some frames: graphs, legends and icons arrive in steps. */
+/**
+ * Waits until the page has not changed for some frames: graphs, legends and icons arrive in steps,
+ * and a table makes room for its scroll bar only after 150 ms.
+ */
 async function settle(): Promise<void> {
-  const quietFrames = 8;
+  const quietFrames = 18;
   let left = quietFrames;
   const observer = new MutationObserver(() => {
     left = quietFrames;
