@@ -1,4 +1,4 @@
-.PHONY: build test race fuzz check tidy lint e2e bench bench-observer dist generate clean
+.PHONY: build test race fuzz check tidy lint e2e screenshots screenshots-check screenshots-tools bench bench-observer dist generate clean
 
 # alerts and dashboards are modules of their own, which keeps Prometheus and Grafana's SDK out of the product's go.mod.
 MODULES := . alerts dashboards
@@ -46,6 +46,22 @@ e2e: ## against real servers on loopback
 	tools/install.sh kubernetes etcd metrics-server prometheus alertmanager docker-compose
 	go test -tags e2e -count=1 -p 1 -parallel 4 -timeout 45m ./e2e/...
 
+SCREENSHOTS := dashboards/screenshots
+
+screenshots: screenshots-tools ## draw and check the dashboards, and rewrite docs/images
+	npm --prefix $(SCREENSHOTS) run draw -- --publish
+
+screenshots-check: screenshots-tools ## the same after the tool's own tests, and touching no tracked file
+	npm --prefix $(SCREENSHOTS) run check
+	npm --prefix $(SCREENSHOTS) test
+	npm --prefix $(SCREENSHOTS) run draw
+
+screenshots-tools: $(SCREENSHOTS)/node_modules/.package-lock.json
+	tools/install.sh prometheus promtool chromium
+
+$(SCREENSHOTS)/node_modules/.package-lock.json: $(SCREENSHOTS)/package-lock.json
+	npm --prefix $(SCREENSHOTS) ci
+
 bench: ## beside kube-state-metrics; needs Linux, 16 GiB and a quiet machine
 	tools/install.sh kubernetes etcd prometheus kube-state-metrics
 	go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 2h ./e2e/bench
@@ -62,4 +78,4 @@ generate: ## rewrite every generated and golden file
 	$(call in_each_module,go generate ./...)
 
 clean:
-	rm -rf bin dist .tools
+	rm -rf bin dist .tools $(SCREENSHOTS)/node_modules $(SCREENSHOTS)/out

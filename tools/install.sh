@@ -21,17 +21,33 @@ from_conda() {
   for program in $programs; do ln -sf "$prefix/bin/$program" "$bin/$program"; done
 }
 
-# from_debian PROGRAM unpacks rather than installs, so that no service starts.
+# from_debian PROGRAM [PACKAGE] unpacks rather than installs, so that no service starts.
 from_debian() {
-  local found dir=$root/.tools/debian
+  local found package=${2:-$1} dir=$root/.tools/debian
   if found=$(command -v "$1"); then
     ln -sf "$found" "$bin/$1"
     return
   fi
   command -v apt-get >/dev/null || fail "put $1 on PATH (only Debian's package is fetched for you)"
   mkdir -p "$dir"
-  (cd "$dir" && { apt-get download -qq "$1" 2>/dev/null || { apt-get update -qq && apt-get download -qq "$1"; }; } && dpkg -x "$1"_*.deb .)
+  [ -x "$dir/usr/bin/$1" ] || (
+    cd "$dir"
+    apt-get download -qq "$package" 2>/dev/null || { apt-get update -qq && apt-get download -qq "$package"; }
+    dpkg -x "$package"_*.deb .
+  )
   ln -sf "$dir/usr/bin/$1" "$bin/$1"
+}
+
+# Chromium needs too many libraries to be unpacked, so it is installed, and only by root.
+browser() {
+  local found
+  if ! found=$(command -v "${CHROMIUM:-chromium}"); then
+    [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || fail 'put chromium on PATH, or name it in $CHROMIUM'
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-liberation >/dev/null
+    found=$(command -v chromium)
+  fi
+  ln -sf "$found" "$bin/chromium"
 }
 
 # from_module PROGRAM builds the one tool that tools/PROGRAM/go.mod pins.
@@ -57,6 +73,8 @@ for tool in "$@"; do
     kubernetes) kubernetes ;;
     golangci-lint) from_conda lint golangci-lint golangci-lint=2.12.2 ;;
     prometheus) from_debian prometheus ;;
+    promtool) from_debian promtool prometheus ;;
+    chromium) browser ;;
     docker-compose) from_conda compose docker-compose docker-compose=5.5.1 ;;
     alertmanager | etcd | metrics-server | kube-state-metrics) from_module "$tool" ;;
     *) fail "unknown tool $tool" ;;
