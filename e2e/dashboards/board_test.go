@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,8 +24,8 @@ type board struct {
 }
 
 type variable struct {
-	Type, Name, Query, AllValue string
-	Current                     struct{ Value string }
+	Type, Name, Query, Regex, AllValue string
+	Current                            struct{ Value string }
 }
 
 // choices is what a user picked, by variable.
@@ -37,21 +38,33 @@ type view struct {
 	from, to   time.Time
 	// options is what each query variable offers.
 	options choices
+	// hidden is the queries of the variables that nobody picks.
+	hidden []panel
 	// values holds each placeholder, and then its text.
 	values []string
 }
 
-func open(t *testing.T, prometheus *testenv.Prometheus, name string, at time.Time, chosen choices) *view {
+func open(t testing.TB, prometheus *testenv.Prometheus, name string, at time.Time, chosen choices) *view {
 	t.Helper()
 	v := &view{prometheus: prometheus, to: at, options: choices{}}
 	text, err := os.ReadFile(filepath.Join(testenv.Root(), "dashboards", name+".json"))
 	testenv.Must(t, err)
 	testenv.Must(t, json.Unmarshal(text, &v.board))
+	for _, row := range slices.Clone(v.Panels) {
+		v.Panels = append(v.Panels, row.Panels...)
+	}
+	v.Panels = slices.DeleteFunc(v.Panels, func(p panel) bool { return len(p.Targets) == 0 })
 	span := strings.TrimPrefix(v.Time.From, "now-")
 	duration, err := time.ParseDuration(span)
 	testenv.Must(t, err)
-	v.from, v.values = at.Add(-duration), []string{"$__range", span, "$__rate_interval", "1m"}
+	v.from, v.values = at.Add(-duration), []string{"$__range", span}
 	for _, variable := range v.Templating.List {
+		if query, isResult := strings.CutPrefix(variable.Query, "query_result"); isResult {
+			// It is hidden, and stays at All, which is every one of its options.
+			v.hidden = append(v.hidden, panel{Title: "$" + variable.Name, Targets: []target{{Expr: query}}})
+			v.set(variable, v.queryResult(t, v.hidden[len(v.hidden)-1], variable.Regex))
+			continue
+		}
 		if variable.Type == "query" {
 			v.options[variable.Name] = v.labelValues(t, variable.Query)
 		}
@@ -60,13 +73,22 @@ func open(t *testing.T, prometheus *testenv.Prometheus, name string, at time.Tim
 	return v
 }
 
-func (v *view) labelValues(t *testing.T, query string) (options []string) {
+func (v *view) labelValues(t testing.TB, query string) (options []string) {
 	t.Helper()
 	match := regexp.MustCompile(`^label_values\((.+), (\w+)\)$`).FindStringSubmatch(v.fill(query))
 	values, _, _, err := v.prometheus.API.LabelValues(t.Context(), match[2], match[1:2], v.from, v.to)
 	testenv.Must(t, err)
 	for _, value := range values {
 		options = append(options, string(value))
+	}
+	return options
+}
+
+func (v *view) queryResult(t testing.TB, query panel, regex string) (options []string) {
+	t.Helper()
+	option := regexp.MustCompile(strings.Trim(regex, "/"))
+	for _, sample := range lastStep(v.run(t, query, query.Targets[0])) {
+		options = append(options, option.FindStringSubmatch(sample.Metric.String())[1])
 	}
 	return options
 }
@@ -89,10 +111,10 @@ func (v *view) set(variable variable, chosen []string) {
 
 func (v *view) fill(query string) string { return strings.NewReplacer(v.values...).Replace(query) }
 
-func (v *view) panel(t *testing.T, title string) panel {
+func (v *view) panel(t testing.TB, title string) panel {
 	t.Helper()
 	for _, p := range v.Panels {
-		if p.Title == title && len(p.Targets) > 0 {
+		if p.name() == title {
 			return p
 		}
 	}
@@ -101,13 +123,11 @@ func (v *view) panel(t *testing.T, title string) panel {
 }
 
 // readAll is what every panel with a query shows, by title.
-func (v *view) readAll(t *testing.T) map[string]shown {
+func (v *view) readAll(t testing.TB) map[string]shown {
 	t.Helper()
 	all := map[string]shown{}
 	for _, p := range v.Panels {
-		if len(p.Targets) > 0 {
-			all[p.Title] = v.read(t, p)
-		}
+		all[p.name()] = v.read(t, p)
 	}
 	return all
 }

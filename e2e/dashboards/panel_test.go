@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
@@ -18,8 +19,11 @@ import (
 )
 
 type panel struct {
-	Type, Title     string
-	Targets         []target
+	Type, Title   string
+	Targets       []target
+	MaxDataPoints int
+	// Panels is what a folded row holds.
+	Panels          []panel
 	Transformations []struct{ Options organize }
 	FieldConfig     struct {
 		Defaults struct {
@@ -46,56 +50,110 @@ type organize struct {
 	RenameByName map[string]string
 }
 
+// statusLine is the name of the line that heads a board.
+const statusLine = "{{note}}"
+
+// name is the title less what a table says of its rows, or the legend of a panel with no title.
+func (p panel) name() string {
+	title, _, _ := strings.Cut(p.Title, " · ")
+	return cmp.Or(title, p.Targets[0].LegendFormat)
+}
+
 // shown is what a panel shows at the end of its time range.
 type shown struct {
 	// Numbers and Words are by legend or, in a table, by "the row's labels: the column's title".
 	Numbers map[string]float64
 	Words   map[string]string
-	// Empty is the queries that gave nothing.
+	// Rows is a table's, from the top.
+	Rows []string
+	// Empty is the queries, or a table's columns, that gave nothing.
 	Empty []string
 }
 
-func (v *view) read(t *testing.T, p panel) shown {
+func (v *view) read(t testing.TB, p panel) shown {
 	t.Helper()
+	if p.Type == "table" {
+		return v.readTable(t, p)
+	}
 	s := shown{Numbers: map[string]float64{}, Words: map[string]string{}}
 	for _, target := range p.Targets {
-		samples := v.run(t, p.Title, target)
+		samples := lastStep(v.run(t, p, target))
 		if len(samples) == 0 {
-			s.Empty = append(s.Empty, cmp.Or(p.columnOf(target), target.RefID))
+			s.Empty = append(s.Empty, target.RefID)
 		}
 		for _, sample := range samples {
-			name, mappings := legend(target.LegendFormat, sample.Metric), p.FieldConfig.Defaults.Mappings
-			if p.Type == "table" {
-				column := p.columnOf(target)
-				name, mappings = s.addRow(t, p, sample.Metric)+": "+column, p.mappingsOf(column)
-			}
-			if _, taken := s.Numbers[name]; taken {
-				t.Errorf("%s shows %q twice", p.Title, name)
-			}
-			s.Numbers[name] = float64(sample.Value)
-			s.addWords(t, name, mappings, sample.Value.String())
+			s.add(t, legend(target.LegendFormat, sample.Metric), sample.Value, p.FieldConfig.Defaults.Mappings)
 		}
 	}
 	return s
 }
 
-// run gives a range query's last step.
-func (v *view) run(t *testing.T, title string, target target) (last model.Vector) {
+// readTable puts each series in the column that its label names, and in the row of its other labels.
+func (v *view) readTable(t testing.TB, p panel) shown {
 	t.Helper()
-	query, api := v.fill(target.Expr), v.prometheus.API
+	s := shown{Numbers: map[string]float64{}, Words: map[string]string{}}
+	ranks, empty := map[string]model.SampleValue{}, maps.Clone(p.columns().IndexByName)
+	for _, sample := range lastStep(v.run(t, p, p.Targets[0])) {
+		column := string(sample.Metric["column"])
+		delete(sample.Metric, "column")
+		delete(empty, column)
+		row := s.addRow(t, p, sample.Metric)
+		if column == "rank" {
+			ranks[row] = sample.Value
+		} else {
+			s.add(t, row+": "+column, sample.Value, p.mappingsOf(column))
+		}
+	}
+	for name := range s.Numbers {
+		row, _, _ := strings.Cut(name, ": ")
+		if _, ranked := ranks[row]; !ranked {
+			t.Errorf("%s: %q would not merge into a row, for its labels are none of %v", p.Title, name, ranks)
+		}
+	}
+	s.Rows = slices.SortedFunc(maps.Keys(ranks), func(a, b string) int {
+		return cmp.Or(cmp.Compare(ranks[b], ranks[a]), cmp.Compare(a, b))
+	})
+	maps.DeleteFunc(empty, func(name string, _ int) bool { return p.columns().RenameByName[name] != "" })
+	s.Empty = slices.Sorted(maps.Keys(empty))
+	return s
+}
+
+func (s shown) add(t testing.TB, name string, value model.SampleValue, mappings json.RawMessage) {
+	t.Helper()
+	if _, taken := s.Numbers[name]; taken {
+		t.Errorf("%q is shown twice", name)
+	}
+	s.Numbers[name] = float64(value)
+	s.addWords(t, name, mappings, value.String())
+}
+
+// A panel with no limit of its own has a step for each pixel, and this is the widest panel's.
+const widestPanel = 1900
+
+// run takes steps as Grafana would, for a data source that is scraped every minute.
+func (v *view) run(t testing.TB, p panel, target target) model.Value {
+	t.Helper()
+	step := max(time.Minute, v.to.Sub(v.from)/time.Duration(cmp.Or(p.MaxDataPoints, widestPanel)))
+	rateInterval := model.Duration(max(step+time.Minute, 4*time.Minute))
+	query, api := strings.ReplaceAll(v.fill(target.Expr), "$__rate_interval", rateInterval.String()), v.prometheus.API
 	value, warnings, _, err := func() (model.Value, promv1.Warnings, promv1.Infos, error) {
 		if target.Range {
-			return api.QueryRange(t.Context(), query, promv1.Range{Start: v.from, End: v.to, Step: v.to.Sub(v.from) / 120})
+			return api.QueryRange(t.Context(), query, promv1.Range{Start: v.from, End: v.to, Step: step})
 		}
 		return api.Query(t.Context(), query, v.to)
 	}()
 	if err != nil || len(warnings) > 0 {
-		t.Fatalf("%s: %v %v in %s", title, err, warnings, query)
+		t.Fatalf("%s: %v %v in %s", p.Title, err, warnings, query)
 	}
-	if !target.Range {
+	return value
+}
+
+func lastStep(value model.Value) (last model.Vector) {
+	matrix, isRange := value.(model.Matrix)
+	if !isRange {
 		return value.(model.Vector)
 	}
-	for _, series := range value.(model.Matrix) {
+	for _, series := range matrix {
 		last = append(last, &model.Sample{Metric: series.Metric, Value: series.Values[len(series.Values)-1].Value})
 	}
 	return last
@@ -114,15 +172,8 @@ func (p panel) columns() organize {
 	return p.Transformations[len(p.Transformations)-1].Options
 }
 
-func (p panel) columnOf(target target) string {
-	if len(p.Targets) == 1 {
-		return p.columns().RenameByName["Value"]
-	}
-	return p.columns().RenameByName["Value #"+target.RefID]
-}
-
 // addRow names a row by its labels, in their columns' order.
-func (s shown) addRow(t *testing.T, p panel, labels model.Metric) string {
+func (s shown) addRow(t testing.TB, p panel, labels model.Metric) string {
 	t.Helper()
 	columns := p.columns()
 	names := slices.SortedFunc(maps.Keys(labels), func(a, b model.LabelName) int {
@@ -132,7 +183,7 @@ func (s shown) addRow(t *testing.T, p panel, labels model.Metric) string {
 	for _, name := range names {
 		values = append(values, string(labels[name]))
 	}
-	row := strings.Join(slices.Compact(values), " ")
+	row := strings.Join(values, " ")
 	for name, value := range labels {
 		title, planned := columns.RenameByName[string(name)]
 		if !planned {
@@ -155,7 +206,7 @@ func (p panel) mappingsOf(column string) json.RawMessage {
 	return nil
 }
 
-func (s shown) addWords(t *testing.T, name string, mappings json.RawMessage, value string) {
+func (s shown) addWords(t testing.TB, name string, mappings json.RawMessage, value string) {
 	t.Helper()
 	if mappings == nil {
 		return

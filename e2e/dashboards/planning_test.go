@@ -18,8 +18,17 @@ func TestPlanningOnHistory(t *testing.T) {
 	}
 	var history []past
 	pool := func(name string, length time.Duration, free float64, requested func(float64) float64) {
-		history = append(history, past{cores("requested", name), length, requested},
-			past{cores("free", name), 0, growing(free, 0)}, past{cores("allocatable", name), 0, growing(requested(0)+free, 0)})
+		history = append(
+			history,
+			past{cores("requested", name), length, requested},
+			past{fmt.Sprintf(`capacity_pool_info{pool=%q}`, name), 0, growing(1, 0)},
+			past{
+				cores("free", name),
+				0,
+				growing(free, 0),
+			},
+			past{cores("allocatable", name), 0, growing(requested(0)+free, 0)},
+		)
 	}
 	pool("a-week", 8*day, 30, growing(70, 5))
 	pool("just-a-day", day, 30, growing(70, 10))
@@ -30,12 +39,26 @@ func TestPlanningOnHistory(t *testing.T) {
 	pool("full", time.Hour, 0, growing(100, 0))
 	pool("no-nodes", 2*day, 0, growing(0, 0))
 	// Its peak was 6 hours ago; a higher one, 30 hours ago, is outside the range.
-	history = append(history, past{cores("pod_usage", "flat"), 2 * day, func(daysAgo float64) float64 { return 30 + cycle(daysAgo) + 10*math.Floor(daysAgo) }})
+	history = append(
+		history,
+		past{
+			cores("usage", "flat"),
+			2 * day,
+			func(daysAgo float64) float64 { return 30 + cycle(daysAgo) + 10*math.Floor(daysAgo) },
+		},
+	)
 
 	v := open(t, startPrometheus(t, map[string][]string{"": {serveHistory(t, end, history...)}}), "cluster", end, nil)
 	v.expectAll(t, "Days until full", numbers{
-		"a-week: CPU": 30 / 5, "just-a-day: CPU": 30 / 10, "cycling: CPU": 30 / 2, "flat: CPU": 365, "shrinking: CPU": 365, "full: CPU": 0,
+		"a-week: CPU":     30 / 5,
+		"just-a-day: CPU": 30 / 10,
+		"cycling: CPU":    30 / 2,
+		"flat: CPU":       365,
+		"shrinking: CPU":  365,
+		"full: CPU":       0,
+		"too-young: CPU":  math.NaN(),
 	})
 	v.expectWords(t, "Days until full", words{"flat: CPU": "over a year", "full: CPU": "full"})
-	v.expectNumbers(t, "Peak usage against requests", numbers{"flat: CPU peak": 50, "flat: CPU requested": 70})
+	v.expectNumbers(t, "Peak usage", numbers{"flat: CPU peak": 50, "flat: CPU, of requests": 50.0 / 70})
+	v.expectWords(t, "Peak usage", words{"full: CPU peak": "unknown"})
 }

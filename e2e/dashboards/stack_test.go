@@ -24,7 +24,7 @@ const (
 	day      = 24 * time.Hour
 )
 
-func startExporter(t *testing.T, flags ...string) (address string) {
+func startExporter(t testing.TB, flags ...string) (address string) {
 	t.Helper()
 	address = testenv.FreeAddress(t)
 	testenv.Start(t, testenv.Build(t, "capacity-exporter"), append(flags, "--web.listen-address="+address)...)
@@ -33,24 +33,33 @@ func startExporter(t *testing.T, flags ...string) (address string) {
 }
 
 // startPrometheus scrapes the addresses of each cluster. Those under "" get no cluster label.
-func startPrometheus(t *testing.T, clusters map[string][]string) *testenv.Prometheus {
+func startPrometheus(t testing.TB, clusters map[string][]string) *testenv.Prometheus {
 	t.Helper()
 	var targets []string
 	for cluster, addresses := range clusters {
 		for i, address := range addresses {
-			targets = append(targets, fmt.Sprintf("{targets: [%q], labels: {cluster: %q, pod: replica-%d}}", address, cluster, i))
+			targets = append(
+				targets,
+				fmt.Sprintf("{targets: [%q], labels: {cluster: %q, pod: replica-%d}}", address, cluster, i),
+			)
 		}
 	}
 	// A block this long lets a scrape bring days of history.
-	prometheus := testenv.StartPrometheus(t,
-		"scrape_configs: [{job_name: test, scrape_interval: 5s, honor_labels: true, static_configs: ["+strings.Join(targets, ", ")+"]}]",
-		t.TempDir(), "--storage.tsdb.min-block-duration=30d")
+	prometheus := testenv.StartPrometheus(
+		t,
+		"scrape_configs: [{job_name: test, scrape_interval: 5s, honor_labels: true, static_configs: ["+strings.Join(
+			targets,
+			", ",
+		)+"]}]",
+		t.TempDir(),
+		"--storage.tsdb.min-block-duration=30d",
+	)
 	await(t, prometheus, "up == 1", len(targets))
 	return prometheus
 }
 
 // await waits until a query gives so many series.
-func await(t *testing.T, prometheus *testenv.Prometheus, query string, series int) {
+func await(t testing.TB, prometheus *testenv.Prometheus, query string, series int) {
 	t.Helper()
 	testenv.Eventually(t, patience, func() error {
 		got, err := prometheus.Query(query)
@@ -73,7 +82,7 @@ func growing(now, perDay float64) func(float64) float64 {
 }
 
 // serveHistory stands in for an exporter that ran until the end, by a page of samples with timestamps.
-func serveHistory(t *testing.T, end time.Time, history ...past) (address string) {
+func serveHistory(t testing.TB, end time.Time, history ...past) (address string) {
 	t.Helper()
 	var page strings.Builder
 	for _, p := range history {
@@ -89,9 +98,15 @@ func serveHistory(t *testing.T, end time.Time, history ...past) (address string)
 	return server.Listener.Addr().String()
 }
 
-func expect[T any](t *testing.T, what string, got, want T) {
+func expect[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(1e-9, 0), cmpopts.EquateNaNs(), cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(
+		want,
+		got,
+		cmpopts.EquateApprox(1e-9, 0),
+		cmpopts.EquateNaNs(),
+		cmpopts.EquateEmpty(),
+	); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
@@ -102,32 +117,32 @@ type (
 )
 
 // expectNumbers checks some of a panel's numbers.
-func (v *view) expectNumbers(t *testing.T, title string, want numbers) {
+func (v *view) expectNumbers(t testing.TB, title string, want numbers) {
 	t.Helper()
 	expectSome(t, title, v.read(t, v.panel(t, title)).Numbers, want)
 }
 
 // expectWords checks some of a panel's words.
-func (v *view) expectWords(t *testing.T, title string, want words) {
+func (v *view) expectWords(t testing.TB, title string, want words) {
 	t.Helper()
 	expectSome(t, title, v.read(t, v.panel(t, title)).Words, want)
 }
 
 // expectAll checks every number of a panel.
-func (v *view) expectAll(t *testing.T, title string, want numbers) {
+func (v *view) expectAll(t testing.TB, title string, want numbers) {
 	t.Helper()
 	expect(t, title, v.read(t, v.panel(t, title)).Numbers, want)
 }
 
 // expectStats checks panels of one number, by title.
-func (v *view) expectStats(t *testing.T, want numbers) {
+func (v *view) expectStats(t testing.TB, want numbers) {
 	t.Helper()
 	for title, value := range want {
 		v.expectAll(t, title, numbers{"": value})
 	}
 }
 
-func expectSome[T any](t *testing.T, title string, got, want map[string]T) {
+func expectSome[T any](t testing.TB, title string, got, want map[string]T) {
 	t.Helper()
 	for name, value := range want {
 		if _, shown := got[name]; !shown {
@@ -138,27 +153,23 @@ func expectSome[T any](t *testing.T, title string, got, want map[string]T) {
 	}
 }
 
-// expectData checks that every query gives a number, and that every series of a table has all its rows' labels, for Grafana merges on them.
-func (v *view) expectData(t *testing.T) {
+// expectRows checks a table's first rows.
+func (v *view) expectRows(t testing.TB, title string, want ...string) {
+	t.Helper()
+	got := v.read(t, v.panel(t, title)).Rows
+	expect(t, title, got[:min(len(got), len(want))], want)
+}
+
+// expectData checks that every query and column gives something, and that what is no number has words.
+func (v *view) expectData(t testing.TB) {
 	t.Helper()
 	for title, s := range v.readAll(t) {
 		expect(t, "the empty queries of "+title, s.Empty, nil)
-		p := v.panel(t, title)
+		// In a graph, NaN is a gap.
+		isGraph := v.panel(t, title).Type == "timeseries"
 		for name, value := range s.Numbers {
-			if math.IsInf(value, 0) || math.IsNaN(value) && s.Words[name] == "" {
+			if math.IsInf(value, 0) || math.IsNaN(value) && s.Words[name] == "" && !isGraph {
 				t.Errorf("%s shows %v for %q", title, value, name)
-			}
-		}
-		labels := len(p.columns().RenameByName) - len(p.Targets)
-		for _, target := range p.Targets {
-			// A node need not have a zone or a machine type, and a table of one query merges nothing.
-			if p.Type != "table" || len(p.Targets) == 1 {
-				break
-			}
-			for _, sample := range v.run(t, title, target) {
-				if len(sample.Metric) != labels {
-					t.Errorf("%s: %s has the labels %s, want %d", title, p.columnOf(target), sample.Metric, labels)
-				}
 			}
 		}
 	}

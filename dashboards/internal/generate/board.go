@@ -8,8 +8,6 @@ import (
 )
 
 const (
-	gridWidth = 24
-
 	clusterUID      = "capacity-cluster"
 	nodeUID         = "capacity-node"
 	over100UID      = "capacity-over-100"
@@ -27,25 +25,9 @@ type board struct {
 	// since is the default time range, such as "24h".
 	since     string
 	variables []variable
-	lines     []line
-}
-
-// line is panels side by side, under a heading if it has one. Those with no width share what is left.
-type line struct {
-	heading string
-	height  uint32
-	panels  []panel
-}
-
-// panel is a stat, graph, bars, table or text.
-type panel interface {
-	build() *dashboard.PanelBuilder
-}
-
-// sized gives a panel a width, in 24ths.
-type sized struct {
-	width uint32
-	panel
+	// lines answer the board's question as it opens. The sections follow them.
+	lines    []line
+	sections []section
 }
 
 func (b board) file() string { return strings.TrimPrefix(b.uid, "capacity-") + ".json" }
@@ -58,48 +40,26 @@ func (b board) build(all []board) (classicModel, error) {
 	for _, v := range b.variables {
 		builder.WithVariable(v.model)
 	}
-	var id uint32
-	for _, l := range b.lines {
-		if l.heading != "" {
-			id++
-			builder.WithRow(dashboard.NewRowBuilder(l.heading).Id(id))
-		}
-		for i, width := range l.widths() {
-			id++
-			builder.WithPanel(l.panels[i].build().Id(id).Span(width).Height(l.height))
-		}
-	}
 	model, err := builder.Build()
+	if err != nil {
+		return model, err
+	}
 	for _, other := range all {
 		if other.uid != b.uid && other.uid != observerUID {
 			model.Links = append(model.Links, b.linkTo(other))
 		}
 	}
+	model.Panels, err = layOut(b.lines, b.sections)
 	return model, err
 }
 
-func (l line) widths() []uint32 {
-	widths := make([]uint32, len(l.panels))
-	left, sharing := uint32(gridWidth), uint32(len(l.panels))
-	for i, p := range l.panels {
-		if s, ok := p.(sized); ok {
-			widths[i], left, sharing = s.width, left-s.width, sharing-1
-		}
-	}
-	for i := range widths {
-		if widths[i] == 0 {
-			widths[i] = left / sharing
-			left, sharing = left-widths[i], sharing-1
-		}
-	}
-	return widths
-}
-
-// linkTo carries over the variables that both boards have, but never several values, or All, to one that takes a single value.
+// linkTo carries over the variables that both boards have, but never several values, or All, to one that takes
+// a single value.
 func (b board) linkTo(other board) dashboard.DashboardLink {
 	var shared []string
 	for _, from := range b.variables {
-		if slices.ContainsFunc(other.variables, func(to variable) bool { return to.name == from.name && (to.multi || !from.multi) }) {
+		accepts := func(to variable) bool { return to.name == from.name && !to.hidden && (to.multi || !from.multi) }
+		if slices.ContainsFunc(other.variables, accepts) {
 			shared = append(shared, "${"+from.name+":queryparam}")
 		}
 	}
@@ -110,12 +70,22 @@ func (b board) linkTo(other board) dashboard.DashboardLink {
 
 // drillDown opens another board from a table's cell, with the variable set to the cell's value.
 func drillDown(title, uid, variable string) dashboard.DashboardLink {
-	return newLink(title, uid, "${datasource:queryparam}", "${cluster:queryparam}", "var-"+variable+"=${__value.raw:percentencode}", "${__url_time_range}")
+	return newLink(
+		title,
+		uid,
+		"${datasource:queryparam}",
+		"${cluster:queryparam}",
+		"var-"+variable+"=${__value.raw:percentencode}",
+		"${__url_time_range}",
+	)
 }
 
 // newLink avoids the SDK's constructor, whose default placement hides a link in a menu.
 func newLink(title, uid string, parameters ...string) dashboard.DashboardLink {
 	return dashboard.DashboardLink{
-		Title: title, Type: dashboard.DashboardLinkTypeLink, Tags: []string{}, Url: new("/d/" + uid + "?" + strings.Join(parameters, "&")),
+		Title: title,
+		Type:  dashboard.DashboardLinkTypeLink,
+		Tags:  []string{},
+		Url:   new("/d/" + uid + "?" + strings.Join(parameters, "&")),
 	}
 }

@@ -1,122 +1,175 @@
 package main
 
-import "fmt"
-
 func clusterBoard() board {
+	of, listed := nodes(nodeSeries), nodes(listedNodes)
 	return board{
 		uid: clusterUID, title: "Cluster and pools", since: "24h",
-		about:     "How full each pool is, what is free, who holds it and how long it will last.",
-		variables: exporterVariables(basisVariable()),
+		about:     "Whether a node is in danger, how full each pool is, what is free and how long it will last.",
+		variables: exporterVariables(basisVariable(), listedVariable(of.evictionRows(), of.fullestRows())),
 		lines: []line{
-			statusLine(),
-			{height: 4, panels: append(headlines(cpu), headlines(memory)...)},
-			{height: 4, panels: counts()},
-			{heading: "Pools", height: 9, panels: []panel{poolsTable()}},
-			{height: 9, panels: []panel{sized{14, roomTable()}, otherResourcesTable()}},
-			{heading: "Over time", height: 8, panels: poolGraphs(cpu)},
-			{height: 8, panels: poolGraphs(memory)},
-			{heading: "Planning", height: 9, panels: []panel{sized{10, forecastTable()}, peakTable()}},
-			{heading: "Who and where", height: 10, panels: []panel{fullestNodesTable()}},
-			{height: 10, panels: []panel{namespacesTable()}},
-			{height: 8, panels: []panel{sized{14, pendingTable()}, pendingGraph()}},
+			evenly(1, status()),
+			across(8, tile{width: 12, lines: []line{
+				evenly(3, append(of.dangerStats(), unschedulableStat())...),
+				evenly(5, clusterBars(cpu), clusterBars(memory)),
+			}}, wide(12, listed.evictionTable())),
+			evenly(11, poolsTable()),
+		},
+		sections: []section{
+			{"What is free", []line{
+				evenly(3, freeStats()...),
+				across(11, wide(13, roomTable()), wide(11, otherResourcesTable())),
+			}},
+			{"Over time", []line{evenly(9, poolGraphs(cpu)...), evenly(9, poolGraphs(memory)...)}},
+			{"Planning", []line{across(11, wide(9, forecastTable()), wide(15, peakTable()))}},
+			{"Who and where", []line{evenly(11, listed.fullestTable()), evenly(11, namespacesTable())}},
+			{"Pending pods", []line{across(8, wide(14, pendingTable()), wide(10, pendingGraph()))}},
 		},
 	}
 }
 
-func headlines(r resource) []panel {
-	var panels []panel
-	for _, m := range measures() {
+func clusterBars(r resource) bars {
+	return shareBars(r, "Summed over the chosen pools.", func(m measure) string {
 		amount, size := poolSeries(m.name, r.matcher).by("pool"), poolSize(r)
 		if m.name == usage.name {
 			// This recovers the size of the nodes that reported.
-			size = fmt.Sprintf("%s / (%s > 0)", amount, poolSeries("usage_ratio", r.matcher, onBasis).by("pool"))
+			size = share(amount, poolSeries("usage_ratio", r.matcher, onBasis).by("pool"))
 		}
-		panels = append(panels, stat{
-			caption: caption{m.of(r), m.about + " Summed over the chosen pools, as a share of $basis.", m.emptyBecause(noUsage, noExporter)},
-			query:   sum(amount) + " / (" + sum(size) + " > 0)", unit: percent, scale: m.scale,
-		})
-	}
-	return panels
+		return share(sum(amount), sum(size))
+	})
 }
 
-func counts() []panel {
-	free := func(r resource) stat {
-		return stat{
-			caption: caption{r.title + " free", "Allocatable less requested, on schedulable nodes. It may be in pieces too small for a pod: see Headroom.", noExporter},
-			query:   sum(poolSeries("free", r.matcher).by("pool")), unit: r.unit,
-		}
+func unschedulableStat() stat {
+	waiting := series("capacity_pending_pods", is("reason", "unschedulable")).by("namespace")
+	zeroWhilePodsAreRead := "0 * (" + series("capacity_exporter_source_up", is("source", "pods")).by("") + " == 1)"
+	return stat{
+		caption: caption{
+			"Unschedulable",
+			"Pods for which the scheduler found no node, in the whole cluster: a waiting pod has no pool yet. " +
+				"They are listed under Pending pods.",
+			noData,
+		},
+		query: firstOf(sum(waiting), zeroWhilePodsAreRead), unit: number, scale: from(1, warning),
 	}
+}
+
+func nodesOfPools() string { return sumBy("pool", poolSeries("nodes").by("pool, state")) }
+
+func unusableNodes() string { return poolSeries("nodes", `state!="schedulable"`).by("pool, state") }
+
+func freeStats() []panel {
+	total := func(title, about, query string, u unit) stat {
+		return stat{caption: caption{title, about, noData}, query: sum(query), unit: u}
+	}
+	const aboutFree = "Allocatable less requested, on schedulable nodes. " +
+		"It may be in pieces too small for a pod: see Headroom."
+	unusable := total("Cordoned or not ready", "These count in allocatable, but nothing on them is free.",
+		unusableNodes(), number)
+	unusable.scale = from(1, warning)
 	return []panel{
-		free(cpu), free(memory),
+		total("CPU free", aboutFree, poolSeries("free", cpu.matcher).by("pool"), cpu.unit),
+		total("Memory free", aboutFree, poolSeries("free", memory.matcher).by("pool"), memory.unit),
+		total("Schedulable nodes", "Nodes that are Ready and not cordoned, virtual ones aside.",
+			poolSeries("nodes", is("state", "schedulable")).by("pool"), number),
+		unusable,
+		total("Spare nodes", "At most this many nodes could go, and each pool's requests would still add up. "+
+			"An upper bound: it ignores how pods pack.", poolSeries("spare_nodes").by("pool"), number),
 		stat{
-			caption: caption{"Schedulable nodes", "Nodes that are Ready and not cordoned.", noExporter},
-			query:   sum(poolSeries("nodes", is("state", "schedulable")).by("pool")), unit: number,
-		},
-		stat{
-			caption: caption{"Cordoned or not ready", "These count in allocatable, but nothing on them is free.", noExporter},
-			query:   sum(poolSeries("nodes", `state!="schedulable"`).by("pool, state")), unit: number, scale: from(1, warning),
-		},
-		stat{
-			caption: caption{"Spare nodes", "At most this many nodes could go, and each pool's requests would still add up. An upper bound: it ignores how pods pack.", noExporter},
-			query:   sum(poolSeries("spare_nodes").by("pool")), unit: number,
-		},
-		stat{
-			caption: caption{"Unschedulable pods", "Pods for which the scheduler found no node, in the whole cluster: a waiting pod has no pool yet.", noExporter},
-			query:   firstOf(sum(series("capacity_pending_pods", is("reason", "unschedulable")).by("namespace")), zeroWhilePodsAreRead()),
-			unit:    number, scale: from(1, warning),
+			caption: caption{
+				"Virtual nodes",
+				"Virtual kubelets and the like, in the whole cluster. Their size is made up, " +
+					"so they and their pods are in no pool and no sum.",
+				noData,
+			},
+			query: firstOf(
+				count(series("capacity_node_info", virtual).by("node")),
+				series("capacity_node_info").zero(),
+			),
+			unit: number,
 		},
 	}
 }
 
-func zeroWhilePodsAreRead() string {
-	return "0 * (" + series("capacity_exporter_source_up", is("source", "pods")).by("") + " == 1)"
-}
-
-// ratioColumns is every measure of CPU and of memory, and the pod slots.
-func ratioColumns(read func(suffix string, r resource) string) []column {
-	var columns []column
-	for _, r := range []resource{cpu, memory} {
-		for _, m := range measures() {
-			columns = append(columns, column{title: m.of(r), query: read(m.name+"_ratio", r), unit: percent, scale: m.scale})
-		}
-	}
-	return append(columns, column{title: slots.title, query: read("requested_ratio", slots), unit: percent, scale: requestedScale})
+// fullestPools orders pools by their tightest resource. A pool with no node has no ratio, and comes last.
+func fullestPools() rows {
+	tightest := poolSeries("requested_ratio", mainResources, ofAllocatable).by("pool")
+	return rows{"pool", firstOf(tightest, constant(-1, poolSeries("info").by("pool"))), "fullest"}
 }
 
 func poolsTable() table {
-	return table{
-		caption{"How full, of $basis", "Each pool's sums over its size. Click a pool for its nodes. A dash under usage means that metrics-server gave none.", noExporter},
-		append([]column{poolColumn().sorted(), {title: "Nodes", query: "sum by (pool) (" + poolSeries("nodes").by("pool, state") + ")", unit: number}},
-			ratioColumns(func(suffix string, r resource) string { return poolSeries(suffix, r.matcher, onBasis).by("pool") })...),
-	}
-}
-
-func roomTable() table {
-	columns := []column{poolColumn().sorted()}
-	for _, r := range []resource{cpu, memory, slots} {
-		columns = append(columns, column{title: r.title + " free", query: poolSeries("free", r.matcher).by("pool"), unit: r.unit})
+	ratio := func(m measure, r resource) string { return poolSeries(m.name+"_ratio", r.matcher, onBasis).by("pool") }
+	columns := []column{
+		poolColumn(),
+		column{title: "Nodes", query: nodesOfPools(), unit: number}.exactly(60),
+		column{title: "Out", query: sumBy("pool", unusableNodes()), unit: number, scale: from(1, warning)}.exactly(50),
+		shareColumn(requested, cpu, ratio), shareColumn(usage, cpu, ratio),
+		shareColumn(requested, memory, ratio), shareColumn(usage, memory, ratio), shareColumn(requested, slots, ratio),
+		shareColumn(limit, cpu, ratio).exactly(86), shareColumn(limit, memory, ratio), alertsColumn(),
 	}
 	return table{
 		caption{
-			"What is free",
-			"Free counts schedulable nodes only. Less a node is the tightest resource's requests over the room left without the largest node: above 100%, the pool cannot lose it. A dash there means that no room would be left.",
+			"Pools, as a share of $basis",
+			"Each pool's sums over its size. Out is its nodes that are cordoned or not Ready. Alerts is how the pool " +
+				"alerts treat it: a fixed pool gets warnings, one that may autoscale gets the same alerts at " +
+				"info, and an autoscaled one gets none. Nor does one with no schedulable node, or with one pod " +
+				"slot on each, as on Fargate. The config's nodePools corrects a guess. Click a pool for its nodes.",
 			noExporter,
 		},
+		fullestPools(),
+		columns,
+	}
+}
+
+// alertsColumn follows the recording rule pool:capacity_taken:ratio, for the dashboards work without the rules.
+func alertsColumn() column {
+	onePodEach := poolSeries("allocatable", slots.matcher).by("pool") + " <= " + nodesOfPools()
+	whose := func(autoscaled string) string { return poolSeries("info", is("autoscaled", autoscaled)).by("pool") }
+	return stateColumn("Alerts", states{
+		{"none: it autoscales", grey, whose("true")},
+		{"info: may autoscale", plain, whose("unknown")},
+		{"warning: fixed size", plain, whose("false")},
+		{"none: a pod a node", grey, onePodEach},
+		{"none: all nodes out", warning, poolSeries("nodes", is("state", "schedulable")).by("pool") + " == 0"},
+	}).exactly(150)
+}
+
+func roomTable() table {
+	columns := []column{poolColumn()}
+	for _, r := range []resource{cpu, memory, slots} {
+		free := poolSeries("free", r.matcher).by("pool")
+		columns = append(columns, column{title: r.title + " free", query: free, unit: r.unit})
+	}
+	return table{
+		caption{
+			"Free room",
+			"Free counts schedulable nodes only. Less a node is the tightest resource's requests over the room " +
+				"left without the largest node: above 100%, the pool cannot lose it.",
+			noExporter,
+		},
+		fullestPools(),
 		append(columns,
 			column{title: "Spare nodes", query: poolSeries("spare_nodes").by("pool"), unit: number},
-			column{title: "Less a node", query: poolSeries("node_loss_ratio").by("pool"), unit: percent, scale: from(1, warning)}),
+			column{
+				title: "Less a node", unit: percent, scale: from(over100, warning), blank: "no room",
+				query: orUnknown(poolSeries("node_loss_ratio").by("pool"), poolSeries("info").by("pool")),
+			}),
 	}
 }
 
 func otherResourcesTable() table {
 	const keys = "pool, resource"
+	ratio := poolSeries("requested_ratio", otherResources, onBasis).by(keys)
+	free := func(unit string) string { return poolSeries("free", otherResources, is("unit", unit)).by(keys) }
 	return table{
-		caption{"Storage, huge pages and devices", "Requests of every other resource, as a share of $basis.", "These pools have no other resource"},
+		caption{
+			"Storage, huge pages and devices", "Requests of every other resource, as a share of $basis.",
+			"These pools have no other resource",
+		},
+		rows{keys, ratio, "fullest"},
 		[]column{
-			poolColumn(), {title: "Resource", label: "resource"},
-			{title: "Requested", query: poolSeries("requested_ratio", otherResources, onBasis).by(keys), unit: percent, scale: requestedScale, order: descending},
-			{title: "Bytes free", query: poolSeries("free", otherResources, is("unit", "byte")).by(keys), unit: binaryBytes},
-			{title: "Devices free", query: poolSeries("free", otherResources, is("unit", "integer")).by(keys), unit: number},
+			poolColumn(), {title: "Resource", label: "resource", width: 145},
+			{title: "Requested", query: ratio, unit: percent, scale: requestedScale, bar: true},
+			{title: "Bytes free", query: free("byte"), unit: binaryBytes, width: 96},
+			{title: "Devices free", query: free("integer"), unit: number, width: 104},
 		},
 	}
 }
@@ -126,7 +179,7 @@ func poolGraphs(r resource) []panel {
 	for _, m := range measures() {
 		panels = append(panels, graph{
 			caption: caption{m.of(r) + ", of $basis", m.about, m.emptyBecause(noUsage, noExporter)},
-			unit:    percent, curves: []curve{{"{{pool}}", poolSeries(m.name+"_ratio", r.matcher, onBasis).by("pool")}},
+			unit:    percent, curves: poolCurves(poolSeries(m.name+"_ratio", r.matcher, onBasis)),
 		})
 	}
 	return panels

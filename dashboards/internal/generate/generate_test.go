@@ -33,7 +33,8 @@ func committed(t *testing.T, b board) []byte {
 func decodeStrictly(text []byte) (classicModel, error) {
 	plugins.RegisterDefaultPlugins()
 	var model classicModel
-	// The strict decoder reports success as an empty list of errors, and drops parts of the model, so that is decoded apart.
+	// The strict decoder reports success as an empty list of errors, and drops parts of the model,
+	// so that is decoded apart.
 	var faults cog.BuildErrors
 	if err := new(classicModel).UnmarshalJSONStrict(text); err != nil && (!errors.As(err, &faults) || len(faults) > 0) {
 		return model, err
@@ -64,6 +65,10 @@ func panelsOf(model classicModel) []*dashboard.Panel {
 	for _, p := range model.Panels {
 		if p.Panel != nil {
 			panels = append(panels, p.Panel)
+			continue
+		}
+		for i := range p.RowPanel.Panels {
+			panels = append(panels, &p.RowPanel.Panels[i])
 		}
 	}
 	return panels
@@ -96,7 +101,9 @@ func TestCommittedFilesAreWhatIsGenerated(t *testing.T) {
 
 func TestStrictDecodingSeesMisspeltOptions(t *testing.T) {
 	text := committed(t, nodeBoard())
-	for _, key := range []string{"graphMode", "namePlacement", "lineWidth", "showHeader", "legendFormat", "allValue", "graphTooltip"} {
+	for _, key := range []string{
+		"graphMode", "namePlacement", "lineWidth", "showHeader", "legendFormat", "allValue", "graphTooltip",
+	} {
 		if _, err := decodeStrictly(bytes.Replace(text, []byte(`"`+key+`"`), []byte(`"`+key+`x"`), 1)); err == nil {
 			t.Errorf("a misspelt %s passed", key)
 		}
@@ -112,7 +119,10 @@ func TestUIDsAreStable(t *testing.T) {
 			t.Error("an id would clash on import")
 		}
 	})
-	if got, want := strings.Join(uids, " "), "capacity-cluster capacity-node capacity-over-100 capacity-reservations capacity-headroom capacity-observer"; got != want {
+	const want = "capacity-cluster capacity-node capacity-over-100 capacity-reservations capacity-headroom " +
+		"capacity-observer"
+	got := strings.Join(uids, " ")
+	if got != want {
 		t.Errorf("the uids are %s, want %s", got, want)
 	}
 }

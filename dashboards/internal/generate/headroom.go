@@ -2,27 +2,33 @@ package main
 
 const (
 	noClasses = "No classes: name some pod sizes in the exporter's config"
-	noQuotas  = "No ResourceQuota, or they cannot be read: see Status"
+	noQuotas  = "No ResourceQuota, or see the status at the top"
 )
 
 func headroomBoard() board {
 	return board{
 		uid: headroomUID, title: "Headroom", since: "24h",
-		about:     "Whether another pod can start: classes, the largest request that fits, stranded capacity, quotas and idle workloads.",
+		about:     "Whether another pod can start: the largest request that fits, classes, quotas and idle workloads.",
 		variables: exporterVariables(anyOf("resource_pool", "Resource pool", series("capacity_class_fits"))),
-		lines: append([]line{
-			statusLine(),
-			{heading: "Classes: how many more can start", height: 9, panels: []panel{classesTable()}},
-			{height: 8, panels: []panel{classesGraph()}},
-			{heading: "Node pools: is the free room usable", height: 9, panels: []panel{usableTable()}},
-			{height: 8, panels: []panel{largestGraph(cpu), largestGraph(memory)}},
-			{heading: "Quotas", height: 9, panels: []panel{sized{16, quotasTable()}, enforcementTable()}},
-			{height: 8, panels: []panel{quotasGraph()}},
-		}, idleLines()...),
+		lines: []line{
+			evenly(1, status()),
+			evenly(11, usableTable()),
+			across(8, wide(13, classesTable()), wide(11, fullestQuotasTable())),
+		},
+		sections: []section{
+			{"Over time", []line{evenly(8, largestGraph(cpu), largestGraph(memory)), evenly(8, classesGraph())}},
+			{"Quotas", []line{
+				evenly(9, quotasTable()),
+				across(8, wide(15, quotasGraph()), wide(9, enforcementTable())),
+			}},
+			idleSection(),
+		},
 	}
 }
 
-func resourcePoolColumn() column { return column{title: "Resource pool", label: "resource_pool"} }
+func resourcePoolColumn() column {
+	return column{title: "Resource pool", label: "resource_pool", width: 115}
+}
 
 const classKeys = "resource_pool, class"
 
@@ -31,26 +37,32 @@ func classSeries(suffix string, matchers ...string) selector {
 }
 
 func classesTable() table {
-	classes := rows(classSeries("limited_by").by(classKeys + ", limit"))
-	// A number, unlike a label, keeps the row whole while two replicas disagree.
-	canGrow := firstOf(
-		constant(2, classSeries("info", is("autoscaled", "true")).by(classKeys)),
-		constant(1, classSeries("info", is("autoscaled", "unknown")).by(classKeys)),
-		constant(0, classSeries("info").by(classKeys)))
+	fits := classSeries("fits").leastBy(classKeys)
+	whose := func(autoscaled string) string { return classSeries("info", is("autoscaled", autoscaled)).by(classKeys) }
+	each := func(r resource) column {
+		return column{title: r.title, query: classSeries("requested", r.matcher).by(classKeys), unit: r.unit, width: 88}
+	}
 	return table{
 		caption{
-			"Classes",
-			"How many more pods of each class can start now, each class taken alone, and how many without the node that takes most of them. Can grow is whether an autoscaler could add a node that would help.",
+			"How many more pods of a class fit",
+			"How many more of each class can start now, each class taken alone, and how many without the node that " +
+				"takes most of them. Can grow is whether an autoscaler could add a node that would help. " +
+				"CPU and Memory are what one pod requests.",
 			noClasses,
 		},
+		rows{classKeys, spread("-"+fits, classKeys, classSeries("limited_by").by(classKeys+", limit")), "fewest"},
 		[]column{
 			resourcePoolColumn(), {title: "Class", label: "class"},
-			{title: "Fit now", query: classes.read(classKeys, classSeries("fits")), unit: number, scale: below(1, bad), order: ascending},
-			{title: "Limited by", label: "limit"},
-			{title: "Less a node", query: classes.read(classKeys, classSeries("fits_after_node_loss")), unit: number, scale: below(1, warning)},
-			{title: "Can grow", query: classes.lookUp(classKeys, canGrow), unit: number, words: []wording{{"0", "no", ""}, {"1", "unknown", ""}, {"2", "yes", ""}}},
-			{title: "CPU each", query: classes.read(classKeys, classSeries("requested", cpu.matcher)), unit: cpu.unit},
-			{title: "Memory each", query: classes.read(classKeys, classSeries("requested", memory.matcher)), unit: memory.unit},
+			column{title: "Fit now", query: fits, unit: number, scale: below(1, bad)}.exactly(66),
+			{title: "Limited by", label: "limit", width: 118},
+			{
+				title: "Less a node", query: classSeries("fits_after_node_loss").leastBy(classKeys),
+				unit: number, scale: below(1, warning), width: 96,
+			},
+			stateColumn("Can grow", states{
+				{"yes", plain, whose("true")}, {"unknown", plain, whose("unknown")}, {"no", plain, whose("false")},
+			}).exactly(80),
+			each(cpu), each(memory).exactly(80),
 		},
 	}
 }
@@ -58,69 +70,104 @@ func classesTable() table {
 func classesGraph() graph {
 	return graph{
 		caption: caption{"How many more fit", "At 0, the next pod of that class waits or is refused.", noClasses},
-		unit:    number, curves: []curve{{"{{resource_pool}}/{{class}}", classSeries("fits").by(classKeys)}},
+		unit:    number, figures: true,
+		curves: []curve{{"{{resource_pool}}/{{class}}", classSeries("fits").leastBy(classKeys)}},
 	}
 }
 
-const aboutLargest = "The most that one new pod could get on a single schedulable node, taints aside. CPU's and memory's may be on different nodes."
+const aboutLargest = "The most that one new pod could get on a single schedulable node, taints aside. " +
+	"CPU's and memory's may be on different nodes."
 
 func usableTable() table {
-	columns := []column{poolColumn().sorted()}
+	columns := []column{poolColumn()}
 	for _, r := range []resource{cpu, memory} {
+		amount := func(suffix string) string { return poolSeries(suffix, r.matcher).by("pool") }
 		columns = append(columns,
-			column{title: r.title + " free", query: poolSeries("free", r.matcher).by("pool"), unit: r.unit},
-			column{title: r.title + " stranded", query: poolSeries("stranded", r.matcher).by("pool"), unit: r.unit},
-			column{title: r.title + " for one pod", query: poolSeries("largest_request", r.matcher).by("pool"), unit: r.unit})
+			column{
+				title: r.title + " for one pod", query: amount("largest_request"),
+				unit: r.unit, scale: scale{base: blue}, bar: true, width: 280,
+			},
+			column{title: r.title + " free", query: amount("free"), unit: r.unit},
+			column{title: r.title + " stranded", query: amount("stranded"), unit: r.unit, scale: from(1e-9, warning)})
 	}
+	devices := poolSeries("largest_request", otherResources, is("unit", "integer")).by("pool")
 	return table{
-		caption{"Free, stranded and in one piece", "Stranded is the part of free that lies on nodes where another resource ran out. For one pod: " + aboutLargest, noExporter},
-		append(columns, column{title: "Devices for one pod", query: poolSeries("largest_request", otherResources, is("unit", "integer")).by("pool"), unit: number}),
+		caption{
+			"The largest pod that fits in each pool",
+			aboutLargest + " Stranded is the part of free that lies on nodes where another resource ran out.",
+			noExporter,
+		},
+		fullestPools(),
+		append(columns, column{title: "Devices for one pod", width: 150, query: devices, unit: number}),
 	}
 }
 
 func largestGraph(r resource) graph {
 	return graph{
 		caption: caption{"Largest " + r.inSentence() + " request that fits", aboutLargest, noExporter},
-		unit:    r.unit, curves: []curve{{"{{pool}}", poolSeries("largest_request", r.matcher).by("pool")}},
+		unit:    r.unit, curves: poolCurves(poolSeries("largest_request", r.matcher)),
 	}
 }
 
-const quotaKeys = "namespace, resourcequota, resource"
+const (
+	quotaKeys   = "namespace, resourcequota, resource"
+	aboutQuotas = "The limits of all the cluster's ResourceQuotas. A limit of 0 forbids a resource, and is left out."
+)
 
-func quotasTable() table {
+func fullestQuotasTable() table {
 	spent := series("capacity_quota_used_ratio").by(quotaKeys)
-	fullest := rowsOf(quotaKeys, highest(50, spent))
-	amount := func(title, suffix string, u unit, matcher string) column {
-		return column{title: title, query: fullest.read(quotaKeys, series("capacity_quota_"+suffix, matcher)), unit: u}
-	}
 	return table{
-		caption{"Fullest quotas", "The 50 fullest limits among all the cluster's ResourceQuotas. Used and Hard are in cores or a count. A limit of 0 forbids a resource, and is left out.", noQuotas},
+		caption{"Quotas", aboutQuotas, noQuotas},
+		rows{quotaKeys, spent, "fullest"},
 		[]column{
-			{title: "Namespace", label: "namespace"}, {title: "Quota", label: "resourcequota"}, {title: "Resource", label: "resource"},
-			{title: "Spent", query: fullest.lookUp(quotaKeys, spent), unit: percent, scale: scale{plain, []step{{0.9, warning}, {1, bad}}}, order: descending},
-			amount("Used", "used", reading, `unit!="byte"`), amount("Hard", "hard", reading, `unit!="byte"`),
-			amount("Bytes used", "used", binaryBytes, is("unit", "byte")), amount("Bytes hard", "hard", binaryBytes, is("unit", "byte")),
+			namespaceColumn(), {title: "Quota", label: "resourcequota", width: 180},
+			{title: "Resource", label: "resource", width: 190},
+			{
+				title: "Spent", query: spent, unit: percent, bar: true, width: 130,
+				scale: scale{blue, []step{{0.9, warning}, {1, bad}}},
+			},
 		},
 	}
+}
+
+func quotasTable() table {
+	amount := func(title, suffix string, u unit, matcher string) column {
+		return column{title: title, query: series("capacity_quota_"+suffix, matcher).by(quotaKeys), unit: u}
+	}
+	const inBytes, notInBytes = `unit="byte"`, `unit!="byte"`
+	t := fullestQuotasTable()
+	t.title, t.about = "Quotas, used and hard", aboutQuotas+" Used and Hard are in cores or a count."
+	t.columns = append(t.columns,
+		amount("Used", "used", reading, notInBytes), amount("Hard", "hard", reading, notInBytes),
+		amount("Bytes used", "used", binaryBytes, inBytes), amount("Bytes hard", "hard", binaryBytes, inBytes))
+	return t
 }
 
 func enforcementTable() table {
+	enforced := series("capacity_resource_pool_quota_enforced", inResourcePools).leastBy("resource_pool")
 	return table{
 		caption{
 			"Resource pools' quotas",
-			"Whether the cluster has each resource pool's ResourceQuota, with the configured amounts. If not, apply the output of capacity-exporter quotas.",
+			"Whether the cluster has each resource pool's ResourceQuota, with the configured amounts. " +
+				"If not, apply the output of capacity-exporter quotas.",
 			"No resource pool has a quota",
 		},
-		[]column{resourcePoolColumn(), {
-			title: "Enforced", query: series("capacity_resource_pool_quota_enforced", inResourcePools).by("resource_pool"),
-			unit: number, scale: below(1, bad), words: []wording{{"0", "no", bad}, {"1", "yes", good}}, order: ascending,
-		}},
+		rows{"resource_pool", "-" + enforced, "missing"},
+		[]column{resourcePoolColumn(), yesOrNoColumn("Enforced", enforced, "yes", "no")},
 	}
 }
 
 func quotasGraph() graph {
+	spent := series("capacity_quota_used_ratio").by("namespace, resourcequota")
+	fullestNow := (series("capacity_quota_used_ratio") + " @ end()").by("namespace, resourcequota")
 	return graph{
-		caption: caption{"Quota spent", "The fullest limit of each quota; at each moment, the ten highest.", noQuotas},
-		unit:    percent, curves: []curve{{"{{namespace}}/{{resourcequota}}", "topk(10, " + series("capacity_quota_used_ratio").by("namespace, resourcequota") + ")"}},
+		caption: caption{
+			"The ten fullest quotas",
+			"The fullest limit of each, for those that are fullest now.",
+			noQuotas,
+		},
+		unit:   percent,
+		coarse: true,
+		curves: []curve{{"{{namespace}}/{{resourcequota}}", spent + " and topk(10, " + fullestNow + ")"}},
 	}
 }

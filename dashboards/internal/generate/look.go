@@ -10,21 +10,27 @@ type unit struct {
 
 var (
 	percent     = unit{"percentunit", 1}
-	binaryBytes = unit{"bytes", 2}
+	binaryBytes = unit{"bytes", 1}
 	cores       = unit{"suffix:cores", 2}
 	days        = unit{"suffix:days", 1}
 	seconds     = unit{"s", 1}
 	perSecond   = unit{"ops", 2}
 	number      = unit{"none", 0}
-	reading     = unit{"short", 2}
+	reading     = unit{"locale", 2}
 )
 
 const (
 	plain   = "text"
 	good    = "green"
-	notable = "blue"
+	notable = "purple"
 	warning = "orange"
 	bad     = "red"
+
+	// These tell amounts apart, and pass no judgement.
+	blue   = "blue"
+	teal   = "#37a8a4"
+	grey   = "#7b8494"
+	purple = "purple"
 )
 
 // scale colours a value: base, and from each step's value upwards that step's colour.
@@ -42,10 +48,14 @@ func from(value float64, color string) scale { return scale{plain, []step{{value
 
 func below(value float64, color string) scale { return scale{color, []step{{value, plain}}} }
 
+// over100 is where a step starts that exactly 100% does not reach. One byte over a terabyte does.
+const over100 = 1 + 1e-13
+
 // Only requests can fill a node. Limits and usage over 100% are worth a look, not an alarm.
 var (
-	requestedScale = from(0.9, warning)
-	overScale      = from(1, notable)
+	requestedScale = scale{blue, []step{{0.9, warning}, {over100, bad}}}
+	usageScale     = scale{teal, []step{{over100, notable}}}
+	limitScale     = scale{grey, []step{{over100, notable}}}
 )
 
 func (s scale) thresholds() dashboard.ThresholdsConfig {
@@ -65,22 +75,28 @@ type wording struct{ value, text, color string }
 // dash stands for a value that is not known.
 const dash = "–"
 
-// mappings also shows blank in plain text: Grafana would give it the scale's base colour, so that unknown looked good or bad.
-func (s scale) mappings(words []wording, blank string) []dashboard.ValueMapping {
-	var all []dashboard.ValueMapping
-	if len(words) > 0 {
-		all = append(all, wordMapping(words))
+// mappings also shows blank in plain text. Grafana would give it the colour of the lowest threshold, so that
+// unknown looked good or bad.
+func mappings(words []wording, blank string) []dashboard.ValueMapping {
+	unknown := dashboard.ValueMapping{SpecialValueMap: &dashboard.SpecialValueMap{
+		Type: dashboard.MappingTypeSpecialValue,
+		Options: dashboard.DashboardSpecialValueMapOptions{
+			Match:  dashboard.SpecialValueMatchNullAndNan,
+			Result: dashboard.ValueMappingResult{Text: &blank, Color: new(plain)},
+		},
+	}}
+	if len(words) == 0 {
+		return []dashboard.ValueMapping{unknown}
 	}
-	if s.base != "" && s.base != plain {
-		all = append(all, dashboard.ValueMapping{SpecialValueMap: &dashboard.SpecialValueMap{
-			Type: dashboard.MappingTypeSpecialValue,
-			Options: dashboard.DashboardSpecialValueMapOptions{
-				Match: dashboard.SpecialValueMatchNullAndNan, Result: dashboard.ValueMappingResult{Text: &blank, Color: new(plain)},
-			},
-		}})
-	}
-	return all
+	return []dashboard.ValueMapping{wordMapping(words), unknown}
 }
+
+func fixedColor(color string) property {
+	return property{Id: "color", Value: dashboard.FieldColor{Mode: dashboard.FieldColorModeIdFixed, FixedColor: &color}}
+}
+
+// property is one setting of an override.
+type property = dashboard.DynamicConfigValue
 
 func wordMapping(words []wording) dashboard.ValueMapping {
 	results := map[string]dashboard.ValueMappingResult{}
@@ -91,5 +107,7 @@ func wordMapping(words []wording) dashboard.ValueMapping {
 		}
 		results[w.value] = result
 	}
-	return dashboard.ValueMapping{ValueMap: &dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: results}}
+	return dashboard.ValueMapping{
+		ValueMap: &dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: results},
+	}
 }

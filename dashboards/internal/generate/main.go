@@ -47,7 +47,8 @@ func render(b board) ([]byte, error) {
 	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
-	encoder.SetIndent("", "  ")
+	// One space, for the size of a ConfigMap is limited, and folded rows nest deeply.
+	encoder.SetIndent("", " ")
 	err = encoder.Encode(model)
 	// The SDK escapes these for HTML, which would make queries and links hard to review.
 	plain := text.Bytes()

@@ -8,7 +8,7 @@ import (
 const forecastHorizonDays = 365
 
 // daysUntilFull follows requests rather than their ratio, so that adding nodes does not read as falling demand.
-// It compares each moment with the same time a day before: a fitted line would take half of a daily cycle for a trend.
+// It compares each moment with the same time a day before: a fitted line would take half a daily cycle for a trend.
 func daysUntilFull(r resource) string {
 	free, requests := poolSeries("free", r.matcher).by("pool"), poolSeries("requested", r.matcher)
 	inADay := requests.by("pool") + " - " + (requests + " offset 1d").by("pool")
@@ -21,37 +21,56 @@ func daysUntilFull(r resource) string {
 }
 
 func forecastTable() table {
-	columns := []column{poolColumn().sorted()}
+	columns := []column{poolColumn()}
 	for _, r := range []resource{cpu, memory, slots} {
 		columns = append(columns, column{
-			title: r.title, query: daysUntilFull(r), unit: days, scale: scale{bad, []step{{3, warning}, {14, plain}}},
+			title: r.title, query: orUnknown(daysUntilFull(r), poolSeries("allocatable", r.matcher).by("pool")+" > 0"),
+			blank: "unknown", unit: days, scale: scale{bad, []step{{3, warning}, {14, plain}}},
 			words: []wording{{"0", "full", bad}, {strconv.Itoa(forecastHorizonDays), "over a year", plain}},
 		})
 	}
 	return table{
 		caption{
 			"Days until full",
-			"What is free now, over the average daily growth of requests in the last week. A dash means less than a day of history. It assumes that no node is added, so it means little for an autoscaled pool.",
-			"A forecast needs a day of history",
+			"What is free now, over the average daily growth of requests in the last week. It is unknown without " +
+				"a day of history. It assumes that no node is added, so it means little for an autoscaled pool.",
+			noExporter,
 		},
+		fullestPools(),
 		columns,
 	}
 }
 
+// peakTable reads the machines' usage. The pods' is a lower bound, which leaves out whole nodes where few reported.
 func peakTable() table {
-	columns := []column{poolColumn().sorted()}
+	columns := []column{poolColumn()}
 	for _, r := range []resource{cpu, memory} {
+		peak := poolSeries("usage", r.matcher).peakBy("pool")
+		requests := poolSeries("requested", r.matcher).peakBy("pool")
 		columns = append(columns,
-			column{title: r.title + " peak", query: poolSeries("pod_usage", r.matcher).peakBy("pool"), unit: r.unit},
-			column{title: r.title + " requested", query: poolSeries("requested", r.matcher).peakBy("pool"), unit: r.unit},
-			column{title: r.title + " used", query: poolSeries("request_usage_ratio", r.matcher).peakBy("pool"), unit: percent, scale: overScale})
+			column{title: r.title + " peak", query: orUnknown(peak, requests), unit: r.unit, blank: "unknown"},
+			column{
+				title: r.title + ", of requests", query: share(peak, requests),
+				unit: percent, scale: usageScale, bar: true, width: 190,
+			})
 	}
+	of := func(suffix string, matchers ...string) string {
+		return poolSeries(suffix, append(matchers, memory.matcher)...).by("pool")
+	}
+	// Usage over its ratio is the size of the nodes that reported.
+	measured := firstOf(share(share(of("usage"), of("usage_ratio", ofCapacity)), of("capacity")), "0 * "+of("capacity"))
 	return table{
 		caption{
-			"Peak usage against requests",
-			"The highest of each in the time range: the pods' usage, their requests, and the share of their requests that they used, counting only pods that reported. A low share is room that smaller requests would free. A dash means that metrics-server gave no usage.",
+			"Peak usage",
+			"The highest usage of each pool's machines in the time range, the system included, and that over the " +
+				"highest requests. A low share is room that smaller requests would free. Measured is how much of " +
+				"the pool had a reading from metrics-server, on average: under 100%, the true peak may be higher.",
 			noExporter,
 		},
-		columns,
+		fullestPools(),
+		append(columns, column{
+			title: "Measured", query: "avg_over_time((" + measured + ")[$__range:5m]) or " + measured,
+			unit: percent, scale: below(0.99, warning),
+		}),
 	}
 }

@@ -49,7 +49,12 @@ func queriesOf(model classicModel) map[string][]string {
 		}
 	}
 	for _, v := range model.Templating.List {
-		if v.Type == dashboard.VariableTypeQuery {
+		if v.Type != dashboard.VariableTypeQuery {
+			continue
+		}
+		if query, isResult := strings.CutPrefix(*v.Query.String, "query_result"); isResult {
+			queries["$"+v.Name] = []string{query}
+		} else {
 			selector := strings.TrimSuffix(strings.TrimPrefix(*v.Query.String, "label_values("), ", "+v.Name+")")
 			queries["$"+v.Name] = []string{maxBy(v.Name, selector)}
 		}
@@ -58,7 +63,10 @@ func queriesOf(model classicModel) map[string][]string {
 }
 
 // eachSelector visits every selector with the aggregation nearest to it, or nil.
-func eachSelector(t *testing.T, visit func(t *testing.T, title string, s *parser.VectorSelector, around *parser.AggregateExpr)) {
+func eachSelector(
+	t *testing.T,
+	visit func(t *testing.T, title string, s *parser.VectorSelector, around *parser.AggregateExpr),
+) {
 	t.Helper()
 	durations := strings.NewReplacer("$__range", "1h", "$__rate_interval", "1m")
 	eachBoard(t, func(t *testing.T, model classicModel) {
@@ -127,9 +135,30 @@ func TestEverySeriesIsOfOneClusterAndCountedOnce(t *testing.T) {
 	})
 }
 
+// The query's last step joins every cell to the capped rows, so nothing gets past the cap.
+func TestEveryTableIsCappedAndSaysSo(t *testing.T) {
+	durations := strings.NewReplacer("$__range", "1h")
+	eachBoard(t, func(t *testing.T, model classicModel) {
+		for _, p := range panelsOf(model) {
+			if p.Type != "table" {
+				continue
+			}
+			query := durations.Replace(p.Targets[0].(*grafanaprometheus.Dataquery).Expr)
+			expression, err := parser.NewParser(parser.Options{}).ParseExpr(query)
+			must(t, err)
+			join := expression.(*parser.BinaryExpr)
+			top := join.RHS.(*parser.AggregateExpr).Expr.(*parser.AggregateExpr)
+			isCapped := len(p.Targets) == 1 && join.Op == parser.MUL && top.Op == parser.TOPK && len(top.Grouping) == 0
+			if !isCapped || !strings.HasSuffix(*p.Title, "at most "+top.Param.String()) {
+				t.Errorf("%q has the rows %s", *p.Title, join.RHS)
+			}
+		}
+	})
+}
+
 func TestVariablesEnterQueriesOnlyAsText(t *testing.T) {
 	eachBoard(t, func(t *testing.T, model classicModel) {
-		allowed := []string{"[$__range]", "", "[$__rate_interval]", "", `$1"`, ""}
+		allowed := []string{"[$__range", "", "[$__rate_interval]", "", `$1"`, "", `"$1 · $2"`, ""}
 		for _, v := range model.Templating.List {
 			if v.Multi != nil && *v.Multi {
 				allowed = append(allowed, "=~`${"+v.Name+":regex}`", "")
@@ -138,7 +167,8 @@ func TestVariablesEnterQueriesOnlyAsText(t *testing.T) {
 			}
 		}
 		for title, queries := range queriesOf(model) {
-			if left := strings.NewReplacer(allowed...).Replace(strings.Join(queries, "\n")); strings.Contains(left, "$") {
+			left := strings.NewReplacer(allowed...).Replace(strings.Join(queries, "\n"))
+			if strings.Contains(left, "$") {
 				t.Errorf("%s: a variable is undeclared, or quoted wrongly for its kind: %s", title, left)
 			}
 		}

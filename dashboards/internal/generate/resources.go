@@ -18,7 +18,11 @@ var (
 	storage = resource{"Storage", is("resource", "ephemeral-storage"), binaryBytes}
 )
 
-const otherResources = `resource!~"cpu|memory|pods"`
+const (
+	cpuOrMemory    = `resource=~"cpu|memory"`
+	mainResources  = `resource=~"cpu|memory|pods"`
+	otherResources = `resource!~"cpu|memory|pods"`
+)
 
 // inSentence is the title after other words.
 func (r resource) inSentence() string { return strings.Replace(r.title, "Memory", "memory", 1) }
@@ -36,12 +40,24 @@ type measure struct {
 }
 
 var (
-	requested = measure{"requested", "requested", "What pods have asked for. The scheduler places pods by this alone.", requestedScale}
-	limit     = measure{"limit", "limits", "What pods may use at most. Over 100% is overcommitted, which is allowed. A pod with no limit adds nothing.", overScale}
-	usage     = measure{"usage", "usage", "What kubectl top shows, for the nodes that reported. It includes the system, so it can pass 100% of allocatable.", overScale}
+	requested = measure{
+		"requested", "requested", "Requested is what pods have asked for, and all that the scheduler goes by.",
+		requestedScale,
+	}
+	usage = measure{
+		"usage", "usage",
+		"Usage is what kubectl top shows, for the nodes that reported. " +
+			"It includes the system, so it can pass 100% of allocatable.",
+		usageScale,
+	}
+	limit = measure{
+		"limit", "limits",
+		"Limits are what pods may use at most. Over 100% is allowed, and a pod with no limit adds nothing.",
+		limitScale,
+	}
 )
 
-func measures() []measure { return []measure{requested, limit, usage} }
+func measures() []measure { return []measure{requested, usage, limit} }
 
 func (m measure) of(r resource) string { return r.title + " " + m.title }
 
@@ -51,4 +67,31 @@ func (m measure) emptyBecause(ofUsage, otherwise string) string {
 		return ofUsage
 	}
 	return otherwise
+}
+
+// shareBars draws each measure of a resource as a share of the chosen basis.
+func shareBars(r resource, whose string, ratio func(measure) string) bars {
+	b := bars{caption{r.title + ", of $basis", whose, "unknown"}, percent, nil}
+	for _, m := range measures() {
+		b.about += " " + m.about
+		b.bars = append(b.bars, bar{m.scale, curve{m.title, orUnknown(ratio(m), ratio(requested))}})
+	}
+	return b
+}
+
+// shareColumn is a bar of a measure of a resource, read from a pool's or a node's ratio.
+func shareColumn(m measure, r resource, ratio func(measure, resource) string) column {
+	c := column{title: m.of(r), query: ratio(m, r), unit: percent, scale: m.scale, bar: true}
+	if m.name == limit.name {
+		// Limits are often far over 100%, where a bar tells nothing.
+		c.bar, c.scale = false, from(over100, notable)
+		c.width = 112
+	}
+	if r == slots {
+		c.title = r.title
+	}
+	if m.name == usage.name {
+		c.query, c.blank = orUnknown(c.query, ratio(requested, r)), "unknown"
+	}
+	return c
 }

@@ -14,14 +14,16 @@ const (
 	theNode         = "node=`${node:raw}`"
 	inPools         = "pool=~`${pool:regex}`"
 	inNodes         = "node=~`${node:regex}`"
+	inListedNodes   = "node=~`${listed:regex}`"
 	inNamespaces    = "namespace=~`${namespace:regex}`"
 	inResourcePools = "resource_pool=~`${resource_pool:regex}`"
 )
 
 type variable struct {
-	name  string
-	multi bool
-	model cog.Builder[dashboard.VariableModel]
+	name   string
+	multi  bool
+	hidden bool
+	model  cog.Builder[dashboard.VariableModel]
 }
 
 func datasource() common.DataSourceRef {
@@ -29,10 +31,14 @@ func datasource() common.DataSourceRef {
 }
 
 func datasourceVariable() variable {
-	return variable{name: "datasource", model: dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus")}
+	return variable{
+		name:  "datasource",
+		model: dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus"),
+	}
 }
 
-// clusterVariable lists the clusters that have a metric. With no cluster label its value is "", which matches unlabelled series.
+// clusterVariable lists the clusters that have a metric. With no cluster label its value is "",
+// which matches unlabelled series.
 func clusterVariable(metric string) variable {
 	return variable{name: "cluster", model: labelValues("cluster", "Cluster", selector(metric)).
 		Description("Empty when your series have no cluster label, which is fine.")}
@@ -64,6 +70,20 @@ func labelValues(label, title string, series selector) *dashboard.QueryVariableB
 		Refresh(dashboard.VariableRefreshOnTimeRangeChanged).Sort(dashboard.VariableSortAlphabeticalAsc)
 }
 
+// listedVariable is hidden, and holds the nodes that head some tables. Grafana works it out at each refresh.
+func listedVariable(tables ...rows) variable {
+	var tops []string
+	for _, r := range tables {
+		tops = append(tops, r.top())
+	}
+	query := "query_result(group by (node) (" + firstOf(tops...) + "))"
+	return variable{name: "listed", multi: true, hidden: true, model: dashboard.NewQueryVariableBuilder("listed").
+		Hide(dashboard.VariableHideHideVariable).Datasource(datasource()).
+		Query(dashboard.StringOrMap{String: &query}).Definition(query).Regex(`/node="([^"]+)"/`).
+		Refresh(dashboard.VariableRefreshOnTimeRangeChanged).
+		Multi(true).IncludeAll(true).Current(option("All", "$__all"))}
+}
+
 func basisVariable() variable {
 	allocatable := option("allocatable", "allocatable")
 	return variable{name: "basis", model: dashboard.NewCustomVariableBuilder("basis").Label("Percent of").
@@ -73,5 +93,8 @@ func basisVariable() variable {
 }
 
 func option(text, value string) dashboard.VariableOption {
-	return dashboard.VariableOption{Text: dashboard.StringOrArrayOfString{String: &text}, Value: dashboard.StringOrArrayOfString{String: &value}}
+	return dashboard.VariableOption{
+		Text:  dashboard.StringOrArrayOfString{String: &text},
+		Value: dashboard.StringOrArrayOfString{String: &value},
+	}
 }
