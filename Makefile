@@ -1,4 +1,4 @@
-.PHONY: build test race fuzz check tidy lint e2e screenshots screenshots-check screenshots-tools bench bench-observer dist generate clean
+.PHONY: build test race fuzz check tidy lint e2e screenshots screenshots-check screenshots-tools bench bench-dashboards bench-observer dist generate clean
 
 # alerts and dashboards are modules of their own, which keeps Prometheus and Grafana's SDK out of the product's go.mod.
 MODULES := . alerts dashboards
@@ -66,6 +66,10 @@ bench: ## beside kube-state-metrics; needs Linux, 16 GiB and a quiet machine
 	tools/install.sh kubernetes etcd prometheus kube-state-metrics
 	go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 2h ./e2e/bench
 	go test -run '^$$' -bench Classes -benchtime 100x ./internal/app
+
+bench-dashboards: ## every panel's queries at 5,000 nodes, on a real Prometheus
+	tools/install.sh prometheus promtool
+	go test -tags e2e,bench -run '^$$' -bench Panels -benchtime 1x ./e2e/dashboards
 
 bench-observer: ## 1,000 indicants on a real API server
 	tools/install.sh kubernetes etcd prometheus
