@@ -84,8 +84,8 @@ func pendingGraph() graph {
 	return graph{
 		caption: caption{
 			"Pending pods, by reason",
-			"Pods with no node yet. In an autoscaled pool, pods that stay unschedulable are the sign that it is full. " +
-				"The graph ends at its last whole step, so it may lack the newest pods.",
+			"Pods with no node yet. In an autoscaled pool, pods that stay unschedulable are the sign that " +
+				"it is full. The graph ends at its last whole step, so it may lack the newest pods.",
 			"No pod waited in this range, if the status at the top is fine",
 		},
 		unit:    number,
