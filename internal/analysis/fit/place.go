@@ -32,6 +32,12 @@ type Workload struct {
 	Autoscaled *bool
 	// Unmodelled names what its manifest has that may leave room for fewer.
 	Unmodelled []string
+
+	// ClaimTemplates and FirstOrdinal are a StatefulSet's.
+	ClaimTemplates []corev1.PersistentVolumeClaim
+	FirstOrdinal   int64
+	// isContinuation marks more replicas of the workload before it.
+	isContinuation bool
 }
 
 func (w Workload) String() string { return strings.TrimSpace(w.Kind + " " + w.Name) }
@@ -61,7 +67,7 @@ func Ask(view *state.View, q *Question) (*Answer, error) {
 	}
 	rules := newPolicies(view, q)
 	world := placement.NewWorld(view, q.manifest.Policies...)
-	candidates, err := admitAll(workloads, rules)
+	candidates, err := admitAll(splitByClaims(world, workloads), rules)
 	if err != nil {
 		return nil, err
 	}
@@ -121,6 +127,8 @@ func answer(q *Question, rules *policies, world *placement.World, candidates []*
 	growth := newGrowth(rules.view, world, candidates)
 	a.judge(growth, candidates)
 	a.annotate(growth, world, candidates)
+	a.noteSharedClaims(world, candidates)
+	a.rejoin(candidates)
 	return a
 }
 

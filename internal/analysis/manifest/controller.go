@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -40,6 +41,7 @@ type controllerSpec struct {
 		Spec *controllerSpec `json:"spec"`
 	} `json:"jobTemplate"`
 	VolumeClaimTemplates []corev1.PersistentVolumeClaim `json:"volumeClaimTemplates"`
+	Ordinals             appsv1.StatefulSetOrdinals     `json:"ordinals"`
 }
 
 // kueueLabel puts a workload in one of Kueue's queues.
@@ -102,8 +104,12 @@ func (c *controller) workload() (w fit.Workload, err error) {
 	}
 	w.Pod.Annotations = spec.Template.Annotations
 	maps.Copy(w.Pod.Labels, spec.Template.Labels)
+	w.ClaimTemplates, w.FirstOrdinal = spec.VolumeClaimTemplates, int64(spec.Ordinals.Start)
 	for i := range spec.VolumeClaimTemplates {
-		w.Pod.Spec.Volumes = append(w.Pod.Spec.Volumes, kube.ClaimedVolume(spec.VolumeClaimTemplates[i].Name))
+		// A claim template replaces the volume of its name.
+		name := spec.VolumeClaimTemplates[i].Name
+		others := slices.DeleteFunc(w.Pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name })
+		w.Pod.Spec.Volumes = append(others, kube.ClaimedVolume(name, name))
 	}
 	if w.EveryNode {
 		tolerateAsDaemon(&w.Pod.Spec)

@@ -41,15 +41,9 @@ func controllerKinds() []kube.Kind {
 // OtherKind reads an object of any kind that Kinds lacks.
 func OtherKind(apiVersion, name string) (kube.Kind, bool) {
 	kind := kube.Kind{APIVersion: apiVersion, Name: name, New: func() kube.Object { return &otherObject{} }}
-	if kube.Group(apiVersion) != "" {
-		return kind, true
-	}
-	// A quota charges more than a count for these two.
-	switch name {
-	case "Service":
+	// A quota charges more than a count for a Service.
+	if kube.Group(apiVersion) == "" && name == "Service" {
 		kind.New = func() kube.Object { return &corev1.Service{} }
-	case "PersistentVolumeClaim":
-		kind.New = func() kube.Object { return &corev1.PersistentVolumeClaim{} }
 	}
 	return kind, true
 }

@@ -24,6 +24,8 @@ type Pod struct {
 
 	// Exists marks a Pending pod, whose own nomination is not in its way.
 	Exists bool
+	// ClaimTemplates is a StatefulSet's. A volume whose claim has its template's own name gets one for each replica.
+	ClaimTemplates []corev1.PersistentVolumeClaim
 	// Unchecked lists resources that nodes are assumed to have enough of.
 	Unchecked []amount.Resource
 	// UsesVirtualNodes assumes that a virtual node has the room that it states.

@@ -42,6 +42,7 @@ type base struct {
 	nodeIndex  map[string]int
 	namespaces map[string]labels.Set
 	podIndex
+	storageIndex *storageIndex
 }
 
 // Node is a node of a world. Only the world changes it.
@@ -163,7 +164,6 @@ func (w *World) RemovePod(pod *kube.PodFacts) {
 		node.addRequests(withPodSlot(pod.Requirements), -1)
 		node.portHolders = slices.DeleteFunc(slices.Clone(node.portHolders), func(m member) bool { return m.pod == pod })
 	}
-	w.releaseVolumes(pod)
 	w.releaseDevices(pod)
 }
 
