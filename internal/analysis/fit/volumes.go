@@ -21,18 +21,31 @@ func splitByClaims(world *placement.World, workloads []Workload) []Workload {
 			parts = append(parts, w)
 			continue
 		}
-		rest := w
 		set := types.NamespacedName{Namespace: w.Pod.Namespace, Name: w.Name}
-		for _, ordinal := range world.OrdinalsWithClaims(set, w.ClaimTemplates) {
-			if ordinal >= w.FirstOrdinal && ordinal-w.FirstOrdinal < w.Replicas {
-				replica := rest
-				replica.Pod, replica.Replicas = w.podAt(ordinal), 1
-				parts = append(parts, replica)
-				rest.Replicas, rest.isContinuation = rest.Replicas-1, true
-			}
-		}
-		parts = append(parts, rest)
+		parts = append(parts, w.splitAt(world.OrdinalsWithClaims(set, w.ClaimTemplates))...)
 	}
+	return parts
+}
+
+// splitAt keeps the order in which the controller makes the pods.
+func (w Workload) splitAt(ordinals []int64) (parts []Workload) {
+	next, end := w.FirstOrdinal, w.FirstOrdinal+w.Replicas
+	add := func(pod *corev1.Pod, replicas int64) {
+		part := w
+		part.Pod, part.Replicas, part.isContinuation = pod, replicas, len(parts) > 0
+		parts, next = append(parts, part), next+replicas
+	}
+	for _, ordinal := range ordinals {
+		if ordinal < next || ordinal >= end {
+			continue
+		}
+		if ordinal > next {
+			add(w.Pod, ordinal-next)
+		}
+		add(w.podAt(ordinal), 1)
+	}
+	// Even with no replicas, this part keeps one ordinal's pod from being counted as if more like it could follow.
+	add(w.Pod, end-next)
 	return parts
 }
 
@@ -84,7 +97,7 @@ func (a *Answer) noteSharedClaims(world *placement.World, candidates []*candidat
 		if claim.IsSingleNode && wanted > 0 && (wanted > 1 || claim.BoundPods > 0) && a.Fits > 0 {
 			singleNode = append(singleNode, claim.Name)
 		}
-		if claim.IsUnbound && (a.FitsAtLeast < a.Fits) && (wanted > 1 || !a.Together) {
+		if claim.IsUnbound && a.FitsAtLeast < a.Fits && (wanted > 1 || !a.Together) {
 			unbound = append(unbound, claim.Name)
 		}
 	}

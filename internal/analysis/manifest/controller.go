@@ -108,8 +108,8 @@ func (c *controller) workload() (w fit.Workload, err error) {
 	for i := range spec.VolumeClaimTemplates {
 		// A claim template replaces the volume of its name.
 		name := spec.VolumeClaimTemplates[i].Name
-		others := slices.DeleteFunc(w.Pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name })
-		w.Pod.Spec.Volumes = append(others, kube.ClaimedVolume(name, name))
+		w.Pod.Spec.Volumes = slices.DeleteFunc(w.Pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name })
+		w.Pod.Spec.Volumes = append(w.Pod.Spec.Volumes, kube.ClaimedVolume(name, name))
 	}
 	if w.EveryNode {
 		tolerateAsDaemon(&w.Pod.Spec)

@@ -21,7 +21,7 @@ type storageIndex struct {
 	classes  catalog[*storagev1.StorageClass]
 	drivers  catalog[*storagev1.CSIDriver]
 	csiNodes catalog[*storagev1.CSINode]
-	// attachments is by node in attachedTo.
+	// attachedTo has the attachments by node.
 	attachments catalog[*storagev1.VolumeAttachment]
 	attachedTo  map[string][]*storagev1.VolumeAttachment
 

@@ -14,7 +14,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
-// volumeClaim is one of a pod's PersistentVolumeClaims. With neither a volume nor a class, it keeps the pod off no node.
+// volumeClaim is one of a pod's PersistentVolumeClaims. With no volume and no class, it rules out no node.
 type volumeClaim struct {
 	*corev1.PersistentVolumeClaim
 	// isPerReplica marks a template, from which each replica gets a claim. The replicas share any other.
@@ -77,7 +77,11 @@ func (r *volumeRule) resolve(c *volumeClaim) {
 	reservedAt := slices.IndexFunc(reserved, func(v *corev1.PersistentVolume) bool {
 		return !c.isPerReplica && suits(v, c.PersistentVolumeClaim)
 	})
-	class, className := s.classOf(c.PersistentVolumeClaim), volume.GetPersistentVolumeClaimClass(c.PersistentVolumeClaim)
+	class, className := s.classOf(
+		c.PersistentVolumeClaim,
+	), volume.GetPersistentVolumeClaimClass(
+		c.PersistentVolumeClaim,
+	)
 	waits := class != nil && class.VolumeBindingMode != nil &&
 		*class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer
 	needsDefault := c.isNew && !volume.PersistentVolumeClaimHasClass(c.PersistentVolumeClaim)
@@ -133,8 +137,8 @@ func (r *volumeRule) resolveImmediate(c *volumeClaim, class *storagev1.StorageCl
 	s := r.storage
 	offers := s.suitable(c.PersistentVolumeClaim)
 	isRival := func(other *corev1.PersistentVolumeClaim) bool {
-		return other != c.PersistentVolumeClaim && other.Spec.VolumeName == offers[0].Name ||
-			other != c.PersistentVolumeClaim && other.Spec.VolumeName == "" && suits(offers[0], other)
+		wantsIt := other.Spec.VolumeName == offers[0].Name || other.Spec.VolumeName == "" && suits(offers[0], other)
+		return wantsIt && other != c.PersistentVolumeClaim
 	}
 	switch {
 	case !s.volumes.coverage.HasObjects():
@@ -169,7 +173,8 @@ func (r *volumeRule) findOffers(c *volumeClaim) {
 	c.provisions, c.offers = make([]bool, len(r.world.Nodes)), map[int][]*corev1.PersistentVolume{}
 	for i := range r.world.Nodes {
 		node := &r.world.Nodes[i]
-		c.provisions[i] = canProvision(c.class) && allowsTopology(c.class, node) && (!isSelected || selected == node.Name)
+		c.provisions[i] = canProvision(c.class) && allowsTopology(c.class, node) &&
+			(!isSelected || selected == node.Name)
 		if !c.provisions[i] && !isSelected && !r.storage.volumes.coverage.HasObjects() {
 			r.leaveOut(r.storage.volumes.unread)
 			c.provisions[i] = true

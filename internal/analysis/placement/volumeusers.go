@@ -59,3 +59,19 @@ func (w *World) SharedClaims(pod *Pod) []SharedClaim {
 	}
 	return shared
 }
+
+// VolumesRuleOutNewNodes holds if a claim keeps the pod off every node, or its volume is local to a host.
+func (w *World) VolumesRuleOutNewNodes(pod *Pod) bool {
+	r, hasClaims := newVolumeRule(&Placer{world: w, pod: pod}).(*volumeRule)
+	isLocal := func(c *volumeClaim) bool { return c.volume != nil && namesItsHosts(c.volume.Spec.NodeAffinity) }
+	return hasClaims && (r.refusal != "" || slices.ContainsFunc(r.claims, isLocal))
+}
+
+func namesItsHosts(affinity *corev1.VolumeNodeAffinity) bool {
+	namesHost := func(e corev1.NodeSelectorRequirement) bool {
+		return e.Key == corev1.LabelHostname && e.Operator == corev1.NodeSelectorOpIn
+	}
+	isOpen := func(term corev1.NodeSelectorTerm) bool { return !slices.ContainsFunc(term.MatchExpressions, namesHost) }
+	return affinity != nil && affinity.Required != nil &&
+		!slices.ContainsFunc(affinity.Required.NodeSelectorTerms, isOpen)
+}
