@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// OrdinalsWithClaims lists, in order, the ordinals of a StatefulSet that have a claim already, or a volume kept for one.
+// OrdinalsWithClaims lists, in order, the ordinals of a StatefulSet that have a claim, or a volume kept for one.
 func (w *World) OrdinalsWithClaims(set types.NamespacedName, templates []corev1.PersistentVolumeClaim) []int64 {
 	ordinals := map[int64]bool{}
 	add := func(claim types.NamespacedName) {
