@@ -71,21 +71,26 @@ func Ask(view *state.View, q *Question) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
+	return decide(q, rules, world, candidates), nil
+}
+
+// decide gives a no only if it stands with the best assumed of what cannot be seen.
+func decide(q *Question, rules *policies, world *placement.World, candidates []*candidate) *Answer {
 	certain := answer(q, rules, world, candidates)
 	if certain.Verdict != TooFew {
-		return certain, nil
+		return certain
 	}
 	assumed := false
 	for _, c := range candidates {
 		assumed = c.assumeTheBest(world) || assumed
 	}
 	if !assumed {
-		return certain, nil
+		return certain
 	}
 	if best := answer(q, rules, world, candidates); best.Verdict != TooFew {
-		return best, nil
+		return best
 	}
-	return certain, nil
+	return certain
 }
 
 func admitAll(workloads []Workload, rules *policies) ([]*candidate, error) {

@@ -29,6 +29,8 @@ type Params struct {
 	Pod string
 	// The fourth is a class, or all of a user's.
 	Class, User string
+	// Pending asks instead about every pod that waits for a node, which AskPending answers.
+	Pending bool
 
 	Replicas, Namespace string
 }
@@ -78,6 +80,10 @@ func ParseQuestion(p Params, pools resourcepool.Pools) (*Question, error) {
 		return nil, paramError("replicas", "%q is not a count from 1 to 2147483647", p.Replicas)
 	}
 	switch {
+	case p.Pending && p.Replicas != "":
+		return nil, paramError("replicas", "it does not apply to the waiting pods, which are counted")
+	case p.Pending:
+		return &Question{}, nil
 	case p.hasSizes():
 		return p.sizesQuestion(replicas)
 	case p.ReadManifest != nil:
@@ -91,7 +97,7 @@ func ParseQuestion(p Params, pools resourcepool.Pools) (*Question, error) {
 func (p Params) hasSizes() bool { return p.CPU != "" || p.Memory != "" || len(p.Resources) > 0 }
 
 func (p Params) check() error {
-	forms := []bool{p.hasSizes(), p.ReadManifest != nil, p.Pod != "", p.Class != "" || p.User != ""}
+	forms := []bool{p.hasSizes(), p.ReadManifest != nil, p.Pod != "", p.Class != "" || p.User != "", p.Pending}
 	const sizesOnly = "it can go with sizes only: a manifest, pod or class has its own"
 	switch given := slices.DeleteFunc(forms, func(given bool) bool { return !given }); {
 	case len(given) == 0:
