@@ -72,7 +72,8 @@ func (p *policies) dependsOnPriorityClasses(c *candidate) bool {
 		return quota.Namespace == c.pod.Namespace && admission.SelectsByPriorityClass(quota)
 	}
 	hasLowerNominee := func(node *ledger.NodeBooks) bool {
-		return slices.ContainsFunc(node.Nominated, func(n ledger.Nomination) bool { return n.Priority < c.replica.Priority })
+		isLower := func(n ledger.Nomination) bool { return n.Priority < c.replica.Priority }
+		return slices.ContainsFunc(node.Nominated, isLower)
 	}
 	return slices.ContainsFunc(p.Quotas, isScoped) || slices.ContainsFunc(p.view.Books.Nodes, hasLowerNominee)
 }
