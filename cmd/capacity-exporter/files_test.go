@@ -209,7 +209,10 @@ func TestSIGTERMEndsEveryCommand(t *testing.T) {
 		}
 		watchdog := time.AfterFunc(20*time.Second, func() { _ = process.Process.Kill() })
 		if want == 0 {
-			for log := bufio.NewScanner(stderr); log.Scan() && !strings.Contains(log.Text(), "Listening on"); {
+			for log := bufio.NewScanner(stderr); log.Scan(); {
+				if strings.Contains(log.Text(), "Listening on") {
+					break
+				}
 			}
 		} else {
 			// This is more than a pipe holds, so the command is reading by the time that it is written.

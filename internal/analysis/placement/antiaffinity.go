@@ -69,8 +69,9 @@ func (r *antiAffinityRule) forKey(key string) *closedDomains {
 		}
 	}
 	topology := r.placer.world.topology(key)
-	r.keys = append(r.keys, &closedDomains{topology: topology, key: key, closedBy: make([]member, len(topology.values))})
-	return r.keys[len(r.keys)-1]
+	domains := &closedDomains{topology: topology, key: key, closedBy: make([]member, len(topology.values))}
+	r.keys = append(r.keys, domains)
+	return domains
 }
 
 // close closes the domains of a group's pods if a term matches, and reports whether there may be any.

@@ -88,11 +88,12 @@ func (w *World) Arrange(demands []Demand) *Arrangement {
 
 func newArrangement(w *World, demands int) *Arrangement {
 	return &Arrangement{
-		World: w.Fork(), Placed: make([][]Placed, demands), Counts: make([]int64, demands), Unmodelled: make([][]string, demands),
+		World: w.Fork(), Placed: make([][]Placed, demands),
+		Counts: make([]int64, demands), Unmodelled: make([][]string, demands),
 	}
 }
 
-// attempt places the demands in one order. As the scheduler does, it tries again those that a later one may have helped.
+// attempt places the demands in one order. Like the scheduler, it tries again those that a later one may have helped.
 func (w *World) attempt(demands []Demand, order []int, strategy Strategy, checksOrder bool) *Arrangement {
 	a := newArrangement(w, len(demands))
 	for progress := true; progress; {

@@ -71,7 +71,8 @@ func (p *Placer) boundsByFirstDomain(c *coupling, open []int, rooms []int64) Cou
 		}
 		own := p.bounds(c, nodes, rooms)
 		own.AtLeast = max(own.AtLeast, 1)
-		count = Count{AtLeast: min(cmp.Or(count.AtLeast, own.AtLeast), own.AtLeast), AtMost: max(count.AtMost, own.AtMost)}
+		count.AtLeast = min(cmp.Or(count.AtLeast, own.AtLeast), own.AtLeast)
+		count.AtMost = max(count.AtMost, own.AtMost)
 	}
 	return count
 }

@@ -39,8 +39,7 @@ func (w *World) rulesOut(demands []Demand, attempt *Arrangement) bool {
 // mostAlone bounds one demand, whatever becomes of the others.
 func (w *World) mostAlone(demands []Demand, i int) (most int64) {
 	demand := demands[i]
-	mayBeHelped := slices.ContainsFunc(demands, func(other Demand) bool { return demand.Pod.mayBeHelpedBy(other.Pod) })
-	p := w.Fork().newPlacer(demand.Pod, !mayBeHelped)
+	p := w.Fork().newPlacer(demand.Pod, !demand.mayBeHelpedByAny(demands))
 	if demand.OnNodes == nil {
 		return p.Count().AtMost
 	}
@@ -49,6 +48,10 @@ func (w *World) mostAlone(demands []Demand, i int) (most int64) {
 		most += room
 	}
 	return most
+}
+
+func (d Demand) mayBeHelpedByAny(others []Demand) bool {
+	return slices.ContainsFunc(others, func(other Demand) bool { return d.Pod.mayBeHelpedBy(other.Pod) })
 }
 
 // usableNodes has a bit for each node that could take a replica.
@@ -126,10 +129,11 @@ func (w *World) searchArrangement(demands []Demand) (found *Arrangement, complet
 		return nil, false
 	}
 	s := &arrangementSearch{
-		demands: demands, onNode: make([]byte, len(demands)*len(w.Nodes)), seen: map[string]bool{}, budget: mostSearchedSteps,
+		demands: demands, onNode: make([]byte, len(demands)*len(w.Nodes)), seen: map[string]bool{},
+		budget: mostSearchedSteps,
 	}
 	for _, demand := range demands {
-		s.ordered = s.ordered || slices.ContainsFunc(demands, func(other Demand) bool { return demand.Pod.mayBeHelpedBy(other.Pod) })
+		s.ordered = s.ordered || demand.mayBeHelpedByAny(demands)
 	}
 	found = s.visit(newArrangement(w, len(demands)))
 	return found, s.budget > 0

@@ -160,7 +160,8 @@ func (c spreadConstraint) includes(pod *Pod, node *Node) bool {
 	if c.honorsAffinity && pod.SelectsNodes() && len(pod.MatchLabels(node.asObject())) > 0 {
 		return false
 	}
-	return !c.honorsTaints || !slices.ContainsFunc(node.Taints, func(t corev1.Taint) bool { return pod.IsRepelledBy(&t) })
+	repels := func(taint corev1.Taint) bool { return pod.IsRepelledBy(&taint) }
+	return !c.honorsTaints || !slices.ContainsFunc(node.Taints, repels)
 }
 
 func (s *spreadCounts) findMinimum() {
@@ -211,8 +212,8 @@ func (s *spreadCounts) explain(node int) string {
 	if s.tooFewDomains {
 		least = "under minDomains the least is"
 	}
-	pods := s.podsAround(node) + s.nominated[node]
-	return fmt.Sprintf("spread: %s has %d, %s %d, maxSkew %d", s.values[s.domainOf[node]], pods, least, s.minimum, s.maxSkew)
+	domain, pods := s.values[s.domainOf[node]], s.podsAround(node)+s.nominated[node]
+	return fmt.Sprintf("spread: %s has %d, %s %d, maxSkew %d", domain, pods, least, s.minimum, s.maxSkew)
 }
 
 func (s *spreadCounts) add(node int, sign int64) {

@@ -162,7 +162,8 @@ func (w *World) RemovePod(pod *kube.PodFacts) {
 	if at, known := w.nodeIndex[pod.Node]; known {
 		node := &w.Nodes[at]
 		node.addRequests(withPodSlot(pod.Requirements), -1)
-		node.portHolders = slices.DeleteFunc(slices.Clone(node.portHolders), func(m member) bool { return m.pod == pod })
+		isThePod := func(m member) bool { return m.pod == pod }
+		node.portHolders = slices.DeleteFunc(slices.Clone(node.portHolders), isThePod)
 	}
 	w.releaseDevices(pod)
 }

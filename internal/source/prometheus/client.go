@@ -74,7 +74,8 @@ func (c *Client) QueryRange(ctx context.Context, query string, times Range) (mod
 		return nil, err
 	}
 	if len(warnings) > 0 {
-		return nil, fmt.Errorf("the answer came with a warning, so it may be partial: %.500s", strings.Join(warnings, "; "))
+		const format = "the answer came with a warning, so it may be partial: %.500s"
+		return nil, fmt.Errorf(format, strings.Join(warnings, "; "))
 	}
 	matrix, _ := value.(model.Matrix)
 	return matrix, nil
