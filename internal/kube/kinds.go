@@ -12,6 +12,7 @@ import (
 const (
 	metricsVersion = "metrics.k8s.io/v1beta1"
 	storageVersion = "storage.k8s.io/v1"
+	deviceVersion  = "resource.k8s.io/v1"
 )
 
 // table has a row for every kind that we read, in the order of reading. The sources, the state and
@@ -82,6 +83,26 @@ func table() []Kind {
 		row(trimVolumeAttachment, Kind{
 			APIVersion: storageVersion, Name: "VolumeAttachment", Resource: "volumeattachments",
 			Source: "volume_attachments", Purpose: ForManifests,
+		}),
+		row(trimDeviceClass, Kind{
+			APIVersion: deviceVersion, Name: "DeviceClass", Resource: "deviceclasses",
+			Source: "device_classes", Purpose: ForManifests,
+		}),
+		row(trimResourceSlice, Kind{
+			APIVersion: deviceVersion, Name: "ResourceSlice", Resource: "resourceslices",
+			Source: "resource_slices", Purpose: ForManifests,
+		}),
+		row(trimResourceClaim, Kind{
+			APIVersion: deviceVersion, Name: "ResourceClaim", Resource: "resourceclaims", Namespaced: true,
+			Source: "resource_claims", Purpose: ForManifests,
+		}),
+		row(trimResourceClaimTemplate, Kind{
+			APIVersion: deviceVersion, Name: "ResourceClaimTemplate", Resource: "resourceclaimtemplates", Namespaced: true,
+			Source: "resource_claim_templates", Purpose: ForManifests,
+		}),
+		row(trimDeviceTaintRule, Kind{
+			APIVersion: deviceVersion, Name: "DeviceTaintRule", Resource: "devicetaintrules",
+			Source: "device_taint_rules", Purpose: ForManifests,
 		}),
 	}
 }

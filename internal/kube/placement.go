@@ -28,9 +28,7 @@ func keepPlacement(trimmed, pod *corev1.Pod) {
 		}
 		to.TopologySpreadConstraints = append(to.TopologySpreadConstraints, *kept)
 	}
-	for _, claim := range from.ResourceClaims {
-		to.ResourceClaims = append(to.ResourceClaims, corev1.PodResourceClaim{Name: claim.Name})
-	}
+	keepResourceClaims(trimmed, pod)
 }
 
 // hostPorts lists the ports that a container takes on its node. On the host's network that is all of them.

@@ -165,7 +165,6 @@ func (w *World) RemovePod(pod *kube.PodFacts) {
 		isThePod := func(m member) bool { return m.pod == pod }
 		node.portHolders = slices.DeleteFunc(slices.Clone(node.portHolders), isThePod)
 	}
-	w.releaseDevices(pod)
 }
 
 // NodeIndex finds one of the view's nodes.
