@@ -199,3 +199,16 @@ func (l classLister) Get(name string) (*resourcev1.DeviceClass, error) {
 	}
 	return l[name], nil
 }
+
+// hasDeviceQuota reports whether a quota in a namespace limits claims or their devices.
+func (w *World) hasDeviceQuota(namespace string) bool {
+	quotas, _ := objectsOf[*corev1.ResourceQuota](w)
+	for _, quota := range quotas {
+		for name := range quota.Spec.Hard {
+			if quota.Namespace == namespace && strings.Contains(string(name), resourcev1.GroupName) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -75,6 +75,9 @@ func newDeviceRule(p *Placer) rule {
 	if rules, coverage := objectsOf[*resourcev1.DeviceTaintRule](w); len(rules) > 0 || coverage == state.Unread {
 		p.leaveOut("DeviceTaintRules")
 	}
+	if w.hasDeviceQuota(p.pod.Object.Namespace) {
+		p.leaveOut("the quota on resource claims and their devices")
+	}
 	// Whatever has to be left out must be known before the first answer.
 	for node := range w.Nodes {
 		if !w.Nodes[node].Removed && len(p.pod.FilterNode(&w.Nodes[node])) == 0 {
@@ -88,9 +91,11 @@ func newDeviceRule(p *Placer) rule {
 func (r *deviceRule) readSlices() bool {
 	all, coverage := objectsOf[*resourcev1.ResourceSlice](r.placer.world)
 	pools := map[[2]string][]*resourcev1.ResourceSlice{}
-	isDivisible := func(d resourcev1.Device) bool { return d.AllowMultipleAllocations != nil && *d.AllowMultipleAllocations }
+	isUnmodelled := func(d resourcev1.Device) bool {
+		return d.AllowMultipleAllocations != nil && *d.AllowMultipleAllocations || len(d.NodeAllocatableResources) > 0
+	}
 	for _, slice := range all {
-		if slices.ContainsFunc(slice.Spec.Devices, isDivisible) {
+		if slices.ContainsFunc(slice.Spec.Devices, isUnmodelled) {
 			return false
 		}
 		key := [2]string{slice.Spec.Driver, slice.Spec.Pool.Name}
