@@ -3,12 +3,7 @@ package kube
 import (
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
-
-func nameOnly(object Object) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Name: object.GetName(), Namespace: object.GetNamespace()}
-}
 
 // keepResourceClaims copies which claims a waiting pod needs, and those that were made for it.
 func keepResourceClaims(trimmed, pod *corev1.Pod) {
@@ -17,18 +12,21 @@ func keepResourceClaims(trimmed, pod *corev1.Pod) {
 }
 
 func trimDeviceClass(class *resourcev1.DeviceClass) *resourcev1.DeviceClass {
-	return &resourcev1.DeviceClass{ObjectMeta: nameOnly(class), Spec: resourcev1.DeviceClassSpec{
-		Selectors: class.Spec.Selectors, ExtendedResourceName: class.Spec.ExtendedResourceName,
-	}}
+	return &resourcev1.DeviceClass{
+		TypeMeta: class.TypeMeta, ObjectMeta: nameOf(class),
+		Spec: resourcev1.DeviceClassSpec{
+			Selectors: class.Spec.Selectors, ExtendedResourceName: class.Spec.ExtendedResourceName,
+		},
+	}
 }
 
 // trimResourceSlice keeps the whole spec, since a selector may read any attribute.
 func trimResourceSlice(slice *resourcev1.ResourceSlice) *resourcev1.ResourceSlice {
-	return &resourcev1.ResourceSlice{ObjectMeta: nameOnly(slice), Spec: slice.Spec}
+	return &resourcev1.ResourceSlice{TypeMeta: slice.TypeMeta, ObjectMeta: nameOf(slice), Spec: slice.Spec}
 }
 
 func trimDeviceTaintRule(rule *resourcev1.DeviceTaintRule) *resourcev1.DeviceTaintRule {
-	return &resourcev1.DeviceTaintRule{ObjectMeta: nameOnly(rule)}
+	return &resourcev1.DeviceTaintRule{TypeMeta: rule.TypeMeta, ObjectMeta: nameOf(rule)}
 }
 
 // trimDeviceClaimSpec drops the drivers' opaque configuration.
@@ -40,13 +38,15 @@ func trimDeviceClaimSpec(spec resourcev1.ResourceClaimSpec) resourcev1.ResourceC
 
 func trimResourceClaimTemplate(template *resourcev1.ResourceClaimTemplate) *resourcev1.ResourceClaimTemplate {
 	return &resourcev1.ResourceClaimTemplate{
-		ObjectMeta: nameOnly(template),
-		Spec:       resourcev1.ResourceClaimTemplateSpec{Spec: trimDeviceClaimSpec(template.Spec.Spec)},
+		TypeMeta: template.TypeMeta, ObjectMeta: nameOf(template),
+		Spec: resourcev1.ResourceClaimTemplateSpec{Spec: trimDeviceClaimSpec(template.Spec.Spec)},
 	}
 }
 
 func trimResourceClaim(claim *resourcev1.ResourceClaim) *resourcev1.ResourceClaim {
-	trimmed := &resourcev1.ResourceClaim{ObjectMeta: nameOnly(claim), Spec: trimDeviceClaimSpec(claim.Spec)}
+	trimmed := &resourcev1.ResourceClaim{
+		TypeMeta: claim.TypeMeta, ObjectMeta: nameOf(claim), Spec: trimDeviceClaimSpec(claim.Spec),
+	}
 	trimmed.DeletionTimestamp, trimmed.Status.ReservedFor = claim.DeletionTimestamp, claim.Status.ReservedFor
 	if claim.Status.Allocation == nil {
 		return trimmed
