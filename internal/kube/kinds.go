@@ -97,8 +97,9 @@ func table() []Kind {
 			Source: "resource_claims", Purpose: ForManifests,
 		}),
 		row(trimResourceClaimTemplate, Kind{
-			APIVersion: deviceVersion, Name: "ResourceClaimTemplate", Resource: "resourceclaimtemplates", Namespaced: true,
-			Source: "resource_claim_templates", Purpose: ForManifests,
+			APIVersion: deviceVersion, Name: "ResourceClaimTemplate", Resource: "resourceclaimtemplates",
+			Namespaced: true,
+			Source:     "resource_claim_templates", Purpose: ForManifests,
 		}),
 		row(trimDeviceTaintRule, Kind{
 			APIVersion: deviceVersion, Name: "DeviceTaintRule", Resource: "devicetaintrules",
