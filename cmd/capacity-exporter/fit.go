@@ -50,6 +50,8 @@ func newFitCommand(cli *kingpin.Application, sources *sourceFlags) command {
 		PlaceHolder("NAME").StringVar(&p.PriorityClass)
 	clause.Flag("filename", "A manifest, whose workloads are placed together. Repeatable; - is stdin.").
 		Short('f').PlaceHolder("FILE").StringsVar(&f.manifests)
+	clause.Flag("upgrade", "With -f: replace the workloads that already run, and say whether the rollout can finish.").
+		BoolVar(&p.Upgrade)
 	clause.Flag("pod", "A Pending pod.").
 		PlaceHolder("NAMESPACE/NAME").StringVar(&p.Pod)
 	clause.Flag("pending", "Every pod that waits for a node or, with -n, those of one namespace.").

@@ -60,6 +60,18 @@ func table() []Kind {
 			APIVersion: "node.k8s.io/v1", Name: "RuntimeClass", Resource: "runtimeclasses",
 			Source: "runtime_classes", Purpose: ForManifests,
 		}),
+		row(trimDeployment, Kind{
+			APIVersion: "apps/v1", Name: "Deployment", Resource: "deployments", Namespaced: true,
+			Source: "deployments", Purpose: ForManifests,
+		}),
+		row(trimStatefulSet, Kind{
+			APIVersion: "apps/v1", Name: "StatefulSet", Resource: "statefulsets", Namespaced: true,
+			Source: "stateful_sets", Purpose: ForManifests,
+		}),
+		row(trimDaemonSet, Kind{
+			APIVersion: "apps/v1", Name: "DaemonSet", Resource: "daemonsets", Namespaced: true,
+			Source: "daemon_sets", Purpose: ForManifests,
+		}),
 		row(trimVolumeClaim, Kind{
 			APIVersion: "v1", Name: "PersistentVolumeClaim", Resource: "persistentvolumeclaims", Namespaced: true,
 			Source: "volume_claims", Purpose: ForManifests,

@@ -33,6 +33,9 @@ type Workload struct {
 	// Unmodelled names what its manifest has that may leave room for fewer.
 	Unmodelled []string
 
+	// Update is nil for a kind that does not replace its pods.
+	Update *Update
+
 	// ClaimTemplates and FirstOrdinal are a StatefulSet's.
 	ClaimTemplates []corev1.PersistentVolumeClaim
 	FirstOrdinal   int64
@@ -67,6 +70,9 @@ func Ask(view *state.View, q *Question) (*Answer, error) {
 	}
 	rules := newPolicies(view, q)
 	world := placement.NewWorld(view, q.manifest.Policies...)
+	if q.Upgrade {
+		return upgrade(q, rules, world)
+	}
 	candidates, err := admitAll(splitByClaims(world, workloads), rules)
 	if err != nil {
 		return nil, err
@@ -133,6 +139,7 @@ func answer(q *Question, rules *policies, world *placement.World, candidates []*
 	a.judge(growth, candidates)
 	a.annotate(growth, world, candidates)
 	a.noteSharedClaims(world, candidates)
+	a.noteRunning(rules.view, q.Workloads)
 	a.rejoin(candidates)
 	return a
 }

@@ -25,6 +25,7 @@ type Params struct {
 	Resources, Tolerations     []string
 	// The second is a manifest. It is read only once the other parameters have been checked.
 	ReadManifest func() (*Manifest, error)
+	Upgrade      bool
 	// The third is a Pending pod.
 	Pod string
 	// The fourth is a class, or all of a user's.
@@ -41,6 +42,8 @@ type Question struct {
 	// User is set for a question about each of a user's classes, which AskEach answers.
 	User         string
 	MissingUnits MissingUnits
+	// Upgrade says that the workloads replace those of their names.
+	Upgrade bool
 
 	// manifest is empty unless the question has that form.
 	manifest Manifest
@@ -104,6 +107,8 @@ func (p Params) check() error {
 		return ErrNoForm
 	case len(given) > 1:
 		return ErrSeveralForms
+	case p.Upgrade && p.ReadManifest == nil:
+		return paramError("upgrade", "it needs a manifest, given with -f")
 	case !p.hasSizes() && len(p.Tolerations) > 0:
 		return paramError("toleration", sizesOnly)
 	case !p.hasSizes() && p.PriorityClass != "":
@@ -121,7 +126,7 @@ func (p Params) manifestQuestion(replicas int64) (*Question, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &Question{Workloads: manifest.Workloads, manifest: *manifest}
+	q := &Question{Workloads: manifest.Workloads, manifest: *manifest, Upgrade: p.Upgrade}
 	switch {
 	case p.Replicas == "":
 	case len(q.Workloads) != 1:
@@ -131,6 +136,9 @@ func (p Params) manifestQuestion(replicas int64) (*Question, error) {
 		return nil, paramError("replicas", "it does not apply to a DaemonSet, which has one pod on each node")
 	default:
 		q.Workloads[0].Replicas = replicas
+		if update := q.Workloads[0].Update; update != nil {
+			update.KeepsCount = false
+		}
 	}
 	return q, nil
 }

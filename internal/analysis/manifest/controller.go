@@ -42,6 +42,10 @@ type controllerSpec struct {
 	} `json:"jobTemplate"`
 	VolumeClaimTemplates []corev1.PersistentVolumeClaim `json:"volumeClaimTemplates"`
 	Ordinals             appsv1.StatefulSetOrdinals     `json:"ordinals"`
+	// These have other forms in custom resources.
+	Strategy       jsontext.Value `json:"strategy"`
+	UpdateStrategy jsontext.Value `json:"updateStrategy"`
+	Paused         jsontext.Value `json:"paused"`
 }
 
 // kueueLabel puts a workload in one of Kueue's queues.
@@ -97,6 +101,10 @@ func (c *controller) workload() (w fit.Workload, err error) {
 	}
 	if c.is("Job", "CronJob") && spec.Scheduling.Kind() == '{' {
 		w.Unmodelled = append(w.Unmodelled, "gang scheduling")
+	}
+	w.Update, err = c.update()
+	if err != nil {
+		return w, fmt.Errorf("%s.%w", path, err)
 	}
 	w.Pod = &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: w.Name, Labels: c.ownLabels()},

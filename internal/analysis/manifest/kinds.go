@@ -19,6 +19,9 @@ func Kinds() []kube.Kind {
 		strictKind[autoscaler, autoscaler]("autoscaling/v2", "HorizontalPodAutoscaler"),
 	)
 	for _, policy := range append(kube.Kinds(kube.ForAdmission|kube.ForManifests), kube.ResourceQuota) {
+		if slices.ContainsFunc(kinds, policy.Is) {
+			continue // in a manifest it is a workload
+		}
 		newPolicy := policy.New
 		policy.New = func() kube.Object { return &strictObject{Object: newPolicy(), schema: newPolicy()} }
 		kinds = append(kinds, policy)

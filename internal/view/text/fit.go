@@ -38,7 +38,9 @@ func WriteFit(w io.Writer, a *fit.Answer, options FitOptions) error {
 	add(options.Style.Paint(verdictTone(a.Verdict), fitHeadline(a)) + "\n" + paragraphs(caveats(a)))
 	add(skippedTable(a.Skipped, options.Style))
 	if a.Together && len(a.Workloads) > 0 {
-		add("The workloads are placed together, as additions to what runs now, at their own replica counts.\n")
+		if !a.Upgrade {
+			add("The workloads are placed together, as additions to what runs now, at their own replica counts.\n")
+		}
 		add(workloadTable(a, options.Style))
 	}
 	add(paragraphs(grounds(a, options)))
