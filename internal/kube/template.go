@@ -13,7 +13,7 @@ import (
 )
 
 // TemplateHashAnnotation stands for the template of a trimmed workload. One in mid-rollout has none.
-const TemplateHashAnnotation = "capacity-exporter.io/template-hash"
+const TemplateHashAnnotation = "capacity-exporter/template-hash"
 
 // TemplateHash is equal for two templates only if the API server would store them alike.
 // A default that it does not know makes them differ, which is the safe mistake.
@@ -98,7 +98,8 @@ func hashedMeta(o Object, template *corev1.PodTemplateSpec, observed int64, outd
 
 func trimDeployment(d *appsv1.Deployment) *appsv1.Deployment {
 	meta := hashedMeta(d, &d.Spec.Template, d.Status.ObservedGeneration, d.Status.Replicas-d.Status.UpdatedReplicas)
-	return &appsv1.Deployment{TypeMeta: d.TypeMeta, ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: d.Spec.Replicas}}
+	spec := appsv1.DeploymentSpec{Replicas: d.Spec.Replicas}
+	return &appsv1.Deployment{TypeMeta: d.TypeMeta, ObjectMeta: meta, Spec: spec}
 }
 
 func trimStatefulSet(s *appsv1.StatefulSet) *appsv1.StatefulSet {

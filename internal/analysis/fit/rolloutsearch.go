@@ -36,8 +36,10 @@ type search struct {
 	rollouts []*rollout
 	// finished and stuck are the first ends of each sort that were found.
 	finished, stuck *moment
-	seen            map[string]bool
-	work            int
+	// metQuota and metFullNodes say that some pod had to wait for these.
+	metQuota, metFullNodes bool
+	seen                   map[string]bool
+	work                   int
 }
 
 // refund returns the quotas without a pod that exists.
@@ -91,7 +93,11 @@ func (m *moment) after(i int, s step, strategy placement.Strategy) *moment {
 // steps lists what one controller may do at a moment, as far as the API server lets it.
 func (s *search) steps(m *moment, i int) []step {
 	r := s.rollouts[i]
-	isRefused := func(next step) bool { return next.add != nil && !m.isAdmitted(r) }
+	isRefused := func(next step) bool {
+		refused := next.add != nil && !m.isAdmitted(r)
+		s.metQuota = s.metQuota || refused
+		return refused
+	}
 	return slices.DeleteFunc(slices.Clone(r.next(m.progress[i])), isRefused)
 }
 
@@ -126,6 +132,7 @@ func (s *search) follow(m *moment, strategy placement.Strategy, isKind bool) {
 					m, moved = next, true
 					break
 				}
+				s.metFullNodes = true
 			}
 		}
 	}
@@ -137,7 +144,9 @@ func (s *search) explore(m *moment) (complete bool) {
 	isEnd := true
 	for i := range s.rollouts {
 		for _, step := range s.steps(m, i) {
-			for _, choice := range m.choices(step) {
+			choices := m.choices(step)
+			s.metFullNodes = s.metFullNodes || len(choices) == 0
+			for _, choice := range choices {
 				isEnd = false
 				if !s.visit(m, i, choice) {
 					return false
@@ -156,7 +165,7 @@ func (s *search) visit(m *moment, i int, choice step) (complete bool) {
 	if choice.remove != nil {
 		event = fmt.Sprint(i, "-", choice.remove.Name)
 	} else {
-		event = fmt.Sprint(i, "+", choice.node)
+		event = fmt.Sprint(i, "+", choice.node, choice.add.Object.Name)
 	}
 	events := append(slices.Clone(m.events), event)
 	slices.Sort(events)

@@ -103,7 +103,9 @@ func newRollout(c *candidate, now *present, start *moment, rules *policies) (*ro
 			count = int64(*now.replicas)
 		}
 		if u.KeepsCount && count > 0 {
-			c.Replicas = max(c.Replicas, count)
+			c.Replicas = max(c.Replicas, count) // its own is 1, or an autoscaler's minimum
+		} else if u.KeepsCount && now.replicas != nil {
+			c.Replicas = 0
 		}
 		if u.Paused && now.hash != u.TemplateHash {
 			r.doubt("its rollout, which is paused")
@@ -239,6 +241,9 @@ func (a *Answer) fillUpgrade(s *search, start *moment) {
 	}
 	a.blockNodes(shortfalls[:min(len(shortfalls), mostExplained)])
 	a.FitsAtLeast = a.Fits
+	if s.finished != nil && s.metQuota && s.metFullNodes && len(s.rollouts) > 1 {
+		a.Unmodelled = append(a.Unmodelled, "the quota that one workload's Pending pods keep from another")
+	}
 	if s.finished != nil && s.stuck != nil {
 		a.Unmodelled = append(a.Unmodelled, "which old pod goes first, and where each new one lands: some orders stick")
 	}
@@ -255,6 +260,11 @@ func (r *rollout) unmodelledIn(world *placement.World) (all []string) {
 		}
 	}
 	found := slices.Clone(r.unmodelled)
+	for _, claim := range world.SharedClaims(r.replica) {
+		if claim.IsSingleNode && r.rolls && r.Kind == "Deployment" && r.Update.Type != "Recreate" {
+			found = append(found, "whether a new pod can attach "+claim.Name+" while an old one has it")
+		}
+	}
 	for _, pod := range pods[min(1, len(pods)-1):] {
 		found = appendNew(found, world.NewPlacer(pod).Unmodelled...)
 	}
