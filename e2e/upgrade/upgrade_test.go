@@ -46,7 +46,8 @@ func newUpgrade(seed int) upgrade {
 	kind, strategy := pick(r, "Deployment", "Deployment", "StatefulSet", "DaemonSet"), ""
 	switch kind {
 	case "Deployment":
-		strategy = "strategy: " + pick(r, "{}", "{type: Recreate}", "{rollingUpdate: {maxSurge: 0, maxUnavailable: 10%}}",
+		strategy = "strategy: " + pick(r, "{}", "{type: Recreate}",
+			"{rollingUpdate: {maxSurge: 0, maxUnavailable: 10%}}",
 			"{rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}", "{rollingUpdate: {maxSurge: 50%, maxUnavailable: 1}}")
 	case "StatefulSet":
 		strategy = "updateStrategy: {}"
@@ -160,7 +161,7 @@ func TestExitCodesSayWhetherTheRolloutFinishes(t *testing.T) {
 		counts[result.ExitCode]++
 		finished := u.hasFinished(pods, u.newCPU)
 		if want := map[bool]int{true: 0, false: 1}[finished]; result.ExitCode != want && result.ExitCode != 3 {
-			t.Errorf("finished: %t, exit code %d\n%s%.600s%s", finished, result.ExitCode, u.after, result.Stdout, result.Stderr)
+			t.Errorf("finished: %t, but got %+v for\n%s", finished, result, u.after)
 		}
 		if isUnchanged := strings.Contains(result.Stdout, "needs nothing"); isUnchanged != (u.before == u.after) {
 			t.Errorf("%s: taken as unchanged: %t", u.name, isUnchanged)
