@@ -123,7 +123,7 @@ func (c cluster) check(t *testing.T, s *scenario) (bound int64, decisive []strin
 			t.Errorf("%s took %d, and fit said %d", node.Name, got, node.Fits)
 		}
 	}
-	return bound, before.decisive(t, bound)
+	return bound, before.decisive(t, bound, constraints())
 }
 
 // manifest is the candidate as a Pod or as a Deployment's template, which the API server does not default.

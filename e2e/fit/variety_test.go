@@ -45,11 +45,11 @@ func (c cluster) read(t *testing.T, s *scenario) *world {
 }
 
 // decisive names the constraints that a fit which ignored them would have failed this case on.
-func (w *world) decisive(t *testing.T, bound int64) (names []string) {
+func (w *world) decisive(t *testing.T, bound int64, lifts map[string]func(*world)) (names []string) {
 	if fits := w.fitsAfter(t, func(*world) {}); fits != bound {
 		t.Fatalf("with no constraint lifted %d fit, and %d were bound", fits, bound)
 	}
-	for name, lift := range constraints() {
+	for name, lift := range lifts {
 		if w.fitsAfter(t, lift) != bound {
 			names = append(names, name)
 		}
