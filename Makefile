@@ -1,4 +1,4 @@
-.PHONY: build test race fuzz check tidy lint e2e screenshots screenshots-check screenshots-tools bench bench-dashboards bench-observer dist generate clean
+.PHONY: build test race fuzz check tidy lint e2e e2e-fit screenshots screenshots-check screenshots-tools bench bench-dashboards bench-observer dist generate clean
 
 # alerts and dashboards are modules of their own, which keeps Prometheus and Grafana's SDK out of the product's go.mod.
 MODULES := . alerts dashboards
@@ -45,6 +45,10 @@ lint:
 e2e: ## against real servers on loopback
 	tools/install.sh kubernetes etcd metrics-server prometheus alertmanager docker-compose
 	go test -tags e2e -count=1 -p 1 -parallel 4 -timeout 45m ./e2e/...
+
+e2e-fit: ## all 400 of fit's mixed cases on the real scheduler; e2e runs a share
+	tools/install.sh kubernetes etcd
+	go test -tags e2e -count=1 -timeout 30m -v -run MixedRules ./e2e/fit -mixtures 400
 
 SCREENSHOTS := dashboards/screenshots
 

@@ -35,7 +35,7 @@ func TestTheSchedulerBindsWhatFitSaysOfMixedRules(t *testing.T) {
 
 	exact, ranges := &results{decided: map[string]int{}}, &results{decided: map[string]int{}}
 	var group errgroup.Group
-	group.SetLimit(12)
+	group.SetLimit(20)
 	for seed := range *mixtures {
 		group.Go(func() error {
 			m := newMixture(seed)

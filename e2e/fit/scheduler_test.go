@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -95,7 +96,7 @@ func (c cluster) check(t *testing.T, s *scenario) (bound int64, decisive []strin
 		snapshot := testenv.WriteFile(t, "snapshot.json", c.run(t, s, "", "snapshot").OK(t))
 		replayed := decode(t, testenv.Run(t, manifest, testenv.Build(t, "capacity-exporter"), "fit", "-o", "json", "--from-file", snapshot, "-f", "-"))
 		replayed.Origin = answer.Origin // only a file says when it was taken
-		if diff := cmp.Diff(answer, replayed); diff != "" {
+		if diff := cmp.Diff(answer, replayed, cmpopts.IgnoreUnexported(fit.Answer{})); diff != "" {
 			t.Errorf("the snapshot answers otherwise than its cluster:\n%s", diff)
 		}
 	}
