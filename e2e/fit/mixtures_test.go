@@ -87,6 +87,7 @@ func (c cluster) checkMixture(t *testing.T, m *mixture, exact, ranges *results) 
 	if m.stateful && slices.Contains(decisive, "volumes") {
 		decisive = append(decisive, claimTemplates)
 	}
+	t.Logf("exactly %d are bound, decided by %q", bound, decisive)
 	exact.add(bound, decisive)
 }
 
