@@ -136,12 +136,24 @@ func (m *mixture) drawPod() {
 	}
 	if s.chance(20) {
 		spec.Affinity.PodAffinity = &corev1.PodAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: m.terms([]string{"db", "cache", "web"}, zone, zone, host, rack),
+			RequiredDuringSchedulingIgnoredDuringExecution: m.terms(
+				[]string{"db", "cache", "web"},
+				zone,
+				zone,
+				host,
+				rack,
+			),
 		}
 	}
 	if s.chance(28) {
 		spec.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: m.terms([]string{"web", "web", "db"}, host, host, zone, rack),
+			RequiredDuringSchedulingIgnoredDuringExecution: m.terms(
+				[]string{"web", "web", "db"},
+				host,
+				host,
+				zone,
+				rack,
+			),
 		}
 	}
 }

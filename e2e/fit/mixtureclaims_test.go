@@ -33,15 +33,23 @@ func (m *mixture) drawVolumes() {
 	case 2, 3:
 		m.addClass("kubernetes.io/no-provisioner", "")
 		for i := range 2 + s.IntN(6) {
-			m.add(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: CASE-local-%d}, spec: {storageClassName: CASE,
+			m.add(
+				`{apiVersion: v1, kind: PersistentVolume, metadata: {name: CASE-local-%d}, spec: {storageClassName: CASE,
 				capacity: {storage: %s}, accessModes: [ReadWriteOnce], local: {path: /mnt/disk}, nodeAffinity: %s}}`,
-				i, oneOf(s, "5Gi", "10Gi", "100Gi", "100Gi"), reaching(host, oneOf(s, s.nodes...).Name))
+				i,
+				oneOf(s, "5Gi", "10Gi", "100Gi", "100Gi"),
+				reaching(host, oneOf(s, s.nodes...).Name),
+			)
 		}
 		m.claimForEachPod()
 	default:
 		allowed := ""
 		if s.chance(45) {
-			allowed = fmt.Sprintf("{matchLabelExpressions: [{key: %s, values: [%s]}]}", zone, strings.Join(m.zones[1:], ", "))
+			allowed = fmt.Sprintf(
+				"{matchLabelExpressions: [{key: %s, values: [%s]}]}",
+				zone,
+				strings.Join(m.zones[1:], ", "),
+			)
 		}
 		m.addClass(driver, allowed)
 		m.claimForEachPod()

@@ -100,9 +100,13 @@ func (m *mixture) statefulSet(replicas int32) *appsv1.StatefulSet {
 	return &appsv1.StatefulSet{
 		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSet"}, ObjectMeta: pod.ObjectMeta,
 		Spec: appsv1.StatefulSetSpec{
-			Replicas: &replicas, PodManagementPolicy: appsv1.ParallelPodManagement,
-			Selector:             &metav1.LabelSelector{MatchLabels: maps.Clone(pod.Labels)},
-			Template:             corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: pod.Spec},
+			Replicas:            &replicas,
+			PodManagementPolicy: appsv1.ParallelPodManagement,
+			Selector:            &metav1.LabelSelector{MatchLabels: maps.Clone(pod.Labels)},
+			Template: corev1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels},
+				Spec:       pod.Spec,
+			},
 			VolumeClaimTemplates: []corev1.PersistentVolumeClaim{claim},
 		},
 	}
@@ -134,7 +138,9 @@ func (c cluster) settle(t *testing.T, m *mixture, made, expected int64) (bound i
 	retriesEnd := time.Now().Add(25 * time.Second)
 	testenv.Eventually(t, patience, func() error {
 		c.provision(t, m)
-		pods, err := c.Client.CoreV1().Pods(m.name).List(t.Context(), metav1.ListOptions{LabelSelector: "role=candidate"})
+		pods, err := c.Client.CoreV1().
+			Pods(m.name).
+			List(t.Context(), metav1.ListOptions{LabelSelector: "role=candidate"})
 		testenv.Must(t, err)
 		bound = 0
 		var refused int64
@@ -201,7 +207,9 @@ func (c cluster) demolishMixture(t *testing.T, m *mixture) {
 	if len(m.objects) > 0 {
 		testenv.Must(t, errors.Join(
 			core.PersistentVolumeClaims(m.name).DeleteCollection(t.Context(), now, all),
-			core.PersistentVolumes().DeleteCollection(t.Context(), now, metav1.ListOptions{LabelSelector: fence + "=" + m.name}),
-			c.Client.ResourceV1().ResourceClaims(m.name).DeleteCollection(t.Context(), now, all)))
+			core.PersistentVolumes().
+				DeleteCollection(t.Context(), now, metav1.ListOptions{LabelSelector: fence + "=" + m.name}),
+			c.Client.ResourceV1().ResourceClaims(m.name).DeleteCollection(t.Context(), now, all),
+		))
 	}
 }

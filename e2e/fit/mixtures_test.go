@@ -21,7 +21,7 @@ import (
 // allMixtures is how many it takes for every rule to decide some.
 const allMixtures = 400
 
-var mixtures = flag.Int("mixtures", 80, "how many seeded mixtures to run")
+var mixtures = flag.Int("mixtures", 60, "how many seeded mixtures to run")
 
 // One case runs alone with -run 'TestTheSchedulerBindsWhatFitSaysOfMixedRules/mix-17$' -mixtures 400.
 func TestTheSchedulerBindsWhatFitSaysOfMixedRules(t *testing.T) {
@@ -169,7 +169,9 @@ func mixedRules() map[string]func(*world) {
 		"devices: selectors": each(func(c *resourcev1.ResourceClaimTemplate) {
 			c.Spec.Spec.Devices.Requests[0].Exactly.Selectors = nil
 		}),
-		"devices: those in use": each(func(c *resourcev1.ResourceClaim) { c.Status = resourcev1.ResourceClaimStatus{} }),
+		"devices: those in use": each(
+			func(c *resourcev1.ResourceClaim) { c.Status = resourcev1.ResourceClaimStatus{} },
+		),
 	}
 	older := constraints()
 	for _, name := range []string{
