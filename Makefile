@@ -13,8 +13,12 @@ build: ## the binaries, in bin/
 test: ## needs only Go
 	$(call in_each_module,go test ./...)
 
-race: ## the same tests under the race detector, which needs a C compiler
-	$(call in_each_module,go test -race ./...)
+# The packages that start goroutines, or that several call at once.
+CONCURRENT := ./capacity ./collector ./internal/app ./internal/observer/... ./internal/server ./internal/state/... \
+	./internal/source/apiserver/... ./internal/source/kubelet
+
+race: ## their tests under the race detector, which needs a C compiler
+	go test -race $(CONCURRENT)
 
 FUZZTIME ?= 10s
 
