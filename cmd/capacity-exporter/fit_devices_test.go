@@ -51,6 +51,9 @@ func TestFitWithDevices(t *testing.T) {
 		{"every node reaches them", slice("net", "allNodes: true", 1, 3) + template(""), fresh, "enough 3-3"},
 		{"an allocated claim", local + held, shared, "enough 4-4"},
 		{"a claim that the first allocates", local + object("ResourceClaim", "s", spec("")), shared, "enough 4-4"},
+		{"a request as v1beta1 wrote it", local, fresh + storageObject("resource.k8s.io/v1beta1",
+			"ResourceClaimTemplate", "t", "", "spec: {spec: {devices: {requests: [{name: r, deviceClassName: gpu}]}}}"),
+			"cannot_tell 0-12"},
 		{"no such template", local, fresh, "too_few 0-0"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -146,6 +146,10 @@ func (r *deviceRule) addClasses(claim *resourcev1.ResourceClaim) bool {
 		for _, option := range request.FirstAvailable {
 			names = append(names, option.DeviceClassName)
 		}
+		// A request in the form of v1beta1 reads as an empty one, on which the allocator panics.
+		if len(names) == 0 {
+			return false
+		}
 		for _, name := range names {
 			class, found := findForDevices[*resourcev1.DeviceClass](r, "", name)
 			if !found {
