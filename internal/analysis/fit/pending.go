@@ -12,7 +12,7 @@ import (
 
 // Pending is the answer for the pods that wait for a node.
 type Pending struct {
-	// Verdict is the worst of the pods', and of placing them together.
+	// Verdict is the worst of the pods', and of placing together those that fit alone.
 	Verdict Verdict `json:"verdict"`
 	origin.Origin
 	Pods []PendingPod `json:"pods"`
@@ -52,7 +52,9 @@ func AskPending(view *state.View, namespace string) (*Pending, error) {
 		}
 		candidates[0].Replicas = int64(len(pods))
 		a := decide(q, rules, world, candidates)
-		if a.Verdict == Enough {
+		// Of a group that does not all fit, those that do still take room from the others.
+		if a.Fits > 0 {
+			candidates[0].Replicas = min(a.Fits, a.Wanted)
 			fitting = append(fitting, candidates...)
 		}
 		result.worsen(a.Verdict)

@@ -10,7 +10,10 @@ import (
 
 func TestWaitingPodsShareTheRoom(t *testing.T) {
 	all := objects{node("a", "", "")}
-	for owner, count := range map[string]int{"many/w": 10, "rivals/x": 3, "rivals/y": 2, "few/z": 4} {
+	for owner, count := range map[string]int{
+		"many/w": 10, "rivals/x": 3, "rivals/y": 2, "few/z": 4,
+		"crowd/u": 10, "crowd/v": 1,
+	} {
 		for i := range count {
 			fields := "metadata: {ownerReferences: [{kind: ReplicaSet, controller: true, name: " + owner + "}]}"
 			all = append(all, with(pod(fmt.Sprint(owner, i), "", "cpu=1", ""), fields))
@@ -21,6 +24,7 @@ func TestWaitingPodsShareTheRoom(t *testing.T) {
 		"many":   "too_few for 10; too_few 4/10",
 		"rivals": "too_few for 5; cannot_tell 4/3; cannot_tell 4/2",
 		"few":    "enough for 4; enough 4/4",
+		"crowd":  "too_few for 11; too_few 4/10; cannot_tell 4/1",
 		"none":   "enough for 0",
 	} {
 		pending, err := fit.AskPending(view, namespace)

@@ -29,10 +29,14 @@ func WriteFitPending(w io.Writer, p *fit.Pending, style terminal.Style) error {
 		counts[e] += group.Wanted
 	}
 	var out strings.Builder
-	headline := fmt.Sprintf("Room for the %s waiting: %s.", terminal.Count(len(p.Pods), "pod"), wordOf(p.Verdict))
+	waiting := terminal.Count(len(p.Pods), "pod")
+	headline := fmt.Sprintf("Is there room for the %s waiting? %s.", waiting, wordOf(p.Verdict))
 	out.WriteString(style.Paint(verdictTone(p.Verdict), headline) + "\n")
 	for _, e := range entries {
-		title := fmt.Sprintf("%s: %s, such as %s", e.workload, terminal.Count(counts[e], "pod"), examples[e])
+		title := e.workload
+		if !strings.HasSuffix(title, "/"+examples[e]) {
+			title += fmt.Sprintf(": %s, such as %s", terminal.Count(counts[e], "pod"), examples[e])
+		}
 		out.WriteString("\n" + terminal.Wrap("", title) + e.answer)
 	}
 	out.WriteString("\nfit --pod NAMESPACE/NAME shows what keeps a pod off each node.\n")
