@@ -150,12 +150,8 @@ func TestFiftyScrapersUnderChurnEachSeeOneMoment(t *testing.T) {
 	for i := range 50 {
 		scrapers.Go(func() {
 			for range 3 {
-				body, _, err := fetch(
-					t.Context(),
-					server,
-					"/metrics",
-					[]string{"gzip", "identity"}[i%2],
-				) //nolint:bodyclose // fetch closes it
+				encoding := []string{"gzip", "identity"}[i%2]
+				body, _, err := fetch(t.Context(), server, "/metrics", encoding) //nolint:bodyclose // fetch closes it
 				if err = errors.Join(err, checkSums(body)); err != nil {
 					t.Error(err)
 				}

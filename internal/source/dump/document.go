@@ -44,7 +44,8 @@ func (f *file) readDocument(decoder *jsontext.Decoder, list *document) error {
 	if list != nil {
 		d.depth = list.depth + 1
 	}
-	d.members = append(f.buffers[d.depth][:0], '{')
+	d.members = f.buffers[d.depth][:0]
+	d.members = append(d.members, '{')
 	if err := d.scan(decoder); err != nil {
 		return err
 	}
