@@ -16,7 +16,7 @@ spec:
   containers:
     - {name: main, image: example}
   volumes:
-    - {name: data, iscsi: {targetPortal: storage.example, iqn: iqn.2001-04.example:data, lun: 0}}
+    - {name: data, persistentVolumeClaim: {claimName: data}}
 ---
 apiVersion: v1
 kind: Pod

@@ -32,15 +32,6 @@ type Workload struct {
 	Autoscaled *bool
 	// Unmodelled names what its manifest has that may leave room for fewer.
 	Unmodelled []string
-
-	// Update is nil for a kind that does not replace its pods.
-	Update *Update
-
-	// ClaimTemplates and FirstOrdinal are a StatefulSet's.
-	ClaimTemplates []corev1.PersistentVolumeClaim
-	FirstOrdinal   int64
-	// isContinuation marks more replicas of the workload before it.
-	isContinuation bool
 }
 
 func (w Workload) String() string { return strings.TrimSpace(w.Kind + " " + w.Name) }
@@ -70,33 +61,25 @@ func Ask(view *state.View, q *Question) (*Answer, error) {
 	}
 	rules := newPolicies(view, q)
 	world := placement.NewWorld(view, q.manifest.Policies...)
-	if q.Upgrade {
-		return upgrade(q, rules, world)
-	}
-	candidates, err := admitAll(splitByClaims(world, workloads), rules)
+	candidates, err := admitAll(workloads, rules)
 	if err != nil {
 		return nil, err
 	}
-	return decide(q, rules, world, candidates), nil
-}
-
-// decide gives a no only if it stands with the best assumed of what cannot be seen.
-func decide(q *Question, rules *policies, world *placement.World, candidates []*candidate) *Answer {
 	certain := answer(q, rules, world, candidates)
 	if certain.Verdict != TooFew {
-		return certain
+		return certain, nil
 	}
 	assumed := false
 	for _, c := range candidates {
 		assumed = c.assumeTheBest(world) || assumed
 	}
 	if !assumed {
-		return certain
+		return certain, nil
 	}
 	if best := answer(q, rules, world, candidates); best.Verdict != TooFew {
-		return best
+		return best, nil
 	}
-	return certain
+	return certain, nil
 }
 
 func admitAll(workloads []Workload, rules *policies) ([]*candidate, error) {
@@ -138,9 +121,6 @@ func answer(q *Question, rules *policies, world *placement.World, candidates []*
 	growth := newGrowth(rules.view, world, candidates)
 	a.judge(growth, candidates)
 	a.annotate(growth, world, candidates)
-	a.noteSharedClaims(world, candidates)
-	a.noteRunning(rules.view, q.Workloads)
-	a.rejoin(candidates)
 	return a
 }
 

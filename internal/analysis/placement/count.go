@@ -15,7 +15,7 @@ type Count struct{ AtLeast, AtMost int64 }
 // Count holds for every order in which the scheduler may choose among the nodes that pass its filters.
 func (p *Placer) Count() Count {
 	count, open := p.countByBounds()
-	if count.AtLeast < count.AtMost && !p.coupling().unknowable {
+	if count.AtLeast < count.AtMost {
 		if found, complete := p.searchCount(open); complete {
 			return found
 		}

@@ -21,8 +21,6 @@ type coupling struct {
 	sameDomain []*topology
 	// irregular marks a dependence of any other form. Only a search can then find the least that fit.
 	irregular bool
-	// unknowable marks an irregular one that not even a search can follow.
-	unknowable bool
 }
 
 // domainLimit caps the replicas in each domain of a topology. A node in no domain is not capped.
