@@ -50,8 +50,12 @@ func newFitCommand(cli *kingpin.Application, sources *sourceFlags) command {
 		PlaceHolder("NAME").StringVar(&p.PriorityClass)
 	clause.Flag("filename", "A manifest, whose workloads are placed together. Repeatable; - is stdin.").
 		Short('f').PlaceHolder("FILE").StringsVar(&f.manifests)
+	clause.Flag("upgrade", "With -f: replace the workloads that already run, and say whether the rollout can finish.").
+		BoolVar(&p.Upgrade)
 	clause.Flag("pod", "A Pending pod.").
 		PlaceHolder("NAMESPACE/NAME").StringVar(&p.Pod)
+	clause.Flag("pending", "Every pod that waits for a node or, with -n, those of one namespace.").
+		BoolVar(&p.Pending)
 	clause.Flag("class", "A class from the configuration.").
 		PlaceHolder("POOL/CLASS").StringVar(&p.Class)
 	clause.Flag("user", "List the classes that this user may start now.").
@@ -151,6 +155,9 @@ func warnOfAbsentPolicies(env environment, view *state.View) {
 }
 
 func (f *fitFlags) answer(env environment, view *state.View, question *fit.Question) (fit.Verdict, error) {
+	if f.params.Pending {
+		return f.answerPending(env, view)
+	}
 	style := terminal.StyleOf(env.stdout)
 	if question.User != "" {
 		menu, err := fit.AskEach(view, question)

@@ -16,7 +16,7 @@ spec:
   containers:
     - {name: main, image: example}
   volumes:
-    - {name: data, persistentVolumeClaim: {claimName: data}}
+    - {name: data, iscsi: {targetPortal: storage.example, iqn: iqn.2001-04.example:data, lun: 0}}
 ---
 apiVersion: v1
 kind: Pod

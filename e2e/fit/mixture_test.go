@@ -20,12 +20,18 @@ const (
 	hash = appsv1.DefaultDeploymentUniqueLabelKey
 )
 
-// mixture is a scenario with zones and racks, whose pod may also have spread and affinity.
+// mixture is a scenario with zones and racks, whose pod may also have spread, affinity, volumes and devices.
 type mixture struct {
 	*scenario
 	// other is its second namespace.
 	other string
 	zones []string
+	// objects is the storage and the devices, in YAML.
+	objects []string
+	// holders are pods that the scheduler gives devices before the question is asked.
+	holders []*corev1.Pod
+	// stateful makes a StatefulSet of the candidate, and a claim template of its ephemeral volume.
+	stateful bool
 }
 
 func newMixture(seed int) *mixture {
@@ -39,7 +45,13 @@ func newMixture(seed int) *mixture {
 		m.addZonalNode(i, racksCrossZones)
 	}
 	m.drawPod()
-	if s.chance(15) {
+	if s.chance(40) {
+		m.drawVolumes()
+	}
+	if s.chance(20) {
+		m.drawDevices()
+	}
+	if !m.stateful && s.chance(15) {
 		hard := fixture.Resources(oneOf(s, "pods=5", "pods=8", "requests.cpu=4", "requests.memory=6Gi"))
 		quota := &corev1.ResourceQuota{Spec: corev1.ResourceQuotaSpec{Hard: hard}}
 		quota.Name = "team"

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
@@ -24,10 +26,12 @@ var mixtures = flag.Int("mixtures", 60, "how many seeded mixtures to run")
 // One case runs alone with -run 'TestTheSchedulerBindsWhatFitSaysOfMixedRules/mix-17$' -mixtures 400.
 func TestTheSchedulerBindsWhatFitSaysOfMixedRules(t *testing.T) {
 	testenv.Build(t, "capacity-exporter")
-	c := cluster{testenv.StartControlPlane(t)}
+	// No controller runs that would take the finalizers off claims and volumes.
+	c := cluster{testenv.StartControlPlane(t, "--disable-admission-plugins=StorageObjectInUseProtection")}
 	c.Apply(t, "---"+sharedClasses)
 	c.StartScheduler(t)
-	c.StartControllers(t, "resourcequota")
+	c.StartControllers(t, "resourcequota", "statefulset", "persistentvolume-binder", "ephemeral-volume",
+		"resource-claim-controller")
 
 	exact, ranges := &results{decided: map[string]int{}}, &results{decided: map[string]int{}}
 	var group errgroup.Group
@@ -80,9 +84,14 @@ func (c cluster) checkMixture(t *testing.T, m *mixture, exact, ranges *results) 
 		return
 	}
 	decisive := before.decisive(t, bound, mixedRules())
+	if m.stateful && slices.Contains(decisive, "volumes") {
+		decisive = append(decisive, claimTemplates)
+	}
 	t.Logf("exactly %d are bound, decided by %q", bound, decisive)
 	exact.add(bound, decisive)
 }
+
+const claimTemplates = "volumes: a StatefulSet's claim templates"
 
 // mixedRules has, for each rule of the mixtures, the change that lifts it.
 func mixedRules() map[string]func(*world) {
@@ -132,6 +141,37 @@ func mixedRules() map[string]func(*world) {
 		"its affinity":                candidate(func(s *corev1.PodSpec) { s.Affinity.PodAffinity = nil }),
 		"a term's namespaces":         terms(func(term *corev1.PodAffinityTerm) { term.Namespaces = nil }),
 		"a term's namespace selector": terms(func(term *corev1.PodAffinityTerm) { term.NamespaceSelector = nil }),
+
+		"volumes":                    candidate(func(s *corev1.PodSpec) { s.Volumes = nil }),
+		"volumes: allowedTopologies": each(func(c *storagev1.StorageClass) { c.AllowedTopologies = nil }),
+		"volumes: static ones":       each(func(c *storagev1.StorageClass) { c.Provisioner = driver }),
+		"volumes: attach limits":     each(func(n *storagev1.CSINode) { n.Spec.Drivers[0].Allocatable = nil }),
+		"volumes: a bound one's node affinity": each(func(v *corev1.PersistentVolume) {
+			if v.Spec.ClaimRef != nil {
+				v.Spec.NodeAffinity = nil
+			}
+		}),
+		"volumes: ReadWriteOncePod": each(func(c *corev1.PersistentVolumeClaim) {
+			c.Spec.AccessModes[0] = corev1.ReadWriteMany
+		}),
+		claimTemplates: func(*world) {}, // checkMixture counts these
+
+		"devices: a template": candidate(func(s *corev1.PodSpec) {
+			s.ResourceClaims = slices.DeleteFunc(s.ResourceClaims, func(c corev1.PodResourceClaim) bool {
+				return c.ResourceClaimTemplateName != nil
+			})
+		}),
+		"devices: a shared claim": candidate(func(s *corev1.PodSpec) {
+			s.ResourceClaims = slices.DeleteFunc(s.ResourceClaims, func(c corev1.PodResourceClaim) bool {
+				return c.ResourceClaimName != nil
+			})
+		}),
+		"devices: selectors": each(func(c *resourcev1.ResourceClaimTemplate) {
+			c.Spec.Spec.Devices.Requests[0].Exactly.Selectors = nil
+		}),
+		"devices: those in use": each(
+			func(c *resourcev1.ResourceClaim) { c.Status = resourcev1.ResourceClaimStatus{} },
+		),
 	}
 	older := constraints()
 	for _, name := range []string{

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -16,7 +17,9 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
 )
 
@@ -68,9 +71,24 @@ func (w *world) fitsAfter(t *testing.T, change func(*world)) int64 {
 		objects = append(objects, o.(kube.Object))
 	}
 	question := &fit.Question{Workloads: []fit.Workload{{Pod: changed.candidate, Replicas: 1}}}
-	answer, err := fit.Ask(statetest.Dump(t, objects...), question)
+	answer, err := fit.Ask(viewOf(t, objects), question)
 	testenv.Must(t, err)
 	return answer.Fits
+}
+
+// viewOf is like a dump, but knows that the case has no other storage or devices.
+func viewOf(t *testing.T, objects []kube.Object) *state.View {
+	s := state.New(
+		state.Options{Purposes: kube.ForEverything, EveryPod: true, MaxStaleness: time.Hour},
+		config.Config{},
+	)
+	for _, kind := range append(kube.Kinds(kube.ForManifests), kube.Node) {
+		s.MarkSynced(kind)
+	}
+	statetest.Put(t, s, objects...)
+	_, err := s.Finish()
+	testenv.Must(t, err)
+	return s.View()
 }
 
 func each[T runtime.Object](change func(T)) func(*world) {
@@ -101,9 +119,13 @@ func constraints() map[string]func(*world) {
 	}
 	unlimit := func(q *corev1.ResourceQuota) { q.Spec.Hard, q.Status.Hard = nil, nil }
 	return map[string]func(*world){
-		"cpu": plenty("cpu"), "memory": plenty("memory"), "ephemeral storage": plenty("ephemeral-storage"),
-		"huge pages": plenty("hugepages-2Mi"), "GPUs": plenty(gpu), "pod slots": plenty("pods"),
-		"nominated pods": each(func(p *corev1.Pod) { p.Status.NominatedNodeName = "" }),
+		"cpu":               plenty("cpu"),
+		"memory":            plenty("memory"),
+		"ephemeral storage": plenty("ephemeral-storage"),
+		"huge pages":        plenty("hugepages-2Mi"),
+		"GPUs":              plenty(gpu),
+		"pod slots":         plenty("pods"),
+		"nominated pods":    each(func(p *corev1.Pod) { p.Status.NominatedNodeName = "" }),
 		"a nominated pod's lower priority": each(func(p *corev1.Pod) {
 			if p.Status.NominatedNodeName != "" {
 				p.Spec.Priority = new(int32(1000))
@@ -120,10 +142,16 @@ func constraints() map[string]func(*world) {
 		"their host ports":    each(func(p *corev1.Pod) { p.Spec.Containers[0].Ports = nil }),
 		"pod-level resources": candidate(func(s *corev1.PodSpec) { s.Resources = nil }),
 		"sidecars": candidate(func(s *corev1.PodSpec) {
-			s.InitContainers = slices.DeleteFunc(s.InitContainers, func(c corev1.Container) bool { return c.RestartPolicy != nil })
+			s.InitContainers = slices.DeleteFunc(
+				s.InitContainers,
+				func(c corev1.Container) bool { return c.RestartPolicy != nil },
+			)
 		}),
 		"init containers": candidate(func(s *corev1.PodSpec) {
-			s.InitContainers = slices.DeleteFunc(s.InitContainers, func(c corev1.Container) bool { return c.RestartPolicy == nil })
+			s.InitContainers = slices.DeleteFunc(
+				s.InitContainers,
+				func(c corev1.Container) bool { return c.RestartPolicy == nil },
+			)
 		}),
 		"limits that default requests": candidate(func(s *corev1.PodSpec) {
 			main := &s.Containers[0].Resources
@@ -139,7 +167,8 @@ func constraints() map[string]func(*world) {
 		"RuntimeClass overhead":   each(func(r *nodev1.RuntimeClass) { r.Overhead = nil }),
 		"RuntimeClass scheduling": each(func(r *nodev1.RuntimeClass) { r.Scheduling = nil }),
 		"LimitRange defaults": each(func(l *corev1.LimitRange) {
-			if item := &l.Spec.Limits[0]; len(l.Spec.Limits) == 1 && len(item.Min)+len(item.Max)+len(item.MaxLimitRequestRatio) == 0 {
+			if item := &l.Spec.Limits[0]; len(l.Spec.Limits) == 1 &&
+				len(item.Min)+len(item.Max)+len(item.MaxLimitRequestRatio) == 0 {
 				item.Default, item.DefaultRequest = nil, nil
 			}
 		}),
@@ -149,8 +178,11 @@ func constraints() map[string]func(*world) {
 				item.Min, item.Max, item.MaxLimitRequestRatio = nil, nil, nil
 			}
 		}),
-		"plain quotas":                 quotas(false, unlimit),
-		"scoped quotas":                quotas(true, unlimit),
-		"being out of a quota's scope": quotas(true, func(q *corev1.ResourceQuota) { q.Spec.Scopes, q.Spec.ScopeSelector = nil, nil }),
+		"plain quotas":  quotas(false, unlimit),
+		"scoped quotas": quotas(true, unlimit),
+		"being out of a quota's scope": quotas(
+			true,
+			func(q *corev1.ResourceQuota) { q.Spec.Scopes, q.Spec.ScopeSelector = nil, nil },
+		),
 	}
 }

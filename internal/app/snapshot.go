@@ -40,7 +40,7 @@ func (s *snapshotSink) Put(kind kube.Kind, object kube.Object) error {
 	switch o := object.(type) {
 	case *kube.SnapshotHeader:
 		// Of several files' headers, a later one is kept only if it says more than the last.
-		if s.header != nil && (s.header.Example || !o.Example) &&
+		if s.header != nil && (s.header.Example || !o.Example) && len(o.Lacks()) <= len(s.header.Lacks()) &&
 			!s.header.CreationTimestamp.Before(&o.CreationTimestamp) {
 			return nil
 		}

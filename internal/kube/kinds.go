@@ -9,7 +9,11 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 )
 
-const metricsVersion = "metrics.k8s.io/v1beta1"
+const (
+	metricsVersion = "metrics.k8s.io/v1beta1"
+	storageVersion = "storage.k8s.io/v1"
+	deviceVersion  = "resource.k8s.io/v1"
+)
 
 // table has a row for every kind that we read, in the order of reading. The sources, the state and
 // snapshots all follow it, and tests hold the RBAC rules and the docs to it.
@@ -55,6 +59,63 @@ func table() []Kind {
 		row(trimRuntimeClass, Kind{
 			APIVersion: "node.k8s.io/v1", Name: "RuntimeClass", Resource: "runtimeclasses",
 			Source: "runtime_classes", Purpose: ForManifests,
+		}),
+		row(trimDeployment, Kind{
+			APIVersion: "apps/v1", Name: "Deployment", Resource: "deployments", Namespaced: true,
+			Source: "deployments", Purpose: ForManifests,
+		}),
+		row(trimStatefulSet, Kind{
+			APIVersion: "apps/v1", Name: "StatefulSet", Resource: "statefulsets", Namespaced: true,
+			Source: "stateful_sets", Purpose: ForManifests,
+		}),
+		row(trimDaemonSet, Kind{
+			APIVersion: "apps/v1", Name: "DaemonSet", Resource: "daemonsets", Namespaced: true,
+			Source: "daemon_sets", Purpose: ForManifests,
+		}),
+		row(trimVolumeClaim, Kind{
+			APIVersion: "v1", Name: "PersistentVolumeClaim", Resource: "persistentvolumeclaims", Namespaced: true,
+			Source: "volume_claims", Purpose: ForManifests,
+		}),
+		row(trimPersistentVolume, Kind{
+			APIVersion: "v1", Name: "PersistentVolume", Resource: "persistentvolumes",
+			Source: "volumes", Purpose: ForManifests,
+		}),
+		row(trimStorageClass, Kind{
+			APIVersion: storageVersion, Name: "StorageClass", Resource: "storageclasses",
+			Source: "storage_classes", Purpose: ForManifests,
+		}),
+		row(trimCSIDriver, Kind{
+			APIVersion: storageVersion, Name: "CSIDriver", Resource: "csidrivers",
+			Source: "csi_drivers", Purpose: ForManifests,
+		}),
+		row(trimCSINode, Kind{
+			APIVersion: storageVersion, Name: "CSINode", Resource: "csinodes",
+			Source: "csi_nodes", Purpose: ForManifests,
+		}),
+		row(trimVolumeAttachment, Kind{
+			APIVersion: storageVersion, Name: "VolumeAttachment", Resource: "volumeattachments",
+			Source: "volume_attachments", Purpose: ForManifests,
+		}),
+		row(trimDeviceClass, Kind{
+			APIVersion: deviceVersion, Name: "DeviceClass", Resource: "deviceclasses",
+			Source: "device_classes", Purpose: ForManifests,
+		}),
+		row(trimResourceSlice, Kind{
+			APIVersion: deviceVersion, Name: "ResourceSlice", Resource: "resourceslices",
+			Source: "resource_slices", Purpose: ForManifests,
+		}),
+		row(trimResourceClaim, Kind{
+			APIVersion: deviceVersion, Name: "ResourceClaim", Resource: "resourceclaims", Namespaced: true,
+			Source: "resource_claims", Purpose: ForManifests,
+		}),
+		row(trimResourceClaimTemplate, Kind{
+			APIVersion: deviceVersion, Name: "ResourceClaimTemplate", Resource: "resourceclaimtemplates",
+			Namespaced: true,
+			Source:     "resource_claim_templates", Purpose: ForManifests,
+		}),
+		row(trimDeviceTaintRule, Kind{
+			APIVersion: deviceVersion, Name: "DeviceTaintRule", Resource: "devicetaintrules",
+			Source: "device_taint_rules", Purpose: ForManifests,
 		}),
 	}
 }

@@ -13,6 +13,7 @@ func keepPlacement(trimmed, pod *corev1.Pod) {
 	to.Priority, to.PriorityClassName = from.Priority, from.PriorityClassName
 	to.ActiveDeadlineSeconds = from.ActiveDeadlineSeconds
 	to.Affinity = trimAffinity(from.Affinity, from.NodeName == "")
+	to.Volumes = trimVolumes(pod)
 	if from.NodeName != "" {
 		return
 	}
@@ -27,14 +28,7 @@ func keepPlacement(trimmed, pod *corev1.Pod) {
 		}
 		to.TopologySpreadConstraints = append(to.TopologySpreadConstraints, *kept)
 	}
-	for _, claim := range from.ResourceClaims {
-		to.ResourceClaims = append(to.ResourceClaims, corev1.PodResourceClaim{Name: claim.Name})
-	}
-	for i := range from.Volumes {
-		if volume := &from.Volumes[i]; IsPersistent(volume) {
-			to.Volumes = append(to.Volumes, ClaimedVolume(volume.Name))
-		}
-	}
+	keepResourceClaims(trimmed, pod)
 }
 
 // hostPorts lists the ports that a container takes on its node. On the host's network that is all of them.
@@ -56,23 +50,6 @@ func hostPorts(container *corev1.Container, hostNetwork bool) []corev1.Container
 		}
 	}
 	return taken
-}
-
-// IsPersistent reports whether a volume is a claim or a disk, which not every node may be able to reach.
-func IsPersistent(v *corev1.Volume) bool {
-	return v.PersistentVolumeClaim != nil || v.Ephemeral != nil ||
-		v.AWSElasticBlockStore != nil || v.GCEPersistentDisk != nil || v.AzureDisk != nil || v.Cinder != nil ||
-		v.ISCSI != nil || v.RBD != nil || v.VsphereVolume != nil || v.PortworxVolume != nil
-}
-
-// ClaimedVolume stands for any persistent volume, of which we read only the name.
-func ClaimedVolume(name string) corev1.Volume {
-	return corev1.Volume{
-		Name: name,
-		VolumeSource: corev1.VolumeSource{
-			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name},
-		},
-	}
 }
 
 func trimAffinity(affinity *corev1.Affinity, waiting bool) *corev1.Affinity {

@@ -47,6 +47,8 @@ type PodDetails struct {
 	// HostPorts and AntiAffinity, which has only required terms, are what keeps other pods away.
 	HostPorts    []corev1.ContainerPort
 	AntiAffinity []corev1.PodAffinityTerm
+	// ClaimPatterns is what PodFacts.Claims reads.
+	ClaimPatterns []string
 	// FirstContainer is the name of the first container, or empty.
 	FirstContainer string
 	Terminating    bool
@@ -102,7 +104,7 @@ func FactsOf(pod *corev1.Pod) *PodFacts {
 func detailsOf(pod *corev1.Pod) *PodDetails {
 	spec := &pod.Spec
 	details := &PodDetails{Labels: pod.Labels, Terminating: pod.DeletionTimestamp != nil}
-	details.Provisioned = provisionedOf(pod)
+	details.Provisioned, details.ClaimPatterns = provisionedOf(pod), claimPatterns(pod)
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		details.Controller = Owner{Kind: owner.Kind, Name: owner.Name}
 	}

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +19,27 @@ type SnapshotHeader struct {
 	metav1.ObjectMeta `json:"metadata"`
 	// Example marks a snapshot of the example cluster.
 	Example bool `json:"example,omitempty"`
+	// Fields lists what the snapshot holds of pods beyond what every snapshot does.
+	Fields []Fields `json:"fields,omitempty"`
+}
+
+// Fields names some fields of a pod that older snapshots lack.
+type Fields string
+
+// The fields.
+const (
+	// SpreadFields is every field of a waiting pod's topology spread constraints.
+	SpreadFields Fields = "topologySpreadConstraints"
+	// VolumeFields is the claims of every pod. Without it a waiting pod has its volumes' names in their place.
+	VolumeFields Fields = "volumes"
+)
+
+// AllFields lists what a snapshot holds if it is taken now.
+func AllFields() []Fields { return []Fields{SpreadFields, VolumeFields} }
+
+// Lacks lists the fields that the snapshot does not hold.
+func (h *SnapshotHeader) Lacks() []Fields {
+	return slices.DeleteFunc(AllFields(), func(fields Fields) bool { return slices.Contains(h.Fields, fields) })
 }
 
 // KubeletConfigz is what a node's kubelet answered on /configz. It has the node's name.
@@ -30,7 +52,7 @@ type KubeletConfigz struct {
 // NewSnapshotHeader returns the header of a cluster that is read at a time, which may be zero.
 func NewSnapshotHeader(takenAt time.Time) *SnapshotHeader {
 	meta := metav1.ObjectMeta{Name: "snapshot", CreationTimestamp: metav1.NewTime(takenAt)}
-	header := &SnapshotHeader{ObjectMeta: meta}
+	header := &SnapshotHeader{ObjectMeta: meta, Fields: AllFields()}
 	Snapshot.Stamp(header)
 	return header
 }

@@ -21,6 +21,8 @@ var ErrNoNodes = errors.New("holds no nodes: make a dump with kubectl get nodes,
 // onceState is what a cluster that is read once has beyond its objects.
 type onceState struct {
 	isSnapshot, example bool
+	// lacking lists the fields that any of the snapshots lacks.
+	lacking []kube.Fields
 	// takenAt is when the cluster was read, if a header says so.
 	takenAt time.Time
 	// now is the time by which readings are judged. It is zero if nothing tells the time.
@@ -37,6 +39,7 @@ type onceState struct {
 
 func (o *onceState) putHeader(header *kube.SnapshotHeader) {
 	o.isSnapshot = true
+	o.lacking = append(o.lacking, header.Lacks()...)
 	o.example = o.example || header.Example
 	o.takenAt = activity.Later(o.takenAt, header.CreationTimestamp.Time)
 }

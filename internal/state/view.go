@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -38,6 +39,7 @@ type View struct {
 
 	podBooks map[string][]ledger.PodBooks
 	kinds    []kindView
+	lacking  []kube.Fields
 }
 
 type kindView struct {
@@ -60,6 +62,7 @@ func (s *State) View() *View {
 		Example: s.once.example, Idle: s.idle.observation, NodeSelector: s.options.NodeSelector,
 		FromFile: s.options.FromFile, TakenAt: takenAt, TakenAtIsEstimate: !takenAt.Equal(s.once.takenAt),
 		Pods: s.pods.grouped(), EveryPod: s.pods.kept.all, EveryAntiAffinity: s.pods.kept.keepsAntiAffinity(),
+		lacking: s.once.lacking,
 	}
 	for _, k := range s.kinds {
 		kind := kindView{Kind: k.Kind, coverage: s.coverage(k, now)}
@@ -92,6 +95,9 @@ func (s *State) known(now time.Time) ledger.Known {
 // PodBooks lists a node's pods with their usage or, for the empty name, the pods that
 // wait for a node. It needs a state that has Options.EveryPod and reads usage.
 func (v *View) PodBooks(node string) []ledger.PodBooks { return v.podBooks[node] }
+
+// Holds reports whether the pods have some fields, as they do unless they come from an older snapshot.
+func (v *View) Holds(fields kube.Fields) bool { return !slices.Contains(v.lacking, fields) }
 
 // Coverage says how much of a kind the view holds.
 func (v *View) Coverage(kind kube.Kind) Coverage { return v.find(kind).coverage }

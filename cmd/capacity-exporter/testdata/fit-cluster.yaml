@@ -46,7 +46,7 @@ items:
   spec:
     tolerations: [{operator: Exists}]
     affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname, labelSelector: {}}]}}
-    volumes: [{name: data, persistentVolumeClaim: {claimName: SECRET}}, {name: keys, secret: {secretName: SECRET}}]
+    volumes: [{name: data, persistentVolumeClaim: {claimName: training-data}}, {name: keys, secret: {secretName: SECRET}}]
     containers: [{name: main, resources: {requests: {nvidia.com/gpu: 1}, limits: {nvidia.com/gpu: 1}}}]
   status: {phase: Pending}
 ---

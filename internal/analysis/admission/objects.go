@@ -27,6 +27,19 @@ func (u Usage) Add(namespace string, usage corev1.ResourceList) {
 	}
 }
 
+// AddClaims adds the claims that a StatefulSet makes for its replicas.
+func (u Usage) AddClaims(namespace string, templates []corev1.PersistentVolumeClaim, replicas int64) {
+	for i := range templates {
+		usage := ObjectUsage(corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), &templates[i])
+		for name, each := range usage {
+			total := each.DeepCopy()
+			total.Mul(replicas)
+			usage[name] = total
+		}
+		u.Add(namespace, usage)
+	}
+}
+
 // Exceeded describes each limit of a quota that the objects would pass if they were all new.
 func (u Usage) Exceeded(quota *corev1.ResourceQuota) []string {
 	var exceeded []string

@@ -36,6 +36,8 @@ type Answer struct {
 	Skipped []Skipped `json:"skipped"`
 	// Together marks several workloads, or a DaemonSet, placed at their own replica counts.
 	Together bool `json:"together"`
+	// Upgrade marks workloads that replace those of their names.
+	Upgrade bool `json:"-"`
 	// GrowablePools lists the autoscaled pools whose next node would hold a pod that has no room.
 	GrowablePools []string `json:"growablePools"`
 	// NeedsNewNodes says that an autoscaler may make up what is short.
@@ -59,6 +61,9 @@ type WorkloadAnswer struct {
 	Fits      int64                      `json:"fits"`
 	Wanted    int64                      `json:"wanted"`
 	LimitedBy Reason                     `json:"limitedBy"`
+	// Running is how many pods an upgrade finds, and Surge how many more than Wanted it may have at once.
+	Running *int64 `json:"running,omitempty"`
+	Surge   *int64 `json:"surge,omitempty"`
 	// Refusal says why the API server would not create the pod, and Changes what it would add to it.
 	Refusal string        `json:"refusal,omitempty"`
 	Changes []string      `json:"changes,omitempty"`

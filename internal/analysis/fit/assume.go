@@ -21,7 +21,7 @@ func (c *candidate) assumeTheBest(world *placement.World) bool {
 	if !c.Pending {
 		c.assumeTolerations(world.Nodes)
 	}
-	c.assumeDeviceClasses(world.Nodes)
+	c.assumeDeviceClasses(world)
 	c.assumeVirtualNodes(world.Nodes)
 	return len(c.unmodelled) > before
 }
@@ -43,8 +43,8 @@ func (c *candidate) assumeTolerations(nodes []placement.Node) {
 }
 
 // assumeDeviceClasses stops checking an extended resource that seems to come from
-// a DeviceClass: its name says so, or a pod has it from a ResourceClaim.
-func (c *candidate) assumeDeviceClasses(nodes []placement.Node) {
+// a DeviceClass: a class or its own name says so, or a pod has it from a ResourceClaim.
+func (c *candidate) assumeDeviceClasses(world *placement.World) {
 	for _, request := range c.replica.Requests {
 		name := request.Resource
 		hasClaimed := func(node placement.Node) bool {
@@ -52,7 +52,7 @@ func (c *candidate) assumeDeviceClasses(nodes []placement.Node) {
 			return account != nil && account.Claimed > 0
 		}
 		if strings.HasPrefix(string(name), resourcev1.ResourceDeviceClassPrefix) ||
-			slices.ContainsFunc(nodes, hasClaimed) {
+			world.HasDeviceClassFor(string(name)) || slices.ContainsFunc(world.Nodes, hasClaimed) {
 			c.replica.Unchecked = append(c.replica.Unchecked, name)
 			c.addUnmodelled(string(name) + ", which a DeviceClass may supply")
 		}

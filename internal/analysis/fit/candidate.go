@@ -43,7 +43,7 @@ func newCandidate(workload Workload, policies *admission.Policies) (c *candidate
 	if err != nil {
 		return nil, err
 	}
-	c.replica.Exists = workload.Pending
+	c.replica.Exists, c.replica.ClaimTemplates = workload.Pending, workload.ClaimTemplates
 	if workload.EveryNode {
 		c.template, err = placement.NewPod(workload.Pod)
 		if err != nil {

@@ -37,6 +37,9 @@ func (g *growth) poolsFor(c *candidate, autoscaled ledger.Autoscaled) []string {
 	if !c.lacksOnlyNodes() || c.Autoscaled != nil && !*c.Autoscaled || namesItsNode(c.replica) {
 		return nil
 	}
+	if g.world.VolumesRuleOutNewNodes(c.replica) {
+		return nil
+	}
 	var names []string
 	for _, pool := range g.view.Books.Pools {
 		if pool.Autoscaled != autoscaled {

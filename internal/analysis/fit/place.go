@@ -32,6 +32,15 @@ type Workload struct {
 	Autoscaled *bool
 	// Unmodelled names what its manifest has that may leave room for fewer.
 	Unmodelled []string
+
+	// Update is nil for a kind that does not replace its pods.
+	Update *Update
+
+	// ClaimTemplates and FirstOrdinal are a StatefulSet's.
+	ClaimTemplates []corev1.PersistentVolumeClaim
+	FirstOrdinal   int64
+	// isContinuation marks more replicas of the workload before it.
+	isContinuation bool
 }
 
 func (w Workload) String() string { return strings.TrimSpace(w.Kind + " " + w.Name) }
@@ -61,25 +70,33 @@ func Ask(view *state.View, q *Question) (*Answer, error) {
 	}
 	rules := newPolicies(view, q)
 	world := placement.NewWorld(view, q.manifest.Policies...)
-	candidates, err := admitAll(workloads, rules)
+	if q.Upgrade {
+		return upgrade(q, rules, world)
+	}
+	candidates, err := admitAll(splitByClaims(world, workloads), rules)
 	if err != nil {
 		return nil, err
 	}
+	return decide(q, rules, world, candidates), nil
+}
+
+// decide gives a no only if it stands with the best assumed of what cannot be seen.
+func decide(q *Question, rules *policies, world *placement.World, candidates []*candidate) *Answer {
 	certain := answer(q, rules, world, candidates)
 	if certain.Verdict != TooFew {
-		return certain, nil
+		return certain
 	}
 	assumed := false
 	for _, c := range candidates {
 		assumed = c.assumeTheBest(world) || assumed
 	}
 	if !assumed {
-		return certain, nil
+		return certain
 	}
 	if best := answer(q, rules, world, candidates); best.Verdict != TooFew {
-		return best, nil
+		return best
 	}
-	return certain, nil
+	return certain
 }
 
 func admitAll(workloads []Workload, rules *policies) ([]*candidate, error) {
@@ -121,6 +138,9 @@ func answer(q *Question, rules *policies, world *placement.World, candidates []*
 	growth := newGrowth(rules.view, world, candidates)
 	a.judge(growth, candidates)
 	a.annotate(growth, world, candidates)
+	a.noteSharedClaims(world, candidates)
+	a.noteRunning(rules.view, q.Workloads)
+	a.rejoin(candidates)
 	return a
 }
 

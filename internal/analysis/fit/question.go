@@ -25,10 +25,13 @@ type Params struct {
 	Resources, Tolerations     []string
 	// The second is a manifest. It is read only once the other parameters have been checked.
 	ReadManifest func() (*Manifest, error)
+	Upgrade      bool
 	// The third is a Pending pod.
 	Pod string
 	// The fourth is a class, or all of a user's.
 	Class, User string
+	// Pending asks instead about every pod that waits for a node, which AskPending answers.
+	Pending bool
 
 	Replicas, Namespace string
 }
@@ -39,6 +42,8 @@ type Question struct {
 	// User is set for a question about each of a user's classes, which AskEach answers.
 	User         string
 	MissingUnits MissingUnits
+	// Upgrade says that the workloads replace those of their names.
+	Upgrade bool
 
 	// manifest is empty unless the question has that form.
 	manifest Manifest
@@ -78,6 +83,10 @@ func ParseQuestion(p Params, pools resourcepool.Pools) (*Question, error) {
 		return nil, paramError("replicas", "%q is not a count from 1 to 2147483647", p.Replicas)
 	}
 	switch {
+	case p.Pending && p.Replicas != "":
+		return nil, paramError("replicas", "it does not apply to the waiting pods, which are counted")
+	case p.Pending:
+		return &Question{}, nil
 	case p.hasSizes():
 		return p.sizesQuestion(replicas)
 	case p.ReadManifest != nil:
@@ -91,13 +100,15 @@ func ParseQuestion(p Params, pools resourcepool.Pools) (*Question, error) {
 func (p Params) hasSizes() bool { return p.CPU != "" || p.Memory != "" || len(p.Resources) > 0 }
 
 func (p Params) check() error {
-	forms := []bool{p.hasSizes(), p.ReadManifest != nil, p.Pod != "", p.Class != "" || p.User != ""}
+	forms := []bool{p.hasSizes(), p.ReadManifest != nil, p.Pod != "", p.Class != "" || p.User != "", p.Pending}
 	const sizesOnly = "it can go with sizes only: a manifest, pod or class has its own"
 	switch given := slices.DeleteFunc(forms, func(given bool) bool { return !given }); {
 	case len(given) == 0:
 		return ErrNoForm
 	case len(given) > 1:
 		return ErrSeveralForms
+	case p.Upgrade && p.ReadManifest == nil:
+		return paramError("upgrade", "it needs a manifest, given with -f")
 	case !p.hasSizes() && len(p.Tolerations) > 0:
 		return paramError("toleration", sizesOnly)
 	case !p.hasSizes() && p.PriorityClass != "":
@@ -115,7 +126,7 @@ func (p Params) manifestQuestion(replicas int64) (*Question, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &Question{Workloads: manifest.Workloads, manifest: *manifest}
+	q := &Question{Workloads: manifest.Workloads, manifest: *manifest, Upgrade: p.Upgrade}
 	switch {
 	case p.Replicas == "":
 	case len(q.Workloads) != 1:
@@ -125,6 +136,9 @@ func (p Params) manifestQuestion(replicas int64) (*Question, error) {
 		return nil, paramError("replicas", "it does not apply to a DaemonSet, which has one pod on each node")
 	default:
 		q.Workloads[0].Replicas = replicas
+		if update := q.Workloads[0].Update; update != nil {
+			update.KeepsCount = false
+		}
 	}
 	return q, nil
 }

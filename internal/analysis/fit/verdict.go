@@ -39,17 +39,19 @@ func (a *Answer) judge(growth *growth, candidates []*candidate) {
 
 func (c *candidate) lacksOnlyNodes() bool { return c.allowed >= c.Replicas && !c.EveryNode }
 
+// noteNames adds a note about some names, if there are any.
+func (a *Answer) noteNames(format string, names []string) {
+	const most = 5
+	if len(names) > most {
+		names = append(names[:most:most], fmt.Sprintf("and %d more", len(names)-most))
+	}
+	if len(names) > 0 {
+		a.Notes = append(a.Notes, fmt.Sprintf(format, strings.Join(names, ", ")))
+	}
+}
+
 // annotate adds what a reader should know and the count does not show.
 func (a *Answer) annotate(growth *growth, world *placement.World, candidates []*candidate) {
-	note := func(format string, names []string) {
-		const most = 5
-		if len(names) > most {
-			names = append(names[:most:most], fmt.Sprintf("and %d more", len(names)-most))
-		}
-		if len(names) > 0 {
-			a.Notes = append(a.Notes, fmt.Sprintf(format, strings.Join(names, ", ")))
-		}
-	}
 	var unready, mayGrow, preempting []string
 	for i, node := range world.Nodes {
 		if a.Fits > 0 && a.Nodes[i].Fits > 0 && !node.Ready {
@@ -65,10 +67,10 @@ func (a *Answer) annotate(growth *growth, world *placement.World, candidates []*
 			preempting = appendNew(preempting, cmp.Or(c.pod.Spec.PriorityClassName, fmt.Sprint(c.replica.Priority)))
 		}
 	}
-	note("Counted although not Ready, because no taint keeps the pod off: %s.", unready)
-	note("At its priority (%s) the scheduler may evict other pods to make more room.", preempting)
+	a.noteNames("Counted although not Ready, because no taint keeps the pod off: %s.", unready)
+	a.noteNames("At its priority (%s) the scheduler may evict other pods to make more room.", preempting)
 	if a.Verdict == TooFew {
-		note(
+		a.noteNames(
 			"Pools whose next node would hold the pod: %s. "+
 				"If one is autoscaled, say so under nodePools in the configuration.",
 			mayGrow,

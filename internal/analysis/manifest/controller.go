@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -40,6 +41,11 @@ type controllerSpec struct {
 		Spec *controllerSpec `json:"spec"`
 	} `json:"jobTemplate"`
 	VolumeClaimTemplates []corev1.PersistentVolumeClaim `json:"volumeClaimTemplates"`
+	Ordinals             appsv1.StatefulSetOrdinals     `json:"ordinals"`
+	// These have other forms in custom resources.
+	Strategy       jsontext.Value `json:"strategy"`
+	UpdateStrategy jsontext.Value `json:"updateStrategy"`
+	Paused         jsontext.Value `json:"paused"`
 }
 
 // kueueLabel puts a workload in one of Kueue's queues.
@@ -96,14 +102,22 @@ func (c *controller) workload() (w fit.Workload, err error) {
 	if c.is("Job", "CronJob") && spec.Scheduling.Kind() == '{' {
 		w.Unmodelled = append(w.Unmodelled, "gang scheduling")
 	}
+	w.Update, err = c.update()
+	if err != nil {
+		return w, fmt.Errorf("%s.%w", path, err)
+	}
 	w.Pod = &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: w.Name, Labels: c.ownLabels()},
 		Spec:       spec.Template.Spec,
 	}
 	w.Pod.Annotations = spec.Template.Annotations
 	maps.Copy(w.Pod.Labels, spec.Template.Labels)
+	w.ClaimTemplates, w.FirstOrdinal = spec.VolumeClaimTemplates, int64(spec.Ordinals.Start)
 	for i := range spec.VolumeClaimTemplates {
-		w.Pod.Spec.Volumes = append(w.Pod.Spec.Volumes, kube.ClaimedVolume(spec.VolumeClaimTemplates[i].Name))
+		// A claim template replaces the volume of its name.
+		name := spec.VolumeClaimTemplates[i].Name
+		w.Pod.Spec.Volumes = slices.DeleteFunc(w.Pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name })
+		w.Pod.Spec.Volumes = append(w.Pod.Spec.Volumes, kube.ClaimedVolume(name, name))
 	}
 	if w.EveryNode {
 		tolerateAsDaemon(&w.Pod.Spec)

@@ -19,6 +19,9 @@ func Kinds() []kube.Kind {
 		strictKind[autoscaler, autoscaler]("autoscaling/v2", "HorizontalPodAutoscaler"),
 	)
 	for _, policy := range append(kube.Kinds(kube.ForAdmission|kube.ForManifests), kube.ResourceQuota) {
+		if slices.ContainsFunc(kinds, policy.Is) {
+			continue // in a manifest it is a workload
+		}
 		newPolicy := policy.New
 		policy.New = func() kube.Object { return &strictObject{Object: newPolicy(), schema: newPolicy()} }
 		kinds = append(kinds, policy)
@@ -41,15 +44,9 @@ func controllerKinds() []kube.Kind {
 // OtherKind reads an object of any kind that Kinds lacks.
 func OtherKind(apiVersion, name string) (kube.Kind, bool) {
 	kind := kube.Kind{APIVersion: apiVersion, Name: name, New: func() kube.Object { return &otherObject{} }}
-	if kube.Group(apiVersion) != "" {
-		return kind, true
-	}
-	// A quota charges more than a count for these two.
-	switch name {
-	case "Service":
+	// A quota charges more than a count for a Service.
+	if kube.Group(apiVersion) == "" && name == "Service" {
 		kind.New = func() kube.Object { return &corev1.Service{} }
-	case "PersistentVolumeClaim":
-		kind.New = func() kube.Object { return &corev1.PersistentVolumeClaim{} }
 	}
 	return kind, true
 }

@@ -170,6 +170,7 @@ func (b *Builder) Manifest() (*fit.Manifest, error) {
 		switch {
 		case e.workload != nil && !e.needsCount:
 			m.Workloads = append(m.Workloads, *e.workload)
+			m.ObjectUsage.AddClaims(e.namespace, e.workload.ClaimTemplates, e.workload.Replicas)
 		case e.policy != nil:
 			m.Policies = append(m.Policies, e.policy)
 		case e.podMaking == mayMakePods:

@@ -175,7 +175,7 @@ func (r *antiAffinityRule) reserve(node int) func() {
 func (r *antiAffinityRule) couple(c *coupling) {
 	for _, domains := range r.keys {
 		if domains.bySelf {
-			c.onePerDomain = append(c.onePerDomain, domains.topology)
+			c.limits = append(c.limits, domainLimit{domains.topology, func(int32) int64 { return 1 }})
 		}
 	}
 }

@@ -15,7 +15,7 @@ type Count struct{ AtLeast, AtMost int64 }
 // Count holds for every order in which the scheduler may choose among the nodes that pass its filters.
 func (p *Placer) Count() Count {
 	count, open := p.countByBounds()
-	if count.AtLeast < count.AtMost {
+	if count.AtLeast < count.AtMost && !p.coupling().unknowable {
 		if found, complete := p.searchCount(open); complete {
 			return found
 		}
@@ -32,7 +32,11 @@ func (p *Placer) countByBounds() (count Count, open []int) {
 			open = append(open, node)
 		}
 	}
-	return p.boundsByFirstDomain(c, open, rooms), open
+	count = p.boundsByFirstDomain(c, open, rooms)
+	if c.irregular {
+		count.AtLeast = min(count.AtLeast, 1)
+	}
+	return count, open
 }
 
 func (p *Placer) coupling() *coupling {
@@ -47,7 +51,7 @@ func (p *Placer) coupling() *coupling {
 func (p *Placer) IsCoupled() bool {
 	c := p.coupling()
 	grows := func(s *spreadCounts) bool { return s.grows }
-	return len(c.onePerDomain)+len(c.sameDomain) > 0 || slices.ContainsFunc(p.spread, grows)
+	return len(c.limits)+len(c.sameDomain) > 0 || c.irregular || slices.ContainsFunc(p.spread, grows)
 }
 
 // boundsByFirstDomain tries each domain to which the first replica could tie the rest.
@@ -76,7 +80,8 @@ func (p *Placer) boundsByFirstDomain(c *coupling, open []int, rooms []int64) Cou
 // level is a limit or a spread constraint, as it divides some nodes.
 type level struct {
 	*topology
-	// spread is nil for the limit of one replica to a domain.
+	// Exactly one of these is set.
+	limit  func(domain int32) int64
 	spread *spreadCounts
 }
 
@@ -90,8 +95,8 @@ type share struct {
 // constraint around any limits. Topologies that cross give only an upper bound: the least of each one's own.
 func (p *Placer) bounds(c *coupling, nodes []int, rooms []int64) Count {
 	var levels []level
-	for _, topology := range c.onePerDomain {
-		levels = append(levels, level{topology: topology})
+	for _, limit := range c.limits {
+		levels = append(levels, level{topology: limit.topology, limit: limit.left})
 	}
 	for _, s := range p.spread {
 		if s.grows {
@@ -136,7 +141,7 @@ func nestedBounds(levels []level, nodes []int, shares []share) (total Count, nes
 		}
 		for k := range shares {
 			if s := &shares[k]; s.domain != noDomain {
-				s.Count = Count{AtLeast: min(s.AtLeast, 1), AtMost: min(s.AtMost, 1)}
+				s.Count = Count{AtLeast: min(s.AtLeast, l.limit(s.domain)), AtMost: min(s.AtMost, l.limit(s.domain))}
 			}
 		}
 	}

@@ -56,6 +56,7 @@ func (w *World) newPlacer(pod *Pod, withHelp bool) *Placer {
 		p.add(newAffinityRule(p))
 		p.spread = newSpreadCounts(p)
 	}
+	p.add(newVolumeRule(p), newDeviceRule(p))
 	slices.Sort(p.Unmodelled) // other pods are met in no fixed order
 	for node := range w.Nodes {
 		if w.Nodes[node].Removed {

@@ -24,6 +24,8 @@ type Pod struct {
 
 	// Exists marks a Pending pod, whose own nomination is not in its way.
 	Exists bool
+	// ClaimTemplates is a StatefulSet's. A volume whose claim has its template's own name gets one for each replica.
+	ClaimTemplates []corev1.PersistentVolumeClaim
 	// Unchecked lists resources that nodes are assumed to have enough of.
 	Unchecked []amount.Resource
 	// UsesVirtualNodes assumes that a virtual node has the room that it states.
@@ -98,14 +100,6 @@ func (p *Pod) mayBeHelpedBy(other *Pod) bool {
 func (p *Pod) unmodelled() []string {
 	var found []string
 	spec := &p.Object.Spec
-	for i := range spec.Volumes {
-		if kube.IsPersistent(&spec.Volumes[i]) {
-			found = append(found, "persistent volume "+spec.Volumes[i].Name)
-		}
-	}
-	for _, claim := range spec.ResourceClaims {
-		found = append(found, "resource claim "+claim.Name)
-	}
 	for _, gate := range spec.SchedulingGates {
 		found = append(found, "scheduling gate "+gate.Name)
 	}

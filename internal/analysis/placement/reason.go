@@ -15,6 +15,9 @@ const (
 	PodAntiAffinity Reason = "pod_anti_affinity"
 	PodAffinity     Reason = "pod_affinity"
 	TopologySpread  Reason = "topology_spread"
+	Volume          Reason = "volume"
+	VolumeLimit     Reason = "volume_limit"
+	ResourceClaim   Reason = "resource_claim"
 )
 
 // Limit is what stops one more pod on a node.

@@ -16,8 +16,17 @@ type rule interface {
 
 // coupling is all the ways in which the replicas of a pod depend on one another across nodes.
 type coupling struct {
-	// onePerDomain lists the topologies whose domains take one replica each. A node in no domain is not capped.
-	onePerDomain []*topology
+	limits []domainLimit
 	// sameDomain lists the topologies in which every replica must follow the first.
 	sameDomain []*topology
+	// irregular marks a dependence of any other form. Only a search can then find the least that fit.
+	irregular bool
+	// unknowable marks an irregular one that not even a search can follow.
+	unknowable bool
+}
+
+// domainLimit caps the replicas in each domain of a topology. A node in no domain is not capped.
+type domainLimit struct {
+	*topology
+	left func(domain int32) int64
 }

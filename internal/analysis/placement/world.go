@@ -29,6 +29,9 @@ type World struct {
 	added     map[string][]*podGroup
 	repellers []*podGroup
 	removed   map[*kube.PodFacts]bool
+
+	volumes volumeState
+	devices deviceState
 }
 
 // base is what every fork shares. It changes only to fill its indexes.
@@ -39,6 +42,7 @@ type base struct {
 	nodeIndex  map[string]int
 	namespaces map[string]labels.Set
 	podIndex
+	storageIndex *storageIndex
 }
 
 // Node is a node of a world. Only the world changes it.
@@ -119,6 +123,7 @@ func (w *World) Fork() *World {
 		fork.added[namespace] = slices.Clip(groups)
 	}
 	fork.repellers = slices.Clip(w.repellers)
+	fork.volumes, fork.devices = w.volumes.clone(), w.devices.clone()
 	return &fork
 }
 

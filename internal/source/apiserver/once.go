@@ -4,6 +4,9 @@ import (
 	"context"
 	"time"
 
+	resourcev1 "k8s.io/api/resource/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/source"
 )
@@ -35,7 +38,8 @@ func (c *Client) ReadOnce(
 		switch {
 		case sinkErr != nil:
 			return sinkErr
-		case err == nil:
+		case err == nil, apierrors.IsNotFound(err) && kind.Holds(&resourcev1.DeviceTaintRule{}):
+			// A server that is too old to serve DeviceTaintRules has none.
 			sink.MarkSynced(kind)
 		case kind.Required || ctx.Err() != nil:
 			return client.advice("list", err)

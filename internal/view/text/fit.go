@@ -38,7 +38,9 @@ func WriteFit(w io.Writer, a *fit.Answer, options FitOptions) error {
 	add(options.Style.Paint(verdictTone(a.Verdict), fitHeadline(a)) + "\n" + paragraphs(caveats(a)))
 	add(skippedTable(a.Skipped, options.Style))
 	if a.Together && len(a.Workloads) > 0 {
-		add("The workloads are placed together, as additions to what runs now, at their own replica counts.\n")
+		if !a.Upgrade {
+			add("The workloads are placed together, as additions to what runs now, at their own replica counts.\n")
+		}
 		add(workloadTable(a, options.Style))
 	}
 	add(paragraphs(grounds(a, options)))
@@ -107,9 +109,10 @@ func reasonPhrase(reason fit.Reason) string {
 		placement.NodeSelector: "node selector", placement.NodeAffinity: "node affinity",
 		placement.HostPort: "host ports", placement.VirtualNode: "virtual nodes",
 		placement.PodAffinity: "pod affinity", placement.PodAntiAffinity: "pod anti-affinity",
-		placement.TopologySpread: "topology spread",
-		fit.NoNodes:              "the lack of nodes",
-		"limit_range":            "LimitRange", "priority_class": "PriorityClass", "runtime_class": "RuntimeClass",
+		placement.TopologySpread: "topology spread", placement.ResourceClaim: "resource claims",
+		placement.Volume: "volumes", placement.VolumeLimit: "volume attach limits",
+		fit.NoNodes:   "the lack of nodes",
+		"limit_range": "LimitRange", "priority_class": "PriorityClass", "runtime_class": "RuntimeClass",
 	}[reason], string(reason))
 }
 

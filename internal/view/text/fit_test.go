@@ -65,7 +65,8 @@ NODE  POOL  ROOM  WHY NOT MORE
 d     p        2  pod slots
 c     p        0  cordoned
 b     p        0  1; 2; 3; 4; and 2 more
-a     p        0  lacks x=\x1b
+Ruled out, by first cause (--all-nodes lists them):
+  1 node: lacks x=\x1b
 `
 	if diff := cmp.Diff(want, written(t, answer, FitOptions{})); diff != "" {
 		t.Error(diff)

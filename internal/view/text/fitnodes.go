@@ -15,16 +15,19 @@ import (
 const mostRows = 25
 
 func nodeTable(a *fit.Answer, options FitOptions) string {
-	var open, closed []fit.NodeAnswer
+	var open, closed, unsuited []fit.NodeAnswer
 	for _, node := range a.Nodes {
-		if node.Fits > 0 {
+		switch {
+		case node.Fits > 0:
 			open = append(open, node)
-		} else if len(node.BlockedBy) > 0 {
+		case node.Unsuited && !options.AllNodes:
+			unsuited = append(unsuited, node)
+		case len(node.BlockedBy) > 0:
 			closed = append(closed, node)
 		}
 	}
 	if len(open)+len(closed) == 0 {
-		return ""
+		return unsuitedNodes(unsuited)
 	}
 	slices.SortStableFunc(open, func(a, b fit.NodeAnswer) int { return cmp.Compare(b.Fits, a.Fits) })
 	// The nodes with the least in the way are the ones worth acting on.
@@ -56,15 +59,34 @@ func nodeTable(a *fit.Answer, options FitOptions) string {
 			)
 		}
 	}
-	if len(omitted) == 0 {
-		return table.Render(options.Style)
+	text := table.Render(options.Style)
+	if len(omitted) > 0 {
+		text += terminal.Wrap("", "Not shown: "+strings.Join(omitted, ", and ")+". --all-nodes lists them.")
 	}
-	return table.Render(
-		options.Style,
-	) + terminal.Wrap(
-		"",
-		"Not shown: "+strings.Join(omitted, ", and ")+". --all-nodes lists them.",
-	)
+	return text + unsuitedNodes(unsuited)
+}
+
+// unsuitedNodes counts by cause the nodes that no freed room would open to the pod.
+func unsuitedNodes(nodes []fit.NodeAnswer) string {
+	if len(nodes) == 0 {
+		return ""
+	}
+	counts := map[string]int{}
+	for _, node := range nodes {
+		counts[node.Details[0]]++
+	}
+	commonestFirst := func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }
+	causes := slices.SortedFunc(maps.Keys(counts), commonestFirst)
+	text := "Ruled out, by first cause (--all-nodes lists them):\n"
+	left := len(nodes)
+	for _, cause := range causes[:min(len(causes), mostRows)] {
+		text += terminal.Wrap(indent, terminal.Count(counts[cause], "node")+": "+cause)
+		left -= counts[cause]
+	}
+	if left > 0 {
+		text += indent + terminal.Count(left, "node") + ": other causes\n"
+	}
+	return text
 }
 
 func whyNotMore(node fit.NodeAnswer) string {

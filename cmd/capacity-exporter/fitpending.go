@@ -1,0 +1,23 @@
+package main
+
+import (
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
+)
+
+func (f *fitFlags) answerPending(env environment, view *state.View) (fit.Verdict, error) {
+	pending, err := fit.AskPending(view, f.params.Namespace)
+	switch {
+	case err != nil:
+		return "", err
+	case f.output == "json":
+		return pending.Verdict, data.WriteJSON(env.stdout, pending)
+	}
+	if err := env.writeOrigin(pending.Origin); err != nil {
+		return "", err
+	}
+	return pending.Verdict, text.WriteFitPending(env.stdout, pending, terminal.StyleOf(env.stdout))
+}

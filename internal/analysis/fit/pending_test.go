@@ -1,0 +1,42 @@
+package fit_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
+)
+
+func TestWaitingPodsShareTheRoom(t *testing.T) {
+	all := objects{node("a", "", "")}
+	for owner, count := range map[string]int{
+		"many/w": 10, "rivals/x": 3, "rivals/y": 2, "few/z": 4,
+		"crowd/u": 10, "crowd/v": 1,
+	} {
+		for i := range count {
+			fields := "metadata: {ownerReferences: [{kind: ReplicaSet, controller: true, name: " + owner + "}]}"
+			all = append(all, with(pod(fmt.Sprint(owner, i), "", "cpu=1", ""), fields))
+		}
+	}
+	view := statetest.Dump(t, all...)
+	for namespace, want := range map[string]string{
+		"many":   "too_few for 10; too_few 4/10",
+		"rivals": "too_few for 5; cannot_tell 4/3; cannot_tell 4/2",
+		"few":    "enough for 4; enough 4/4",
+		"crowd":  "too_few for 11; too_few 4/10; cannot_tell 4/1",
+		"none":   "enough for 0",
+	} {
+		pending, err := fit.AskPending(view, namespace)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := fmt.Sprintf("%s for %d", pending.Verdict, len(pending.Pods))
+		for _, group := range pending.Groups {
+			got += fmt.Sprintf("; %s %d/%d", group.Verdict, group.Fits, group.Wanted)
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", namespace, got, want)
+		}
+	}
+}

@@ -1,0 +1,259 @@
+package placement
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
+)
+
+// disk is a volume as an attach limit counts it. It has no driver if none counts it, and no handle if it is a
+// replica's own, and so unlike any other.
+type disk struct{ driver, handle string }
+
+func diskOfVolume(v *corev1.PersistentVolume) disk {
+	if v.Spec.CSI == nil {
+		return disk{}
+	}
+	return disk{v.Spec.CSI.Driver, v.Spec.CSI.VolumeHandle}
+}
+
+// diskOf counts a claim that has no volume under its class's provisioner, as the scheduler does.
+func (s *storageIndex) diskOf(claim *corev1.PersistentVolumeClaim) disk {
+	if v := s.volumes.named(claim.Spec.VolumeName); v != nil {
+		return diskOfVolume(v)
+	}
+	if class := s.classOf(claim); canProvision(class) {
+		return disk{kube.CSIDriverOf(class.Provisioner), nameOf(claim).String()}
+	}
+	return disk{}
+}
+
+// attachLimit is one CSI driver's limit on the volumes of each node.
+type attachLimit struct {
+	driver string
+	// shared has the handles that all replicas mount, and perReplica counts the disks that each has to itself.
+	shared     []string
+	perReplica int64
+	// nodes has the nodes that have a limit.
+	nodes map[int]*attachedDisks
+}
+
+// attachedDisks is what one driver has on one node.
+type attachedDisks struct {
+	limit int64
+	// isMissing marks a node that lacks a driver which it must have.
+	isMissing bool
+	// mounted counts the pods of each handle, and unnamed the disks that have none.
+	mounted map[string]int
+	unnamed int64
+	// attached has the handles of the node's VolumeAttachments that no pod of the view mounts.
+	attached map[string]bool
+}
+
+func (r *volumeRule) findLimits() {
+	for _, c := range r.claims {
+		c.disk = r.diskOf(c)
+		if c.disk.driver == "" {
+			continue
+		}
+		limit := r.limitOf(c.disk.driver)
+		if limit == nil {
+			limit = r.newAttachLimit(c.disk.driver)
+			r.limits = append(r.limits, limit)
+		}
+		if c.isPerReplica {
+			c.disk.handle = ""
+			limit.perReplica++
+		} else if !slices.Contains(limit.shared, c.disk.handle) {
+			limit.shared = append(limit.shared, c.disk.handle)
+		}
+	}
+}
+
+// diskOf is zero for a claim whose driver is not sure.
+func (r *volumeRule) diskOf(c *volumeClaim) disk {
+	if c.volume != nil {
+		return diskOfVolume(c.volume)
+	}
+	if c.class == nil {
+		return disk{}
+	}
+	own := r.storage.diskOf(c.PersistentVolumeClaim)
+	drivers := map[string]bool{own.driver: true}
+	for _, v := range r.storage.suitable(c.PersistentVolumeClaim) {
+		drivers[diskOfVolume(v).driver] = true
+	}
+	for driver := range drivers {
+		if len(drivers) > 1 && driver != "" && len(r.newAttachLimit(driver).nodes) > 0 {
+			r.leaveOut("the attach limit of whichever volume claim " + c.Name + " takes")
+			return disk{}
+		}
+	}
+	return own
+}
+
+func (r *volumeRule) limitOf(driver string) *attachLimit {
+	for _, limit := range r.limits {
+		if limit.driver == driver {
+			return limit
+		}
+	}
+	return nil
+}
+
+func (r *volumeRule) newAttachLimit(driver string) *attachLimit {
+	s, limit := r.storage, &attachLimit{driver: driver, nodes: map[int]*attachedDisks{}}
+	if !s.drivers.coverage.HasObjects() {
+		r.leaveOut(s.drivers.unread)
+	}
+	if !s.csiNodes.coverage.HasObjects() {
+		r.leaveOut(s.csiNodes.unread)
+		return limit
+	}
+	object := s.drivers.named(driver)
+	isRequired := object != nil && object.Spec.PreventPodSchedulingIfMissing != nil &&
+		*object.Spec.PreventPodSchedulingIfMissing
+	for node := range r.world.Nodes {
+		switch installed := s.driverOn(r.world.Nodes[node].Name, driver); {
+		case installed == nil && isRequired:
+			limit.nodes[node] = &attachedDisks{isMissing: true, mounted: map[string]int{}}
+		case installed != nil && installed.Allocatable != nil && installed.Allocatable.Count != nil:
+			limit.nodes[node] = r.disksOn(node, driver)
+			limit.nodes[node].limit = int64(*installed.Allocatable.Count)
+		}
+	}
+	return limit
+}
+
+func (s *storageIndex) driverOn(node, driver string) *storagev1.CSINodeDriver {
+	if csiNode := s.csiNodes.named(node); csiNode != nil {
+		for i := range csiNode.Spec.Drivers {
+			if csiNode.Spec.Drivers[i].Name == driver {
+				return &csiNode.Spec.Drivers[i]
+			}
+		}
+	}
+	return nil
+}
+
+// disksOn counts the disks of the view's pods. Those of a pod that was removed are taken to be detached.
+func (r *volumeRule) disksOn(node int, driver string) *attachedDisks {
+	s, view, name := r.storage, r.world.view, r.world.Nodes[node].Name
+	if !view.EveryPod || !view.Holds(kube.VolumeFields) {
+		r.leaveOut("other pods' volumes")
+	}
+	if !s.attachments.coverage.HasObjects() {
+		r.leaveOut(s.attachments.unread)
+	}
+	disks := &attachedDisks{mounted: map[string]int{}, attached: map[string]bool{}}
+	for _, attachment := range s.attachedTo[name] {
+		source := attachment.Spec.Source.PersistentVolumeName
+		if source == nil || attachment.Spec.Attacher != driver {
+			continue
+		}
+		if v := s.volumes.named(*source); v != nil && v.Spec.CSI != nil {
+			disks.attached[v.Spec.CSI.VolumeHandle] = true
+		}
+	}
+	pods := slices.Clip(view.Pods[name])
+	for nominee := range r.world.nomineesAgainst(r.pod, node) {
+		pods = append(pods, nominee.pod)
+	}
+	for _, pod := range pods {
+		for claim := range pod.Claims() {
+			d := r.diskOfOther(types.NamespacedName{Namespace: pod.Namespace, Name: claim})
+			if d.driver != driver {
+				continue
+			}
+			delete(disks.attached, d.handle)
+			if !r.world.removed[pod] {
+				disks.mounted[d.handle]++
+			}
+		}
+	}
+	return disks
+}
+
+// diskOfOther is the disk of another pod's claim.
+func (r *volumeRule) diskOfOther(name types.NamespacedName) disk {
+	s := r.storage
+	claim := s.claims.byName[name]
+	isUnread := claim == nil && s.claims.coverage != state.Complete ||
+		claim != nil && claim.Spec.VolumeName != "" && s.volumes.named(claim.Spec.VolumeName) == nil &&
+			s.volumes.coverage != state.Complete
+	if isUnread || name.Name == kube.InlineDisk {
+		r.leaveOut("other pods' volumes")
+		return disk{}
+	}
+	if claim == nil {
+		return disk{}
+	}
+	return s.diskOf(claim)
+}
+
+// attach adds a mount to its node's disks or, with a sign of -1, takes it away.
+func (r *volumeRule) attach(m mount, sign int) {
+	limit := r.limitOf(m.disk.driver)
+	if limit == nil || limit.nodes[m.node] == nil {
+		return
+	}
+	disks := limit.nodes[m.node]
+	if m.disk.handle == "" {
+		disks.unnamed += int64(sign)
+		return
+	}
+	disks.mounted[m.disk.handle] += sign
+	if disks.mounted[m.disk.handle] == 0 {
+		delete(disks.mounted, m.disk.handle)
+	}
+}
+
+func (d *attachedDisks) inUse() int64 {
+	count := int64(len(d.mounted)) + d.unnamed
+	for handle := range d.attached {
+		if d.mounted[handle] == 0 {
+			count++
+		}
+	}
+	return count
+}
+
+func (l *attachLimit) room(node int) int64 {
+	disks := l.nodes[node]
+	if disks == nil {
+		return math.MaxInt64
+	}
+	// Until a pod mounts it, the scheduler counts a disk that is still attached both as in use and as new.
+	var added, countedTwice int64
+	for _, handle := range l.shared {
+		if disks.mounted[handle] == 0 {
+			added++
+			if disks.attached[handle] {
+				countedTwice++
+			}
+		}
+	}
+	free := disks.limit - disks.inUse()
+	switch first := added + l.perReplica; {
+	case disks.isMissing, first > 0 && first > free:
+		return 0
+	case l.perReplica == 0:
+		return math.MaxInt64
+	}
+	return (free - added + countedTwice) / l.perReplica
+}
+
+func (l *attachLimit) explain(node int) string {
+	disks := l.nodes[node]
+	if disks.isMissing {
+		return "lacks the CSI driver " + l.driver
+	}
+	return fmt.Sprintf("%s has %d of its %d volumes attached", l.driver, disks.inUse(), disks.limit)
+}
