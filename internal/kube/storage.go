@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/component-helpers/storage/volume"
 )
 
 const (
@@ -41,7 +40,7 @@ func trimVolumeClaim(c *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeCl
 	meta := nameOf(c)
 	meta.UID, meta.DeletionTimestamp = c.UID, c.DeletionTimestamp
 	meta.Annotations = keepKeys(
-		c.Annotations, volume.AnnBindCompleted, volume.AnnSelectedNode, corev1.BetaStorageClassAnnotation,
+		c.Annotations, BindCompletedAnnotation, SelectedNodeAnnotation, corev1.BetaStorageClassAnnotation,
 	)
 	return &corev1.PersistentVolumeClaim{
 		TypeMeta: c.TypeMeta, ObjectMeta: meta, Spec: trimClaimSpec(&c.Spec),

@@ -8,7 +8,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -137,7 +136,7 @@ func (s *storageIndex) indexVolumes() {
 			name := types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}
 			s.reserved[name] = append(s.reserved[name], v)
 		} else {
-			class := volume.GetPersistentVolumeClass(v)
+			class := kube.ClassOfVolume(v)
 			s.available[class] = append(s.available[class], v)
 		}
 	}
@@ -174,28 +173,21 @@ func (s *storageIndex) newClaim(
 		ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name, Annotations: annotations},
 		Spec:       *spec,
 	}
-	if s.defaultClass != nil && !volume.PersistentVolumeClaimHasClass(claim) {
+	if s.defaultClass != nil && kube.TakesDefaultClass(claim) {
 		claim.Spec.StorageClassName = &s.defaultClass.Name
 	}
 	return claim
 }
 
 func (s *storageIndex) classOf(claim *corev1.PersistentVolumeClaim) *storagev1.StorageClass {
-	return s.classes.named(volume.GetPersistentVolumeClaimClass(claim))
+	return s.classes.named(kube.ClassOfClaim(claim))
 }
 
 // suitable lists, smallest first, the available volumes that a claim could take on some node.
 func (s *storageIndex) suitable(claim *corev1.PersistentVolumeClaim) []*corev1.PersistentVolume {
-	ofClass := s.available[volume.GetPersistentVolumeClaimClass(claim)]
-	return slices.DeleteFunc(slices.Clone(ofClass), func(v *corev1.PersistentVolume) bool { return !suits(v, claim) })
-}
-
-// suits leaves the volume's node affinity aside. A claim whose selector is invalid takes no volume.
-func suits(v *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) bool {
-	anywhere := *v
-	anywhere.Spec.NodeAffinity = nil
-	match, _ := volume.FindMatchingVolume(claim, []*corev1.PersistentVolume{&anywhere}, &corev1.Node{}, nil, true, true)
-	return match != nil
+	ofClass := s.available[kube.ClassOfClaim(claim)]
+	isUnsuitable := func(v *corev1.PersistentVolume) bool { return !kube.Suits(v, claim) }
+	return slices.DeleteFunc(slices.Clone(ofClass), isUnsuitable)
 }
 
 // usersOf lists the view's pods that mount a claim and are still in the world.

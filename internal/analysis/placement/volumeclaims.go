@@ -8,7 +8,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -75,16 +74,12 @@ func (r *volumeRule) resolve(c *volumeClaim) {
 	s := r.storage
 	reserved := s.reserved[nameOf(c)]
 	reservedAt := slices.IndexFunc(reserved, func(v *corev1.PersistentVolume) bool {
-		return !c.isPerReplica && suits(v, c.PersistentVolumeClaim)
+		return !c.isPerReplica && kube.Suits(v, c.PersistentVolumeClaim)
 	})
-	class, className := s.classOf(
-		c.PersistentVolumeClaim,
-	), volume.GetPersistentVolumeClaimClass(
-		c.PersistentVolumeClaim,
-	)
+	class, className := s.classOf(c.PersistentVolumeClaim), kube.ClassOfClaim(c.PersistentVolumeClaim)
 	waits := class != nil && class.VolumeBindingMode != nil &&
 		*class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer
-	needsDefault := c.isNew && !volume.PersistentVolumeClaimHasClass(c.PersistentVolumeClaim)
+	needsDefault := c.isNew && kube.TakesDefaultClass(c.PersistentVolumeClaim)
 	switch {
 	case c.DeletionTimestamp != nil:
 		r.refuse("claim %s is being deleted", c.Name)
@@ -110,7 +105,7 @@ func (r *volumeRule) resolve(c *volumeClaim) {
 func (r *volumeRule) resolveNamedVolume(c *volumeClaim) {
 	v := r.storage.volumes.named(c.Spec.VolumeName)
 	switch {
-	case !c.isNew && !metav1.HasAnnotation(c.ObjectMeta, volume.AnnBindCompleted):
+	case !c.isNew && !metav1.HasAnnotation(c.ObjectMeta, kube.BindCompletedAnnotation):
 		r.refuse("claim %s is not yet bound to volume %s", c.Name, c.Spec.VolumeName)
 	case v == nil && r.storage.volumes.coverage == state.Complete:
 		r.refuse("volume %s of claim %s does not exist", c.Spec.VolumeName, c.Name)
@@ -129,7 +124,7 @@ func (r *volumeRule) resolveNamedVolume(c *volumeClaim) {
 func acceptsByName(v *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) bool {
 	unselective := *claim
 	unselective.Spec.Selector = nil
-	return suits(v, &unselective)
+	return kube.Suits(v, &unselective)
 }
 
 // resolveImmediate is for a new claim that is bound before its pod is scheduled, and so with no regard to it.
@@ -137,7 +132,8 @@ func (r *volumeRule) resolveImmediate(c *volumeClaim, class *storagev1.StorageCl
 	s := r.storage
 	offers := s.suitable(c.PersistentVolumeClaim)
 	isRival := func(other *corev1.PersistentVolumeClaim) bool {
-		wantsIt := other.Spec.VolumeName == offers[0].Name || other.Spec.VolumeName == "" && suits(offers[0], other)
+		named := other.Spec.VolumeName
+		wantsIt := named == offers[0].Name || named == "" && kube.Suits(offers[0], other)
 		return wantsIt && other != c.PersistentVolumeClaim
 	}
 	switch {
@@ -153,11 +149,11 @@ func (r *volumeRule) resolveImmediate(c *volumeClaim, class *storagev1.StorageCl
 }
 
 func canProvision(class *storagev1.StorageClass) bool {
-	return class != nil && class.Provisioner != "" && class.Provisioner != volume.NotSupportedProvisioner
+	return class != nil && class.Provisioner != "" && class.Provisioner != kube.NoProvisioner
 }
 
 func whyNoProvisioner(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) string {
-	name := volume.GetPersistentVolumeClaimClass(claim)
+	name := kube.ClassOfClaim(claim)
 	switch {
 	case name == "":
 		return "it has no StorageClass"
@@ -169,7 +165,7 @@ func whyNoProvisioner(claim *corev1.PersistentVolumeClaim, class *storagev1.Stor
 
 // findOffers works out what each node has for a claim that waits.
 func (r *volumeRule) findOffers(c *volumeClaim) {
-	selected, isSelected := c.Annotations[volume.AnnSelectedNode]
+	selected, isSelected := c.Annotations[kube.SelectedNodeAnnotation]
 	c.provisions, c.offers = make([]bool, len(r.world.Nodes)), map[int][]*corev1.PersistentVolume{}
 	for i := range r.world.Nodes {
 		node := &r.world.Nodes[i]

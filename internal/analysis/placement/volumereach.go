@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
@@ -39,7 +38,7 @@ func (x *reachIndex) of(v *corev1.PersistentVolume) *reach {
 	affinity := v.Spec.NodeAffinity.String()
 	if x.byAffinity[affinity] == nil {
 		x.byAffinity[affinity] = x.share(slices.DeleteFunc(x.candidates(v.Spec.NodeAffinity), func(node int) bool {
-			return volume.CheckNodeAffinity(v, x.world.Nodes[node].asObject().Labels) != nil
+			return !kube.Reaches(x.world.Nodes[node].asObject().Labels, v)
 		}))
 	}
 	x.byVolume[v] = x.byAffinity[affinity]

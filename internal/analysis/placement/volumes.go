@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
@@ -207,8 +206,8 @@ func (r *volumeRule) explain(node int) string {
 		return r.limits[at].explain(node)
 	case c.volume != nil:
 		return "cannot reach the volume of claim " + c.Name
-	case c.Annotations[volume.AnnSelectedNode] != "":
-		return fmt.Sprintf("claim %s is being provisioned for %s", c.Name, c.Annotations[volume.AnnSelectedNode])
+	case c.Annotations[kube.SelectedNodeAnnotation] != "":
+		return "claim " + c.Name + " is being provisioned for " + c.Annotations[kube.SelectedNodeAnnotation]
 	case canProvision(c.class):
 		return "outside the allowedTopologies of StorageClass " + c.class.Name
 	}
@@ -258,7 +257,8 @@ func (r *volumeRule) couple(into *coupling) {
 // coupleWaiting reports whether the claim could take a volume that several nodes reach.
 func (r *volumeRule) coupleWaiting(c *volumeClaim, into *coupling) (isWide bool) {
 	provisions := slices.Contains(c.provisions, true)
-	if c.isPerReplica && !slices.Contains(c.provisions, false) || c.Annotations[volume.AnnSelectedNode] != "" {
+	isPinned := c.Annotations[kube.SelectedNodeAnnotation] != ""
+	if isPinned || c.isPerReplica && !slices.Contains(c.provisions, false) {
 		return false
 	}
 	// A pool is the free volumes that reach the same nodes.
