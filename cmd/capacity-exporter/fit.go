@@ -66,12 +66,13 @@ func newFitCommand(cli *kingpin.Application, sources *sourceFlags) command {
 		Short('n').PlaceHolder("NAME").StringVar(&p.Namespace)
 	clause.Flag("all-nodes", "List every node of a large cluster.").
 		BoolVar(&f.allNodes)
-	clause.Flag("output", "Output format: table or json.").
-		Short('o').Default("table").EnumVar(&f.output, "table", "json")
+	clause.Flag("output", "Output format: table, json or markdown.").
+		Short('o').Default("table").EnumVar(&f.output, "table", "json", markdownOutput)
 	return command{clause: clause, run: f.run}
 }
 
 func (f *fitFlags) run(ctx context.Context, env environment) error {
+	env.markdown = f.output == markdownOutput
 	options, err := f.sources.options()
 	if err != nil {
 		return err
@@ -158,7 +159,7 @@ func (f *fitFlags) answer(env environment, view *state.View, question *fit.Quest
 	if f.params.Pending {
 		return f.answerPending(env, view)
 	}
-	style := terminal.StyleOf(env.stdout)
+	style := env.style()
 	if question.User != "" {
 		menu, err := fit.AskEach(view, question)
 		switch {

@@ -4,7 +4,6 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
-	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
 )
 
@@ -19,5 +18,5 @@ func (f *fitFlags) answerPending(env environment, view *state.View) (fit.Verdict
 	if err := env.writeOrigin(pending.Origin); err != nil {
 		return "", err
 	}
-	return pending.Verdict, text.WriteFitPending(env.stdout, pending, terminal.StyleOf(env.stdout))
+	return pending.Verdict, text.WriteFitPending(env.stdout, pending, env.style())
 }

@@ -45,6 +45,8 @@ type environment struct {
 	log            *slog.Logger
 	// listening, if it is set, is called when serve has connections to finish before the process may end.
 	listening func()
+	// markdown says that answers for a person are wanted as Markdown.
+	markdown bool
 }
 
 // warn tells the person at the terminal something that does not stop the command.

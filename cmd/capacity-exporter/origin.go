@@ -8,7 +8,17 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
 )
 
+const markdownOutput = "markdown"
+
+// style is how to write an answer for a person.
+func (e environment) style() terminal.Style {
+	if e.markdown {
+		return terminal.Style{Markdown: true}
+	}
+	return terminal.StyleOf(e.stdout)
+}
+
 // writeOrigin goes before every answer that is written for a person.
 func (e environment) writeOrigin(from origin.Origin) error {
-	return text.WriteOrigin(e.stdout, from, time.Now(), terminal.StyleOf(e.stdout))
+	return text.WriteOrigin(e.stdout, from, time.Now(), e.style())
 }

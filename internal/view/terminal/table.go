@@ -34,6 +34,9 @@ type Table struct {
 // Row adds a row.
 func (t *Table) Row(cells ...Cell) { t.rows = append(t.rows, cells) }
 
+// Rows lists the cells, for a view that lays them out itself.
+func (t *Table) Rows() [][]Cell { return t.rows }
+
 // BoldRow adds a heading or a total.
 func (t *Table) BoldRow(cells ...Cell) {
 	for i := range cells {

@@ -1,5 +1,5 @@
-// Package terminal lays out tables and prose for a person, and keeps the
-// cluster's text from acting as control codes. It imports nothing of the product.
+// Package terminal lays out tables and prose for a person, in a terminal or as Markdown, and keeps the
+// cluster's text from acting as control codes or markup. It imports nothing of the product.
 package terminal
 
 import (
@@ -20,7 +20,11 @@ func IsTerminal(w io.Writer) bool {
 }
 
 // Style says what a stream can show. Its zero value is plain text.
-type Style struct{ Bars, Colour bool }
+type Style struct {
+	Bars, Colour bool
+	// Markdown applies to a Document.
+	Markdown bool
+}
 
 // StyleOf gives a terminal bars, and colour unless NO_COLOR is set.
 func StyleOf(w io.Writer) Style {

@@ -24,49 +24,48 @@ type FitOptions struct {
 	Additions bool
 }
 
-// WriteFit gives the scheduler's message if there is one, then the verdict, its grounds, and the nodes.
+// WriteFit writes FitDocument in the options' style.
 func WriteFit(w io.Writer, a *fit.Answer, options FitOptions) error {
-	var blocks []string
-	add := func(block string) {
-		if block != "" {
-			blocks = append(blocks, block)
-		}
-	}
-	if a.SchedulerMessage != "" {
-		add("The scheduler says:\n" + terminal.Wrap("  ", a.SchedulerMessage))
-	}
-	add(options.Style.Paint(verdictTone(a.Verdict), fitHeadline(a)) + "\n" + paragraphs(caveats(a)))
-	add(skippedTable(a.Skipped, options.Style))
-	if a.Together && len(a.Workloads) > 0 {
-		if !a.Upgrade {
-			add("The workloads are placed together, as additions to what runs now, at their own replica counts.\n")
-		}
-		add(workloadTable(a, options.Style))
-	}
-	add(paragraphs(grounds(a, options)))
-	add(nodeTable(a, options))
-	_, err := io.WriteString(w, strings.Join(blocks, "\n"))
-	return err
+	return FitDocument(a, options).Write(w, options.Style)
 }
 
-func skippedTable(skipped []fit.Skipped, style terminal.Style) string {
-	if len(skipped) == 0 {
-		return ""
+// FitDocument gives the scheduler's message if there is one, then the verdict, its grounds, and the nodes.
+func FitDocument(a *fit.Answer, options FitOptions) *terminal.Document {
+	d := &terminal.Document{}
+	if a.SchedulerMessage != "" {
+		d.Paragraphs("The scheduler says:")
+		d.Items(a.SchedulerMessage)
+		d.Gap()
 	}
+	d.Heading(verdictTone(a.Verdict), fitHeadline(a))
+	d.Paragraphs(caveats(a)...)
+	d.Gap()
+	if len(a.Skipped) > 0 {
+		d.Table(skippedTable(a.Skipped))
+		d.Gap()
+	}
+	if a.Together && len(a.Workloads) > 0 {
+		if !a.Upgrade {
+			d.Paragraphs("The workloads are placed together, as additions to what runs now, " +
+				"at their own replica counts.")
+			d.Gap()
+		}
+		d.Table(workloadTable(a))
+		d.Gap()
+	}
+	d.Paragraphs(grounds(a, options)...)
+	d.Gap()
+	addNodes(d, a, options)
+	return d
+}
+
+func skippedTable(skipped []fit.Skipped) *terminal.Table {
 	var table terminal.Table
 	table.BoldRow(terminal.Left("SKIPPED"), terminal.Left("NAME"))
 	for _, object := range skipped {
 		table.Row(terminal.Left(object.Kind), terminal.Left(object.Name))
 	}
-	return table.Render(style)
-}
-
-func paragraphs(texts []string) string {
-	var all strings.Builder
-	for _, text := range texts {
-		all.WriteString(terminal.Wrap("", text))
-	}
-	return all.String()
+	return &table
 }
 
 func verdictTone(verdict fit.Verdict) terminal.Tone {
@@ -193,7 +192,7 @@ func podRequests(w *fit.WorkloadAnswer) string {
 
 func countCell(n int64) terminal.Cell { return terminal.Right(strconv.FormatInt(n, 10)) }
 
-func workloadTable(a *fit.Answer, style terminal.Style) string {
+func workloadTable(a *fit.Answer) *terminal.Table {
 	var table terminal.Table
 	table.BoldRow(
 		terminal.Left("WORKLOAD"),
@@ -218,5 +217,5 @@ func workloadTable(a *fit.Answer, style terminal.Style) string {
 			terminal.Left(reasonPhrase(w.LimitedBy)),
 		)
 	}
-	return table.Render(style)
+	return &table
 }

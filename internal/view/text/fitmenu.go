@@ -34,10 +34,9 @@ func WriteFitMenu(w io.Writer, m *fit.Menu, style terminal.Style) error {
 			terminal.Left(reasonPhrase(choice.LimitedBy)),
 		)
 	}
-	intro := terminal.Wrap(
-		"",
-		"What "+m.User+" may start now. The classes draw on the same room, so the counts do not add up.",
-	)
-	_, err := io.WriteString(w, intro+"\n"+table.Render(style))
-	return err
+	var d terminal.Document
+	d.Paragraphs("What " + m.User + " may start now. The classes draw on the same room, so the counts do not add up.")
+	d.Gap()
+	d.Table(&table)
+	return d.Write(w, style)
 }

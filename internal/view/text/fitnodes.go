@@ -14,7 +14,7 @@ import (
 // mostRows is how many nodes with room, and how many without, are listed unless all are asked for.
 const mostRows = 25
 
-func nodeTable(a *fit.Answer, options FitOptions) string {
+func addNodes(d *terminal.Document, a *fit.Answer, options FitOptions) {
 	var open, closed, unsuited []fit.NodeAnswer
 	for _, node := range a.Nodes {
 		switch {
@@ -27,7 +27,8 @@ func nodeTable(a *fit.Answer, options FitOptions) string {
 		}
 	}
 	if len(open)+len(closed) == 0 {
-		return unsuitedNodes(unsuited)
+		addUnsuitedNodes(d, unsuited)
+		return
 	}
 	slices.SortStableFunc(open, func(a, b fit.NodeAnswer) int { return cmp.Compare(b.Fits, a.Fits) })
 	// The nodes with the least in the way are the ones worth acting on.
@@ -59,17 +60,17 @@ func nodeTable(a *fit.Answer, options FitOptions) string {
 			)
 		}
 	}
-	text := table.Render(options.Style)
+	d.Table(&table)
 	if len(omitted) > 0 {
-		text += terminal.Wrap("", "Not shown: "+strings.Join(omitted, ", and ")+". --all-nodes lists them.")
+		d.Paragraphs("Not shown: " + strings.Join(omitted, ", and ") + ". --all-nodes lists them.")
 	}
-	return text + unsuitedNodes(unsuited)
+	addUnsuitedNodes(d, unsuited)
 }
 
-// unsuitedNodes counts by cause the nodes that no freed room would open to the pod.
-func unsuitedNodes(nodes []fit.NodeAnswer) string {
+// addUnsuitedNodes counts by cause the nodes that no freed room would open to the pod.
+func addUnsuitedNodes(d *terminal.Document, nodes []fit.NodeAnswer) {
 	if len(nodes) == 0 {
-		return ""
+		return
 	}
 	counts := map[string]int{}
 	for _, node := range nodes {
@@ -77,16 +78,15 @@ func unsuitedNodes(nodes []fit.NodeAnswer) string {
 	}
 	commonestFirst := func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }
 	causes := slices.SortedFunc(maps.Keys(counts), commonestFirst)
-	text := "Ruled out, by first cause (--all-nodes lists them):\n"
+	d.Paragraphs("Ruled out, by first cause (--all-nodes lists them):")
 	left := len(nodes)
 	for _, cause := range causes[:min(len(causes), mostRows)] {
-		text += terminal.Wrap(indent, terminal.Count(counts[cause], "node")+": "+cause)
+		d.Items(terminal.Count(counts[cause], "node") + ": " + cause)
 		left -= counts[cause]
 	}
 	if left > 0 {
-		text += indent + terminal.Count(left, "node") + ": other causes\n"
+		d.Items(terminal.Count(left, "node") + ": other causes")
 	}
-	return text
 }
 
 func whyNotMore(node fit.NodeAnswer) string {

@@ -11,19 +11,30 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
-// WriteOrigin opens an answer that is not about a live cluster: it marks the example, or gives a file's age.
+// WriteOrigin opens an answer that is not about a live cluster.
 func WriteOrigin(w io.Writer, from origin.Origin, now time.Time, style terminal.Style) error {
-	var banner string
-	switch {
-	case from.Example:
-		banner = "EXAMPLE CLUSTER: made-up workloads"
-	case from.TakenAt.IsZero():
+	banner := DescribeOrigin(from, now)
+	if banner == "" {
 		return nil
-	default:
-		banner = describeFileAge(from, now)
+	}
+	var d terminal.Document
+	if style.Markdown {
+		d.Paragraphs(banner)
+		return d.Write(w, style)
 	}
 	_, err := io.WriteString(w, style.Paint(terminal.Warning, banner)+"\n\n")
 	return err
+}
+
+// DescribeOrigin marks the example, or gives a file's age. It is empty for a live cluster.
+func DescribeOrigin(from origin.Origin, now time.Time) string {
+	switch {
+	case from.Example:
+		return "EXAMPLE CLUSTER: made-up workloads"
+	case from.TakenAt.IsZero():
+		return ""
+	}
+	return describeFileAge(from, now)
 }
 
 func describeFileAge(from origin.Origin, now time.Time) string {
