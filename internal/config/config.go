@@ -22,6 +22,8 @@ type Config struct {
 	ResourcePools resourcepool.Pools
 	// Idle is nil unless idle workloads are to be reported.
 	Idle *IdleRules
+	// Prices is nil unless the file has some. Nothing about money is shown without them.
+	Prices *ledger.Prices
 }
 
 // file is the format as it is written.
@@ -31,6 +33,7 @@ type file struct {
 	ResourcePools []resourcePool `yaml:"resourcePools"`
 	Classes       []class        `yaml:"classes"`
 	Idle          *idleRules     `yaml:"idle"`
+	Prices        *prices        `yaml:"prices"`
 }
 
 // Load reads the file at path. Its errors name it.
@@ -65,6 +68,7 @@ func Parse(raw io.Reader) (Config, error) {
 	config := Config{
 		NodePools:     nodePoolRules(c, root.at("nodePools"), written.NodePools),
 		ResourcePools: written.resourcePools(c, root),
+		Prices:        written.prices(c, root),
 	}
 	config.Idle = written.Idle.build(c, root.at("idle"), config.ResourcePools)
 	if c.err != nil {

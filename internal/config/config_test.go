@@ -72,10 +72,10 @@ func wantRefusals(t *testing.T, causes map[string]string) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, text := range []string{twoPools, threeSizes, teamPools, notebooks, readFile(f, version1)} {
+	for _, text := range []string{twoPools, threeSizes, teamPools, notebooks, readFile(f, version1), readFile(f, version1Prices)} {
 		f.Add([]byte(text))
 	}
-	for _, bad := range []map[string]string{badConfigs(), badResourcePools(), badIdleRules()} {
+	for _, bad := range []map[string]string{badConfigs(), badResourcePools(), badIdleRules(), badPrices()} {
 		for text := range bad {
 			f.Add([]byte(text))
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
 
-var pages = []string{"configuration.md", "resource-pools.md", "idle-workloads.md"}
+var pages = []string{"configuration.md", "resource-pools.md", "idle-workloads.md", "cost.md"}
 
 // examples loads every YAML block of a page that is not a Kubernetes manifest.
 func examples(t *testing.T, page string) []Config {

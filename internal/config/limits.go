@@ -5,7 +5,8 @@ import "go.yaml.in/yaml/v3"
 const (
 	maxFileBytes = 1 << 20
 	// maxKeys bounds a mapping, in which the YAML decoder compares every key with every other.
-	maxKeys  = 1_000
+	// A cloud has about 1,400 instance types.
+	maxKeys  = 5_000
 	maxDepth = 100
 	// These two count an alias as what it stands for.
 	maxExpandedNodes = 500_000
@@ -46,7 +47,7 @@ func checkKeyCount(mapping *yaml.Node) error {
 			return place{node: key}.errorf("the key %.63q is repeated: it is on line %d too", key.Value, line)
 		}
 		if len(lines) == maxKeys {
-			return place{node: key}.errorf("a mapping has more than the limit of 1,000 keys")
+			return place{node: key}.errorf("a mapping has more than the limit of 5,000 keys")
 		}
 		lines[key.Value] = key.Line
 	}

@@ -17,7 +17,7 @@ func TestAFilePastALimitIsRefusedBeforeItIsDecoded(t *testing.T) {
 		"d: &d " + tenOf("*c") + "e: &e " + tenOf("*d") + "f: " + tenOf("*e")
 	for _, c := range []struct{ text, want string }{
 		{strings.Repeat("classes: []\n", 8_000), `line 3: the key "classes" is repeated: it is on line 2 too`},
-		{manyKeys.String(), "line 1001: a mapping has more than the limit of 1,000 keys"},
+		{manyKeys.String(), "line 5001: a mapping has more than the limit of 5,000 keys"},
 		{longText, "line 3: with its aliases expanded"},
 		{nestedAliases, "with its aliases expanded"},
 		{"idle: &a {<<: *a}", "an alias is within its own anchor"},

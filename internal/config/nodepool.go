@@ -12,6 +12,7 @@ type nodePool struct {
 	Name        string  `yaml:"name"`
 	Autoscaled  *bool   `yaml:"autoscaled"`
 	Reservation *policy `yaml:"reservation"`
+	Price       *price  `yaml:"price"`
 }
 
 type policy struct {

@@ -29,8 +29,10 @@ func (p place) at(path string) place {
 	return p
 }
 
+func (p place) pathTo(key string) string { return strings.TrimPrefix(p.path+"."+key, ".") }
+
 func (p place) key(name string) place {
-	next := place{node: p.node, path: strings.TrimPrefix(p.path+"."+name, ".")}
+	next := place{node: p.node, path: p.pathTo(name)}
 	for i := 0; p.exists && p.node.Kind == yaml.MappingNode && i+1 < len(p.node.Content); i += 2 {
 		if p.node.Content[i].Value == name {
 			next.node, next.exists = resolved(p.node.Content[i+1]), true
@@ -82,6 +84,10 @@ func checkShape(p place, want reflect.Type) error {
 		return nil
 	case want.Kind() == reflect.Struct:
 		return checkKeys(p, want)
+	case want.Kind() == reflect.Map && p.node.Kind != yaml.MappingNode:
+		return p.errorf("must be a mapping from names to the keys %s", strings.Join(keysOf(want.Elem()), ", "))
+	case want.Kind() == reflect.Map:
+		return checkEntries(p, want, func(*yaml.Node) (reflect.Type, error) { return want.Elem(), nil })
 	case want.Kind() == reflect.Slice && p.node.Kind != yaml.SequenceNode:
 		return p.errorf("must be a list")
 	case want.Kind() == reflect.Slice:
@@ -114,35 +120,46 @@ func describe(kind reflect.Kind) string {
 	return "a number"
 }
 
-func checkKeys(p place, want reflect.Type) error {
-	var known []string
-	for field := range want.Fields() {
-		known = append(known, field.Tag.Get("yaml"))
+func keysOf(format reflect.Type) []string {
+	var keys []string
+	for field := range format.Fields() {
+		keys = append(keys, field.Tag.Get("yaml"))
 	}
+	return keys
+}
+
+func checkKeys(p place, want reflect.Type) error {
+	known := keysOf(want)
 	if p.node.Kind != yaml.MappingNode {
 		return p.errorf("must be a mapping with the keys %s", strings.Join(known, ", "))
 	}
+	return checkEntries(p, want, func(key *yaml.Node) (reflect.Type, error) {
+		at := slices.Index(known, key.Value)
+		if at < 0 {
+			here := place{node: key, path: p.path}
+			return nil, here.errorf("unknown key %q; the keys here are %s", key.Value, strings.Join(known, ", "))
+		}
+		return want.Field(at).Type, nil
+	})
+}
+
+// checkEntries checks each value of a mapping against the type that its key calls for.
+func checkEntries(p place, want reflect.Type, typeAt func(key *yaml.Node) (reflect.Type, error)) error {
 	for i := 0; i+1 < len(p.node.Content); i += 2 {
 		key, value := p.node.Content[i], resolved(p.node.Content[i+1])
+		here, wantHere := place{value, p.path, true}, want
 		var err error
-		switch at := slices.Index(known, key.Value); {
-		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
-			err = checkShape(place{value, p.path, true}, reflect.SliceOf(want))
-		case key.ShortTag() == "!!merge":
-			err = checkShape(place{value, p.path, true}, want)
-		case at < 0:
-			err = place{
-				node: key,
-				path: p.path,
-			}.errorf(
-				"unknown key %q; the keys here are %s",
-				key.Value,
-				strings.Join(known, ", "),
-			)
-		default:
-			err = checkShape(p.key(key.Value), want.Field(at).Type)
+		switch {
+		case key.ShortTag() != "!!merge":
+			here.path = p.pathTo(key.Value)
+			wantHere, err = typeAt(key)
+		case value.Kind == yaml.SequenceNode:
+			wantHere = reflect.SliceOf(want)
 		}
 		if err != nil {
+			return err
+		}
+		if err := checkShape(here, wantHere); err != nil {
 			return err
 		}
 	}

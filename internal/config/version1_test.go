@@ -82,15 +82,19 @@ func eachKey(format reflect.Type, places []place, visit func(owner reflect.Type,
 	}
 }
 
-func TestTheKeptFileUsesEveryKey(t *testing.T) {
-	root, err := onlyDocument([]byte(readFile(t, version1)))
-	if err != nil {
-		t.Fatal(err)
+func TestTheKeptFilesUseEveryKey(t *testing.T) {
+	var roots []place
+	for _, path := range []string{version1, version1Prices} {
+		root, err := onlyDocument([]byte(readFile(t, path)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		roots = append(roots, root)
 	}
 	uses := map[string]int{}
 	eachKey(
 		reflect.TypeFor[file](),
-		[]place{root},
+		roots,
 		func(owner reflect.Type, key string, given []place) { uses[owner.Name()+"."+key] += len(given) },
 	)
 	for key, count := range uses {

@@ -32,6 +32,7 @@ type Books struct {
 type Holding struct {
 	Namespace, Pool string
 	Demands         []Demand
+	Cost            amount.Cost
 }
 
 // Books takes a snapshot. Its cost follows nodes, pools and namespaces, not pods.
@@ -96,7 +97,9 @@ func (l *Ledger) nodesInOrder() []*nodeEntry {
 func (l *Ledger) holdingBooks() []Holding {
 	holdings := make([]Holding, 0, len(l.holdings))
 	for key, totals := range l.holdings {
-		holdings = append(holdings, Holding{Namespace: key.namespace, Pool: key.pool, Demands: totals.demands()})
+		holdings = append(holdings, Holding{
+			Namespace: key.namespace, Pool: key.pool, Demands: totals.demands(), Cost: totals.cost(),
+		})
 	}
 	slices.SortFunc(holdings, func(a, b Holding) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pool, b.Pool))

@@ -47,6 +47,9 @@ type nodeEntry struct {
 	metered bool
 	kubelet *reservation.KubeletSettings
 
+	// price is the one at which the pods are booked.
+	price *NodePrice
+
 	explanation *reservation.Explanation
 	books       *NodeBooks
 	// booksKnowledge is what books was computed with.
@@ -135,6 +138,9 @@ func (l *Ledger) setNode(entry *nodeEntry, node *Node) {
 		entry.metered, entry.kubelet = false, nil
 	}
 	entry.node, entry.pool, entry.explanation, entry.books = node, pool, nil, nil
+	if node == nil {
+		l.reprice(entry)
+	}
 	l.dropIfEmpty(entry)
 }
 

@@ -12,6 +12,8 @@ type NodeBooks struct {
 	Accounts    Accounts
 	Overages    []Overage
 	Reservation *reservation.Explanation
+	// Price is nil for a node that has none, which is not the same as free.
+	Price *NodePrice
 	// Nominated lists the pods for which the scheduler is making room here. Accounts leaves them out.
 	Nominated []Nomination
 	// LowestPriority is that of the pod which preemption would evict first, or MaxInt32 with no pods.
@@ -40,10 +42,12 @@ func (l *Ledger) nodeBooks(n *nodeEntry, pods podKnowledge) *NodeBooks {
 		n.explanation = new(reservation.Explain(n.node.reservationInput(),
 			reservation.Options{Provider: l.rules.Provider, Policy: l.rules.Pools[n.pool].Policy, Kubelet: n.kubelet}))
 	}
+	l.reprice(n)
 	books := &NodeBooks{
 		Node:        n.node,
 		Pool:        n.pool,
 		Reservation: n.explanation,
+		Price:       n.price,
 		autoscaled:  autoscaledByLabels(n.node.Labels),
 	}
 	books.LowestPriority = n.lowestPriority()

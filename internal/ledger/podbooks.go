@@ -8,21 +8,25 @@ import (
 // PodBooks is one pod's facts, with its reading if it has one. It never changes.
 type PodBooks struct {
 	*kube.PodFacts
+	// Cost is what its requests cost on its node.
+	Cost     amount.Cost
 	sample   sample
 	reported bool
 }
 
-// PodBooks adds the reading that the ledger holds of a pod.
+// PodBooks adds the reading that the ledger holds of a pod, and its cost as of the last Books.
 func (l *Ledger) PodBooks(pod *kube.PodFacts) PodBooks {
 	books := PodBooks{PodFacts: pod}
 	if entry := l.findPod(pod.Namespace, pod.Name); entry != nil {
 		books.sample, books.reported = entry.sample, entry.reported
+		books.Cost = entry.cost()
 	}
 	return books
 }
 
 func (p PodBooks) addTo(totals *tally) {
 	totals.book(&podEntry{PodShape: &p.PodShape, sample: p.sample, reported: p.reported}, in)
+	totals.costs.book(p.Cost, in)
 }
 
 // Demands is what the pod asks for and uses.

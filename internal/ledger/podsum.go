@@ -8,6 +8,8 @@ type PodSum struct {
 	Demands []Demand
 	// PodsReported of the PodsExpected to have a reading do have one.
 	PodsReported, PodsExpected int64
+	// Cost is what the requests cost.
+	Cost amount.Cost
 
 	totals tally
 }
@@ -22,6 +24,7 @@ func SumPods(pods []PodBooks) PodSum {
 		sum.Demands = sum.totals.demands()
 	}
 	sum.PodsReported, sum.PodsExpected = sum.totals.reported, sum.totals.expected
+	sum.Cost = sum.totals.cost()
 	return sum
 }
 

@@ -9,6 +9,8 @@ type Rules struct {
 	// Provider replaces detection.
 	Provider reservation.Provider
 	Pools    map[string]PoolRules
+	// Prices is nil if there are none.
+	Prices *Prices
 }
 
 // PoolRules overrides what we detect of one node pool.

@@ -17,6 +17,8 @@ type tally struct {
 	// expected counts the pods that should have a reading, and reported those that do.
 	expected, reported int64
 	cpuNanos, memory   amount.Total
+
+	costs costTally
 }
 
 type tallyLine struct {
@@ -50,6 +52,7 @@ func (t *tally) book(pod *podEntry, sign int64) {
 	t.reported += only(pod.reported)
 	t.cpuNanos.Add(only(pod.reported) * pod.sample.cpuNanos)
 	t.memory.Add(only(pod.reported) * pod.sample.memory)
+	t.costs.book(pod.cost(), sign)
 	for _, requirement := range pod.Requirements {
 		at := t.find(requirement.Resource)
 		if at < 0 {

@@ -40,6 +40,7 @@ func (s *State) applyConfig(configuration config.Config) {
 	s.config = configuration
 	s.ledger.SetRules(ledger.Rules{
 		PoolLabels: s.options.PoolLabels, Provider: s.options.Provider, Pools: configuration.NodePools,
+		Prices: configuration.Prices,
 	})
 	s.pods.wanted = s.wantedPods()
 

@@ -1,0 +1,89 @@
+package config
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+)
+
+const (
+	maxPrice          = 100_000_000
+	maxCurrencyLength = 16
+)
+
+type prices struct {
+	Currency      string           `yaml:"currency"`
+	InstanceTypes map[string]price `yaml:"instanceTypes"`
+	Default       *price           `yaml:"default"`
+}
+
+type price struct {
+	PerHour     string `yaml:"perHour"`
+	PerCoreHour string `yaml:"perCoreHour"`
+	PerGiBHour  string `yaml:"perGiBHour"`
+	PerGPUHour  string `yaml:"perGPUHour"`
+}
+
+// prices is nil if the file gives none.
+func (f *file) prices(c *checker, root place) *ledger.Prices {
+	here, written := root.at("prices"), or(f.Prices, prices{})
+	built := &ledger.Prices{
+		Currency: written.Currency, Pools: map[string]ledger.Price{}, InstanceTypes: map[string]ledger.Price{},
+	}
+	isHidden := func(r rune) bool { return !unicode.IsPrint(r) }
+	c.require(
+		utf8.RuneCountInString(written.Currency) <= maxCurrencyLength && !strings.ContainsFunc(written.Currency, isHidden),
+		here.at("currency"), "%.32q is not a short name such as USD", written.Currency)
+
+	for i, pool := range f.NodePools {
+		if pool.Price != nil {
+			built.Pools[pool.Name] = pool.Price.build(c, root.at("nodePools").item(i).at("price"))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(written.InstanceTypes)) {
+		entry := here.at("instanceTypes").key(name)
+		c.name(entry, name)
+		built.InstanceTypes[name] = written.InstanceTypes[name].build(c, entry)
+	}
+	if written.Default != nil {
+		built.Default = new(written.Default.build(c, here.at("default")))
+	}
+	if len(built.Pools) == 0 && len(built.InstanceTypes) == 0 && built.Default == nil {
+		return nil
+	}
+	return built
+}
+
+func (p price) build(c *checker, here place) ledger.Price {
+	const forms = "give perHour for a whole node, or else perCoreHour and perGiBHour"
+	if p.PerHour != "" {
+		c.require(p == price{PerHour: p.PerHour}, here, "has two kinds of price: %s", forms)
+		return ledger.Price{PerHour: c.price(here.at("perHour"), p.PerHour)}
+	}
+	c.require(p != price{}, here, "has no price: %s", forms)
+	units := &ledger.UnitPrices{
+		Core: c.price(here.at("perCoreHour"), p.PerCoreHour),
+		GiB:  c.price(here.at("perGiBHour"), p.PerGiBHour),
+	}
+	if p.PerGPUHour != "" {
+		units.GPU = new(c.price(here.at("perGPUHour"), p.PerGPUHour))
+	}
+	return ledger.Price{PerUnit: units}
+}
+
+// price demands a sum of money. One that is left out would make something free.
+func (c *checker) price(at place, text string) float64 {
+	c.require(text != "", at, "is missing: write 0 if it costs nothing")
+	sum, err := strconv.ParseFloat(text, 64)
+	c.require(err == nil && !math.IsNaN(sum), at,
+		"%.32q is not a price such as 0.192: write a decimal point, and no currency, unit or comma", text)
+	c.require(sum >= 0, at, "%.32q is negative", text)
+	c.require(sum <= maxPrice, at, "%.32q is over the limit of 100,000,000 an hour", text)
+	return sum
+}

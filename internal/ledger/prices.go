@@ -1,0 +1,151 @@
+package ledger
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+)
+
+// Prices is what the user says that nodes cost.
+type Prices struct {
+	// Currency is only a label, and may be empty.
+	Currency             string
+	Pools, InstanceTypes map[string]Price
+	Default              *Price
+}
+
+// Price is what a node costs: a sum for the whole of it, or else one for each unit of its capacity.
+type Price struct {
+	PerHour float64
+	// PerUnit is nil for a price of the whole node.
+	PerUnit *UnitPrices
+}
+
+// UnitPrices is the price of an hour of each unit of capacity.
+type UnitPrices struct {
+	Core, GiB float64
+	// GPU is nil if it is not given. These prices then do not serve for a node with GPUs.
+	GPU *float64
+}
+
+// PriceSource says which of the Prices a node has.
+type PriceSource string
+
+// The sources, in the order in which they are tried.
+const (
+	PriceOfPool         PriceSource = "pool"
+	PriceOfInstanceType PriceSource = "instance_type"
+	PriceByDefault      PriceSource = "default"
+)
+
+// openCost is OpenCost's default prices, in US dollars. Only their proportions are used.
+var openCost = UnitPrices{Core: 0.031611, GiB: 0.004237, GPU: new(0.95)}
+
+// Of gives a node its price, split among its resources, or nil if it has none.
+func (p *Prices) Of(node *Node, pool string) *NodePrice {
+	if p == nil || node == nil || node.Virtual {
+		return nil
+	}
+	price, source := p.find(pool, node.InstanceType)
+	if price == nil {
+		return nil
+	}
+	resources := pricedResources(node)
+	if price.PerUnit != nil {
+		weights, sum := price.PerUnit.weigh(node, resources)
+		// A node that has not reported its size yet would be free.
+		if weights == nil || node.sizeOf(amount.CPU).Capacity == 0 || node.sizeOf(amount.Memory).Capacity == 0 {
+			return nil
+		}
+		return splitPrice(amount.MoneyOf(sum), source, resources, weights)
+	}
+	return splitPrice(amount.MoneyOf(price.PerHour), source, resources, p.proportions(node, resources))
+}
+
+func (p *Prices) find(pool, instanceType string) (*Price, PriceSource) {
+	if price, found := p.Pools[pool]; found {
+		return &price, PriceOfPool
+	}
+	if price, found := p.InstanceTypes[instanceType]; found {
+		return &price, PriceOfInstanceType
+	}
+	return p.Default, PriceByDefault
+}
+
+// proportions weighs the resources by the default prices if they serve. It never mixes the two
+// sets of prices, whose currencies may differ.
+func (p *Prices) proportions(node *Node, resources []ResourcePrice) []float64 {
+	if p.Default != nil && p.Default.PerUnit != nil {
+		weights, sum := p.Default.PerUnit.weigh(node, resources)
+		if sum > 0 {
+			return weights
+		}
+	}
+	weights, _ := openCost.weigh(node, resources)
+	return weights
+}
+
+// weigh prices the capacity of each resource. The weights are nil if one has no price.
+func (u *UnitPrices) weigh(node *Node, resources []ResourcePrice) (weights []float64, sum float64) {
+	weights = make([]float64, len(resources))
+	for i, priced := range resources {
+		capacity := priced.Resource.InBaseUnit(priced.Capacity)
+		switch {
+		case priced.Resource == amount.CPU:
+			weights[i] = u.Core * capacity
+		case priced.Resource.IsBytes():
+			weights[i] = u.GiB * capacity / (1 << 30)
+		case u.GPU == nil:
+			return nil, 0
+		default:
+			weights[i] = *u.GPU * capacity * gpusPerUnit(node, priced.Resource)
+		}
+		sum += weights[i]
+	}
+	return weights, sum
+}
+
+// pricedResources lists the resources that bear a node's price. Huge pages are a part of memory's capacity
+// that pods ask for by another name, so they are taken out of it: they are no reservation.
+func pricedResources(node *Node) []ResourcePrice {
+	var hugePages int64
+	for _, size := range node.resources {
+		if size.resource.IsHugePages() {
+			hugePages = amount.Add(hugePages, size.capacity)
+		}
+	}
+	var resources []ResourcePrice
+	for _, size := range node.resources {
+		resource, capacity := size.resource, size.capacity
+		if resource == amount.Memory {
+			capacity -= hugePages
+		}
+		if capacity > 0 && (resource.IsMetered() || resource.IsHugePages() || gpusPerUnit(node, resource) > 0) {
+			resources = append(resources, ResourcePrice{
+				Resource: resource, Size: Size{Capacity: capacity, Allocatable: min(size.allocatable, capacity)},
+			})
+		}
+	}
+	return resources
+}
+
+// gpusPerUnit is how much of a GPU one unit of a resource is, or 0 if it is no GPU.
+func gpusPerUnit(node *Node, resource amount.Resource) float64 {
+	const migSlicesPerGPU = 7
+	name := string(resource)
+	switch {
+	case name == "nvidia.com/gpu", name == "nvidia.com/gpu.shared":
+		// With time-slicing, a node offers each GPU several times over.
+		replicas, _ := strconv.Atoi(node.Labels.Get("nvidia.com/gpu.replicas"))
+		return 1 / float64(max(replicas, 1))
+	case strings.HasPrefix(name, "nvidia.com/mig-"):
+		slices := 1
+		_, _ = fmt.Sscanf(name, "nvidia.com/mig-%dg", &slices) // any other profile counts as one slice
+		return float64(slices) / migSlicesPerGPU
+	case strings.HasSuffix(name, "/gpu"), name == "gpu.intel.com/i915", name == "gpu.intel.com/xe":
+		return 1
+	}
+	return 0
+}
