@@ -51,6 +51,14 @@ func New(view *state.View, name string) (*Result, error) {
 	return result, nil
 }
 
+// HidePods drops every pod, and so every pod's name. The sums stay.
+func (r *Result) HidePods() {
+	r.Pods, r.Shortlist = nil, nil
+	for i := range r.Over100 {
+		r.Over100[i].Heaviest = nil
+	}
+}
+
 func diagnose(node *ledger.NodeBooks, pods []ledger.PodBooks) *Result {
 	result := &Result{
 		Node:           node.Name,

@@ -46,7 +46,7 @@ func overageOf(node *ledger.NodeBooks, overage ledger.Overage, pods []ledger.Pod
 	account := node.Accounts.Of(overage.Resource)
 	return Overage{
 		Resource: resourceOf(node, account),
-		Figure:   figureOf(node, account, overage.Measure),
+		Figure:   figureOf(node.Overages, account, overage.Measure),
 		Reason:   overage.Reason,
 		Harmless: overage.Reason == LimitsOvercommitted || overage.Reason == SystemUsageCounted,
 		Heaviest: heaviestPods(pods, overage.Resource, overage.Measure),

@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"math"
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
@@ -53,6 +54,26 @@ type Figure struct {
 	Over100 bool
 }
 
+// Of picks the share that a basis names.
+func (f Figure) Of(basis ledger.Basis) amount.Ratio {
+	if basis == ledger.OfCapacity {
+		return f.OfCapacity
+	}
+	return f.OfAllocatable
+}
+
+// Fullness is what to rank by: the share of a basis, +Inf for some of nothing, and -1 if the amount is unknown.
+func (f Figure) Fullness(basis ledger.Basis) float64 {
+	ratio := f.Of(basis)
+	switch {
+	case !f.Amount.Known:
+		return -1
+	case !ratio.Known && f.Amount.Value > 0:
+		return math.Inf(1)
+	}
+	return ratio.Value
+}
+
 // ReservedParts splits the difference between capacity and allocatable.
 type ReservedParts struct{ Kube, System, Eviction, HugePages, Unexplained int64 }
 
@@ -65,8 +86,9 @@ type Remedy struct {
 	Allocatable, Shortfall int64
 }
 
-func resourceOf(node *ledger.NodeBooks, account *ledger.Account) Resource {
-	resource := Resource{
+// ResourceOf gives the figures of a node, or of a sum of nodes, which has no overages. It works out no Remedy.
+func ResourceOf(account *ledger.Account, overages []ledger.Overage) Resource {
+	return Resource{
 		Name:        account.Resource,
 		Capacity:    account.Capacity,
 		Allocatable: account.Allocatable,
@@ -78,9 +100,9 @@ func resourceOf(node *ledger.NodeBooks, account *ledger.Account) Resource {
 			HugePages:   account.Parts[ledger.HugePages],
 			Unexplained: account.Parts[ledger.Unexplained],
 		},
-		Requested:        figureOf(node, account, ledger.Requested),
-		Limit:            figureOf(node, account, ledger.Limit),
-		Usage:            figureOf(node, account, ledger.Usage),
+		Requested:        figureOf(overages, account, ledger.Requested),
+		Limit:            figureOf(overages, account, ledger.Limit),
+		Usage:            figureOf(overages, account, ledger.Usage),
 		DaemonSets:       account.DaemonSets,
 		OtherRequests:    account.OtherRequests(),
 		Free:             account.Free,
@@ -91,6 +113,10 @@ func resourceOf(node *ledger.NodeBooks, account *ledger.Account) Resource {
 		SystemReserved:   account.SystemShare,
 		SystemRatio:      account.SystemRatio(),
 	}
+}
+
+func resourceOf(node *ledger.NodeBooks, account *ledger.Account) Resource {
+	resource := ResourceOf(account, node.Overages)
 	if remedy, needed := node.Remedy(account); needed {
 		resource.Remedy = &Remedy{
 			Increase:    remedy.Increase,
@@ -102,13 +128,13 @@ func resourceOf(node *ledger.NodeBooks, account *ledger.Account) Resource {
 	return resource
 }
 
-func figureOf(node *ledger.NodeBooks, account *ledger.Account, measure Measure) Figure {
+func figureOf(overages []ledger.Overage, account *ledger.Account, measure Measure) Figure {
 	return Figure{
 		Measure:       measure,
 		Amount:        account.Amount(measure),
 		OfAllocatable: account.Ratio(measure, ledger.OfAllocatable),
 		OfCapacity:    account.Ratio(measure, ledger.OfCapacity),
-		Over100: slices.ContainsFunc(node.Overages, func(overage ledger.Overage) bool {
+		Over100: slices.ContainsFunc(overages, func(overage ledger.Overage) bool {
 			return overage.Resource == account.Resource && overage.Measure == measure
 		}),
 	}

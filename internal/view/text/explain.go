@@ -1,6 +1,7 @@
 package text
 
 import (
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -9,18 +10,60 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
+// Topic is what a section of an explanation is about.
+type Topic string
+
+// The topics.
+const (
+	DangerTopic   Topic = "danger"
+	EvictionTopic Topic = "eviction"
+	OverageTopic  Topic = "overage"
+	FullnessTopic Topic = "fullness"
+	CapacityTopic Topic = "capacity"
+	SystemTopic   Topic = "system"
+)
+
+// Section is one part of the explanation of a node.
+type Section struct {
+	Topic Topic
+	Title string
+	Tone  terminal.Tone
+	// Overage is the figure that an OverageTopic explains.
+	Overage *diagnosis.Overage
+	terminal.Document
+}
+
 // explainPage is the explanation of a node as it is being written.
 type explainPage struct {
 	*diagnosis.Result
-	style terminal.Style
-	out   strings.Builder
+	sections []*Section
 }
 
-// WriteExplain explains a node. Whether it is in danger comes first, then why, and what is harmless last.
+// WriteExplain writes the sections of Explain under the node's name.
 func WriteExplain(w io.Writer, result *diagnosis.Result, style terminal.Style) error {
-	p := &explainPage{Result: result, style: style}
-	p.title()
+	var out strings.Builder
+	facts := terminal.Escape(strings.Join(NodeFacts(result), ", "))
+	out.WriteString(style.Paint(terminal.Bold, result.Node) + "  " + facts + "\n")
+	for _, section := range Explain(result) {
+		out.WriteString("\n" + style.Paint(section.Tone, section.Title) + "\n")
+		for _, block := range section.Blocks {
+			out.WriteString(block.Render(style))
+		}
+		if section.Topic == EvictionTopic && len(result.Shortlist) < len(result.Pods) {
+			out.WriteString(terminal.Wrap(indent, fmt.Sprintf("-o json lists all %d pods.", len(result.Pods))))
+		}
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// Explain explains a node. Whether it is in danger comes first, then why, and what is harmless last.
+func Explain(result *diagnosis.Result) []*Section {
+	p := &explainPage{Result: result}
 	p.danger()
+	if len(p.Shortlist) > 0 {
+		p.sections = append(p.sections, EvictionOrder(p.Shortlist))
+	}
 	for _, overage := range result.Over100 {
 		if !overage.Harmless {
 			p.overage(&overage)
@@ -36,29 +79,31 @@ func WriteExplain(w io.Writer, result *diagnosis.Result, style terminal.Style) e
 			p.harmlessOverage(&overage)
 		}
 	}
-	_, err := io.WriteString(w, p.out.String())
-	return err
+	return p.sections
 }
 
-func (p *explainPage) heading(text string) { p.headingIn(terminal.Bold, text) }
-
-func (p *explainPage) headingIn(tone terminal.Tone, text string) {
-	p.out.WriteString("\n" + p.style.Paint(tone, text) + "\n")
+// NodeFacts says what a node is, in a few phrases.
+func NodeFacts(node *diagnosis.Result) []string {
+	state := strings.ReplaceAll(node.State.String(), "_", " ")
+	facts := []string{"pool " + node.Pool, node.InstanceType, node.Zone, node.KubeletVersion, state}
+	return slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 }
 
-func (p *explainPage) paragraph(text string) { p.out.WriteString(terminal.Wrap(indent, text)) }
-
-func (p *explainPage) table(table *terminal.Table) { p.out.WriteString(table.Render(p.style)) }
-
-func (p *explainPage) title() {
-	state := strings.ReplaceAll(p.State.String(), "_", " ")
-	facts := []string{"pool " + p.Pool, p.InstanceType, p.Zone, p.KubeletVersion, state}
-	facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
-	p.out.WriteString(p.style.Paint(terminal.Bold, p.Node) + "  " + terminal.Escape(strings.Join(facts, ", ")) + "\n")
+// heading starts a section.
+func (p *explainPage) heading(topic Topic, title string) {
+	p.sections = append(p.sections, &Section{Topic: topic, Title: title, Tone: terminal.Bold})
 }
+
+func (p *explainPage) section() *Section { return p.sections[len(p.sections)-1] }
+
+func (p *explainPage) paragraph(text string) {
+	p.section().Add(terminal.Block{Kind: terminal.ParagraphBlock, Text: text, Indent: indent})
+}
+
+func (p *explainPage) table(table *terminal.Table) { p.section().Table(table) }
 
 func (p *explainPage) fullness() {
-	p.heading("How full it is")
+	p.heading(FullnessTopic, "How full it is")
 	table := &terminal.Table{Indent: indent}
 	var blank terminal.Cell
 	table.Row(blank, blank, blank, terminal.Right("of allocatable"), terminal.Right("of capacity"))

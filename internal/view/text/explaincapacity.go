@@ -11,58 +11,69 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
 
-// capacityStep is one row of the table that goes from capacity to free.
-type capacityStep struct {
-	label string
-	kind  stepKind
-	value func(diagnosis.Resource) int64
+// CapacityStep is one row of the table that goes from capacity to free.
+type CapacityStep struct {
+	Label string
+	Kind  StepKind
+	Value func(diagnosis.Resource) int64
 }
 
-type stepKind int
+// StepKind says what a step stands for.
+type StepKind string
 
+// The kinds. A size or what is free is a subtotal, from which the steps after it are taken.
 const (
-	subtotalStep stepKind = iota // in bold
-	reservedStep                 // left out if it is 0 for every resource
-	requestStep
+	SizeStep       StepKind = "size"
+	ReservedStep   StepKind = "reserved"
+	DaemonSetsStep StepKind = "daemonsets"
+	RequestsStep   StepKind = "requests"
+	FreeStep       StepKind = "free"
 )
 
-func capacitySteps() []capacityStep {
+// IsSubtotal reports whether the step is what the steps before it leave.
+func (s CapacityStep) IsSubtotal() bool { return s.Kind == SizeStep || s.Kind == FreeStep }
+
+// CapacitySteps leaves out the parts of the reservation that none of these resources has.
+func CapacitySteps(resources ...diagnosis.Resource) []CapacityStep {
+	return slices.DeleteFunc(capacitySteps(), func(step CapacityStep) bool {
+		hasSome := func(resource diagnosis.Resource) bool { return step.Value(resource) != 0 }
+		return step.Kind == ReservedStep && !slices.ContainsFunc(resources, hasSome)
+	})
+}
+
+func capacitySteps() []CapacityStep {
 	type resource = diagnosis.Resource
-	return []capacityStep{
-		{"capacity", subtotalStep, func(r resource) int64 { return r.Capacity }},
-		{"- kube-reserved", reservedStep, func(r resource) int64 { return r.ReservedParts.Kube }},
-		{"- system-reserved", reservedStep, func(r resource) int64 { return r.ReservedParts.System }},
-		{"- eviction threshold", reservedStep, func(r resource) int64 { return r.ReservedParts.Eviction }},
-		{"- huge pages", reservedStep, func(r resource) int64 { return r.ReservedParts.HugePages }},
-		{"- unexplained", reservedStep, func(r resource) int64 { return r.ReservedParts.Unexplained }},
-		{"= allocatable", subtotalStep, func(r resource) int64 { return r.Allocatable }},
-		{"- DaemonSets", requestStep, func(r resource) int64 { return r.DaemonSets.Value }},
-		{"- other requests", requestStep, func(r resource) int64 { return r.OtherRequests.Value }},
-		{"= free", subtotalStep, func(r resource) int64 { return r.Free.Value }},
+	return []CapacityStep{
+		{"capacity", SizeStep, func(r resource) int64 { return r.Capacity }},
+		{"- kube-reserved", ReservedStep, func(r resource) int64 { return r.ReservedParts.Kube }},
+		{"- system-reserved", ReservedStep, func(r resource) int64 { return r.ReservedParts.System }},
+		{"- eviction threshold", ReservedStep, func(r resource) int64 { return r.ReservedParts.Eviction }},
+		{"- huge pages", ReservedStep, func(r resource) int64 { return r.ReservedParts.HugePages }},
+		{"- unexplained", ReservedStep, func(r resource) int64 { return r.ReservedParts.Unexplained }},
+		{"= allocatable", SizeStep, func(r resource) int64 { return r.Allocatable }},
+		{"- DaemonSets", DaemonSetsStep, func(r resource) int64 { return r.DaemonSets.Value }},
+		{"- other requests", RequestsStep, func(r resource) int64 { return r.OtherRequests.Value }},
+		{"= free", FreeStep, func(r resource) int64 { return r.Free.Value }},
 	}
 }
 
 // capacityBreakdown goes from capacity to free, with a column for each resource.
 func (p *explainPage) capacityBreakdown() {
-	p.heading("Where the machine went")
+	p.heading(CapacityTopic, "Where the machine went")
 	table := &terminal.Table{Indent: indent}
 	headings := []terminal.Cell{{}}
 	for _, resource := range p.Resources {
 		headings = append(headings, terminal.Right(string(resource.Name)))
 	}
 	table.Row(headings...)
-	for _, step := range capacitySteps() {
-		cells := []terminal.Cell{terminal.Left(step.label)}
-		allZero := true
+	for _, step := range CapacitySteps(p.Resources...) {
+		cells := []terminal.Cell{terminal.Left(step.Label)}
 		for _, resource := range p.Resources {
-			value := step.value(resource)
-			allZero = allZero && value == 0
-			cells = append(cells, terminal.Right(sumTerm(resource.Name, value)))
+			cells = append(cells, terminal.Right(SumTerm(resource.Name, step.Value(resource))))
 		}
-		switch {
-		case step.kind == subtotalStep:
+		if step.IsSubtotal() {
 			table.BoldRow(cells...)
-		case step.kind == requestStep || !allZero:
+		} else {
 			table.Row(cells...)
 		}
 	}
@@ -112,7 +123,7 @@ func describeDifference(difference reservation.Amounts) string {
 
 func signedTerm(resource amount.Resource, value int64) string {
 	if value > 0 {
-		return "+" + sumTerm(resource, value)
+		return "+" + SumTerm(resource, value)
 	}
-	return sumTerm(resource, value)
+	return SumTerm(resource, value)
 }

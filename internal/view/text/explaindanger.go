@@ -11,10 +11,11 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
-// danger gives the verdict, the two margins behind it, and the pods that the kubelet would evict.
+// danger gives the verdict, and the two margins behind it.
 func (p *explainPage) danger() {
 	danger := &p.Danger
-	p.headingIn(cmp.Or(dangerTone(danger), terminal.Bold), dangerHeading(danger))
+	p.heading(DangerTopic, dangerHeading(danger))
+	p.section().Tone = cmp.Or(dangerTone(danger), terminal.Bold)
 	p.paragraph(describeConditions(danger) + describeHeadroom(danger.Headroom))
 	p.paragraph(describeNodeMargin(danger))
 	if danger.NodeMargin.Known || danger.PodMargin.Known {
@@ -28,7 +29,6 @@ func (p *explainPage) danger() {
 		p.paragraph("For PIDs, the kubelet evicts the pods of lowest priority first. " +
 			"metrics-server does not count processes: look on the node.")
 	}
-	p.evictionOrder()
 }
 
 func dangerHeading(danger *diagnosis.Danger) string {
@@ -109,19 +109,18 @@ func leftOrOver(margin diagnosis.Margin) string {
 	return marginSize(margin, memoryTerm) + " left"
 }
 
-func memoryTerm(value int64) string { return sumTerm(amount.Memory, value) }
+func memoryTerm(value int64) string { return SumTerm(amount.Memory, value) }
 
-func (p *explainPage) evictionOrder() {
-	if len(p.Shortlist) == 0 {
-		return
-	}
-	p.heading("The pods, in the kubelet's order of eviction for memory")
+// EvictionOrder lists some or all of a node's pods.
+func EvictionOrder(pods []diagnosis.Pod) *Section {
+	p := &explainPage{}
+	p.heading(EvictionTopic, "The pods, in the kubelet's order of eviction for memory")
 	left, right := terminal.Left, terminal.Right
 	table := &terminal.Table{Indent: indent}
 	table.Row(terminal.Cell{}, left("pod"), left("owner"),
 		right("priority"), right("requested"), right("usage"), right("past request"))
 	anyUnread := false
-	for _, pod := range p.Shortlist {
+	for _, pod := range pods {
 		anyUnread = anyUnread || !pod.Memory.Usage.Known
 		rank := strconv.Itoa(pod.Rank)
 		if pod.Critical {
@@ -138,12 +137,10 @@ func (p *explainPage) evictionOrder() {
 		)
 	}
 	p.table(table)
-	if len(p.Shortlist) < len(p.Pods) {
-		p.paragraph(fmt.Sprintf("-o json lists all %d pods.", len(p.Pods)))
-	}
 	if anyUnread {
 		p.paragraph("The place of a pod with no reading is a guess.")
 	}
+	return p.section()
 }
 
 func pastRequestCell(excess amount.Optional) terminal.Cell {

@@ -38,11 +38,13 @@ func (p *explainPage) overageHeading(overage *diagnosis.Overage) {
 	default:
 		reads = "is just over 100%"
 	}
-	p.heading(fmt.Sprintf("Why %s %s %s: %s", overage.Resource.Name, overage.Figure.Measure, reads, overage.Reason))
+	title := fmt.Sprintf("Why %s %s %s: %s", overage.Resource.Name, overage.Figure.Measure, reads, overage.Reason)
+	p.heading(OverageTopic, title)
+	p.section().Overage = overage
 }
 
 func (p *explainPage) describeCause(reason diagnosis.Reason, resource *diagnosis.Resource) string {
-	show := func(value int64) string { return sumTerm(resource.Name, value) }
+	show := func(value int64) string { return SumTerm(resource.Name, value) }
 	capacity, allocatable := show(resource.Capacity), show(resource.Allocatable)
 	requested, usage := show(resource.Requested.Amount.Value), show(resource.Usage.Amount.Value)
 	reserved := show(resource.Reserved.Value)

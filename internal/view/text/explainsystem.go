@@ -11,7 +11,7 @@ import (
 
 // systemUsage compares what runs outside pods with what is reserved for it.
 func (p *explainPage) systemUsage() {
-	p.heading("The system against its reservation")
+	p.heading(SystemTopic, "The system against its reservation")
 	left, right := terminal.Left, terminal.Right
 	table := &terminal.Table{Indent: indent}
 	table.Row(terminal.Cell{}, right("node"), right("- pods"), right("= system"), right("held back"), right("used"))
@@ -23,10 +23,10 @@ func (p *explainPage) systemUsage() {
 		anyKnown = true
 		table.Row(
 			left(string(resource.Name)),
-			right(sumTerm(resource.Name, resource.Usage.Amount.Value)),
-			right(sumTerm(resource.Name, resource.PodUsage.Value)),
-			right(sumTerm(resource.Name, resource.SystemUsage.Value)),
-			right(sumTerm(resource.Name, resource.SystemReserved)),
+			right(SumTerm(resource.Name, resource.Usage.Amount.Value)),
+			right(SumTerm(resource.Name, resource.PodUsage.Value)),
+			right(SumTerm(resource.Name, resource.SystemUsage.Value)),
+			right(SumTerm(resource.Name, resource.SystemReserved)),
 			right(resource.SystemRatio.String()),
 		)
 	}
@@ -43,7 +43,7 @@ func (p *explainPage) remedies() {
 	var settings, outcomes []string
 	for _, resource := range p.Resources {
 		if resource.Remedy != nil {
-			settings = append(settings, remedySetting(resource.Name, resource.Remedy))
+			settings = append(settings, indent+remedySetting(resource.Name, resource.Remedy))
 			outcomes = append(outcomes, remedyOutcome(resource.Name, resource.Remedy))
 		}
 	}
@@ -53,10 +53,8 @@ func (p *explainPage) remedies() {
 	}
 	p.paragraph("These kubelet settings would cover it. " +
 		"They come from one reading, which overstates the system, so check a longer period first.")
-	p.out.WriteString(indent + indent + "systemReserved:\n")
-	for _, setting := range settings {
-		p.out.WriteString(indent + indent + indent + setting + "\n")
-	}
+	lines := append([]string{"systemReserved:"}, settings...)
+	p.section().Add(terminal.Block{Kind: terminal.CodeBlock, Lines: lines, Indent: indent + indent})
 	p.paragraph(strings.Join(outcomes, " "))
 	p.paragraph("Raising a reservation can evict pods. Make the change in the node pool's settings, not on the node.")
 }
@@ -71,7 +69,7 @@ func remedySetting(resource amount.Resource, remedy *diagnosis.Remedy) string {
 func remedyOutcome(resource amount.Resource, remedy *diagnosis.Remedy) string {
 	outcome := "today's pods would still fit"
 	if remedy.Shortfall > 0 {
-		outcome = "today's pods would not fit, by " + sumTerm(resource, remedy.Shortfall)
+		outcome = "today's pods would not fit, by " + SumTerm(resource, remedy.Shortfall)
 	}
-	return fmt.Sprintf("Allocatable %s would be %s, and %s.", resource, sumTerm(resource, remedy.Allocatable), outcome)
+	return fmt.Sprintf("Allocatable %s would be %s, and %s.", resource, SumTerm(resource, remedy.Allocatable), outcome)
 }

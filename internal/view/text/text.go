@@ -16,9 +16,9 @@ func describeClaimed(resource amount.Resource, claimed int64) string {
 		resource.Human(claimed), resource)
 }
 
-// sumTerm writes a term of a sum. It uses millicores or whole Mi where that is readable, so that the terms
+// SumTerm writes a term of a sum. It uses millicores or whole Mi where that is readable, so that the terms
 // visibly add up.
-func sumTerm(resource amount.Resource, value int64) string {
+func SumTerm(resource amount.Resource, value int64) string {
 	const mi, ti = 1 << 20, 1 << 40
 	if resource == amount.CPU && value != 0 {
 		return fmt.Sprintf("%dm", value)
