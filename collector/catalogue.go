@@ -39,6 +39,8 @@ func catalogue() []section {
 			families: namespaceFamilies(),
 			omitted:  func(o Options) bool { return o.OmitNamespaces },
 		},
+		groupSection(),
+		teamSection(),
 		{
 			title:    "Pending pods",
 			about:    "Pods with no node yet. `reason` is `unschedulable`, `gated` or `new`.",

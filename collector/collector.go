@@ -24,6 +24,10 @@ type Snapshot struct {
 	// Example marks the example cluster.
 	Example bool
 
+	// Groups and Teams are empty unless their labels are set.
+	Groups []ledger.Group
+	Teams  []ledger.TeamHolding
+
 	// Headroom holds the resource pools, and the count of each class.
 	Headroom fit.Headroom
 	// Idle is nil unless idle workloads are reported.

@@ -22,11 +22,16 @@ func namespaceFamily(measure ledger.Measure, help string) family {
 		each: func(s *Snapshot, out *samples) {
 			for _, holding := range s.Books.Holdings {
 				out.about(holding.Namespace, holding.Pool)
-				for i := range holding.Demands {
-					out.amount(holding.Demands[i].Resource, holding.Demands[i].Amount(measure))
-				}
+				out.demands(holding.Demands, measure)
 			}
 		},
+	}
+}
+
+// demands adds one measure of each resource.
+func (s *samples) demands(demands []ledger.Demand, measure ledger.Measure) {
+	for i := range demands {
+		s.amount(demands[i].Resource, demands[i].Amount(measure))
 	}
 }
 

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -24,6 +26,8 @@ type sourceFlags struct {
 
 	configFile, nodeSelector, provider string
 	poolLabels                         []string
+	groupLabels                        []string
+	teamLabel                          string
 	maxStaleness                       time.Duration
 	kubeletMode, kubeletCAFile         string
 }
@@ -47,6 +51,10 @@ func addSourceFlags(cli *kingpin.Application) *sourceFlags {
 	cli.Flag("pool.label", "The node label that names its pool. Repeatable: the first that a node carries counts. "+
 		"By default, those of the managed providers and Karpenter.").
 		PlaceHolder("KEY").StringsVar(&f.poolLabels)
+	cli.Flag("group.label", "Also export the sums of nodes by this label, such as their zone. Repeatable.").
+		PlaceHolder("KEY").StringsVar(&f.groupLabels)
+	cli.Flag("team.label", "Also export the sums of pods by this label: their own, or else their namespace's.").
+		PlaceHolder("KEY").StringVar(&f.teamLabel)
 	cli.Flag("max-staleness", "How long a usage reading, or a lost source's last data, is still used.").
 		Default(flagDefault(app.DefaultMaxStaleness)).DurationVar(&f.maxStaleness)
 	cli.Flag("reservation.provider", "Compare every node with this provider's policy instead of detecting it.").
@@ -68,6 +76,8 @@ func (f *sourceFlags) isLive() bool { return !f.demo && len(f.files) == 0 }
 func (f *sourceFlags) options() (app.Options, error) {
 	options := app.Options{
 		PoolLabels:    f.poolLabels,
+		GroupLabels:   slices.Compact(slices.Sorted(slices.Values(f.groupLabels))),
+		TeamLabel:     f.teamLabel,
 		MaxStaleness:  f.maxStaleness,
 		KubeletMode:   f.kubeletMode,
 		KubeletCAFile: f.kubeletCAFile,
@@ -106,7 +116,15 @@ func (f *sourceFlags) check() error {
 	case f.maxStaleness <= 0:
 		return errors.New("--max-staleness must be above 0")
 	}
-	return checkLabelKeys("--pool.label", f.poolLabels)
+	var teamLabels []string
+	if f.teamLabel != "" {
+		teamLabels = []string{f.teamLabel}
+	}
+	return cmp.Or(
+		checkLabelKeys("--pool.label", f.poolLabels),
+		checkLabelKeys("--group.label", f.groupLabels),
+		checkLabelKeys("--team.label", teamLabels),
+	)
 }
 
 func checkLabelKeys(flag string, keys []string) error {

@@ -44,6 +44,9 @@ type Options struct {
 	PoolLabels   []string
 	Provider     reservation.Provider
 	MaxStaleness time.Duration
+	// GroupLabels are the node labels by which Snapshot sums nodes, and TeamLabel is as in state.Options.
+	GroupLabels []string
+	TeamLabel   string
 	// NodeSelector may be nil, for every node.
 	NodeSelector labels.Selector
 
@@ -77,6 +80,7 @@ func (o Options) stateOptions() state.Options {
 	return state.Options{
 		Purposes: o.Purposes, EveryPod: o.EveryPod, Reloadable: o.Reloadable && o.Config.file != nil,
 		NodeSelector: o.NodeSelector, PoolLabels: o.PoolLabels, Provider: o.Provider, MaxStaleness: o.MaxStaleness,
+		TeamLabel: o.TeamLabel,
 	}
 }
 

@@ -45,6 +45,7 @@ func (c *Cluster) Snapshot() collector.Snapshot {
 	return collector.Snapshot{
 		Books: view.Books, Sources: view.Sources, Example: view.Example,
 		Headroom: c.classes.Count(view), Idle: c.idleReport(view.Idle), Reload: reload,
+		Groups: c.groups(view), Teams: view.Teams(),
 	}
 }
 
@@ -66,15 +67,26 @@ func (c *Cluster) idleReport(observation *activity.Observation) *idle.Report {
 	return report
 }
 
-// warnOfPoolLabels points out a misspelt label, which would otherwise put every node in one pool.
-func (c *Cluster) warnOfPoolLabels(warn func(string)) {
-	for _, key := range c.options.PoolLabels {
-		nodes := c.View().Books.Nodes
-		hasLabel := func(node *ledger.NodeBooks) bool { return node.Labels.Has(key) }
-		if len(nodes) > 0 && !slices.ContainsFunc(nodes, hasLabel) {
-			warn(
-				"no node has the label " + key + " that --pool.label names; kubectl get nodes --show-labels lists them",
-			)
+func (c *Cluster) groups(view *state.View) []ledger.Group {
+	var groups []ledger.Group
+	for _, label := range c.options.GroupLabels {
+		groups = append(groups, view.Books.Groups(label)...)
+	}
+	return groups
+}
+
+// warnOfNodeLabels points out a misspelt label, which would otherwise put every node in one pool or group.
+func (c *Cluster) warnOfNodeLabels(warn func(string)) {
+	check := func(flag string, keys []string) {
+		for _, key := range keys {
+			nodes := c.View().Books.Nodes
+			hasLabel := func(node *ledger.NodeBooks) bool { return node.Labels.Has(key) }
+			if len(nodes) > 0 && !slices.ContainsFunc(nodes, hasLabel) {
+				const format = "no node has the label %s that %s names; kubectl get nodes --show-labels lists them"
+				warn(fmt.Sprintf(format, key, flag))
+			}
 		}
 	}
+	check("--pool.label", c.options.PoolLabels)
+	check("--group.label", c.options.GroupLabels)
 }

@@ -25,7 +25,7 @@ func Read(ctx context.Context, in Input, options Options) (*Cluster, error) {
 		return nil, in.named(err)
 	}
 	cluster.warnOfIdle(in.Warn)
-	cluster.warnOfPoolLabels(in.Warn)
+	cluster.warnOfNodeLabels(in.Warn)
 	warnOfOmissions(omissions, options, in.Warn)
 	return cluster, nil
 }

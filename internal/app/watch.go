@@ -52,7 +52,7 @@ func Watch(ctx context.Context, credentials *rest.Config, options Options) (*Clu
 	cluster.followers.reconcile(cluster.state.Kinds(), nil)
 	go func() {
 		if cluster.waitForSync(ctx) {
-			cluster.warnOfPoolLabels(func(message string) { options.Log.Warn(message) })
+			cluster.warnOfNodeLabels(func(message string) { options.Log.Warn(message) })
 		}
 	}()
 	return cluster, nil

@@ -52,6 +52,11 @@ const (
 	ForAdmission
 	// ForManifests is what only a pod from a manifest can name, so serve never reads it.
 	ForManifests
+	// ForWorkloads is what stands between a pod and its workload. With it each pod has its Parts too.
+	// Serve never reads it.
+	ForWorkloads
+	// ForLabels is what gives a pod a label that it does not have itself.
+	ForLabels
 
 	// ForEverything is what a snapshot holds.
 	ForEverything = ^Purpose(0)

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 )
@@ -54,7 +56,15 @@ func table() []Kind {
 		}),
 		row(trimNamespace, Kind{
 			APIVersion: "v1", Name: "Namespace", Resource: "namespaces",
-			Source: "namespaces", Purpose: ForAdmission,
+			Source: "namespaces", Purpose: ForAdmission | ForLabels,
+		}),
+		row(trimReplicaSet, Kind{
+			APIVersion: "apps/v1", Name: "ReplicaSet", Resource: "replicasets", Namespaced: true,
+			Source: "replica_sets", Purpose: ForWorkloads,
+		}),
+		row(trimJob, Kind{
+			APIVersion: "batch/v1", Name: "Job", Resource: "jobs", Namespaced: true,
+			Source: "jobs", Purpose: ForWorkloads,
 		}),
 		row(trimRuntimeClass, Kind{
 			APIVersion: "node.k8s.io/v1", Name: "RuntimeClass", Resource: "runtimeclasses",
@@ -129,6 +139,9 @@ var (
 	PodMetrics    = KindOf[*metricsv1beta1.PodMetrics]()
 	Kubelet       = KindOf[*KubeletConfigz]()
 	ResourceQuota = KindOf[*corev1.ResourceQuota]()
+	Namespace     = KindOf[*corev1.Namespace]()
+	ReplicaSet    = KindOf[*appsv1.ReplicaSet]()
+	Job           = KindOf[*batchv1.Job]()
 )
 
 // row completes a kind with the Go type that its trim function takes.

@@ -44,7 +44,7 @@ func TestTheClusterRoleGrantsExactlyWhatServeReads(t *testing.T) {
 			}
 		}
 	}
-	for _, kind := range kube.Kinds(kube.ForEverything &^ kube.ForManifests) {
+	for _, kind := range kube.Kinds(kube.ForEverything &^ (kube.ForManifests | kube.ForWorkloads)) {
 		if kind.Resource != "" {
 			needed = append(needed, fmt.Sprint([]string{kube.Group(kind.APIVersion)}, kind.Resource, verbsOf(kind)))
 		}
@@ -62,6 +62,9 @@ func TestTheDocsListEveryKind(t *testing.T) {
 		kube.ForUsage:     "for usage",
 		kube.ForAdmission: "by `fit`, and with classes or `--web.enable-fit`",
 		kube.ForManifests: "by `fit`",
+		kube.ForWorkloads: "to find a pod's workload",
+
+		kube.ForAdmission | kube.ForLabels: "as the last, and to find a pod's team",
 	}
 	table := "| resource | `source` label | is read | without it |\n|---|---|---|---|\n"
 	for _, kind := range kube.Kinds(kube.ForEverything) {

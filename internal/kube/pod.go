@@ -26,6 +26,8 @@ type PodShape struct {
 // PodTraits is the part of a PodShape that can be compared with ==.
 type PodTraits struct {
 	PriorityClass string
+	// Team is the value of the pod's own team label, if the state has one. FactsOf leaves it empty.
+	Team string
 	// NominatedNode is where the scheduler is making room for the pod. It is empty once the pod is bound.
 	NominatedNode string
 	Priority      int32
@@ -54,6 +56,8 @@ type PodDetails struct {
 	Terminating    bool
 	// Provisioned is nil unless Fargate has recorded the size that it gave the pod.
 	Provisioned *Provisioned
+	// Parts is nil unless the state reads ForWorkloads.
+	Parts *PodParts
 	// Unbound is the trimmed pod while it has no node, for fit to place.
 	Unbound *corev1.Pod
 }
@@ -105,9 +109,7 @@ func detailsOf(pod *corev1.Pod) *PodDetails {
 	spec := &pod.Spec
 	details := &PodDetails{Labels: pod.Labels, Terminating: pod.DeletionTimestamp != nil}
 	details.Provisioned, details.ClaimPatterns = provisionedOf(pod), claimPatterns(pod)
-	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
-		details.Controller = Owner{Kind: owner.Kind, Name: owner.Name}
-	}
+	details.Controller = ControllerOf(pod)
 	for i := range spec.InitContainers {
 		if container := &spec.InitContainers[i]; isSidecar(container) {
 			details.HostPorts = append(details.HostPorts, hostPorts(container, spec.HostNetwork)...)

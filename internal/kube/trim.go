@@ -116,11 +116,7 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 	trimmed.Annotations = trimPodAnnotations(pod)
 	trimmed.Status.ExtendedResourceClaimStatus = trimClaimStatus(status.ExtendedResourceClaimStatus)
 	keepPlacement(trimmed, pod)
-	if owner := metav1.GetControllerOf(pod); owner != nil {
-		trimmed.OwnerReferences = []metav1.OwnerReference{
-			{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, Controller: owner.Controller},
-		}
-	}
+	trimmed.OwnerReferences = trimOwners(pod)
 	for _, c := range status.Conditions {
 		if c.Type == corev1.PodResizePending || c.Type == corev1.PodScheduled && c.Status != corev1.ConditionTrue {
 			trimmed.Status.Conditions = append(

@@ -1,18 +1,81 @@
 package kube
 
 import (
+	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Workload is the object that a person would edit to change the pod. It is zero if the pod has no controller.
-// ReplicaSets are not read, so a Deployment is recognised by the name that it gives them: its own, and the hash.
+// It goes by the names that controllers give to what they make; state.View.Workload first asks the objects.
 func (d *PodDetails) Workload() Owner {
-	hash := d.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
-	deployment, hasHash := strings.CutSuffix(d.Controller.Name, "-"+hash)
-	if d.Controller.Kind == "ReplicaSet" && hash != "" && hasHash {
-		return Owner{Kind: "Deployment", Name: deployment}
+	name := d.Controller.Name
+	at := strings.LastIndexByte(name, '-')
+	if at <= 0 {
+		return d.Controller
+	}
+	hasHash := func(label string) (stem string, found bool) {
+		stem, found = strings.CutSuffix(name, "-"+d.Labels[label])
+		return stem, found && d.Labels[label] != ""
+	}
+	switch d.Controller.Kind {
+	case "ReplicaSet":
+		if stem, found := hasHash(appsv1.DefaultDeploymentUniqueLabelKey); found {
+			return Owner{Kind: "Deployment", Name: stem}
+		}
+		if stem, found := hasHash("rollouts-pod-template-hash"); found {
+			return Owner{Kind: "Rollout", Name: stem}
+		}
+	case "ReplicationController":
+		if d.Labels["deploymentconfig"] == name[:at] {
+			return Owner{Kind: "DeploymentConfig", Name: name[:at]}
+		}
+	case "Job":
+		if isScheduledTime(name[at+1:]) {
+			return Owner{Kind: "CronJob", Name: name[:at]}
+		}
 	}
 	return d.Controller
+}
+
+// isScheduledTime recognises the end of the name that a CronJob gives a Job: minutes since 1970.
+// The range, from 2019 to 2046, leaves out a date such as 20261201.
+func isScheduledTime(text string) bool {
+	minutes, err := strconv.Atoi(text)
+	return err == nil && minutes >= 26_000_000 && minutes < 40_000_000
+}
+
+// ControllerOf is zero for an object that has no controller.
+func ControllerOf(object Object) Owner {
+	owner := metav1.GetControllerOfNoCopy(object)
+	if owner == nil {
+		return Owner{}
+	}
+	return Owner{Kind: owner.Kind, Name: owner.Name}
+}
+
+func trimReplicaSet(set *appsv1.ReplicaSet) *appsv1.ReplicaSet {
+	meta := nameOf(set)
+	meta.OwnerReferences = trimOwners(set)
+	return &appsv1.ReplicaSet{TypeMeta: set.TypeMeta, ObjectMeta: meta}
+}
+
+func trimJob(job *batchv1.Job) *batchv1.Job {
+	meta := nameOf(job)
+	meta.OwnerReferences = trimOwners(job)
+	return &batchv1.Job{TypeMeta: job.TypeMeta, ObjectMeta: meta}
+}
+
+// trimOwners keeps only the controller.
+func trimOwners(object Object) []metav1.OwnerReference {
+	owner := metav1.GetControllerOfNoCopy(object)
+	if owner == nil {
+		return nil
+	}
+	return []metav1.OwnerReference{
+		{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, Controller: owner.Controller},
+	}
 }

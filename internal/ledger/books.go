@@ -19,6 +19,8 @@ type Books struct {
 	Holdings []Holding
 	Queues   []Queue
 	Quotas   []*Quota
+	// teamParts is what Teams adds up.
+	teamParts []holdingPart
 	// priorityClasses is what the pods that name a PriorityClass ask for, in each namespace.
 	priorityClasses map[priorityKey][]Demand
 
@@ -26,13 +28,6 @@ type Books struct {
 	UnmeteredNodes, UnmeteredPods int64
 	// UnreadKubelets counts the Ready nodes whose kubelet's settings we lack.
 	UnreadKubelets int64
-}
-
-// Holding is what one namespace holds of one pool.
-type Holding struct {
-	Namespace, Pool string
-	Demands         []Demand
-	Cost            amount.Cost
 }
 
 // Books takes a snapshot. Its cost follows nodes, pools and namespaces, not pods.
@@ -57,7 +52,11 @@ func (l *Ledger) Books(known Known) *Books {
 		books.Pools = l.poolBooks(books.Nodes)
 	}
 	if known.Nodes && known.Pods {
-		books.Holdings = l.holdingBooks()
+		parts := l.holdingParts()
+		books.Holdings = namespaceHoldings(parts)
+		if l.rules.Teams {
+			books.teamParts = parts
+		}
 	}
 	if known.Pods {
 		books.Queues, books.priorityClasses = l.queueBooks(), l.priorityClassBooks()
@@ -92,19 +91,6 @@ func (l *Ledger) nodesInOrder() []*nodeEntry {
 		slices.SortFunc(l.inOrder, func(a, b *nodeEntry) int { return cmp.Compare(a.name, b.name) })
 	}
 	return l.inOrder
-}
-
-func (l *Ledger) holdingBooks() []Holding {
-	holdings := make([]Holding, 0, len(l.holdings))
-	for key, totals := range l.holdings {
-		holdings = append(holdings, Holding{
-			Namespace: key.namespace, Pool: key.pool, Demands: totals.demands(), Cost: totals.cost(),
-		})
-	}
-	slices.SortFunc(holdings, func(a, b Holding) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Pool, b.Pool))
-	})
-	return holdings
 }
 
 func (t *tally) demand(resource amount.Resource) Demand {

@@ -9,7 +9,10 @@ import (
 type PodBooks struct {
 	*kube.PodFacts
 	// Cost is what its requests cost on its node.
-	Cost     amount.Cost
+	Cost amount.Cost
+	// ContainerReadings is set only where the pod has its Parts.
+	ContainerReadings []ContainerReading
+
 	sample   sample
 	reported bool
 }

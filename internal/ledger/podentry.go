@@ -33,8 +33,6 @@ type namespace struct {
 	pods map[string]*podEntry
 }
 
-type holdingKey struct{ namespace, pool string }
-
 // PutPod adds or replaces a pod. A finished one is removed instead.
 func (l *Ledger) PutPod(pod *kube.PodFacts) {
 	l.books = nil
@@ -140,12 +138,6 @@ func (l *Ledger) book(entry *podEntry, sign int64) {
 	l.bookHolding(host.pool, entry, sign)
 	if entry.reported {
 		l.podsReported += int(sign)
-	}
-}
-
-func (l *Ledger) bookHolding(pool string, entry *podEntry, sign int64) {
-	if pool != "" {
-		bookUnder(l.holdings, holdingKey{entry.space.name, pool}, entry, sign)
 	}
 }
 

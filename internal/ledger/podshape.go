@@ -18,6 +18,9 @@ func (c *shapeCache) share(shape kube.PodShape) *kube.PodShape {
 	if shape.Running {
 		hash++ // so that a pod that is starting does not displace its running replicas
 	}
+	for _, letter := range []byte(shape.Team) {
+		hash = (hash + uint64(letter)) * scatter
+	}
 	for _, r := range shape.Requirements {
 		hash = ((hash*scatter+uint64(r.Requested))*scatter + uint64(r.Limit)) * scatter
 	}

@@ -17,6 +17,8 @@ import (
 type Reading struct {
 	Namespace, Name string
 	sample
+	// Containers is set only by those who need it.
+	Containers []ContainerReading
 }
 
 type sample struct {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -35,6 +36,8 @@ type onceState struct {
 	nodeBatch, podBatch       readingBatch
 	kubelets                  map[string]*reservation.KubeletSettings
 	samples                   []activity.Sample
+	// containers holds the pods' readings by container, if containers are kept.
+	containers map[types.NamespacedName][]ledger.ContainerReading
 }
 
 func (o *onceState) putHeader(header *kube.SnapshotHeader) {
@@ -52,13 +55,17 @@ func (o *onceState) noteHeartbeat(node *corev1.Node) {
 
 func (s *State) holdReading(metrics kube.Object) {
 	batch, readings := &s.once.nodeBatch, &s.once.nodeReadings
-	if ofPod, ok := metrics.(*metricsv1beta1.PodMetrics); ok {
+	ofPod, isOfPod := metrics.(*metricsv1beta1.PodMetrics)
+	if isOfPod {
 		batch, readings = &s.once.podBatch, &s.once.podReadings
 		if s.timesIdleness() || s.keepsForReload() {
 			s.once.samples = append(s.once.samples, activity.SampleOf(ofPod))
 		}
 	}
 	if reading, sound := batch.read(metrics); sound {
+		if isOfPod && s.keepsContainers() {
+			reading.Containers = ledger.ContainerReadings(ofPod)
+		}
 		*readings = append(*readings, reading)
 	}
 }
@@ -98,8 +105,12 @@ func (s *State) Finish() (Omissions, error) {
 	}
 	once.now = cmp.Or(once.takenAt, medianTime(once.nodeReadings), medianTime(once.podReadings))
 	s.ledger.ReplaceNodeReadings(s.freshReadings(kube.NodeMetrics, &once.nodeBatch, once.nodeReadings))
+	once.containers = map[types.NamespacedName][]ledger.ContainerReading{}
 	for _, reading := range s.freshReadings(kube.PodMetrics, &once.podBatch, once.podReadings) {
 		s.ledger.PutPodReading(reading)
+		if reading.Containers != nil {
+			once.containers[types.NamespacedName{Namespace: reading.Namespace, Name: reading.Name}] = reading.Containers
+		}
 	}
 	once.nodeReadings, once.podReadings, once.kubelets = nil, nil, nil
 	s.observeIdleOnce()

@@ -41,6 +41,7 @@ func (s *State) applyConfig(configuration config.Config) {
 	s.ledger.SetRules(ledger.Rules{
 		PoolLabels: s.options.PoolLabels, Provider: s.options.Provider, Pools: configuration.NodePools,
 		Prices: configuration.Prices,
+		Teams:  s.options.TeamLabel != "",
 	})
 	s.pods.wanted = s.wantedPods()
 
@@ -64,6 +65,9 @@ func (s *State) purposes() kube.Purpose {
 	purposes := s.options.Purposes | kube.ForRequests
 	if len(s.config.ResourcePools) > 0 {
 		purposes |= kube.ForAdmission
+	}
+	if s.options.TeamLabel != "" {
+		purposes |= kube.ForLabels
 	}
 	return purposes
 }

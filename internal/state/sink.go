@@ -55,7 +55,7 @@ func (s *State) read(kind kube.Kind, object kube.Object) (change, error) {
 			s.once.noteHeartbeat(o)
 		}, nil
 	case *corev1.Pod:
-		pod := kube.FactsOf(o)
+		pod := s.factsOf(o)
 		return func(*kindState) {
 			s.ledger.PutPod(pod)
 			s.pods.put(pod)
@@ -149,7 +149,7 @@ func (s *State) readPods(list source.List) (change, error) {
 	}
 	var previous kube.Requirements
 	pods, err := collect(list, func(o kube.Object) *kube.PodFacts {
-		pod := kube.FactsOf(o.(*corev1.Pod))
+		pod := s.factsOf(o.(*corev1.Pod))
 		if !filter.keeps(pod) {
 			pod.Details = nil
 		}

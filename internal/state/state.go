@@ -31,6 +31,8 @@ type Options struct {
 	// PoolLabels and Provider are as in ledger.Rules.
 	PoolLabels []string
 	Provider   reservation.Provider
+	// TeamLabel, if it is set, is the label of pods and namespaces by which View.Teams adds up.
+	TeamLabel string
 	// MaxStaleness is how long a reading, or the data of a source that has failed, is still used.
 	MaxStaleness time.Duration
 

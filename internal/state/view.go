@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -37,9 +38,10 @@ type View struct {
 	Pods                        map[string][]*kube.PodFacts
 	EveryPod, EveryAntiAffinity bool
 
-	podBooks map[string][]ledger.PodBooks
-	kinds    []kindView
-	lacking  []kube.Fields
+	podBooks  map[string][]ledger.PodBooks
+	kinds     []kindView
+	lacking   []kube.Fields
+	teamLabel string
 }
 
 type kindView struct {
@@ -62,7 +64,7 @@ func (s *State) View() *View {
 		Example: s.once.example, Idle: s.idle.observation, NodeSelector: s.options.NodeSelector,
 		FromFile: s.options.FromFile, TakenAt: takenAt, TakenAtIsEstimate: !takenAt.Equal(s.once.takenAt),
 		Pods: s.pods.grouped(), EveryPod: s.pods.kept.all, EveryAntiAffinity: s.pods.kept.keepsAntiAffinity(),
-		lacking: s.once.lacking,
+		lacking: s.once.lacking, teamLabel: s.options.TeamLabel,
 	}
 	for _, k := range s.kinds {
 		kind := kindView{Kind: k.Kind, coverage: s.coverage(k, now)}
@@ -77,6 +79,8 @@ func (s *State) View() *View {
 			v.podBooks[node] = make([]ledger.PodBooks, len(pods))
 			for i, pod := range pods {
 				v.podBooks[node][i] = s.ledger.PodBooks(pod)
+				name := types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}
+				v.podBooks[node][i].ContainerReadings = s.once.containers[name]
 			}
 		}
 	}

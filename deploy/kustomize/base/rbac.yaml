@@ -19,7 +19,7 @@ rules:
   - apiGroups: [metrics.k8s.io]
     resources: [nodes, pods]
     verbs: [list]
-  # These are read only with classes in the config, or --web.enable-fit.
+  # These are read only with classes in the config or --web.enable-fit, and namespaces with --team.label too.
   - apiGroups: [""]
     resources: [limitranges, namespaces]
     verbs: [list, watch]

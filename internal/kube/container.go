@@ -1,0 +1,69 @@
+package kube
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// PodParts is what a pod's Requirements are made of.
+type PodParts struct {
+	// Containers has the init containers and sidecars in the order in which they start, then the others.
+	Containers []Container
+	Overhead   corev1.ResourceList
+	// PodLevel is nil unless the pod has resources of its own, which count in place of its containers' sum.
+	PodLevel *corev1.ResourceRequirements
+}
+
+// Container is one container of a pod.
+type Container struct {
+	Name         string
+	Role         ContainerRole
+	Requirements Requirements
+}
+
+// ContainerRole says when a container runs.
+type ContainerRole uint8
+
+// The roles. Only an InitContainer has ended by the time that the pod runs.
+const (
+	AppContainer ContainerRole = iota
+	Sidecar
+	InitContainer
+)
+
+// PartsOf reads each of a pod's containers.
+func PartsOf(pod *corev1.Pod) *PodParts {
+	parts := &PodParts{Overhead: pod.Spec.Overhead, PodLevel: pod.Spec.Resources}
+	for _, container := range pod.Spec.InitContainers {
+		role := InitContainer
+		if isSidecar(&container) {
+			role = Sidecar
+		}
+		parts.Containers = append(parts.Containers, containerOf(pod, container, role))
+	}
+	for _, container := range pod.Spec.Containers {
+		parts.Containers = append(parts.Containers, containerOf(pod, container, AppContainer))
+	}
+	return parts
+}
+
+// containerOf counts a container as a pod that has no other, so that a resize counts as it does for the pod.
+func containerOf(pod *corev1.Pod, container corev1.Container, role ContainerRole) Container {
+	alone := corev1.Pod{
+		Spec: corev1.PodSpec{NodeName: pod.Spec.NodeName, Containers: []corev1.Container{container}},
+		Status: corev1.PodStatus{
+			Conditions:                  pod.Status.Conditions,
+			ExtendedResourceClaimStatus: pod.Status.ExtendedResourceClaimStatus,
+		},
+	}
+	statuses := pod.Status.InitContainerStatuses
+	if role == AppContainer {
+		statuses = pod.Status.ContainerStatuses
+	}
+	at := slices.IndexFunc(statuses, func(status corev1.ContainerStatus) bool { return status.Name == container.Name })
+	if at >= 0 {
+		alone.Status.ContainerStatuses = statuses[at : at+1]
+	}
+	return Container{Name: container.Name, Role: role, Requirements: RequirementsOf(&alone)}
+}
