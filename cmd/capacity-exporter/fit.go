@@ -89,15 +89,10 @@ func (f *fitFlags) run(ctx context.Context, env environment) error {
 	view := cluster.View()
 	warnOfAbsentPolicies(env, view)
 	verdict, err := f.answer(env, view, question)
-	switch {
-	case err != nil:
+	if err != nil {
 		return inFlagTerms(err)
-	case verdict == fit.TooFew:
-		return exitTooFew
-	case verdict == fit.CannotTell:
-		return exitCannotTell
 	}
-	return nil
+	return exitFor(verdict)
 }
 
 func (f *fitFlags) question(ctx context.Context, env environment, configuration app.Config) (*fit.Question, error) {

@@ -103,6 +103,7 @@ func run(ctx context.Context, args []string, env environment) int {
 		newReserveCommand(cli),
 		newFitCommand(cli, sources),
 	}
+	commands = append(commands, newSimulateCommands(cli, sources)...)
 
 	chosen, err := cli.Parse(attachDashes(args))
 	if err != nil {

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"maps"
 	"regexp"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,7 +38,7 @@ func isMirror(pod *corev1.Pod) bool {
 	return annotated || owner != nil && owner.APIVersion == "v1" && owner.Kind == "Node"
 }
 
-// trimPodAnnotations keeps the two annotations that we read. Others may hold secrets.
+// trimPodAnnotations keeps the annotations that we read. Others may hold secrets.
 func trimPodAnnotations(pod *corev1.Pod) map[string]string {
 	kept := map[string]string{}
 	if _, annotated := pod.Annotations[corev1.MirrorPodAnnotationKey]; annotated {
@@ -46,6 +47,7 @@ func trimPodAnnotations(pod *corev1.Pod) map[string]string {
 	if provisionedOf(pod) != nil {
 		kept[provisionedAnnotation] = pod.Annotations[provisionedAnnotation]
 	}
+	maps.Copy(kept, keepKeys(pod.Annotations, evictionAnnotations...))
 	if len(kept) == 0 {
 		return nil
 	}

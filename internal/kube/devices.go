@@ -5,7 +5,7 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 )
 
-// keepResourceClaims copies which claims a waiting pod needs, and those that were made for it.
+// keepResourceClaims copies which claims a pod needs, and those that were made for it.
 func keepResourceClaims(trimmed, pod *corev1.Pod) {
 	trimmed.Spec.ResourceClaims = pod.Spec.ResourceClaims
 	trimmed.Status.ResourceClaimStatuses = pod.Status.ResourceClaimStatuses

@@ -40,7 +40,7 @@ type Kind struct {
 }
 
 // Purpose is a set of reasons to read a kind.
-type Purpose uint8
+type Purpose uint16
 
 // The purposes.
 const (
@@ -50,13 +50,17 @@ const (
 	ForUsage
 	// ForAdmission is what decides whether any new pod is admitted and placed.
 	ForAdmission
-	// ForManifests is what only a pod from a manifest can name, so serve never reads it.
+	// ForManifests is what a pod from a manifest can name.
 	ForManifests
 	// ForWorkloads is what stands between a pod and its workload. With it each pod has its Parts too.
 	// Serve never reads it.
 	ForWorkloads
 	// ForLabels is what gives a pod a label that it does not have itself.
 	ForLabels
+	// ForPlacement is the volumes and devices that decide where a running pod could move.
+	ForPlacement
+	// ForEviction is what decides whether a running pod may be evicted.
+	ForEviction
 
 	// ForEverything is what a snapshot holds.
 	ForEverything = ^Purpose(0)

@@ -84,48 +84,52 @@ func table() []Kind {
 		}),
 		row(trimVolumeClaim, Kind{
 			APIVersion: "v1", Name: "PersistentVolumeClaim", Resource: "persistentvolumeclaims", Namespaced: true,
-			Source: "volume_claims", Purpose: ForManifests,
+			Source: "volume_claims", Purpose: ForManifests | ForPlacement,
 		}),
 		row(trimPersistentVolume, Kind{
 			APIVersion: "v1", Name: "PersistentVolume", Resource: "persistentvolumes",
-			Source: "volumes", Purpose: ForManifests,
+			Source: "volumes", Purpose: ForManifests | ForPlacement,
 		}),
 		row(trimStorageClass, Kind{
 			APIVersion: storageVersion, Name: "StorageClass", Resource: "storageclasses",
-			Source: "storage_classes", Purpose: ForManifests,
+			Source: "storage_classes", Purpose: ForManifests | ForPlacement,
 		}),
 		row(trimCSIDriver, Kind{
 			APIVersion: storageVersion, Name: "CSIDriver", Resource: "csidrivers",
-			Source: "csi_drivers", Purpose: ForManifests,
+			Source: "csi_drivers", Purpose: ForManifests | ForPlacement,
 		}),
 		row(trimCSINode, Kind{
 			APIVersion: storageVersion, Name: "CSINode", Resource: "csinodes",
-			Source: "csi_nodes", Purpose: ForManifests,
+			Source: "csi_nodes", Purpose: ForManifests | ForPlacement,
 		}),
 		row(trimVolumeAttachment, Kind{
 			APIVersion: storageVersion, Name: "VolumeAttachment", Resource: "volumeattachments",
-			Source: "volume_attachments", Purpose: ForManifests,
+			Source: "volume_attachments", Purpose: ForManifests | ForPlacement,
 		}),
 		row(trimDeviceClass, Kind{
 			APIVersion: deviceVersion, Name: "DeviceClass", Resource: "deviceclasses",
-			Source: "device_classes", Purpose: ForManifests,
+			Source: "device_classes", Purpose: ForManifests | ForPlacement,
 		}),
 		row(trimResourceSlice, Kind{
 			APIVersion: deviceVersion, Name: "ResourceSlice", Resource: "resourceslices",
-			Source: "resource_slices", Purpose: ForManifests,
+			Source: "resource_slices", Purpose: ForManifests | ForPlacement,
 		}),
 		row(trimResourceClaim, Kind{
 			APIVersion: deviceVersion, Name: "ResourceClaim", Resource: "resourceclaims", Namespaced: true,
-			Source: "resource_claims", Purpose: ForManifests,
+			Source: "resource_claims", Purpose: ForManifests | ForPlacement,
 		}),
 		row(trimResourceClaimTemplate, Kind{
 			APIVersion: deviceVersion, Name: "ResourceClaimTemplate", Resource: "resourceclaimtemplates",
 			Namespaced: true,
-			Source:     "resource_claim_templates", Purpose: ForManifests,
+			Source:     "resource_claim_templates", Purpose: ForManifests | ForPlacement,
 		}),
 		row(trimDeviceTaintRule, Kind{
 			APIVersion: deviceVersion, Name: "DeviceTaintRule", Resource: "devicetaintrules",
-			Source: "device_taint_rules", Purpose: ForManifests,
+			Source: "device_taint_rules", Purpose: ForManifests | ForPlacement,
+		}),
+		row(trimDisruptionBudget, Kind{
+			APIVersion: "policy/v1", Name: "PodDisruptionBudget", Resource: "poddisruptionbudgets", Namespaced: true,
+			Source: "disruption_budgets", Purpose: ForEviction,
 		}),
 	}
 }

@@ -44,7 +44,7 @@ func TestTheClusterRoleGrantsExactlyWhatServeReads(t *testing.T) {
 			}
 		}
 	}
-	for _, kind := range kube.Kinds(kube.ForEverything &^ (kube.ForManifests | kube.ForWorkloads)) {
+	for _, kind := range kube.Kinds(kube.ForRequests | kube.ForUsage | kube.ForAdmission | kube.ForLabels) {
 		if kind.Resource != "" {
 			needed = append(needed, fmt.Sprint([]string{kube.Group(kind.APIVersion)}, kind.Resource, verbsOf(kind)))
 		}
@@ -65,6 +65,9 @@ func TestTheDocsListEveryKind(t *testing.T) {
 		kube.ForWorkloads: "to find a pod's workload",
 
 		kube.ForAdmission | kube.ForLabels: "as the last, and to find a pod's team",
+		kube.ForEviction:                   "by `simulate`",
+
+		kube.ForManifests | kube.ForPlacement: "by `fit` and `simulate`",
 	}
 	table := "| resource | `source` label | is read | without it |\n|---|---|---|---|\n"
 	for _, kind := range kube.Kinds(kube.ForEverything) {

@@ -7,17 +7,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// keepPlacement copies what stands in another pod's way and, of a pod that waits, what decides where it may go.
+// keepPlacement copies what stands in another pod's way and what decides where it, or its replacement, may go.
 func keepPlacement(trimmed, pod *corev1.Pod) {
 	from, to := &pod.Spec, &trimmed.Spec
 	to.Priority, to.PriorityClassName = from.Priority, from.PriorityClassName
 	to.ActiveDeadlineSeconds = from.ActiveDeadlineSeconds
-	to.Affinity = trimAffinity(from.Affinity, from.NodeName == "")
+	needsNode := from.NodeName == "" || mayMove(pod)
+	to.Affinity = trimAffinity(from.Affinity, needsNode)
 	to.Volumes = trimVolumes(pod)
-	if from.NodeName != "" {
+	if !needsNode {
 		return
 	}
-	trimmed.Status.NominatedNodeName = pod.Status.NominatedNodeName
+	if from.NodeName == "" {
+		trimmed.Status.NominatedNodeName = pod.Status.NominatedNodeName
+	}
 	to.NodeSelector, to.Tolerations = from.NodeSelector, from.Tolerations
 	to.SchedulerName, to.PreemptionPolicy = from.SchedulerName, from.PreemptionPolicy
 	for _, spread := range from.TopologySpreadConstraints {
@@ -52,7 +55,7 @@ func hostPorts(container *corev1.Container, hostNetwork bool) []corev1.Container
 	return taken
 }
 
-func trimAffinity(affinity *corev1.Affinity, waiting bool) *corev1.Affinity {
+func trimAffinity(affinity *corev1.Affinity, needsNode bool) *corev1.Affinity {
 	if affinity == nil {
 		return nil
 	}
@@ -61,11 +64,11 @@ func trimAffinity(affinity *corev1.Affinity, waiting bool) *corev1.Affinity {
 		kept.PodAntiAffinity = &corev1.PodAntiAffinity{
 			RequiredDuringSchedulingIgnoredDuringExecution: anti.RequiredDuringSchedulingIgnoredDuringExecution,
 		}
-		if waiting {
+		if needsNode {
 			kept.PodAntiAffinity = anti // a quota's scope reads preferred terms too
 		}
 	}
-	if waiting {
+	if needsNode {
 		kept.PodAffinity = affinity.PodAffinity
 		if node := affinity.NodeAffinity; node != nil {
 			kept.NodeAffinity = &corev1.NodeAffinity{

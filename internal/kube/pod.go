@@ -13,6 +13,8 @@ type PodFacts struct {
 	Created int64 // Unix seconds
 	PodShape
 	Finished bool
+	// Unready marks a pod whose Ready condition does not hold. It means nothing without MoveFields.
+	Unready bool
 	// Details is dropped from the pods of which only the sums are needed.
 	Details *PodDetails
 }
@@ -58,6 +60,9 @@ type PodDetails struct {
 	Provisioned *Provisioned
 	// Parts is nil unless the state reads ForWorkloads.
 	Parts *PodParts
+	// Constraints and Eviction are set for a bound pod that does not come with its node.
+	Constraints *Constraints
+	Eviction    Eviction
 	// Unbound is the trimmed pod while it has no node, for fit to place.
 	Unbound *corev1.Pod
 }
@@ -84,6 +89,7 @@ func FactsOf(pod *corev1.Pod) *PodFacts {
 		Namespace: pod.Namespace, Name: pod.Name, Node: pod.Spec.NodeName,
 		Created:  UnixSeconds(pod.CreationTimestamp),
 		Finished: pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
+		Unready:  isUnready(pod),
 		Details:  details,
 	}
 	facts.Requirements = RequirementsOf(pod)
@@ -123,6 +129,9 @@ func detailsOf(pod *corev1.Pod) *PodDetails {
 	}
 	if spec.Affinity != nil && spec.Affinity.PodAntiAffinity != nil {
 		details.AntiAffinity = spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	}
+	if mayMove(pod) {
+		details.Constraints, details.Eviction = constraintsOf(pod), evictionOf(pod)
 	}
 	if spec.NodeName == "" {
 		details.Unbound = trimPod(pod)

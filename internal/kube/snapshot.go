@@ -32,10 +32,12 @@ const (
 	SpreadFields Fields = "topologySpreadConstraints"
 	// VolumeFields is the claims of every pod. Without it a waiting pod has its volumes' names in their place.
 	VolumeFields Fields = "volumes"
+	// MoveFields is the Constraints, the Eviction and the readiness of every bound pod.
+	MoveFields Fields = "moves"
 )
 
 // AllFields lists what a snapshot holds if it is taken now.
-func AllFields() []Fields { return []Fields{SpreadFields, VolumeFields} }
+func AllFields() []Fields { return []Fields{SpreadFields, VolumeFields, MoveFields} }
 
 // Lacks lists the fields that the snapshot does not hold.
 func (h *SnapshotHeader) Lacks() []Fields {

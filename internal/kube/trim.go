@@ -79,6 +79,9 @@ func trimNode(node *corev1.Node) *corev1.Node {
 			},
 		},
 	}
+	if key := NodeRemovalForbiddenBy(node); key != "" {
+		trimmed.Annotations = keepKeys(node.Annotations, key)
+	}
 	for _, c := range node.Status.Conditions {
 		trimmed.Status.Conditions = append(
 			trimmed.Status.Conditions,
@@ -118,6 +121,12 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 	keepPlacement(trimmed, pod)
 	trimmed.OwnerReferences = trimOwners(pod)
 	for _, c := range status.Conditions {
+		if saysUnready(c) {
+			trimmed.Status.Conditions = append(
+				trimmed.Status.Conditions,
+				corev1.PodCondition{Type: c.Type, Status: c.Status},
+			)
+		}
 		if c.Type == corev1.PodResizePending || c.Type == corev1.PodScheduled && c.Status != corev1.ConditionTrue {
 			trimmed.Status.Conditions = append(
 				trimmed.Status.Conditions,

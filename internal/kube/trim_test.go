@@ -156,6 +156,7 @@ func TestTrimKeepsOnlyTheTextsThatWeRead(t *testing.T) {
 		"PodCondition.Message",
 		"PodCondition.Reason",
 		"PodCondition.Status",
+		"PodDisruptionBudgetSpec.UnhealthyPodEvictionPolicy",
 		"PodResourceClaim.Name",
 		"PodResourceClaim.ResourceClaimName",
 		"PodResourceClaim.ResourceClaimTemplateName",

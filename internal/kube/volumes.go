@@ -56,23 +56,32 @@ func (p *PodFacts) Claims() iter.Seq[string] {
 	}
 }
 
-// trimVolumes keeps the names of a pod's claims and, while it waits, the templates of those that it may not have yet.
+// trimVolumes keeps the names of a pod's claims, the templates of its ephemeral ones, and which volumes are local.
 func trimVolumes(pod *corev1.Pod) []corev1.Volume {
 	var kept []corev1.Volume
 	for i := range pod.Spec.Volumes {
 		volume := &pod.Spec.Volumes[i]
 		claim := ClaimName(pod, volume)
+		local, isLocal := trimLocalVolume(volume)
 		switch {
-		case volume.Ephemeral != nil && volume.Ephemeral.VolumeClaimTemplate != nil && pod.Spec.NodeName == "":
-			source := &corev1.EphemeralVolumeSource{
-				VolumeClaimTemplate: trimClaimTemplate(volume.Ephemeral.VolumeClaimTemplate),
-			}
-			kept = append(kept, corev1.Volume{Name: volume.Name, VolumeSource: corev1.VolumeSource{Ephemeral: source}})
+		case isEphemeral(volume):
+			kept = append(kept, trimEphemeral(volume))
 		case claim != "":
 			kept = append(kept, ClaimedVolume(volume.Name, claim))
+		case isLocal && mayMove(pod):
+			kept = append(kept, local)
 		}
 	}
 	return kept
+}
+
+func isEphemeral(v *corev1.Volume) bool {
+	return v.Ephemeral != nil && v.Ephemeral.VolumeClaimTemplate != nil
+}
+
+func trimEphemeral(v *corev1.Volume) corev1.Volume {
+	source := &corev1.EphemeralVolumeSource{VolumeClaimTemplate: trimClaimTemplate(v.Ephemeral.VolumeClaimTemplate)}
+	return corev1.Volume{Name: v.Name, VolumeSource: corev1.VolumeSource{Ephemeral: source}}
 }
 
 func trimClaimTemplate(template *corev1.PersistentVolumeClaimTemplate) *corev1.PersistentVolumeClaimTemplate {

@@ -79,11 +79,12 @@ func (s *State) wantedKinds() []kube.Kind {
 	if s.keepsForReload() {
 		purposes |= kube.ForAdmission
 	}
-	kinds := kube.Kinds(purposes &^ kube.ForManifests)
+	const last = kube.ForManifests | kube.ForPlacement | kube.ForEviction
+	kinds := kube.Kinds(purposes &^ last)
 	if owners, configured := s.config.Idle.OwnerKind(); configured && purposes&owners.Purpose != 0 {
 		kinds = append(kinds, owners)
 	}
-	return append(kinds, kube.Kinds(purposes&kube.ForManifests)...)
+	return append(kinds, kube.Kinds(purposes&last)...)
 }
 
 func (s *State) wantedPods() podFilter {

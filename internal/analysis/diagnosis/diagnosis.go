@@ -3,9 +3,7 @@
 package diagnosis
 
 import (
-	"fmt"
-	"strings"
-
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/nearest"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -42,7 +40,7 @@ type Result struct {
 
 // New examines a node, in a view of every pod. It fails only if there is no such node.
 func New(view *state.View, name string) (*Result, error) {
-	node, err := findNode(view.Books, name)
+	node, err := nearest.Node(view.Books, name)
 	if err != nil {
 		return nil, err
 	}
@@ -87,21 +85,4 @@ func diagnose(node *ledger.NodeBooks, pods []ledger.PodBooks) *Result {
 		result.Over100 = append(result.Over100, overageOf(node, overage, pods))
 	}
 	return result
-}
-
-func findNode(books *ledger.Books, name string) (*ledger.NodeBooks, error) {
-	const maxSuggestions = 5
-	if node := books.Node(name); node != nil {
-		return node, nil
-	}
-	var similar []string
-	for _, node := range books.Nodes {
-		if len(similar) < maxSuggestions && strings.Contains(node.Name, strings.ToLower(name)) {
-			similar = append(similar, node.Name)
-		}
-	}
-	if len(similar) == 0 {
-		return nil, fmt.Errorf("there is no node %q; report lists the nodes", name)
-	}
-	return nil, fmt.Errorf("there is no node %q; did you mean %s?", name, strings.Join(similar, " or "))
 }

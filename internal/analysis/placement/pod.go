@@ -31,6 +31,8 @@ type Pod struct {
 	// UsesVirtualNodes assumes that a virtual node has the room that it states.
 	UsesVirtualNodes bool
 
+	// unknown names what could not be read of the pod.
+	unknown      []string
 	nodeAffinity *nodeaffinity.NodeSelector
 	// self is what other pods' rules see of it.
 	self     podGroup
@@ -39,8 +41,9 @@ type Pod struct {
 }
 
 // NewPod reads a pod that has been through admission. An error means that it is invalid in any cluster.
-func NewPod(object *corev1.Pod) (*Pod, error) {
-	facts := kube.FactsOf(object)
+func NewPod(object *corev1.Pod) (*Pod, error) { return parsePod(object, kube.FactsOf(object)) }
+
+func parsePod(object *corev1.Pod, facts *kube.PodFacts) (*Pod, error) {
 	p := &Pod{Object: object, Facts: facts, Priority: facts.Priority, Requests: withPodSlot(facts.Requirements)}
 	p.self = podGroup{namespace: object.Namespace, PodDetails: facts.Details}
 	var err error
@@ -98,7 +101,7 @@ func (p *Pod) mayBeHelpedBy(other *Pod) bool {
 
 // unmodelled names the pod's hard constraints for which there is no rule.
 func (p *Pod) unmodelled() []string {
-	var found []string
+	found := slices.Clone(p.unknown)
 	spec := &p.Object.Spec
 	for _, gate := range spec.SchedulingGates {
 		found = append(found, "scheduling gate "+gate.Name)

@@ -9,7 +9,7 @@ import (
 
 const eraseLine = "\r\x1b[K"
 
-// Progress shows how far a slow read has come. A quick one shows nothing.
+// Progress shows how far slow work has come. A quick one shows nothing.
 type Progress struct {
 	out         io.Writer
 	interactive bool
@@ -17,7 +17,7 @@ type Progress struct {
 	mu             sync.Mutex
 	timer          *time.Timer
 	what           string
-	count          int
+	count, total   int
 	shown, stopped bool
 }
 
@@ -41,6 +41,13 @@ func (p *Progress) Set(what string, count int) {
 	p.what, p.count = what, count
 }
 
+// Step records what is being worked out, and how many of its steps are done.
+func (p *Progress) Step(what string, done, total int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.what, p.count, p.total = what, done, total
+}
+
 func (p *Progress) show() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -48,6 +55,9 @@ func (p *Progress) show() {
 		return
 	}
 	line := fmt.Sprintf("reading %s: %s so far", Escape(p.what), Count(p.count, "object"))
+	if p.total > 0 {
+		line = fmt.Sprintf("%s: %d of %d", Escape(p.what), p.count, p.total)
+	}
 	if p.interactive {
 		fmt.Fprint(p.out, eraseLine+line)
 		p.shown = true

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+)
+
+// simulations has a constructor for each subcommand of simulate.
+var simulations = []func(parent *kingpin.CmdClause, sources *sourceFlags) command{}
+
+func newSimulateCommands(cli *kingpin.Application, sources *sourceFlags) []command {
+	if len(simulations) == 0 {
+		return nil
+	}
+	parent := cli.Command("simulate", "Show what would happen to the pods if nodes went. It changes nothing.")
+	var commands []command
+	for _, newCommand := range simulations {
+		commands = append(commands, newCommand(parent, sources))
+	}
+	return commands
+}
+
+// readToSimulate reads the whole cluster, with all that decides whether a pod may move, and where to.
+func (f *sourceFlags) readToSimulate(ctx context.Context, env environment) (*state.View, error) {
+	if f.nodeSelector != "" {
+		return nil, errors.New("-l would hide the nodes that pods could move to: " +
+			"choose nodes with --nodes SELECTOR, or a pool with --pool")
+	}
+	options, err := f.options()
+	if err != nil {
+		return nil, err
+	}
+	options.Purposes, options.EveryPod = simulate.Purposes, true
+	cluster, err := f.read(ctx, env, options)
+	if err != nil {
+		return nil, err
+	}
+	return cluster.View(), nil
+}
+
+// withProgress shows, once work has taken a while, how many of its steps are done.
+func (e environment) withProgress(what string, work func(step func(done, total int))) {
+	progress := terminal.NewProgress(e.stderr)
+	defer progress.Stop()
+	progress.Step(what, 0, 1)
+	work(func(done, total int) { progress.Step(what, done, total) })
+}
+
+// exitFor ends a command that has printed a verdict.
+func exitFor(verdict fit.Verdict) error {
+	switch verdict {
+	case fit.TooFew:
+		return exitTooFew
+	case fit.CannotTell:
+		return exitCannotTell
+	}
+	return nil
+}
