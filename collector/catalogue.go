@@ -41,6 +41,7 @@ func catalogue() []section {
 		},
 		groupSection(),
 		teamSection(),
+		costSection(),
 		{
 			title:    "Pending pods",
 			about:    "Pods with no node yet. `reason` is `unschedulable`, `gated` or `new`.",

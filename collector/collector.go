@@ -32,6 +32,8 @@ type Snapshot struct {
 	Headroom fit.Headroom
 	// Idle is nil unless idle workloads are reported.
 	Idle *idle.Report
+	// Prices is nil without any, and then there is no series about money.
+	Prices *ledger.Prices
 	// Reload is the state of the configuration file, if one is watched.
 	Reload *config.ReloadStatus
 }

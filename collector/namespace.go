@@ -11,6 +11,7 @@ func namespaceFamilies() []family {
 		namespaceFamily(ledger.Limit, "Limits of a namespace's pods on a pool."),
 		namespaceFamily(ledger.Usage,
 			"Usage of a namespace's pods on a pool, when four in five running ones reported."+cached),
+		namespaceCostFamily(),
 	}
 }
 

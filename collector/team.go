@@ -18,6 +18,7 @@ func teamSection() section {
 			teamFamily(ledger.Limit, "Limits of a team's pods on a pool."),
 			teamFamily(ledger.Usage,
 				"Usage of a team's pods on a pool, when four in five running ones reported."+cached),
+			teamCostFamily(),
 		},
 	}
 }

@@ -43,7 +43,7 @@ func (c *Cluster) Snapshot() collector.Snapshot {
 	}
 	view := c.View()
 	return collector.Snapshot{
-		Books: view.Books, Sources: view.Sources, Example: view.Example,
+		Books: view.Books, Sources: view.Sources, Example: view.Example, Prices: view.Config.Prices,
 		Headroom: c.classes.Count(view), Idle: c.idleReport(view.Idle), Reload: reload,
 		Groups: c.groups(view), Teams: view.Teams(),
 	}

@@ -29,6 +29,8 @@ type Result struct {
 	// Resources has each resource that the node offers or its pods ask for, in display order.
 	Resources   []Resource
 	Reservation Reservation
+	// Cost is nil without prices.
+	Cost *Cost
 
 	// Pods is in the order in which the kubelet would evict them for memory.
 	Pods []Pod
@@ -45,7 +47,7 @@ func New(view *state.View, name string) (*Result, error) {
 		return nil, err
 	}
 	result := diagnose(node, view.PodBooks(node.Name))
-	result.Origin = origin.Of(view)
+	result.Origin, result.Cost = origin.Of(view), costOf(view, node)
 	return result, nil
 }
 

@@ -49,3 +49,12 @@ idle:
     nameLabel: notebook-name
     lastActivity: {annotation: notebooks.kubeflow.org/last-activity}
     hibernatedSince: {annotation: kubeflow-resource-stopped}
+# These prices are made up. The two nodes on premises have none, to show what a total then says.
+prices:
+  currency: USD
+  instanceTypes:
+    n1-standard-2: {perHour: 0.10}
+    e2-small: {perHour: 0.02}
+    m5a.xlarge: {perHour: 0.18}
+    g4dn.12xlarge: {perHour: 4.00}
+    Standard_D8s_v5: {perHour: 0.40}

@@ -12,7 +12,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
-// Config is the configuration file of the example: its resource pools and idle rules.
+// Config is the configuration file of the example: its resource pools, idle rules and made-up prices.
 //
 //go:embed config.yaml
 var Config string

@@ -18,6 +18,7 @@ type explainDocument struct {
 	Over100     []explainOverage   `json:"over100"`
 	Resources   []explainResource  `json:"resources"`
 	Reservation explainReservation `json:"reservation"`
+	Cost        *explainCost       `json:"cost,omitempty"`
 	Pods        []explainPod       `json:"pods"`
 	explainPeculiarities
 }
@@ -92,6 +93,7 @@ func WriteExplainJSON(w io.Writer, result *diagnosis.Result) error {
 			Policy: result.Reservation.Policy,
 			Rule:   result.Reservation.Rule,
 		},
+		Cost: explainCostOf(result.Cost),
 		Pods: make([]explainPod, len(result.Pods)),
 	}
 	for i, overage := range result.Over100 {

@@ -20,6 +20,7 @@ const (
 	OverageTopic  Topic = "overage"
 	FullnessTopic Topic = "fullness"
 	CapacityTopic Topic = "capacity"
+	CostTopic     Topic = "cost"
 	SystemTopic   Topic = "system"
 )
 
@@ -74,6 +75,7 @@ func Explain(result *diagnosis.Result) []*Section {
 	p.capacityBreakdown()
 	p.paragraph(describeReservation(result.Reservation))
 	p.systemUsage()
+	p.cost()
 	for _, overage := range result.Over100 {
 		if overage.Harmless {
 			p.harmlessOverage(&overage)

@@ -1,0 +1,33 @@
+package data
+
+import (
+	"encoding/json"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
+)
+
+type explainCost struct {
+	Currency string                `json:"currency,omitempty"`
+	Unpriced bool                  `json:"unpriced,omitempty"`
+	Source   diagnosis.PriceSource `json:"source,omitempty"`
+	PerHour  json.Number           `json:"perHour,omitempty"`
+	// Parts is spelt like the values of the metrics' "part" label.
+	Parts map[string]json.Number `json:"parts,omitempty"`
+}
+
+func explainCostOf(of *diagnosis.Cost) *explainCost {
+	if of == nil {
+		return nil
+	}
+	if !of.Node.Known() {
+		return &explainCost{Currency: of.Currency, Unpriced: true}
+	}
+	parts := map[string]json.Number{}
+	for part, perHour := range of.Node.Parts {
+		parts[cost.Part(part).String()] = decimal(perHour.Float())
+	}
+	return &explainCost{
+		Currency: of.Currency, Source: of.Source, PerHour: decimal(of.Node.PerHour.Float()), Parts: parts,
+	}
+}
