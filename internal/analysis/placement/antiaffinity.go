@@ -21,8 +21,11 @@ type antiAffinityRule struct {
 type closedDomains struct {
 	*topology
 	key string
-	// closedBy has the first pod by name that closes each domain, or a member with no group.
-	closedBy []member
+	// isClosed has each domain, and closers the groups whose pods close any.
+	isClosed []bool
+	closers  []*podGroup
+	// closedBy has the first pod by name in each closed domain. It is nil until a reason is asked for.
+	closedBy map[int32]member
 	// bySelf is set if a replica closes its domain to the next.
 	bySelf bool
 }
@@ -47,11 +50,9 @@ func newAntiAffinityRule(p *Placer) rule {
 	}
 	// The scheduler decides from bound pods alone whether to run this filter at all.
 	filterRuns := len(pod.self.antiAffinity)+len(pod.affinity) > 0
-	for group := range chain(w.boundRepellers, w.repellers) {
-		for i := range group.antiAffinity {
-			t := &group.antiAffinity[i]
-			filterRuns = r.close(t, w.match(t, &pod.self), group, "other pods' anti-affinity") || filterRuns
-		}
+	for _, other := range append(w.boundRepellers.against(&pod.self), w.repellers.against(&pod.self)...) {
+		matched := w.match(other.term, &pod.self)
+		filterRuns = r.close(other.term, matched, other.group, "other pods' anti-affinity") || filterRuns
 	}
 	if filterRuns {
 		r.addNominees()
@@ -69,7 +70,7 @@ func (r *antiAffinityRule) forKey(key string) *closedDomains {
 		}
 	}
 	topology := r.placer.world.topology(key)
-	domains := &closedDomains{topology: topology, key: key, closedBy: make([]member, len(topology.values))}
+	domains := &closedDomains{topology: topology, key: key, isClosed: make([]bool, len(topology.values))}
 	r.keys = append(r.keys, domains)
 	return domains
 }
@@ -80,6 +81,9 @@ func (r *antiAffinityRule) close(t *term, matched match, group *podGroup, whose 
 		return false
 	}
 	domains := r.forKey(t.topologyKey)
+	if matched == matches {
+		domains.closers = append(domains.closers, group)
+	}
 	for m := range r.placer.world.membersOf(group) {
 		switch {
 		case m.node == unreadNode:
@@ -91,10 +95,7 @@ func (r *antiAffinityRule) close(t *term, matched match, group *podGroup, whose 
 		case matched == mayMatch:
 			r.placer.leaveOut(whose + " " + t.uncertainty())
 		default:
-			closed = true
-			if first := &domains.closedBy[domains.domainOf[m.node]]; first.group == nil || m.isBefore(*first) {
-				*first = m
-			}
+			closed, domains.isClosed[domains.domainOf[m.node]] = true, true
 		}
 	}
 	return closed
@@ -130,7 +131,7 @@ func (r *antiAffinityRule) room(node int, _ int64) (int64, Reason) {
 	for _, domains := range r.keys {
 		switch domain := domains.domainOf[node]; {
 		case domain == noDomain:
-		case domains.closedBy[domain].group != nil:
+		case domains.isClosed[domain]:
 			return 0, PodAntiAffinity
 		case domains.bySelf:
 			room = 1
@@ -145,10 +146,10 @@ func (r *antiAffinityRule) explain(node int) string {
 	var where string
 	for _, domains := range slices.SortedFunc(slices.Values(r.keys), byKey) {
 		domain := domains.domainOf[node]
-		if domain == noDomain || domains.closedBy[domain].group == nil {
+		if domain == noDomain || !domains.isClosed[domain] {
 			continue
 		}
-		if closer := domains.closedBy[domain]; blamed.group == nil || closer.isBefore(blamed) {
+		if closer := r.closerOf(domains, domain); blamed.group == nil || closer.isBefore(blamed) {
 			blamed, where = closer, " in "+domains.values[domain]
 			if domains.key == corev1.LabelHostname {
 				where = ""
@@ -158,18 +159,40 @@ func (r *antiAffinityRule) explain(node int) string {
 	return "anti-affinity with " + cmp.Or(blamed, r.nominees[node]).String() + where
 }
 
-func byKey(a, b *closedDomains) int { return cmp.Compare(a.key, b.key) }
-
-func (r *antiAffinityRule) reserve(node int) func() {
-	set := func(closer member) {
-		for _, domains := range r.keys {
-			if domain := domains.domainOf[node]; domains.bySelf && domain != noDomain {
-				domains.closedBy[domain] = closer
+func (r *antiAffinityRule) closerOf(domains *closedDomains, domain int32) member {
+	if domains.closedBy != nil {
+		return domains.closedBy[domain]
+	}
+	domains.closedBy = map[int32]member{}
+	groups := slices.Clip(domains.closers)
+	if domains.bySelf && r.placer.group != nil {
+		groups = append(groups, r.placer.group)
+	}
+	for _, group := range groups {
+		for m := range r.placer.world.membersOf(group) {
+			if m.node == unreadNode {
+				continue
+			}
+			if first, found := domains.closedBy[domains.domainOf[m.node]]; !found || m.isBefore(first) {
+				domains.closedBy[domains.domainOf[m.node]] = m
 			}
 		}
 	}
-	set(member{group: &r.placer.pod.self, name: r.placer.pod.Object.Name, node: node})
-	return func() { set(member{}) }
+	return domains.closedBy[domain]
+}
+
+func byKey(a, b *closedDomains) int { return cmp.Compare(a.key, b.key) }
+
+func (r *antiAffinityRule) reserve(node int) func() {
+	set := func(isClosed bool) {
+		for _, domains := range r.keys {
+			if domain := domains.domainOf[node]; domains.bySelf && domain != noDomain {
+				domains.isClosed[domain], domains.closedBy = isClosed, nil
+			}
+		}
+	}
+	set(true)
+	return func() { set(false) }
 }
 
 func (r *antiAffinityRule) couple(c *coupling) {

@@ -16,6 +16,8 @@ import (
 func (p *Pod) FilterNode(node *Node) []Failure {
 	found := p.MatchNode(node)
 	switch {
+	case node.IsLeaving && len(found) == 0:
+		return []Failure{nodeFailure(Cordoned, "the node is to go")}
 	case node.Fargate:
 		return append(found, nodeFailure(Reason(amount.Pods), "a Fargate node takes no other pod"))
 	case node.Virtual && !p.UsesVirtualNodes && len(found) == 0:

@@ -18,6 +18,8 @@ type Placer struct {
 	spread         []*spreadCounts
 	// nodes caches what only a replica on the node itself changes.
 	nodes []nodeRoom
+	// isLazy marks the placer of a Probe, which has no such cache.
+	isLazy bool
 
 	group  *podGroup
 	placed []Placed
@@ -42,7 +44,21 @@ func (w *World) NewPlacer(pod *Pod) *Placer { return w.newPlacer(pod, true) }
 
 // newPlacer can leave out the rules by which other pods give room, for a bound that holds whatever else is placed.
 func (w *World) newPlacer(pod *Pod, withHelp bool) *Placer {
-	p := &Placer{world: w, pod: pod, Unmodelled: pod.unmodelled(), nodes: make([]nodeRoom, len(w.Nodes))}
+	p := &Placer{world: w, pod: pod, nodes: make([]nodeRoom, len(w.Nodes))}
+	p.addRules(withHelp)
+	for node, code := range w.filterNodes(pod) {
+		if code != 0 {
+			p.nodes[node].limit = Limit{Reason: nodeReasons[code], OfNode: true}
+		} else {
+			p.refresh(node)
+		}
+	}
+	return p
+}
+
+func (p *Placer) addRules(withHelp bool) {
+	w, pod := p.world, p.pod
+	p.Unmodelled = pod.unmodelled()
 	switch {
 	case !w.view.EveryPod && pod.ReadsOtherPods():
 		p.leaveOut("other pods' host ports and labels")
@@ -58,16 +74,6 @@ func (w *World) newPlacer(pod *Pod, withHelp bool) *Placer {
 	}
 	p.add(newVolumeRule(p), newDeviceRule(p))
 	slices.Sort(p.Unmodelled) // other pods are met in no fixed order
-	for node := range w.Nodes {
-		if w.Nodes[node].Removed {
-			p.nodes[node].limit = Limit{Reason: NodeName, OfNode: true}
-		} else if failures := pod.FilterNode(&w.Nodes[node]); len(failures) > 0 {
-			p.nodes[node].limit = failures[0].Limit
-		} else {
-			p.refresh(node)
-		}
-	}
-	return p
 }
 
 func (p *Placer) add(rules ...rule) {
@@ -117,8 +123,10 @@ func (p *Placer) roomUpTo(node int, most int64) (int64, Limit) {
 }
 
 // Allows reports whether the next replica may go on a node.
-func (p *Placer) Allows(node int) bool {
-	if p.nodes[node].room == 0 || !allAllow(p.spread, node) {
+func (p *Placer) Allows(node int) bool { return p.nodes[node].room > 0 && p.rulesAllow(node) }
+
+func (p *Placer) rulesAllow(node int) bool {
+	if !allAllow(p.spread, node) {
 		return false
 	}
 	for _, r := range p.rules {
@@ -190,8 +198,10 @@ func (p *Placer) book(step Placed, sign int64) {
 	for _, s := range p.spread {
 		s.add(step.Node, sign)
 	}
-	p.world.Nodes[step.Node].addRequests(p.pod.Requests, sign*step.Count)
-	p.refresh(step.Node)
+	p.world.addRequests(step.Node, p.pod.Requests, sign*step.Count)
+	if !p.isLazy {
+		p.refresh(step.Node)
+	}
 }
 
 // Placed lists the steps so far.

@@ -3,7 +3,6 @@ package placement
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 
@@ -38,9 +37,11 @@ func (m member) isBefore(other member) bool {
 
 // podIndex is the view's pods. Most questions need few of them, so a namespace's are grouped on first use.
 type podIndex struct {
-	// groups has the bound pods by namespace, and boundRepellers those with anti-affinity.
+	// groups has the bound pods by namespace, and boundRepellers their anti-affinity.
 	groups         map[string][]*podGroup
-	boundRepellers []*podGroup
+	boundRepellers repellerIndex
+	// groupsByLabel has, for a namespace and a key, the groups by their value.
+	groupsByLabel map[labelIn]map[string][]*podGroup
 	// ungrouped has the bound pods that groups still lacks. None has host ports or anti-affinity.
 	ungrouped map[string]*[]*kube.PodFacts
 	// nominees has, by node, the pods for which the scheduler is making room there.
@@ -56,6 +57,7 @@ func newPodGroup(pod *kube.PodFacts) *podGroup {
 func (w *World) indexPods() {
 	w.groups, w.nominees = map[string][]*podGroup{}, map[int][]member{}
 	w.ungrouped = map[string]*[]*kube.PodFacts{}
+	w.boundRepellers, w.groupsByLabel = repellerIndex{}, map[labelIn]map[string][]*podGroup{}
 	var repelling []*kube.PodFacts
 	for nodeName, pods := range w.view.Pods {
 		if nodeName == "" {
@@ -91,9 +93,7 @@ func (w *World) groupPods(pods []*kube.PodFacts) {
 			group = newPodGroup(pod)
 			byKey[key] = group
 			w.groups[pod.Namespace] = append(w.groups[pod.Namespace], group)
-			if len(group.antiAffinity) > 0 {
-				w.boundRepellers = append(w.boundRepellers, group)
-			}
+			w.boundRepellers.add(group)
 		}
 		node, known := w.nodeIndex[pod.Node]
 		if !known {
@@ -130,9 +130,7 @@ func (w *World) addGroup(group *podGroup) {
 		w.added = map[string][]*podGroup{}
 	}
 	w.added[group.namespace] = append(w.added[group.namespace], group)
-	if len(group.antiAffinity) > 0 {
-		w.repellers = append(w.repellers, group)
-	}
+	w.repellers.add(group)
 }
 
 func (w *World) addMember(group *podGroup, name string, node int) {
@@ -152,27 +150,6 @@ func (w *World) removeLastMember(group *podGroup) {
 	}
 }
 
-// groupsIn yields the groups of one namespace.
-func (w *World) groupsIn(namespace string) iter.Seq[*podGroup] {
-	return chain(w.boundGroups(namespace), w.added[namespace])
-}
-
-// groupsFor yields every group that a term could select.
-func (w *World) groupsFor(t *term) iter.Seq[*podGroup] {
-	var lists [][]*podGroup
-	if t.namespaceSelector != nil {
-		for namespace := range w.ungrouped {
-			w.boundGroups(namespace)
-		}
-		lists = slices.AppendSeq(slices.Collect(maps.Values(w.groups)), maps.Values(w.added))
-	} else {
-		for _, namespace := range t.namespaces {
-			lists = append(lists, w.boundGroups(namespace), w.added[namespace])
-		}
-	}
-	return chain(lists...)
-}
-
 func chain(lists ...[]*podGroup) iter.Seq[*podGroup] {
 	return func(yield func(*podGroup) bool) {
 		for _, list := range lists {
@@ -189,12 +166,19 @@ func chain(lists ...[]*podGroup) iter.Seq[*podGroup] {
 func (w *World) membersOf(group *podGroup) iter.Seq[member] {
 	return func(yield func(member) bool) {
 		for _, m := range group.members {
-			gone := w.removed[m.pod] || m.node != unreadNode && w.Nodes[m.node].Removed
-			if !gone && !yield(m) {
+			if !w.isGone(&m) && !yield(m) {
 				return
 			}
 		}
 	}
+}
+
+func (w *World) isGone(m *member) bool {
+	if m.node == unreadNode {
+		return w.removed[m.pod]
+	}
+	node := &w.Nodes[m.node]
+	return node.Removed || node.hasLeavers && w.removed[m.pod]
 }
 
 // nomineesAgainst yields the nominated pods that hold their room on a node against a pod.

@@ -21,7 +21,11 @@ func withPodSlot(requirements kube.Requirements) kube.Requirements {
 }
 
 // addRequests books so many pods, or takes them off for a negative count. There is room, so nothing overflows.
-func (n *Node) addRequests(requests kube.Requirements, count int64) {
+func (w *World) addRequests(node int, requests kube.Requirements, count int64) {
+	n := &w.Nodes[node]
+	if n.change == nil {
+		w.booked = append(w.booked, node)
+	}
 	change := append(make(kube.Requirements, 0, max(len(n.change), len(requests))), n.change...)
 	for _, request := range requests {
 		at := slices.IndexFunc(change, func(r kube.Requirement) bool { return r.Resource == request.Resource })
@@ -31,6 +35,18 @@ func (n *Node) addRequests(requests kube.Requirements, count int64) {
 		change[at].Requested += count * request.Requested
 	}
 	n.change = change
+	for _, c := range w.columns {
+		c.set(node, n)
+	}
+}
+
+// unrequested is what the pods on a node leave of a resource.
+func (n *Node) unrequested(resource amount.Resource) int64 {
+	account := n.Accounts.Of(resource)
+	if account == nil {
+		return 0
+	}
+	return max(account.Allocatable-amount.Add(account.Requested.Value, n.change.Of(resource).Requested), 0)
 }
 
 // Offers reports whether the node has any of a resource at all.
@@ -42,15 +58,11 @@ func (n *Node) Offers(resource amount.Resource) bool {
 // Free is what a node has left for the pod. It differs from the books' figure:
 // it ignores a cordon, which a pod may tolerate, and subtracts nominated pods.
 func (p *Pod) Free(node *Node, resource amount.Resource) int64 {
-	account := node.Accounts.Of(resource)
-	if account == nil {
-		return 0
-	}
-	held := amount.Add(account.Requested.Value, node.change.Of(resource).Requested)
+	free := node.unrequested(resource)
 	for i := range node.Nominated {
-		held = amount.Add(held, p.heldBy(&node.Nominated[i], resource))
+		free = max(free-p.heldBy(&node.Nominated[i], resource), 0)
 	}
-	return max(account.Allocatable-held, 0)
+	return free
 }
 
 func (p *Pod) heldBy(nominee *ledger.Nomination, resource amount.Resource) int64 {

@@ -78,18 +78,9 @@ type spreadCounts struct {
 const notEligible = math.MaxInt64
 
 func newSpreadCounts(p *Placer) []*spreadCounts {
-	w, pod := p.world, p.pod
+	pod := p.pod
 	if len(pod.spread) == 0 || pod.SkipsScheduler() {
 		return nil
-	}
-	hasKeys := make([]bool, len(w.Nodes))
-	for node := range hasKeys {
-		hasKeys[node] = !w.Nodes[node].Removed
-	}
-	for _, c := range pod.spread {
-		for node, domain := range w.topology(c.key).domainOf {
-			hasKeys[node] = hasKeys[node] && domain != noDomain
-		}
 	}
 	var all []*spreadCounts
 	for _, c := range pod.spread {
@@ -99,7 +90,7 @@ func newSpreadCounts(p *Placer) []*spreadCounts {
 		case !p.seesEveryDomain(c):
 			p.leaveOut("topology spread by " + c.key + " over nodes that were not read")
 		default:
-			all = append(all, p.countSpread(c, hasKeys))
+			all = append(all, p.countSpread(c))
 		}
 	}
 	return all
@@ -114,28 +105,30 @@ func (p *Placer) seesEveryDomain(c spreadConstraint) bool {
 	})
 }
 
-func (p *Placer) countSpread(c spreadConstraint, hasKeys []bool) *spreadCounts {
+func (p *Placer) countSpread(c spreadConstraint) *spreadCounts {
 	w, pod := p.world, p.pod
 	s := &spreadCounts{spreadConstraint: c, topology: w.topology(c.key), grows: c.counts(pod, &pod.self)}
 	if c.selector.Matches(labels.Set(pod.self.Labels)) {
 		s.self = 1
 	}
 	s.pods = slices.Repeat([]int64{notEligible}, len(s.values))
-	eligible := make([]bool, len(w.Nodes))
+	eligible := w.eligibleNodes(pod, c)
 	var domains int64
-	for node := range w.Nodes {
-		eligible[node] = hasKeys[node] && c.includes(pod, &w.Nodes[node])
-		if eligible[node] && s.pods[s.domainOf[node]] == notEligible {
-			s.pods[s.domainOf[node]] = 0
+	for node, domain := range s.domainOf {
+		if eligible[node] == isEligible && s.pods[domain] == notEligible {
+			s.pods[domain] = 0
 			domains++
 		}
 	}
-	for group := range w.groupsIn(pod.self.namespace) {
+	for group := range w.groupsIn(pod.self.namespace, c.selector) {
 		if !c.counts(pod, group) {
 			continue
 		}
 		for m := range w.membersOf(group) {
-			if m.node != unreadNode && eligible[m.node] {
+			if m.node == unreadNode || eligible[m.node] != isEligible {
+				continue
+			}
+			if !w.Nodes[m.node].hasLeavers || !w.terminating[m.pod] {
 				s.pods[s.domainOf[m.node]]++
 			}
 		}
@@ -145,7 +138,8 @@ func (p *Placer) countSpread(c spreadConstraint, hasKeys []bool) *spreadCounts {
 		for nominee := range w.nomineesAgainst(pod, node) {
 			// The scheduler adds a nominated pod by its selector alone, even an empty one.
 			group := nominee.group
-			if eligible[node] && group.namespace == pod.self.namespace && c.selector.Matches(labels.Set(group.Labels)) {
+			isSelected := group.namespace == pod.self.namespace && c.selector.Matches(labels.Set(group.Labels))
+			if eligible[node] == isEligible && isSelected {
 				s.nominated[node]++
 			}
 		}
@@ -153,6 +147,23 @@ func (p *Placer) countSpread(c spreadConstraint, hasKeys []bool) *spreadCounts {
 	s.tooFewDomains = domains < max(c.minDomains, 1)
 	s.findMinimum()
 	return s
+}
+
+const isEligible = 1
+
+// eligibleNodes marks the nodes that have the keys of all the pod's constraints, and that one of them includes.
+func (w *World) eligibleNodes(pod *Pod, c spreadConstraint) []uint8 {
+	key := fmt.Sprint("spread", c.honorsAffinity, c.honorsTaints, len(pod.spread))
+	for _, other := range pod.spread {
+		key += "\x00" + other.key
+	}
+	return w.testNodes(key+"\x00"+pod.nodeRules(), func(node *Node) uint8 {
+		lacksKey := func(other spreadConstraint) bool { return !node.Labels.Has(other.key) }
+		if node.Removed || slices.ContainsFunc(pod.spread, lacksKey) || !c.includes(pod, node) {
+			return 0
+		}
+		return isEligible
+	})
 }
 
 // includes applies the constraint's two policies. A cordon counts only through its taint.

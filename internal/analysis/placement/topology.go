@@ -1,11 +1,15 @@
 package placement
 
+import "slices"
+
 // topology divides the nodes into domains, such as zones.
 type topology struct {
 	// domainOf has each node's domain, which is noDomain for a node that lacks the label.
 	domainOf []int32
 	// values has each domain's value of the label.
 	values []string
+	// domains has, by value, the domains that the last call of with added.
+	domains map[string]int32
 }
 
 const noDomain = -1
@@ -14,21 +18,35 @@ func (w *World) topology(key string) *topology {
 	if known := w.topologies[key]; known != nil {
 		return known
 	}
-	t := &topology{domainOf: make([]int32, len(w.Nodes))}
-	domains := map[string]int32{}
-	for i := range w.Nodes {
-		value, labelled := w.Nodes[i].Labels.Lookup(key)
-		domain, seen := domains[value]
+	t := w.viewTopologies[key]
+	if t == nil {
+		t = (&topology{}).with(key, w.viewNodes)
+		w.viewTopologies[key] = t
+	}
+	if len(w.Nodes) > len(w.viewNodes) {
+		t = t.with(key, w.Nodes[len(w.viewNodes):])
+	}
+	w.topologies[key] = t
+	return t
+}
+
+// with is the view's topology, or an empty one, with some more nodes.
+func (t *topology) with(key string, nodes []Node) *topology {
+	more := &topology{domainOf: slices.Clip(t.domainOf), values: slices.Clip(t.values), domains: map[string]int32{}}
+	for i := range nodes {
+		value, labelled := nodes[i].Labels.Lookup(key)
+		domain, seen := t.domains[value]
+		if !seen {
+			domain, seen = more.domains[value]
+		}
 		switch {
 		case !labelled:
 			domain = noDomain
 		case !seen:
-			domain = int32(len(t.values))
-			domains[value] = domain
-			t.values = append(t.values, value)
+			domain = int32(len(more.values))
+			more.domains[value], more.values = domain, append(more.values, value)
 		}
-		t.domainOf[i] = domain
+		more.domainOf = append(more.domainOf, domain)
 	}
-	w.topologies[key] = t
-	return t
+	return more
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
@@ -24,11 +25,17 @@ type World struct {
 	Nodes []Node
 	// topologies caches the domains of each label key. Forks share it until one adds a node.
 	topologies map[string]*topology
+	// altered lists the nodes that are not as the view has them. Forks share tested until one alters a node.
+	altered []int
+	tested  map[string][]uint8
+	// booked lists the nodes whose requests have changed.
+	booked  []int
+	columns []*column
 
-	// added holds, by namespace, the groups that have been placed, and repellers those of them with anti-affinity.
-	added     map[string][]*podGroup
-	repellers []*podGroup
-	removed   map[*kube.PodFacts]bool
+	// added holds, by namespace, the groups that have been placed, and repellers their anti-affinity.
+	added                map[string][]*podGroup
+	repellers            repellerIndex
+	removed, terminating map[*kube.PodFacts]bool
 
 	volumes volumeState
 	devices deviceState
@@ -43,13 +50,24 @@ type base struct {
 	namespaces map[string]labels.Set
 	podIndex
 	storageIndex *storageIndex
+
+	// viewNodes is the nodes as the view has them. The maps cache what follows from those.
+	viewNodes      []Node
+	viewTopologies map[string]*topology
+	viewTested     map[string][]uint8
+	viewColumns    map[amount.Resource]*column
+	hasNominated   bool
 }
 
 // Node is a node of a world. Only the world changes it.
 type Node struct {
 	*ledger.NodeBooks
 	Removed bool
+	// IsLeaving marks a node that is drained or lost, and takes no pod.
+	IsLeaving bool
 
+	// hasLeavers marks a node of which some pod is removed or terminating.
+	isAltered, hasLeavers bool
 	// change is what the added pods request, less what the removed ones did. Forks share it, so it is replaced whole.
 	change kube.Requirements
 	// portHolders lists the pods here that have host ports.
@@ -77,14 +95,21 @@ func (n *Node) asObject() *corev1.Node {
 func NewWorld(view *state.View, manifest ...kube.Object) *World {
 	nodes := view.Books.Nodes
 	w := &World{
-		base:  &base{view: view, manifest: manifest, nodeIndex: make(map[string]int, len(nodes))},
-		Nodes: make([]Node, len(nodes)), topologies: map[string]*topology{},
+		base: &base{
+			view: view, manifest: manifest, nodeIndex: make(map[string]int, len(nodes)),
+			viewTopologies: map[string]*topology{}, viewTested: map[string][]uint8{},
+			viewColumns: map[amount.Resource]*column{},
+		},
+		Nodes: make([]Node, len(nodes)), topologies: map[string]*topology{}, tested: map[string][]uint8{},
+		repellers: repellerIndex{},
 	}
 	lazy := make([]lazyObject, len(nodes))
 	for i, node := range nodes {
 		w.Nodes[i] = Node{NodeBooks: node, object: &lazy[i]}
 		w.nodeIndex[node.Name] = i
+		w.hasNominated = w.hasNominated || len(node.Nominated) > 0
 	}
+	w.viewNodes = slices.Clone(w.Nodes)
 	namespaces, _ := objectsOf[*corev1.Namespace](w)
 	w.namespaces = make(map[string]labels.Set, len(namespaces))
 	for _, namespace := range namespaces {
@@ -116,21 +141,29 @@ func objectsOf[T kube.Object](w *World) ([]T, state.Coverage) {
 
 // Fork returns a world that changes apart from this one. It ends the use of this world's Placers.
 func (w *World) Fork() *World {
-	fork := *w
-	fork.Nodes = slices.Clone(w.Nodes)
-	fork.added, fork.removed = maps.Clone(w.added), maps.Clone(w.removed)
-	for namespace, groups := range fork.added {
-		fork.added[namespace] = slices.Clip(groups)
+	fork := &World{}
+	fork.Reset(w)
+	return fork
+}
+
+// Reset makes this world a fork of another, in the memory that it has. Its zero value may be reset.
+func (w *World) Reset(to *World) {
+	nodes := append(w.Nodes[:0], to.Nodes...)
+	*w = *to
+	w.Nodes, w.altered, w.booked, w.columns = nodes, slices.Clip(to.altered), slices.Clip(to.booked), nil
+	w.added, w.removed, w.terminating = maps.Clone(to.added), maps.Clone(to.removed), maps.Clone(to.terminating)
+	for namespace, groups := range w.added {
+		w.added[namespace] = slices.Clip(groups)
 	}
-	fork.repellers = slices.Clip(w.repellers)
-	fork.volumes, fork.devices = w.volumes.clone(), w.devices.clone()
-	return &fork
+	w.repellers = to.repellers.clone()
+	w.volumes, w.devices = to.volumes.clone(), to.devices.clone()
 }
 
 // AddNode adds a node, with the requests that its books show, and returns its index.
 func (w *World) AddNode(books *ledger.NodeBooks) int {
 	w.Nodes = append(w.Nodes, NewNode(books))
-	w.topologies = map[string]*topology{}
+	w.topologies, w.columns = map[string]*topology{}, nil
+	w.alter(len(w.Nodes) - 1)
 	return len(w.Nodes) - 1
 }
 
@@ -148,7 +181,7 @@ func (w *World) AddCopy(original int, name string, labels map[string]string) int
 }
 
 // RemoveNode deletes a node with its pods. It is then no domain of any topology.
-func (w *World) RemoveNode(node int) { w.Nodes[node].Removed = true }
+func (w *World) RemoveNode(node int) { w.alter(node).Removed = true }
 
 // RemovePod takes one of the view's bound pods off its node, as if it had ended.
 func (w *World) RemovePod(pod *kube.PodFacts) {
@@ -161,9 +194,21 @@ func (w *World) RemovePod(pod *kube.PodFacts) {
 	w.removed[pod] = true
 	if at, known := w.nodeIndex[pod.Node]; known {
 		node := &w.Nodes[at]
-		node.addRequests(withPodSlot(pod.Requirements), -1)
+		node.hasLeavers = true
+		w.addRequests(at, withPodSlot(pod.Requirements), -1)
 		isThePod := func(m member) bool { return m.pod == pod }
 		node.portHolders = slices.DeleteFunc(slices.Clone(node.portHolders), isThePod)
+	}
+}
+
+// Terminate starts the end of one of the view's bound pods. Only topology spread then no longer sees it.
+func (w *World) Terminate(pod *kube.PodFacts) {
+	if w.terminating == nil {
+		w.terminating = map[*kube.PodFacts]bool{}
+	}
+	w.terminating[pod] = true
+	if at, known := w.nodeIndex[pod.Node]; known {
+		w.Nodes[at].hasLeavers = true
 	}
 }
 
