@@ -1,5 +1,5 @@
 // Package prometheus queries a Prometheus server over HTTP, with the credentials and TLS settings of an
-// http_config file. It imports nothing of the product.
+// http_config file, and reads the history of workloads from cAdvisor's series.
 package prometheus
 
 import (
@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/api"
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
@@ -23,7 +24,10 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const defaultMaxResponseBytes = 4 << 20
+const (
+	defaultMaxResponseBytes = 4 << 20
+	tenantHeader            = "X-Scope-OrgID"
+)
 
 // Options configures a Client. Only URL is required.
 type Options struct {
@@ -31,6 +35,8 @@ type Options struct {
 	URL string
 	// HTTPConfigFile holds Prometheus' http_config: credentials, TLS and proxy settings.
 	HTTPConfigFile string
+	// Tenant, if it is set, is sent in the header by which Mimir, Cortex and their like tell tenants apart.
+	Tenant string
 	// MaxResponseBytes keeps one broad query from exhausting memory; the default is 4 MiB.
 	MaxResponseBytes int64
 }
@@ -51,6 +57,9 @@ func NewClient(options Options) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", options.HTTPConfigFile, err)
 	}
+	if options.Tenant != "" {
+		httpConfig.HTTPHeaders = withTenant(httpConfig.HTTPHeaders, options.Tenant)
+	}
 	httpClient, err := config.NewClientFromConfig(httpConfig, "prometheus")
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", options.HTTPConfigFile, err)
@@ -70,15 +79,48 @@ func NewClient(options Options) (*Client, error) {
 // An answer with warnings is an error too: that is how Thanos and remote read report a store that did not answer.
 func (c *Client) QueryRange(ctx context.Context, query string, times Range) (model.Matrix, error) {
 	value, warnings, _, err := c.api.QueryRange(ctx, query, times)
+	err = cmp.Or(err, warningError(warnings))
 	if err != nil {
 		return nil, err
 	}
-	if len(warnings) > 0 {
-		const format = "the answer came with a warning, so it may be partial: %.500s"
-		return nil, fmt.Errorf(format, strings.Join(warnings, "; "))
-	}
 	matrix, _ := value.(model.Matrix)
 	return matrix, nil
+}
+
+// query evaluates a query at one time, and fails as QueryRange does. Of a vector it makes series of one point.
+func (c *Client) query(ctx context.Context, query string, at time.Time) (model.Matrix, error) {
+	value, warnings, _, err := c.api.Query(ctx, query, at)
+	err = cmp.Or(err, warningError(warnings))
+	if err != nil {
+		return nil, err
+	}
+	matrix, _ := value.(model.Matrix)
+	vector, _ := value.(model.Vector)
+	for _, sample := range vector {
+		point := model.SamplePair{Timestamp: sample.Timestamp, Value: sample.Value}
+		matrix = append(matrix, &model.SampleStream{Metric: sample.Metric, Values: []model.SamplePair{point}})
+	}
+	return matrix, nil
+}
+
+func warningError(warnings promv1.Warnings) error {
+	if len(warnings) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the answer came with a warning, so it may be partial: %.500s", strings.Join(warnings, "; "))
+}
+
+// withTenant replaces any tenant that the file names.
+func withTenant(headers *config.Headers, tenant string) *config.Headers {
+	result := map[string]config.Header{tenantHeader: {Values: []string{tenant}}}
+	if headers != nil {
+		for name, header := range headers.Headers {
+			if !strings.EqualFold(name, tenantHeader) {
+				result[name] = header
+			}
+		}
+	}
+	return &config.Headers{Headers: result}
 }
 
 func isHTTPURL(address string) bool {
