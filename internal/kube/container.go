@@ -20,6 +20,8 @@ type Container struct {
 	Name         string
 	Role         ContainerRole
 	Requirements Requirements
+	// OOMKilled says that it ended, this time or the last, for want of memory.
+	OOMKilled bool
 }
 
 // ContainerRole says when a container runs.
@@ -65,5 +67,14 @@ func containerOf(pod *corev1.Pod, container corev1.Container, role ContainerRole
 	if at >= 0 {
 		alone.Status.ContainerStatuses = statuses[at : at+1]
 	}
-	return Container{Name: container.Name, Role: role, Requirements: RequirementsOf(&alone)}
+	killed := at >= 0 && wasOOMKilled(&statuses[at])
+	return Container{Name: container.Name, Role: role, Requirements: RequirementsOf(&alone), OOMKilled: killed}
+}
+
+// oomKilled is the reason that container runtimes give.
+const oomKilled = "OOMKilled"
+
+func wasOOMKilled(status *corev1.ContainerStatus) bool {
+	now, last := status.State.Terminated, status.LastTerminationState.Terminated
+	return now != nil && now.Reason == oomKilled || last != nil && last.Reason == oomKilled
 }

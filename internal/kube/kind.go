@@ -61,6 +61,8 @@ const (
 	ForPlacement
 	// ForEviction is what decides whether a running pod may be evicted.
 	ForEviction
+	// ForAdvice is what bears on advice about requests. With it, and ForWorkloads, finished pods are kept too.
+	ForAdvice
 
 	// ForEverything is what a snapshot holds.
 	ForEverything = ^Purpose(0)

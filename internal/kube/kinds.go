@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
@@ -72,15 +73,15 @@ func table() []Kind {
 		}),
 		row(trimDeployment, Kind{
 			APIVersion: "apps/v1", Name: "Deployment", Resource: "deployments", Namespaced: true,
-			Source: "deployments", Purpose: ForManifests,
+			Source: "deployments", Purpose: ForManifests | ForAdvice,
 		}),
 		row(trimStatefulSet, Kind{
 			APIVersion: "apps/v1", Name: "StatefulSet", Resource: "statefulsets", Namespaced: true,
-			Source: "stateful_sets", Purpose: ForManifests,
+			Source: "stateful_sets", Purpose: ForManifests | ForAdvice,
 		}),
 		row(trimDaemonSet, Kind{
 			APIVersion: "apps/v1", Name: "DaemonSet", Resource: "daemonsets", Namespaced: true,
-			Source: "daemon_sets", Purpose: ForManifests,
+			Source: "daemon_sets", Purpose: ForManifests | ForAdvice,
 		}),
 		row(trimVolumeClaim, Kind{
 			APIVersion: "v1", Name: "PersistentVolumeClaim", Resource: "persistentvolumeclaims", Namespaced: true,
@@ -131,6 +132,11 @@ func table() []Kind {
 			APIVersion: "policy/v1", Name: "PodDisruptionBudget", Resource: "poddisruptionbudgets", Namespaced: true,
 			Source: "disruption_budgets", Purpose: ForEviction,
 		}),
+		row(trimAutoscaler, Kind{
+			APIVersion: "autoscaling/v2", Name: "HorizontalPodAutoscaler", Resource: "horizontalpodautoscalers",
+			Namespaced: true,
+			Source:     "autoscalers", Purpose: ForAdvice,
+		}),
 	}
 }
 
@@ -146,6 +152,8 @@ var (
 	Namespace     = KindOf[*corev1.Namespace]()
 	ReplicaSet    = KindOf[*appsv1.ReplicaSet]()
 	Job           = KindOf[*batchv1.Job]()
+
+	HorizontalPodAutoscaler = KindOf[*autoscalingv2.HorizontalPodAutoscaler]()
 )
 
 // row completes a kind with the Go type that its trim function takes.

@@ -68,6 +68,8 @@ func TestTheDocsListEveryKind(t *testing.T) {
 		kube.ForEviction:                   "by `simulate`",
 
 		kube.ForManifests | kube.ForPlacement: "by `fit` and `simulate`",
+		kube.ForManifests | kube.ForAdvice:    "by `fit` and `rightsize`",
+		kube.ForAdvice:                        "by `rightsize`",
 	}
 	table := "| resource | `source` label | is read | without it |\n|---|---|---|---|\n"
 	for _, kind := range kube.Kinds(kube.ForEverything) {

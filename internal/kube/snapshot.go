@@ -34,10 +34,12 @@ const (
 	VolumeFields Fields = "volumes"
 	// MoveFields is the Constraints, the Eviction and the readiness of every bound pod.
 	MoveFields Fields = "moves"
+	// TerminationFields is whether each container was OOM-killed.
+	TerminationFields Fields = "terminations"
 )
 
 // AllFields lists what a snapshot holds if it is taken now.
-func AllFields() []Fields { return []Fields{SpreadFields, VolumeFields, MoveFields} }
+func AllFields() []Fields { return []Fields{SpreadFields, VolumeFields, MoveFields, TerminationFields} }
 
 // Lacks lists the fields that the snapshot does not hold.
 func (h *SnapshotHeader) Lacks() []Fields {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -82,18 +83,33 @@ func defaultContainer(c *corev1.Container) {
 	}
 }
 
-// hashedMeta names a workload, with the hash of its template if all its pods were made from that.
+// hashedMeta names a workload, with the names of its template's containers, and with the template's
+// hash if all its pods were made from that.
 func hashedMeta(o Object, template *corev1.PodTemplateSpec, observed int64, outdated int32) metav1.ObjectMeta {
-	meta, hash := nameOf(o), ""
+	var names []string
+	for _, container := range slices.Concat(template.Spec.InitContainers, template.Spec.Containers) {
+		names = append(names, container.Name)
+	}
+	meta, hash, containers := nameOf(o), "", strings.Join(names, " ")
 	if len(template.Spec.Containers) == 0 {
-		hash = o.GetAnnotations()[TemplateHashAnnotation] // it has been trimmed before
+		// It has been trimmed before.
+		hash, containers = o.GetAnnotations()[TemplateHashAnnotation], o.GetAnnotations()[containersAnnotation]
 	} else if observed == o.GetGeneration() && outdated == 0 {
 		hash = TemplateHash(template)
 	}
-	if hash != "" {
-		meta.Annotations = map[string]string{TemplateHashAnnotation: hash}
+	for key, value := range map[string]string{TemplateHashAnnotation: hash, containersAnnotation: containers} {
+		if value != "" {
+			metav1.SetMetaDataAnnotation(&meta, key, value)
+		}
 	}
 	return meta
+}
+
+const containersAnnotation = "capacity-exporter/containers"
+
+// TemplateContainers names the containers in the template of a trimmed workload. An older snapshot has none.
+func TemplateContainers(workload Object) []string {
+	return strings.Fields(workload.GetAnnotations()[containersAnnotation])
 }
 
 func trimDeployment(d *appsv1.Deployment) *appsv1.Deployment {

@@ -171,10 +171,11 @@ func trimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
 	var trimmed []corev1.ContainerStatus
 	for i := range statuses {
 		s := &statuses[i]
-		trimmed = append(
-			trimmed,
-			corev1.ContainerStatus{Name: s.Name, Resources: s.Resources, AllocatedResources: s.AllocatedResources},
-		)
+		kept := corev1.ContainerStatus{Name: s.Name, Resources: s.Resources, AllocatedResources: s.AllocatedResources}
+		if wasOOMKilled(s) {
+			kept.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{Reason: oomKilled}
+		}
+		trimmed = append(trimmed, kept)
 	}
 	return trimmed
 }

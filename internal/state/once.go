@@ -30,6 +30,8 @@ type onceState struct {
 	now time.Time
 	// heartbeat is the newest of the nodes', which dates a dump that has no readings.
 	heartbeat time.Time
+	// finished is as View.FinishedPods.
+	finished []*kube.PodFacts
 
 	// A dump's objects come in any order, so these wait until every node and pod is in.
 	nodeReadings, podReadings []ledger.Reading

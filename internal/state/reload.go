@@ -79,7 +79,7 @@ func (s *State) wantedKinds() []kube.Kind {
 	if s.keepsForReload() {
 		purposes |= kube.ForAdmission
 	}
-	const last = kube.ForManifests | kube.ForPlacement | kube.ForEviction
+	const last = kube.ForManifests | kube.ForPlacement | kube.ForEviction | kube.ForAdvice
 	kinds := kube.Kinds(purposes &^ last)
 	if owners, configured := s.config.Idle.OwnerKind(); configured && purposes&owners.Purpose != 0 {
 		kinds = append(kinds, owners)

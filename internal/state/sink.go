@@ -59,6 +59,9 @@ func (s *State) read(kind kube.Kind, object kube.Object) (change, error) {
 		return func(*kindState) {
 			s.ledger.PutPod(pod)
 			s.pods.put(pod)
+			if pod.Finished && s.keepsFinishedPods() {
+				s.once.finished = append(s.once.finished, pod)
+			}
 		}, nil
 	case *metricsv1beta1.NodeMetrics, *metricsv1beta1.PodMetrics:
 		return func(*kindState) { s.holdReading(o) }, nil

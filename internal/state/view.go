@@ -37,6 +37,8 @@ type View struct {
 	// EveryAntiAffinity that they include all with required anti-affinity.
 	Pods                        map[string][]*kube.PodFacts
 	EveryPod, EveryAntiAffinity bool
+	// FinishedPods is in no order, and empty unless the cluster was read once, for kube.ForAdvice.
+	FinishedPods []*kube.PodFacts
 
 	podBooks  map[string][]ledger.PodBooks
 	kinds     []kindView
@@ -64,7 +66,7 @@ func (s *State) View() *View {
 		Example: s.once.example, Idle: s.idle.observation, NodeSelector: s.options.NodeSelector,
 		FromFile: s.options.FromFile, TakenAt: takenAt, TakenAtIsEstimate: !takenAt.Equal(s.once.takenAt),
 		Pods: s.pods.grouped(), EveryPod: s.pods.kept.all, EveryAntiAffinity: s.pods.kept.keepsAntiAffinity(),
-		lacking: s.once.lacking, teamLabel: s.options.TeamLabel,
+		FinishedPods: s.once.finished, lacking: s.once.lacking, teamLabel: s.options.TeamLabel,
 	}
 	for _, k := range s.kinds {
 		kind := kindView{Kind: k.Kind, coverage: s.coverage(k, now)}

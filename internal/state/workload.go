@@ -15,10 +15,14 @@ func (s *State) factsOf(object *corev1.Pod) *kube.PodFacts {
 	if s.options.TeamLabel != "" {
 		pod.Team = object.Labels[s.options.TeamLabel]
 	}
-	if s.keepsContainers() && !pod.Finished {
+	if s.keepsContainers() && (!pod.Finished || s.keepsFinishedPods()) {
 		pod.Details.Parts = kube.PartsOf(object)
 	}
 	return pod
+}
+
+func (s *State) keepsFinishedPods() bool {
+	return s.options.Purposes&kube.ForAdvice != 0 && !s.isWatched()
 }
 
 func (s *State) keepsContainers() bool { return s.options.Purposes&kube.ForWorkloads != 0 }
