@@ -17,11 +17,32 @@ import (
 // nodeTest reads only a node's own name, labels, taints and kind. What its result means is its caller's affair.
 type nodeTest func(*Node) uint8
 
+// testResults has a test's result for each node, as it was after so many of the world's alterations.
+type testResults struct {
+	byNode      []uint8
+	alterations int
+}
+
 // testNodes has the result of a test for each node, which must not be changed. The key names the test.
 func (w *World) testNodes(key string, test nodeTest) []uint8 {
-	if known, isCached := w.tested[key]; isCached {
-		return known
+	known, isCached := w.tested[key]
+	if isCached && known.alterations == len(w.altered) {
+		return known.byNode
 	}
+	if !isCached {
+		known.byNode = w.testViewNodes(key, test)
+	}
+	if since := w.altered[known.alterations:]; len(since) > 0 {
+		known = testResults{extended(known.byNode, len(w.Nodes)), len(w.altered)}
+		for _, node := range since {
+			known.byNode[node] = test(&w.Nodes[node])
+		}
+	}
+	w.tested[key] = known
+	return known.byNode
+}
+
+func (w *World) testViewNodes(key string, test nodeTest) []uint8 {
 	results, isCached := w.viewTested[key]
 	if !isCached {
 		results = make([]uint8, len(w.viewNodes))
@@ -30,13 +51,6 @@ func (w *World) testNodes(key string, test nodeTest) []uint8 {
 		}
 		w.viewTested[key] = results
 	}
-	if len(w.altered) > 0 {
-		results = extended(results, len(w.Nodes))
-		for _, node := range w.altered {
-			results[node] = test(&w.Nodes[node])
-		}
-	}
-	w.tested[key] = results
 	return results
 }
 
@@ -49,12 +63,8 @@ func extended[T any](ofView []T, nodes int) []T {
 
 // alter records that a node is no longer as the view has it.
 func (w *World) alter(node int) *Node {
-	n := &w.Nodes[node]
-	if !n.isAltered {
-		n.isAltered, w.altered = true, append(w.altered, node)
-	}
-	w.tested = map[string][]uint8{}
-	return n
+	w.altered = append(w.altered, node)
+	return &w.Nodes[node]
 }
 
 // nodeRules is equal for two pods only if FilterNode treats them alike.
@@ -94,6 +104,12 @@ func (w *World) filterNodes(pod *Pod) []uint8 {
 func (w *World) Cordon(node int) {
 	w.close(node, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
 	w.Nodes[node].Cordoned = true
+}
+
+// Uncordon undoes Cordon for one of the view's nodes.
+func (w *World) Uncordon(node int) {
+	n := w.alter(node)
+	n.NodeBooks, n.IsLeaving = w.viewNodes[node].NodeBooks, false
 }
 
 // Lose is Cordon for a node that has stopped answering, with the taints that it then gets.

@@ -166,6 +166,7 @@ func chain(lists ...[]*podGroup) iter.Seq[*podGroup] {
 func (w *World) membersOf(group *podGroup) iter.Seq[member] {
 	return func(yield func(member) bool) {
 		for _, m := range group.members {
+			w.followRebound(&m)
 			if !w.isGone(&m) && !yield(m) {
 				return
 			}

@@ -139,6 +139,9 @@ func (p *Probe) Blockers() []Blocker {
 	return blockers
 }
 
+// Limits is Failures without the words.
+func (p *Probe) Limits(node int) []Limit { return p.appendLimits(nil, node) }
+
 func (p *Probe) appendLimits(limits []Limit, node int) []Limit {
 	n := &p.placer.world.Nodes[node]
 	if code := p.filtered[node]; code != 0 {

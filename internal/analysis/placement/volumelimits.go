@@ -162,7 +162,7 @@ func (r *volumeRule) disksOn(node int, driver string) *attachedDisks {
 			disks.attached[v.Spec.CSI.VolumeHandle] = true
 		}
 	}
-	pods := slices.Clip(view.Pods[name])
+	pods := append(slices.Clip(view.Pods[name]), r.world.Nodes[node].reboundWithClaims...)
 	for nominee := range r.world.nomineesAgainst(r.pod, node) {
 		pods = append(pods, nominee.pod)
 	}
@@ -173,7 +173,7 @@ func (r *volumeRule) disksOn(node int, driver string) *attachedDisks {
 				continue
 			}
 			delete(disks.attached, d.handle)
-			if !r.world.removed[pod] {
+			if !r.world.hasLeft(pod, node) {
 				disks.mounted[d.handle]++
 			}
 		}

@@ -25,9 +25,9 @@ type World struct {
 	Nodes []Node
 	// topologies caches the domains of each label key. Forks share it until one adds a node.
 	topologies map[string]*topology
-	// altered lists the nodes that are not as the view has them. Forks share tested until one alters a node.
+	// altered has a node for each time that one came to differ from the view's, and tested the results of testNodes.
 	altered []int
-	tested  map[string][]uint8
+	tested  map[string]testResults
 	// booked lists the nodes whose requests have changed.
 	booked  []int
 	columns []*column
@@ -36,6 +36,8 @@ type World struct {
 	added                map[string][]*podGroup
 	repellers            repellerIndex
 	removed, terminating map[*kube.PodFacts]bool
+	// rebound has the node of each of the view's pods that Rebind has put on another.
+	rebound map[*kube.PodFacts]int
 
 	volumes volumeState
 	devices deviceState
@@ -67,12 +69,14 @@ type Node struct {
 	IsLeaving bool
 
 	// hasLeavers marks a node of which some pod is removed or terminating.
-	isAltered, hasLeavers bool
+	hasLeavers bool
 	// change is what the added pods request, less what the removed ones did. Forks share it, so it is replaced whole.
 	change kube.Requirements
 	// portHolders lists the pods here that have host ports.
 	portHolders []member
-	object      *lazyObject
+	// reboundWithClaims lists the pods that Rebind has brought here with their volumes.
+	reboundWithClaims []*kube.PodFacts
+	object            *lazyObject
 }
 
 // lazyObject is the node as Kubernetes' helpers take it. Most questions never need it.
@@ -100,7 +104,7 @@ func NewWorld(view *state.View, manifest ...kube.Object) *World {
 			viewTopologies: map[string]*topology{}, viewTested: map[string][]uint8{},
 			viewColumns: map[amount.Resource]*column{},
 		},
-		Nodes: make([]Node, len(nodes)), topologies: map[string]*topology{}, tested: map[string][]uint8{},
+		Nodes: make([]Node, len(nodes)), topologies: map[string]*topology{}, tested: map[string]testResults{},
 		repellers: repellerIndex{},
 	}
 	lazy := make([]lazyObject, len(nodes))
@@ -155,7 +159,7 @@ func (w *World) Reset(to *World) {
 	for namespace, groups := range w.added {
 		w.added[namespace] = slices.Clip(groups)
 	}
-	w.repellers = to.repellers.clone()
+	w.repellers, w.tested, w.rebound = to.repellers.clone(), maps.Clone(to.tested), maps.Clone(to.rebound)
 	w.volumes, w.devices = to.volumes.clone(), to.devices.clone()
 }
 
@@ -192,7 +196,7 @@ func (w *World) RemovePod(pod *kube.PodFacts) {
 		w.removed = map[*kube.PodFacts]bool{}
 	}
 	w.removed[pod] = true
-	if at, known := w.nodeIndex[pod.Node]; known {
+	if at, known := w.unbind(pod); known {
 		node := &w.Nodes[at]
 		node.hasLeavers = true
 		w.addRequests(at, withPodSlot(pod.Requirements), -1)
