@@ -1,0 +1,204 @@
+package simulate_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate/movecheck"
+	st "github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate/simulatetest"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
+)
+
+// onePodEach has 4-core nodes n0, n1 and so on, in three zones in turn, each with one pod of the app web.
+func onePodEach(nodes int, requests, spec string) (objects []kube.Object) {
+	for i := range nodes {
+		name := fmt.Sprint("n", i)
+		objects = append(objects, st.Node(name, "general", fmt.Sprint("z", i%3), 4), st.Pod("web", i, name, requests, spec))
+	}
+	return objects
+}
+
+// checkedShrink is an answer whose moves the independent checker has accepted.
+func checkedShrink(t *testing.T, objects []kube.Object, question simulate.ShrinkQuestion) *simulate.ShrinkAnswer {
+	t.Helper()
+	answer, err := simulate.Shrink(statetest.Dump(t, objects...), question)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan := movecheck.Plan{Cordoned: answer.Removable, MaxRequested: answer.Question.MaxRequested}
+	for _, move := range answer.Moves {
+		plan.Moves = append(plan.Moves, movecheck.Move(move))
+	}
+	if err := movecheck.Check(objects, plan); err != nil {
+		t.Fatal(err)
+	}
+	return answer
+}
+
+func TestShrinkCountsByPackingAndNotBySums(t *testing.T) {
+	for name, c := range map[string]struct {
+		requests, spec   string
+		ceiling          int64
+		removable        int
+		theRestAreKeptBy placement.Reason
+	}{
+		"no two fit a node, though the sums spare two": {"cpu=2100m", "", 100, 0, "cpu"},
+		"two fill a node":              {"cpu=2", "", 100, 3, "cpu"},
+		"two are over the ceiling":     {"cpu=2", "", 90, 0, simulate.KeptByCeiling},
+		"three reach the ceiling":      {"cpu=1200m", "", 90, 4, "cpu"},
+		"memory has the ceiling too":   {"cpu=1m memory=5Gi", "", 90, 3, simulate.KeptByCeiling},
+		"one node holds them all":      {"cpu=1m", "", 90, 5, fit.NoNodes},
+		"one to a host":                {"cpu=1m", st.Affinity("podAntiAffinity", st.Host, "web"), 90, 0, placement.PodAntiAffinity},
+		"a drained zone still counts":  {"cpu=1m", st.Spread(st.Zone, "web", ""), 90, 3, placement.TopologySpread},
+		"unless its taint is honoured": {"cpu=1m", st.Spread(st.Zone, "web", "nodeTaintsPolicy: Honor"), 90, 5, fit.NoNodes},
+	} {
+		t.Run(name, func(t *testing.T) {
+			answer := checkedShrink(t, onePodEach(6, c.requests, c.spec), simulate.ShrinkQuestion{MaxRequested: c.ceiling})
+			if len(answer.Removable) != c.removable || len(answer.Kept) != 6-c.removable || answer.Verdict != fit.Enough {
+				t.Errorf("%s: %v can go, want %d", answer.Verdict, answer.Removable, c.removable)
+			}
+			for _, kept := range answer.Kept {
+				if kept.BlockedBy[0] != c.theRestAreKeptBy {
+					t.Errorf("%s is kept by %v", kept.Node, kept.Details)
+				}
+			}
+		})
+	}
+}
+
+func TestShrinkSaysWhyANodeStays(t *testing.T) {
+	annotate := func(pairs string) func(*corev1.Node, *corev1.Pod) []kube.Object {
+		return func(_ *corev1.Node, pod *corev1.Pod) []kube.Object {
+			pod.Annotations = fixture.Pairs(pairs)
+			return nil
+		}
+	}
+	budget := func(spec string) func(*corev1.Node, *corev1.Pod) []kube.Object {
+		return func(*corev1.Node, *corev1.Pod) []kube.Object {
+			return []kube.Object{st.Fill(&policyv1.PodDisruptionBudget{},
+				"metadata: {namespace: shop, name: db}, spec: {selector: {matchLabels: {app: db}}, "+spec+"}")}
+		}
+	}
+	for name, c := range map[string]struct {
+		change func(*corev1.Node, *corev1.Pod) []kube.Object
+		want   placement.Reason
+	}{
+		"not safe to evict":   {annotate(kube.SafeToEvictAnnotation + "=false"), simulate.KeptByAnnotation},
+		"do not disrupt":      {annotate(kube.DoNotDisruptAnnotation + "=true"), simulate.KeptByAnnotation},
+		"may be disrupted":    {annotate(kube.DoNotDisruptAnnotation + "=false"), ""},
+		"a budget of none":    {budget("maxUnavailable: 0"), simulate.KeptByBudget},
+		"a budget with spare": {budget("maxUnavailable: 1"), ""},
+		"scale-down disabled": {func(node *corev1.Node, _ *corev1.Pod) []kube.Object {
+			node.Annotations = fixture.Pairs(kube.ScaleDownDisabledAnnotation + "=true")
+			return nil
+		}, simulate.KeptByAnnotation},
+		"the control plane": {func(node *corev1.Node, _ *corev1.Pod) []kube.Object {
+			node.Labels["node-role.kubernetes.io/control-plane"] = ""
+			return nil
+		}, simulate.KeptAsControlPlane},
+		"no controller": {func(_ *corev1.Node, pod *corev1.Pod) []kube.Object {
+			pod.OwnerReferences = nil
+			return nil
+		}, simulate.KeptByBarePod},
+		"a local volume": {func(node *corev1.Node, pod *corev1.Pod) []kube.Object {
+			return append(st.StorageKinds(), st.Volume(pod, st.Host, node.Name, corev1.ReadWriteOnce)...)
+		}, placement.Volume},
+		"a claim that was not read": {func(node *corev1.Node, pod *corev1.Pod) []kube.Object {
+			st.Volume(pod, st.Host, node.Name, corev1.ReadWriteOnce)
+			return nil
+		}, simulate.KeptUnchecked},
+	} {
+		t.Run(name, func(t *testing.T) {
+			node, pod := st.Node("old", "old", "z0", 4), st.Pod("db", 0, "old", "cpu=1", "")
+			objects := append(c.change(node, pod), node, pod, st.Node("new", "new", "z0", 4))
+			answer := checkedShrink(t, objects, simulate.ShrinkQuestion{Pool: "old"})
+			var got placement.Reason
+			for _, kept := range answer.Kept {
+				got = kept.BlockedBy[0]
+			}
+			if got != c.want || len(answer.Kept)+len(answer.Removable) != 1 {
+				t.Errorf("%v can go, and these stay: %+v", answer.Removable, answer.Kept)
+			}
+		})
+	}
+}
+
+func TestShrinkWithChangedRequests(t *testing.T) {
+	for name, c := range map[string]struct {
+		app                 string
+		millis              int64
+		removable, unplaced int
+		note                string
+	}{
+		"smaller, so that three share a node": {"web", 1200, 4, 0, "Pods changed: 6"},
+		"larger than any node":                {"web", 5000, 0, 6, "no room for shop/web-0 and 5 more"},
+		"of a workload that does not run":     {"gone", 1, 0, 0, "match no running pod: 1"},
+	} {
+		objects := onePodEach(6, "cpu=2100m", "")
+		answer, err := simulate.Shrink(statetest.Dump(t, objects...), simulate.ShrinkQuestion{
+			Requests: []simulate.RequestChange{{
+				Namespace: "shop", Kind: "ReplicaSet", Name: c.app, CPU: amount.Some(c.millis),
+				Container: objects[1].(*corev1.Pod).Spec.Containers[0].Name,
+			}},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(answer.Removable) != c.removable || answer.Unplaced != c.unplaced ||
+			(answer.Verdict == fit.TooFew) != (c.unplaced > 0) || !strings.Contains(fmt.Sprint(answer.Notes), c.note) {
+			t.Errorf("%s: %+v", name, answer)
+		}
+	}
+}
+
+func TestShrinkMovesAPodThatOutgrowsItsNode(t *testing.T) {
+	pod := st.Pod("web", 0, "small", "cpu=1", "")
+	view := statetest.Dump(t, st.Node("small", "small", "z0", 2), st.Node("large", "large", "z0", 8), pod)
+	answer, err := simulate.Shrink(view, simulate.ShrinkQuestion{Pool: "large", Requests: []simulate.RequestChange{{
+		Namespace: "shop", Kind: "ReplicaSet", Name: "web", Container: pod.Spec.Containers[0].Name, CPU: amount.Some(3000),
+	}}})
+	want := []simulate.Move{{Namespace: "shop", Pod: "web-0", From: "small", To: "large"}}
+	if err != nil || len(answer.Removable) > 0 || !slices.Equal(answer.Moves, want) {
+		t.Errorf("%+v, %v", answer, err)
+	}
+}
+
+func TestTheCheckerAcceptsEveryShrink(t *testing.T) {
+	var removed, moves int
+	for seed := range uint64(200) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			question := simulate.ShrinkQuestion{MaxRequested: []int64{100, 90, 60}[seed%3]}
+			if seed%4 == 0 {
+				question.Pool = "general"
+			}
+			objects := st.Cluster(seed)
+			answer := checkedShrink(t, objects, question)
+			removed, moves = removed+len(answer.Removable), moves+len(answer.Moves)
+			for _, kept := range answer.Kept {
+				if len(kept.BlockedBy) == 0 || len(kept.Details) == 0 {
+					t.Errorf("%s stays for no reason", kept.Node)
+				}
+			}
+			slices.Reverse(objects)
+			if diff := cmp.Diff(answer.Moves, checkedShrink(t, objects, question).Moves); diff != "" {
+				t.Errorf("the order of the objects changes the moves:\n%s", diff)
+			}
+		})
+	}
+	t.Logf("%d nodes removed by %d moves", removed, moves)
+	if removed < 400 || moves < 400 {
+		t.Error("that is too few to test anything")
+	}
+}
