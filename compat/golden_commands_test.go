@@ -24,11 +24,18 @@ func TestGoldenReport(t *testing.T) {
 	fewerRows := map[string]string{"node": " --pool general,gpu", "pod": " --pool gpu,batch"}
 	for _, by := range []string{"node", "pool", "namespace", "pod"} {
 		report := "report --demo --by " + by
-		checkCommands(t, "report-"+by+"-table", report)
+		checkCommands(t, "report-"+by+"-table", report, report+" --long")
 		checkCommands(t, "report-"+by+"-csv", report+" -o csv")
 		checkCommands(t, "report-"+by+"-json", report+" -o json"+fewerRows[by])
 		checkCommands(t, "report-"+by+"-yaml", report+" -o yaml"+fewerRows[by])
 	}
+	checkCommands(t, "report-groups",
+		"report --demo --by workload --sort memory:unused",
+		"report --demo --by container -n shop",
+		"report --demo --by label:team,pool --sort cost",
+		"report --demo --by zone -o markdown",
+		"report --demo --by label:team -o csv",
+		"report --demo --by container,zone --pool gpu -o json")
 	// The scrape holds every node's series already.
 	checkCommands(t, "report-prometheus", "report --demo -o prometheus -l eks.amazonaws.com/nodegroup=gpu")
 	checkCommands(t, "report-options",

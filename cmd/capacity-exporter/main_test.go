@@ -65,7 +65,7 @@ func TestBadUsageExits2WithTheCause(t *testing.T) {
 		"report --from-file -":                     "standard input: is empty",
 		"report --from-file " + podsOnly:           "pods.yaml: holds no nodes",
 		"snapshot --from-file " + os.DevNull:       "is empty",
-		"report --demo --by zone":                  "node,pool,namespace,pod",
+		"report --demo --by rack":                  "not node, pool, zone",
 		"report --demo --sort size":                `--sort: "size" is not`,
 		"report --demo --over lots":                `--over: "lots" is not a percentage`,
 		"report --demo --pool genral":              `there is no pool "genral"; the pools are batch`,

@@ -9,13 +9,12 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
-	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
-	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
 )
 
@@ -24,27 +23,34 @@ const prometheusOutput = "prometheus"
 type reportFlags struct {
 	sources                              *sourceFlags
 	by, basis, output, sort, over        string
+	podSelector                          string
+	long                                 bool
 	pools, namespaces, resources, labels []string
 }
 
 func newReportCommand(cli *kingpin.Application, sources *sourceFlags) command {
-	clause := cli.Command("report", "Show requests, limits and usage by node, pool, namespace or pod.")
+	clause := cli.Command("report", "Show requests, limits and usage by node, pool, namespace, workload or label.")
 	f := &reportFlags{sources: sources}
-	clause.Flag("by", "Group by node, pool, namespace or pod.").
-		Default("node").EnumVar(&f.by, "node", "pool", "namespace", "pod")
+	clause.Flag("by", "Group by "+breakdown.KeyNames+" (the pod's, or else its namespace's). "+
+		"Cross them with commas, as in namespace,zone.").
+		Default("node").StringVar(&f.by)
+	clause.Flag("long", "Give the table a line for each resource, with every figure.").
+		BoolVar(&f.long)
 	clause.Flag("basis", "Show percentages of allocatable or of capacity.").
 		Default("allocatable").EnumVar(&f.basis, "allocatable", "capacity")
-	clause.Flag("output", "Output format: table, json, yaml, csv or prometheus.").
-		Short('o').Default("table").EnumVar(&f.output, "table", "json", "yaml", "csv", prometheusOutput)
-	clause.Flag("sort", "Sort by name, or largest first by requested, limit, usage or free. "+
+	clause.Flag("output", "Output format: table, json, yaml, csv, markdown or prometheus.").
+		Short('o').Default("table").EnumVar(&f.output, "table", "json", "yaml", "csv", markdownOutput, prometheusOutput)
+	clause.Flag("sort", "Sort by name, or largest first by requested, limit, usage, unused, free or cost. "+
 		"The resource is cpu unless you name one, as in memory:usage.").
 		Default("name").StringVar(&f.sort)
-	clause.Flag("over", "Show only the lines with requests, limits or usage over this percentage.").
+	clause.Flag("over", "Show only what has requests, limits or usage over this percentage.").
 		PlaceHolder("PERCENT").StringVar(&f.over)
 	clause.Flag("pool", "Show only this node pool. Repeatable.").
 		PlaceHolder("NAME").StringsVar(&f.pools)
-	clause.Flag("namespace", "With --by namespace or pod, show only this namespace. Repeatable.").
+	clause.Flag("namespace", "Count only the pods of this namespace. Repeatable.").
 		Short('n').PlaceHolder("NAME").StringsVar(&f.namespaces)
+	clause.Flag("pod.selector", "Count only the pods that match this label selector.").
+		PlaceHolder("SELECTOR").StringVar(&f.podSelector)
 	clause.Flag("resource", "Show only this resource. Repeatable.").
 		PlaceHolder("NAME").StringsVar(&f.resources)
 	clause.Flag("label-columns", "With --by node or pod, add this node label as a column. Repeatable.").
@@ -61,7 +67,7 @@ func (f *reportFlags) run(ctx context.Context, env environment) error {
 	if err != nil {
 		return err
 	}
-	sourceOptions.Purposes, sourceOptions.EveryPod = kube.ForUsage, !options.By.GroupsNodes()
+	sourceOptions.Purposes, sourceOptions.EveryPod = options.Purposes(), !options.GroupsNodes()
 	cluster, err := f.sources.read(ctx, env, sourceOptions)
 	if err != nil {
 		return err
@@ -81,24 +87,38 @@ func (f *reportFlags) run(ctx context.Context, env environment) error {
 	case "csv":
 		return data.WriteReportCSV(env.stdout, result)
 	}
+	env.markdown = f.output == markdownOutput
 	if err := env.writeOrigin(result.Origin); err != nil {
 		return err
 	}
-	return text.WriteReport(env.stdout, result, terminal.StyleOf(env.stdout))
+	if f.long {
+		return text.LongReport(result, env.style()).Write(env.stdout, env.style())
+	}
+	return text.Report(result, env.style()).Write(env.stdout, env.style())
 }
 
 func (f *reportFlags) options() (breakdown.Options, error) {
 	options := breakdown.Options{
-		By:         breakdown.Grouping(f.by),
 		Basis:      breakdown.Basis(f.basis),
 		Pools:      splitCommaLists(f.pools),
 		Namespaces: splitCommaLists(f.namespaces),
 		Labels:     splitCommaLists(f.labels),
+		WholeRows:  !f.long && (f.output == "table" || f.output == markdownOutput),
 	}
 	for _, name := range splitCommaLists(f.resources) {
 		options.Resources = append(options.Resources, amount.Resource(name))
 	}
 	var err error
+	options.By, err = breakdown.ParseGrouping(f.by)
+	if err != nil {
+		return options, fmt.Errorf("--by: %w", err)
+	}
+	if f.podSelector != "" {
+		options.PodSelector, err = labels.Parse(f.podSelector)
+		if err != nil {
+			return options, fmt.Errorf("--pod.selector: %w", err)
+		}
+	}
 	options.Order, err = breakdown.ParseOrder(f.sort)
 	if err != nil {
 		return options, fmt.Errorf("--sort: %w", err)
@@ -110,23 +130,23 @@ func (f *reportFlags) options() (breakdown.Options, error) {
 		}
 		options.Over = amount.Ratio{Value: percent / 100, Known: true}
 	}
-	if err := f.checkCombination(options.By); err != nil {
+	if err := f.checkCombination(&options); err != nil {
 		return options, err
 	}
 	return options, checkLabelKeys("--label-columns", options.Labels)
 }
 
 // checkCombination refuses flags that would have no effect with the chosen grouping or format.
-func (f *reportFlags) checkCombination(by breakdown.Grouping) error {
-	selects := len(f.pools)+len(f.namespaces)+len(f.resources)+len(f.labels) > 0 || f.over != ""
+func (f *reportFlags) checkCombination(options *breakdown.Options) error {
+	selects := len(f.pools)+len(f.namespaces)+len(f.resources)+len(f.labels) > 0 || f.over+f.podSelector != ""
 	switch {
 	case f.output == prometheusOutput && selects:
 		return errors.New("-o prometheus prints every series that /metrics would; only --node.selector narrows it")
-	case len(f.namespaces) > 0 && by.GroupsNodes():
-		return errors.New("--namespace needs --by namespace or --by pod")
-	case len(f.labels) > 0 && by != breakdown.ByNode && by != breakdown.ByPod:
+	case len(f.namespaces) > 0 && options.GroupsNodes():
+		return errors.New("--namespace needs --by namespace, or another key of pods; try --by namespace," + f.by)
+	case len(f.labels) > 0 && !options.By.Has(breakdown.ByNode):
 		return errors.New("--label-columns needs --by node or --by pod; " +
-			"to group by a label, use --by pool --pool.label KEY")
+			"to group by a label, use --by node-label:KEY")
 	}
 	return nil
 }

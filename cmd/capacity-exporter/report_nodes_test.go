@@ -49,15 +49,15 @@ func TestAVirtualNodeIsInNoTotal(t *testing.T) {
 			}
 			const total, caveat = "TOTAL cpu 4 3600m 90% 0 0% - - 400m", "rows below TOTAL are not in it"
 			wantAnswers(t, map[string][]string{
-				"report":                        {"worker main", total, "aci virtual-kubelet", caveat},
-				"report --by pool":              {"main 1", total, "virtual-kubelet 1", "cpu 10000 8 0% 0 0% - - -"},
-				"report --by namespace":         {"TOTAL cpu 3600m 90%", "shop cpu 8 -", caveat},
-				"report --by pod":               {"TOTAL cpu 3600m 90%", "shop burst aci", caveat},
-				"report --pool virtual-kubelet": {"TOTAL aci"},
-				"report -o json":                {`"node": "aci"`, `"virtual": true`, `"total": { "nodes": 1,`},
-				"report -o csv":                 {"worker,", ",false", "aci,", ",true"},
-				"explain aci":                   {"This is a virtual node"},
-				"explain aci -o json":           {`"virtual": true`},
+				"report --long":                        {"worker main", total, "aci virtual-kubelet", caveat},
+				"report --long --by pool":              {"main 1", total, "virtual-kubelet 1", "cpu 10000 8 0% 0 0% - - -"},
+				"report --long --by namespace":         {"TOTAL cpu 3600m 90%", "shop cpu 8 -", caveat},
+				"report --long --by pod":               {"TOTAL cpu 3600m 90%", "shop burst aci", caveat},
+				"report --long --pool virtual-kubelet": {"TOTAL aci"},
+				"report -o json":                       {`"node": "aci"`, `"virtual": true`, `"total": { "nodes": 1,`},
+				"report -o csv":                        {"worker,", ",false", "aci,", ",true"},
+				"explain aci":                          {"This is a virtual node"},
+				"explain aci -o json":                  {`"virtual": true`},
 				"report -o prometheus": {
 					`capacity_pool_allocatable{pool="main",resource="cpu",unit="core"} 4 ` +
 						`capacity_pool_allocatable{pool="main",resource="pods",unit="integer"} 110 #`,
@@ -73,7 +73,7 @@ func TestAFargateNodeTakesNoOtherPod(t *testing.T) {
 	pod := fixture.Pod("shop/web", "f", "cpu=200m memory=384Mi", "")
 	pod.Annotations = map[string]string{"CapacityProvisioned": "0.25vCPU 0.5GB"}
 	wantAnswers(t, map[string][]string{
-		"report":            {"TOTAL cpu 2 200m 10% 0 0% - - 1800m", "1 Fargate node", "no other pod can start there"},
+		"report --long":     {"TOTAL cpu 2 200m 10% 0 0% - - 1800m", "1 Fargate node", "no other pod can start there"},
 		"report -o json":    {`"fargate": true`, `"fargateNodes": 1`},
 		"explain f":         {"no other pod can start there", "80% of the 250m of cpu", "75% of the 512Mi of memory"},
 		"explain f -o json": {`"fargate": true, "provisioned": { "cpu": 0.25, "memory": 536870912 }`},
@@ -110,11 +110,11 @@ func TestAClaimedDeviceIsNotCountedAgainstAllocatable(t *testing.T) {
 	const caveat = "ResourceClaims (DRA) supply 3 nvidia.com/gpu"
 	wantAnswers(t, map[string][]string{
 		// The node with a device plugin counts its pod, as the scheduler does.
-		"report":                {"TOTAL nvidia.com/gpu 2 1 50% 1 50%", caveat},
-		"report --by namespace": {"ml nvidia.com/gpu 4 50% 4 50%", caveat},
-		"report -o json":        {`"requested": 0, "claimed": 3`},
-		"explain dra":           {"supply 1 " + class, caveat},
-		"explain dra -o json":   {`"over100": []`, `"nvidia.com/gpu": 3`},
+		"report --long":                {"TOTAL nvidia.com/gpu 2 1 50% 1 50%", caveat},
+		"report --long --by namespace": {"ml nvidia.com/gpu 4 50% 4 50%", caveat},
+		"report -o json":               {`"requested": 0, "claimed": 3`},
+		"explain dra":                  {"supply 1 " + class, caveat},
+		"explain dra -o json":          {`"over100": []`, `"nvidia.com/gpu": 3`},
 	},
 		fixture.Node("dra", "", "cpu=8 pods=9", ""), claiming("ml/a", "dra", gpu+"=3 "+class+"=1"),
 		fixture.Node("plugin", "", "cpu=8 pods=9 "+gpu+"=2", ""), claiming("ml/b", "plugin", gpu+"=1"))
@@ -146,11 +146,11 @@ func TestAPoolSaysWhyItHasLessFree(t *testing.T) {
 	cordoned, down := node("b"), node("c")
 	cordoned.Spec.Unschedulable, down.Status.Conditions = true, nil
 	wantAnswers(t, map[string][]string{
-		"report --by pool":         {"Pool p has 1 cordoned node and 1 node not Ready"},
+		"report --long --by pool":  {"Pool p has 1 cordoned node and 1 node not Ready"},
 		"report --by pool -o json": {`"nodes": 3, "cordonedNodes": 1, "notReadyNodes": 1`},
 	}, node("a"), cordoned, down)
 
-	if ordinary := runProgram(t, "", reportSmall+"--by pool").ok(t); strings.Contains(ordinary, "FREE.") {
+	if ordinary := runProgram(t, "", reportSmall+"--by pool").ok(t); strings.Contains(ordinary, "not free") {
 		t.Errorf("a pool with every node open has a caveat:\n%s", ordinary)
 	}
 }

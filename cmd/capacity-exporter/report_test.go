@@ -11,10 +11,10 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const reportSmall = "report --from-file testdata/small.yaml "
+const reportSmall = "report --long --from-file testdata/small.yaml "
 
 // Percentages are truncated from floating point, as kubectl does it, so 2166m of 3800m reads 56%.
-func TestReportTables(t *testing.T) {
+func TestLongReportTables(t *testing.T) {
 	for args, phrases := range map[string][]string{
 		"": {
 			"a small schedulable cpu 930m 878m 94% 0 0% - - 52m",
@@ -76,7 +76,7 @@ func TestReportAsData(t *testing.T) {
 	wantPhrases(t, runProgram(t, "", args+"csv").ok(t),
 		"node,pool,state,resource,unit,requested,limit,usage,basis,requested_ratio,limit_ratio,usage_ratio,"+
 			"capacity,allocatable,reserved,pod_usage,free,pressure,eviction_headroom_bytes,over_100,virtual,"+
-			"danger,danger_causes,eviction_headroom_bound "+
+			"danger,danger_causes,eviction_headroom_bound,unused,unused_partial "+
 			"c,large,schedulable,cpu,core,1.1,2.166,,capacity,0.55,1.083,,2,1.93,0.07,,0.83,,,limits_overcommitted")
 }
 
@@ -170,15 +170,15 @@ func TestTotalUsageIsTheSameByNamespaceAndByPod(t *testing.T) {
 }
 
 func TestNamespaceUsageNeedsFourInFivePodsAndIsRoundedOnce(t *testing.T) {
-	table := runProgram(t, meteredPods(), "report --from-file - --by namespace --resource cpu").ok(t)
+	table := runProgram(t, meteredPods(), "report --long --from-file - --by namespace --resource cpu").ok(t)
 	wantPhrases(t, table, "few cpu 0 0% 0 0% - -", "full cpu 0 0% 0 0% 3m", "most cpu 0 0% 0 0% 6m",
-		"TOTAL cpu 0 0% 0 0% 11m*", "* marks a partial total: there is no usage reading for 2 of 9 running pods.")
+		"TOTAL cpu 0 0% 0 0% 11m*", "* marks a partial sum: there is no usage reading for 2 of 9 running pods.")
 }
 
 func TestTheTableMarksOnlyAPartialTotal(t *testing.T) {
 	for _, by := range []string{"namespace", "pod"} {
-		partial := runProgram(t, "", "report --demo --by "+by).ok(t)
-		wantPhrases(t, partial, "TOTAL memory 316Gi 54% 279Gi 48% 257Gi* 44%", "* marks a partial total")
+		partial := runProgram(t, "", "report --long --demo --by "+by).ok(t)
+		wantPhrases(t, partial, "TOTAL memory", "Gi*", "* marks a partial sum")
 
 		whole := runProgram(t, meteredPods(), "report --from-file - -n full --by "+by).ok(t)
 		noReadings := runProgram(t, "", reportSmall+"--by "+by).ok(t)

@@ -56,7 +56,7 @@ func TestASnapshotHasOneHeader(t *testing.T) {
 
 func TestASnapshotKeepsOnlyTheSelectedNodes(t *testing.T) {
 	snapshot := runProgram(t, "", "snapshot -l rack=r1 --from-file "+fitCluster).ok(t)
-	wantPhrases(t, runProgram(t, snapshot, "report --from-file -").ok(t), "TOTAL cpu 4 2 50%")
+	wantPhrases(t, runProgram(t, snapshot, "report --long --from-file -").ok(t), "TOTAL cpu 4 2 50%")
 }
 
 func TestFaultySnapshotsAreRefused(t *testing.T) {

@@ -16,7 +16,8 @@ func TestASnapshotOfVersion1OpensWhole(t *testing.T) {
 		t.Errorf("something of it was not read:\n%s", diff)
 	}
 	checkFitAnswers(t, snapshotVersion1)
-	wantPhrases(t, runProgram(t, "", "report"+source).ok(t), "TOTAL cpu 16 3 18%", "TOTAL memory 48Gi 3Gi 6% 4Gi 8% 3Gi 37% 13Gi")
+	wantPhrases(t, runProgram(t, "", "report --long"+source).ok(t),
+		"TOTAL cpu 16 3 18%", "TOTAL memory 48Gi 3Gi 6% 4Gi 8% 3Gi 37% 13Gi")
 	series := runProgram(t, "", "report -o prometheus"+source).ok(t)
 	for _, want := range []string{
 		`capacity_node_reserved_part{node="a",part="eviction",pool="unpooled",resource="memory",unit="byte"} 104857600`,

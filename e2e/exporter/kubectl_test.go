@@ -72,7 +72,7 @@ func TestTheBooksEqualKubectls(t *testing.T) {
 	})
 	t.Run("known readings", func(t *testing.T) {
 		report := func(args ...string) string {
-			return testenv.Run(t, "", binary(t), append([]string{"report", "--kubeconfig", c.Kubeconfig, "--pool=unpooled"}, args...)...).OK(t)
+			return testenv.Run(t, "", binary(t), append([]string{"report", "--kubeconfig", c.Kubeconfig, "--pool=unpooled", "--long"}, args...)...).OK(t)
 		}
 		wantText(t, report(), "930m 878m 94%", "163m 17%", "2166m 112%", "cpu limit limits_overcommitted")
 		wantText(t, report("--basis=capacity"), "163m 8%")

@@ -34,8 +34,6 @@ type Share struct {
 // Sum adds up nodes as one pool.
 func Sum(name string, nodes []*NodeBooks) *PoolBooks {
 	pool := &PoolBooks{Name: name, Nodes: nodes}
-	var usage [len(meteredResources)]amount.Optional
-	var requests [len(meteredResources)]int64
 	index := map[amount.Resource]int{}
 	for _, node := range nodes {
 		pool.ByState[node.State()]++
@@ -49,18 +47,11 @@ func Sum(name string, nodes []*NodeBooks) *PoolBooks {
 				pool.Accounts = append(pool.Accounts, *account)
 			}
 		}
-		for i := range meteredResources {
-			usage[i], requests[i] = usage[i].Plus(
-				node.reportedUsage[i],
-			), amount.Add(
-				requests[i],
-				node.reportedRequests[i],
-			)
-		}
 	}
 	slices.SortFunc(pool.Accounts, func(a, b Account) int { return a.Resource.Compare(b.Resource) })
+	readings := ReadingsOn(nodes)
 	for i, resource := range meteredResources {
-		pool.RequestUsage = append(pool.RequestUsage, Share{resource, usage[i].Over(requests[i])})
+		pool.RequestUsage = append(pool.RequestUsage, Share{resource, readings.usage[i].Over(readings.requests[i])})
 	}
 	pool.fillResilience()
 	pool.fillRooms()

@@ -144,9 +144,9 @@ func (t *tally) reportedUsage(resource amount.Resource) amount.Optional {
 	return sample{cpuNanos: t.cpuNanos.Value(), memory: t.memory.Value()}.usage(resource, t.reported > 0)
 }
 
-// usage is unknown unless four in five running pods reported: metrics-server drops pods silently.
+// usage is unknown unless enough pods reported.
 func (t *tally) usage(resource amount.Resource) amount.Optional {
-	if 5*t.reported < 4*t.expected {
+	if !(PodReadings{Reported: t.reported, Expected: t.expected}).AreEnough() {
 		return amount.Optional{}
 	}
 	return t.reportedUsage(resource)

@@ -12,11 +12,17 @@ func (v *View) Teams() []ledger.TeamHolding {
 	if v.teamLabel == "" {
 		return nil
 	}
-	otherwise := ledger.NoLabel
-	if v.Coverage(kube.Namespace) == Unread {
-		otherwise = ledger.UnknownLabel
+	return v.Books.Teams(func(namespace string) string { return v.NamespaceLabel(namespace, v.teamLabel) })
+}
+
+// NamespaceLabel is the value that a namespace gives to pods without the label, or what stands in for none.
+// It needs a state that reads kube.ForLabels.
+func (v *View) NamespaceLabel(name, key string) string {
+	if namespace := v.object(kube.Namespace, "", name); namespace != nil {
+		return cmp.Or(namespace.GetLabels()[key], ledger.NoLabel)
 	}
-	return v.Books.Teams(func(namespace string) string {
-		return cmp.Or(v.NamespaceLabels(namespace)[v.teamLabel], otherwise)
-	})
+	if v.Coverage(kube.Namespace) == Unread {
+		return ledger.UnknownLabel
+	}
+	return ledger.NoLabel
 }

@@ -44,15 +44,6 @@ func (v *View) Workload(pod *kube.PodFacts) kube.Owner {
 	return cmp.Or(kube.ControllerOf(between), controller)
 }
 
-// NamespaceLabels is nil for a namespace that the view does not have (see kube.ForLabels).
-func (v *View) NamespaceLabels(name string) map[string]string {
-	namespace := v.object(kube.Namespace, "", name)
-	if namespace == nil {
-		return nil
-	}
-	return namespace.GetLabels()
-}
-
 // object is nil if the view does not have it.
 func (v *View) object(kind kube.Kind, namespace, name string) kube.Object {
 	objects := v.find(kind).objects

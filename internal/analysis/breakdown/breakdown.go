@@ -1,27 +1,18 @@
-// Package breakdown groups requests, limits and usage by node, pool, namespace or pod. It selects, orders and
-// totals the rows, and returns them as plain data for the views to format.
+// Package breakdown groups requests, limits, usage and cost by whose they are and where they run. It selects,
+// orders and totals the rows, and returns them as plain data for the views to format.
 package breakdown
 
 import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
-
-// Grouping is what a row stands for.
-type Grouping string
-
-// The groupings.
-const (
-	ByNode      Grouping = "node"
-	ByPool      Grouping = "pool"
-	ByNamespace Grouping = "namespace"
-	ByPod       Grouping = "pod"
-)
-
-// GroupsNodes reports whether a row is a set of nodes, which has a capacity of its own, rather than a set of pods.
-func (g Grouping) GroupsNodes() bool { return g == ByNode || g == ByPool }
 
 // Basis is what percentages are of: allocatable or capacity.
 type Basis = ledger.Basis
@@ -33,45 +24,60 @@ type Options struct {
 	// Pools, Namespaces and Resources keep only those named; an empty list keeps all.
 	Pools, Namespaces []string
 	Resources         []amount.Resource
+	// PodSelector, unless it is nil, keeps only the pods that match. The rows are then sets of pods, whatever By is.
+	PodSelector labels.Selector
 	// Labels are the keys of the node labels to add to each row.
 	Labels []string
 	Order  Order
-	// Over, if known, keeps only the lines with a figure above this share of the basis.
-	Over amount.Ratio
+	// Over, if known, keeps only the lines with a figure above this share of the basis or,
+	// with WholeRows, the rows that have such a line.
+	Over      amount.Ratio
+	WholeRows bool
 }
 
-// New selects, orders and totals the rows. To group pods, it needs a view of every pod.
+// GroupsNodes reports whether a row is a set of nodes, which has a capacity of its own, rather than a set of pods.
+func (o *Options) GroupsNodes() bool { return o.PodSelector == nil && o.By.GroupsNodes() }
+
+// Purposes says what the view must have read.
+func (o *Options) Purposes() kube.Purpose {
+	purposes := kube.ForUsage
+	if o.By.Has(ByWorkload) || o.By.Has(ByContainer) {
+		purposes |= kube.ForWorkloads
+	}
+	if slices.ContainsFunc(o.By.Keys(), Grouping.isPodLabel) {
+		purposes |= kube.ForLabels
+	}
+	return purposes
+}
+
+// New selects, orders and totals the rows. Unless they are sets of nodes, it needs a view of every pod.
 func New(view *state.View, options Options) (*Result, error) {
 	selected, err := selectPools(view.Books, options.Pools)
 	if err != nil {
 		return nil, err
 	}
-	b := builder{Result: &Result{Options: options, Origin: origin.Of(view)}, pods: view.PodBooks}
-	allNodes := ledger.Sum("", selected.nodes)
-	switch options.By {
-	case ByNode:
-		b.addNodes(selected.nodes)
-		b.Total = b.poolRow(allNodes)
-	case ByPool:
-		b.addPools(selected.pools)
-		b.Total = b.poolRow(allNodes)
-	case ByNamespace:
-		counted := b.addNamespaces(selected.nodes, allNodes.Accounts)
-		b.totalPods(counted, allNodes.Accounts)
-	case ByPod:
-		counted := b.addBoundPods(selected.nodes)
-		b.addPendingPods()
-		b.totalPods(counted, allNodes.Accounts)
+	result := &Result{Options: options, Origin: origin.Of(view), Money: moneyOf(view.Config.Prices, selected.nodes)}
+	b := builder{Result: result, view: view, keys: options.By.impliedKeys(), ofNodes: options.GroupsNodes()}
+	if b.ofNodes {
+		b.groupNodes(selected)
+	} else {
+		b.groupPods(selected)
 	}
-	b.addVirtual(selected.virtualNodes)
-
-	result := b.Result
 	if err := result.checkOptions(); err != nil {
 		return nil, err
 	}
+	b.summarise(selected.nodes)
 	result.Selected = len(result.Rows)
-	result.UnmatchedNamespaces = result.unmatchedNamespaces()
 	result.sortRows()
 	result.filterLines()
 	return result, nil
+}
+
+// builder fills in a Result.
+type builder struct {
+	*Result
+	view *state.View
+	// keys includes those that are implied.
+	keys    []Grouping
+	ofNodes bool
 }

@@ -50,17 +50,6 @@ func selectPools(books *ledger.Books, names []string) (selection, error) {
 	return selected, nil
 }
 
-func (r *Result) unmatchedNamespaces() []string {
-	var unmatched []string
-	for _, namespace := range r.Namespaces {
-		hasRow := slices.ContainsFunc(r.Rows, func(row Row) bool { return row.Namespace == namespace })
-		if !hasRow && !slices.Contains(unmatched, namespace) {
-			unmatched = append(unmatched, namespace)
-		}
-	}
-	return unmatched
-}
-
 // checkOptions refuses a resource that no row has, which is most likely misspelt, and an order that cannot apply.
 func (r *Result) checkOptions() error {
 	var known []string
@@ -79,30 +68,29 @@ func (r *Result) checkOptions() error {
 			return fmt.Errorf("no row has the resource %q; they have %s", resource, strings.Join(known, ", "))
 		}
 	}
-	if r.Order.figure == freeFigure && !r.By.GroupsNodes() {
-		return fmt.Errorf("a %s has nothing free to sort by", r.By)
-	}
-	return nil
+	return r.checkOrder()
 }
 
 // filterLines drops the lines that were not asked for, and the rows that this leaves empty.
 func (r *Result) filterLines() {
-	r.Total.Lines = slices.DeleteFunc(r.Total.Lines, func(line Line) bool { return !r.wantsResource(line.Resource) })
+	// A pod's count of pods would be 1 on every row, and those of its containers would not add up.
+	hidesPods := r.By.Has(ByPod) || r.By.Has(ByContainer)
+	isUnwanted := func(line Line) bool {
+		return hidesPods && line.Resource == amount.Pods || !isSelected(r.Resources, line.Resource)
+	}
+	isUnder := func(line Line) bool { return !r.passesThreshold(&line) }
+	r.Total.Lines = slices.DeleteFunc(r.Total.Lines, isUnwanted)
 	for i := range r.Rows {
-		r.Rows[i].Lines = slices.DeleteFunc(r.Rows[i].Lines, func(line Line) bool {
-			return !r.wantsResource(line.Resource) || !r.passesThreshold(&line)
-		})
+		row := &r.Rows[i]
+		row.Lines = slices.DeleteFunc(row.Lines, isUnwanted)
+		anyOver := slices.ContainsFunc(row.Lines, func(line Line) bool { return !isUnder(line) })
+		if !r.WholeRows || !anyOver {
+			row.Lines = slices.DeleteFunc(row.Lines, isUnder)
+		}
 	}
 	if r.Over.Known || len(r.Resources) > 0 {
 		r.Rows = slices.DeleteFunc(r.Rows, func(row Row) bool { return len(row.Lines) == 0 })
 	}
-}
-
-func (r *Result) wantsResource(resource amount.Resource) bool {
-	if r.By == ByPod && resource == amount.Pods {
-		return false // it would be 1 on every row
-	}
-	return isSelected(r.Resources, resource)
 }
 
 func (r *Result) passesThreshold(line *Line) bool {

@@ -23,11 +23,16 @@ func explainCostOf(of *diagnosis.Cost) *explainCost {
 	if !of.Node.Known() {
 		return &explainCost{Currency: of.Currency, Unpriced: true}
 	}
+	return &explainCost{
+		Currency: of.Currency, Source: of.Source, PerHour: decimal(of.Node.PerHour.Float()),
+		Parts: costPartsOf(of.Node.Parts),
+	}
+}
+
+func costPartsOf(of cost.Parts) map[string]json.Number {
 	parts := map[string]json.Number{}
-	for part, perHour := range of.Node.Parts {
+	for part, perHour := range of {
 		parts[cost.Part(part).String()] = decimal(perHour.Float())
 	}
-	return &explainCost{
-		Currency: of.Currency, Source: of.Source, PerHour: decimal(of.Node.PerHour.Float()), Parts: parts,
-	}
+	return parts
 }

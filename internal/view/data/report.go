@@ -14,29 +14,40 @@ import (
 // reportHead is the fields of a report that come before its rows.
 type reportHead struct {
 	origin.Origin
-	By                  breakdown.Grouping `json:"by"`
-	Basis               breakdown.Basis    `json:"basis"`
-	UnmatchedNamespaces []string           `json:"unmatchedNamespaces,omitempty"`
+	By                  breakdown.Grouping   `json:"by"`
+	Basis               breakdown.Basis      `json:"basis"`
+	UnmatchedNamespaces []string             `json:"unmatchedNamespaces,omitempty"`
+	UnmatchedKeys       []breakdown.Grouping `json:"unmatchedKeys,omitempty"`
+	NamespacesUnread    bool                 `json:"namespacesUnread,omitempty"`
+	Currency            string               `json:"currency,omitempty"`
 }
 
 type reportRow struct {
-	Namespace             string            `json:"namespace,omitempty"`
-	Pod                   string            `json:"pod,omitempty"`
-	Node                  string            `json:"node,omitempty"`
-	Pool                  string            `json:"pool,omitempty"`
-	Nodes                 *int64            `json:"nodes,omitempty"`
-	CordonedNodes         int64             `json:"cordonedNodes,omitempty"`
-	NotReadyNodes         int64             `json:"notReadyNodes,omitempty"`
-	FargateNodes          int64             `json:"fargateNodes,omitempty"`
-	Virtual               bool              `json:"virtual,omitempty"`
-	Fargate               bool              `json:"fargate,omitempty"`
-	State                 string            `json:"state,omitempty"`
-	Pressure              []string          `json:"pressure,omitempty"`
-	EvictionHeadroomBytes json.Number       `json:"evictionHeadroomBytes,omitempty"`
-	Danger                *dangerObject     `json:"danger,omitempty"`
-	NodesByDanger         *dangerCounts     `json:"nodesByDanger,omitempty"`
-	Labels                map[string]string `json:"labels,omitempty"`
-	Resources             []reportLine      `json:"resources"`
+	Namespace             string                        `json:"namespace,omitempty"`
+	Kind                  string                        `json:"kind,omitempty"`
+	Workload              string                        `json:"workload,omitempty"`
+	Pod                   string                        `json:"pod,omitempty"`
+	Container             string                        `json:"container,omitempty"`
+	Node                  string                        `json:"node,omitempty"`
+	Pool                  string                        `json:"pool,omitempty"`
+	Group                 map[breakdown.Grouping]string `json:"group,omitempty"`
+	Nodes                 *int64                        `json:"nodes,omitempty"`
+	CordonedNodes         int64                         `json:"cordonedNodes,omitempty"`
+	NotReadyNodes         int64                         `json:"notReadyNodes,omitempty"`
+	FargateNodes          int64                         `json:"fargateNodes,omitempty"`
+	Virtual               bool                          `json:"virtual,omitempty"`
+	Fargate               bool                          `json:"fargate,omitempty"`
+	State                 string                        `json:"state,omitempty"`
+	Pressure              []string                      `json:"pressure,omitempty"`
+	EvictionHeadroomBytes json.Number                   `json:"evictionHeadroomBytes,omitempty"`
+	Danger                *dangerObject                 `json:"danger,omitempty"`
+	NodesByDanger         *dangerCounts                 `json:"nodesByDanger,omitempty"`
+	Labels                map[string]string             `json:"labels,omitempty"`
+	CostPerHour           json.Number                   `json:"costPerHour,omitempty"`
+	CostParts             map[string]json.Number        `json:"costParts,omitempty"`
+	UnpricedNodes         int64                         `json:"unpricedNodes,omitempty"`
+	UnpricedPods          int64                         `json:"unpricedPods,omitempty"`
+	Resources             []reportLine                  `json:"resources"`
 }
 
 type dangerCounts struct {
@@ -67,7 +78,9 @@ type resourceFigures struct {
 
 type reportLine struct {
 	resourceFigures
-	Over100 []reportOverage `json:"over100,omitempty"`
+	Unused        json.Number     `json:"unused,omitempty"`
+	UnusedPartial bool            `json:"unusedPartial,omitempty"`
+	Over100       []reportOverage `json:"over100,omitempty"`
 }
 
 type reportOverage struct {
@@ -110,17 +123,27 @@ func WriteReportYAML(w io.Writer, result *breakdown.Result) error {
 }
 
 func reportHeadOf(result *breakdown.Result) reportHead {
-	return reportHead{
+	head := reportHead{
 		Origin:              result.Origin,
 		By:                  result.By,
 		Basis:               result.Basis,
 		UnmatchedNamespaces: result.UnmatchedNamespaces,
+		UnmatchedKeys:       result.UnmatchedKeys,
+		NamespacesUnread:    result.NamespacesUnread,
 	}
+	if result.Money != nil {
+		head.Currency = result.Money.Currency
+	}
+	return head
 }
 
 func reportRowOf(row *breakdown.Row) reportRow {
 	out := reportRow{
 		Namespace:     row.Namespace,
+		Kind:          row.Kind,
+		Workload:      row.Workload,
+		Container:     row.Container,
+		Group:         row.Group,
 		Pod:           row.Pod,
 		Node:          row.Node,
 		Pool:          row.Pool,
@@ -142,10 +165,27 @@ func reportRowOf(row *breakdown.Row) reportRow {
 		out.EvictionHeadroomBytes = number(amount.Memory, row.Status.Danger.Headroom.Optional)
 		out.Danger = new(dangerObjectOf(&row.Status.Danger))
 	}
+	out.setCost(row)
 	for i := range row.Lines {
 		out.Resources[i] = reportLineOf(&row.Lines[i])
 	}
 	return out
+}
+
+func (r *reportRow) setCost(row *breakdown.Row) {
+	ofNodes := row.Status != nil || row.Nodes.Known
+	if ofNodes {
+		r.UnpricedNodes = row.Cost.Unpriced
+	} else {
+		r.UnpricedPods = row.Cost.Unpriced
+	}
+	if !row.Cost.Known() {
+		return
+	}
+	r.CostPerHour = decimal(row.Cost.PerHour.Float())
+	if ofNodes {
+		r.CostParts = costPartsOf(row.CostParts)
+	}
 }
 
 func reportLineOf(line *breakdown.Line) reportLine {
@@ -167,6 +207,7 @@ func reportLineOf(line *breakdown.Line) reportLine {
 		LimitRatio:     ratio(line.Limit.Ratio),
 		UsageRatio:     ratio(line.Usage.Ratio),
 	}}
+	out.Unused, out.UnusedPartial = number(resource, line.Unused), line.UnusedPartial
 	for _, overage := range line.Over100 {
 		out.Over100 = append(out.Over100, reportOverage{Measure: overage.Measure, Reason: overage.Reason})
 	}

@@ -15,12 +15,13 @@ import (
 func WriteReportCSV(w io.Writer, result *breakdown.Result) error {
 	out := csv.NewWriter(w)
 	columns := result.Columns()
+	layout := csvLayout{Result: result, ofNodes: result.GroupsNodes(), rowsAreNodes: result.RowsAreNodes()}
 
 	var header []string
 	for _, column := range columns {
 		header = append(header, csvText(column.Name))
 	}
-	for _, field := range csvFields(result, &reportRow{}, &reportLine{}) {
+	for _, field := range layout.fields(&reportRow{}, &reportLine{}) {
 		header = append(header, field.name)
 	}
 	if err := out.Write(header); err != nil {
@@ -34,12 +35,13 @@ func WriteReportCSV(w io.Writer, result *breakdown.Result) error {
 			for _, column := range columns {
 				record = append(record, csvText(column.Value(&result.Rows[i])))
 			}
-			for _, field := range csvFields(result, &row, &line) {
+			for _, field := range layout.fields(&row, &line) {
 				record = append(record, field.value)
 			}
 			if err := out.Write(record); err != nil {
 				return err
 			}
+			row.CostPerHour = "" // it is of the whole row, and a sum of the column must count it once
 		}
 	}
 	out.Flush()
@@ -48,20 +50,26 @@ func WriteReportCSV(w io.Writer, result *breakdown.Result) error {
 
 type csvField struct{ name, value string }
 
-// csvFields lists the fields that follow a record's naming columns. Which there are depends only on the grouping.
-func csvFields(result *breakdown.Result, row *reportRow, line *reportLine) []csvField {
+// csvLayout decides which fields there are.
+type csvLayout struct {
+	*breakdown.Result
+	ofNodes, rowsAreNodes bool
+}
+
+// fields lists the fields that follow a record's naming columns.
+func (l csvLayout) fields(row *reportRow, line *reportLine) []csvField {
 	fields := []csvField{
 		{"resource", csvText(string(line.Resource))},
 		{"unit", line.Unit},
 		{"requested", line.Requested.String()},
 		{"limit", line.Limit.String()},
 		{"usage", line.Usage.String()},
-		{"basis", string(result.Basis)},
+		{"basis", string(l.Basis)},
 		{"requested_ratio", line.RequestedRatio.String()},
 		{"limit_ratio", line.LimitRatio.String()},
 		{"usage_ratio", line.UsageRatio.String()},
 	}
-	if result.By.GroupsNodes() {
+	if l.ofNodes {
 		fields = append(fields,
 			csvField{"capacity", line.Capacity.String()},
 			csvField{"allocatable", line.Allocatable.String()},
@@ -70,7 +78,7 @@ func csvFields(result *breakdown.Result, row *reportRow, line *reportLine) []csv
 			csvField{"free", line.Free.String()},
 		)
 	}
-	if result.By == breakdown.ByNode {
+	if l.rowsAreNodes {
 		var reasons []string
 		for _, overage := range line.Over100 {
 			reasons = append(reasons, string(overage.Reason))
@@ -82,13 +90,25 @@ func csvFields(result *breakdown.Result, row *reportRow, line *reportLine) []csv
 		)
 	}
 	fields = append(fields, csvField{"virtual", strconv.FormatBool(row.Virtual)})
-	return append(fields, csvDangerFields(result.By, row)...)
+	fields = append(fields, l.dangerFields(row)...)
+	fields = append(fields,
+		csvField{"unused", line.Unused.String()},
+		csvField{"unused_partial", strconv.FormatBool(line.UnusedPartial)},
+	)
+	if l.Money == nil {
+		return fields
+	}
+	isPartial := row.UnpricedNodes+row.UnpricedPods > 0
+	return append(fields,
+		csvField{"cost_per_hour", row.CostPerHour.String()},
+		csvField{"unpriced", strconv.FormatBool(isPartial)},
+	)
 }
 
-// csvDangerFields also serves the header, whose row is empty.
-func csvDangerFields(by breakdown.Grouping, row *reportRow) []csvField {
-	switch by {
-	case breakdown.ByNode:
+// dangerFields also serves the header, whose row is empty.
+func (l csvLayout) dangerFields(row *reportRow) []csvField {
+	switch {
+	case l.rowsAreNodes:
 		danger := cmp.Or(row.Danger, &dangerObject{})
 		var causes []string
 		for _, cause := range danger.Causes {
@@ -99,7 +119,7 @@ func csvDangerFields(by breakdown.Grouping, row *reportRow) []csvField {
 			{"danger_causes", strings.Join(causes, " ")},
 			{"eviction_headroom_bound", string(danger.EvictionHeadroomBound)},
 		}
-	case breakdown.ByPool:
+	case l.ofNodes:
 		counts := cmp.Or(row.NodesByDanger, &dangerCounts{})
 		return []csvField{
 			{"nodes_danger_yes", strconv.FormatInt(counts.Yes, 10)},

@@ -2,7 +2,6 @@ package text
 
 import (
 	"cmp"
-	"io"
 	"path"
 	"slices"
 	"strings"
@@ -12,132 +11,146 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
-// partialMark follows a figure that is only a lower bound. The legend explains it.
+// partialMark follows a figure that leaves something out. A note below the table says what.
 const partialMark = "*"
 
-// reportTable is the table of a report as it is being written.
-type reportTable struct {
-	*breakdown.Result
-	style terminal.Style
+// reportLayout is what differs between the short and the long form of a report.
+type reportLayout interface {
+	Columns() []breakdown.Column
+	// headings and lines give the cells that follow a row's names.
+	headings() []terminal.Cell
+	lines(row *breakdown.Row) [][]terminal.Cell
+	legend() string
+	addOverages(document *terminal.Document)
 }
 
-// WriteReport writes a line for each row and resource, then the totals and why any node is over 100%.
-func WriteReport(w io.Writer, result *breakdown.Result, style terminal.Style) error {
-	table := reportTable{Result: result, style: style}.render()
-	legend := terminal.Wrap("", reportLegend(result))
-	_, err := io.WriteString(w, table+"\n"+legend+reportCaveats(result)+reportOverages(result, style))
-	return err
+// Report has a line for each row, with CPU and memory side by side. It needs a result with Options.WholeRows.
+func Report(result *breakdown.Result, style terminal.Style) *terminal.Document {
+	return reportDocument(result, newShortReport(result, style))
 }
 
-func (t reportTable) render() string {
-	columns := t.Columns()
+// LongReport has a line for each row and resource.
+func LongReport(result *breakdown.Result, style terminal.Style) *terminal.Document {
+	return reportDocument(result, longReport{newReportColumns(result, style)})
+}
+
+func reportDocument(result *breakdown.Result, layout reportLayout) *terminal.Document {
+	var document terminal.Document
+	document.Table(reportTable(result, layout))
+	document.Gap()
+	document.Paragraphs(layout.legend() + describeCoverage(result))
+	document.Paragraphs(reportCaveats(result)...)
+	document.Paragraphs(describeCost(result)...)
+	layout.addOverages(&document)
+	document.Gap()
+	document.Heading(attentionTone(result.Attention), describeAttention(result.Attention))
+	return &document
+}
+
+func reportTable(result *breakdown.Result, layout reportLayout) *terminal.Table {
+	columns := layout.Columns()
 	var table terminal.Table
-	table.BoldRow(t.headings(columns)...)
-	firstVirtual := slices.IndexFunc(t.Rows, func(row breakdown.Row) bool { return row.Virtual })
-	if firstVirtual < 0 {
-		firstVirtual = len(t.Rows)
-	}
-	t.addRows(&table, columns, t.Rows[:firstVirtual])
-	names := make([]terminal.Cell, len(columns))
-	names[0] = terminal.Left("TOTAL")
-	t.addLines(table.BoldRow, names, &t.Total)
-	if firstVirtual < len(t.Rows) {
-		table.Row()
-		t.addRows(&table, columns, t.Rows[firstVirtual:])
-	}
-	return table.Render(t.style)
-}
-
-func (t reportTable) addRows(table *terminal.Table, columns []breakdown.Column, rows []breakdown.Row) {
-	for i := range rows {
-		names := make([]terminal.Cell, len(columns))
-		for j, column := range columns {
-			names[j] = terminal.Left(cmp.Or(column.Value(&rows[i]), amount.Unknown))
-		}
-		t.addLines(table.Row, names, &rows[i])
-	}
-}
-
-func (t reportTable) headings(columns []breakdown.Column) []terminal.Cell {
-	var cells []terminal.Cell
+	var headings []terminal.Cell
 	for _, column := range columns {
 		// A label's key loses its prefix, as in kubectl get -L.
-		cells = append(cells, terminal.Left(strings.ToUpper(path.Base(column.Name))))
+		headings = append(headings, terminal.Left(strings.ToUpper(path.Base(column.Title))))
 	}
-	cells = append(cells, terminal.Left("RESOURCE"))
-	if t.By.GroupsNodes() {
-		cells = append(cells, terminal.Right(strings.ToUpper(string(t.Basis))))
-	}
-	for _, measure := range breakdown.Measures() {
-		cells = append(cells, terminal.Right(strings.ToUpper(string(measure))), terminal.Right("%"))
-		if t.hasBar(measure) {
-			cells = append(cells, terminal.Cell{})
+	table.BoldRow(append(headings, layout.headings()...)...)
+	addRows := func(virtual bool) {
+		for i := range result.Rows {
+			if row := &result.Rows[i]; row.Virtual == virtual {
+				addLines(table.Row, namesOf(row, columns), layout.lines(row))
+			}
 		}
 	}
-	if t.By.GroupsNodes() {
-		cells = append(cells, terminal.Right("FREE"), terminal.Left("IN DANGER?"))
+	addRows(false)
+	total := make([]terminal.Cell, len(columns))
+	total[0] = terminal.Left("TOTAL")
+	addLines(table.BoldRow, total, layout.lines(&result.Total))
+	if hasVirtualRows(result) {
+		table.Row()
+		addRows(true)
 	}
-	return cells
+	return &table
 }
 
-// hasBar is false for limits, because they take up no room on a node.
-func (t reportTable) hasBar(measure breakdown.Measure) bool {
-	return t.style.Bars && measure != breakdown.Limit
+func hasVirtualRows(result *breakdown.Result) bool {
+	return len(result.Rows) > 0 && result.Rows[len(result.Rows)-1].Virtual
 }
 
-func (t reportTable) addLines(addRow func(...terminal.Cell), names []terminal.Cell, row *breakdown.Row) {
-	if len(row.Lines) == 0 {
+func namesOf(row *breakdown.Row, columns []breakdown.Column) []terminal.Cell {
+	names := make([]terminal.Cell, len(columns))
+	for i, column := range columns {
+		name := column.Value(row)
+		if _, isSet := row.Group[breakdown.Grouping(column.Name)]; isSet {
+			name = cmp.Or(name, `""`) // as a node's roles are
+		}
+		names[i] = terminal.Left(cmp.Or(name, amount.Unknown))
+	}
+	return names
+}
+
+func addLines(addRow func(...terminal.Cell), names []terminal.Cell, lines [][]terminal.Cell) {
+	if len(lines) == 0 {
 		addRow(names...)
 	}
-	// Danger is of the whole row, so only its first line shows it.
-	var danger []terminal.Cell
-	if t.By.GroupsNodes() {
-		danger = append(danger, rowDangerCell(row))
-	}
-	for i := range row.Lines {
-		if !t.isUnusedStorage(&row.Lines[i]) {
-			addRow(slices.Concat(names, t.lineCells(&row.Lines[i]), danger)...)
-			danger = nil
-		}
+	for _, cells := range lines {
+		addRow(slices.Concat(names, cells)...)
 	}
 }
 
-// isUnusedStorage picks the lines that are shown only if asked for by name.
-// Few clusters request ephemeral storage, and it would add a line of zeros to every node.
-func (t reportTable) isUnusedStorage(line *breakdown.Line) bool {
-	unused := line.Requested.Amount.Value == 0 && line.Limit.Amount.Value == 0
-	return line.Resource == amount.EphemeralStorage && unused && len(t.Resources) == 0
+// reportColumns is what both layouts know of their columns.
+type reportColumns struct {
+	*breakdown.Result
+	style                terminal.Style
+	ofNodes, showsUnused bool
 }
 
-func (t reportTable) lineCells(line *breakdown.Line) []terminal.Cell {
-	cells := []terminal.Cell{terminal.Left(string(line.Resource))}
-	if t.By.GroupsNodes() {
-		cells = append(cells, terminal.Right(line.BasisSize.Human(line.Resource)))
+func newReportColumns(result *breakdown.Result, style terminal.Style) reportColumns {
+	ofNodes := result.GroupsNodes()
+	return reportColumns{Result: result, style: style, ofNodes: ofNodes, showsUnused: !ofNodes || result.Order.IsByUnused()}
+}
+
+// rowHeadings and rowCells are the last columns, which are of a whole row.
+func (c reportColumns) rowHeadings() []terminal.Cell {
+	var cells []terminal.Cell
+	if c.Money != nil {
+		cells = append(cells, terminal.Right(cmp.Or(c.Money.Currency, "COST")+"/MONTH"))
 	}
-	for _, figure := range line.Figures() {
-		cells = append(cells, t.figureCells(line.Resource, figure)...)
-	}
-	if t.By.GroupsNodes() {
-		cells = append(cells, terminal.Right(line.Free.Human(line.Resource)))
+	if c.ofNodes {
+		cells = append(cells, terminal.Left("IN DANGER?"))
 	}
 	return cells
 }
 
-// figureCells is an amount, its percentage and perhaps its bar.
-func (t reportTable) figureCells(resource amount.Resource, figure breakdown.Figure) []terminal.Cell {
-	value := figure.Amount.Human(resource)
-	if figure.Partial {
-		value += partialMark
+func (c reportColumns) rowCells(row *breakdown.Row) []terminal.Cell {
+	var cells []terminal.Cell
+	if c.Money != nil {
+		cells = append(cells, costCell(row.Cost))
 	}
-	tone := figureTone(figure)
-	cells := []terminal.Cell{terminal.Right(value), terminal.Right(figure.Ratio.String()).In(tone)}
-	if !t.hasBar(figure.Measure) {
-		return cells
+	if c.ofNodes {
+		cells = append(cells, rowDangerCell(row))
 	}
+	return cells
+}
+
+// amountCell marks an amount that leaves something out.
+func amountCell(text string, partial bool) terminal.Cell {
+	if partial {
+		text += partialMark
+	}
+	return terminal.Right(text)
+}
+
+func percentCell(figure breakdown.Figure) terminal.Cell {
+	return terminal.Right(figure.Ratio.String()).In(figureTone(figure))
+}
+
+func barCell(figure breakdown.Figure) terminal.Cell {
 	if !figure.Ratio.Known {
-		return append(cells, terminal.Cell{})
+		return terminal.Cell{}
 	}
-	return append(cells, terminal.Left(terminal.Bar(figure.Ratio.Value)).In(tone))
+	return terminal.Left(terminal.Bar(figure.Ratio.Value)).In(figureTone(figure))
 }
 
 // figureTone is milder for limits, which are allowed to be over 100%.

@@ -2,29 +2,32 @@ package text
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
-// reportCaveats has a paragraph for each thing that the table's figures would hide. It is empty if there is none.
-func reportCaveats(result *breakdown.Result) string {
+// reportCaveats has a paragraph for each thing that the table's figures would hide.
+func reportCaveats(result *breakdown.Result) []string {
 	var caveats []string
 	for _, namespace := range result.UnmatchedNamespaces {
 		caveats = append(caveats, fmt.Sprintf("Namespace %q has no pods on these nodes. Is it spelt right?", namespace))
 	}
-	if result.By == breakdown.ByPool {
-		for i := range result.Rows {
-			if closed := describeClosedNodes(&result.Rows[i]); closed != "" {
-				caveats = append(caveats, closed)
-			}
-		}
+	if result.PodSelector != nil && result.Selected == 0 {
+		caveats = append(caveats, fmt.Sprintf("No pod on these nodes matches %s.", result.PodSelector))
 	}
+	for _, key := range result.UnmatchedKeys {
+		caveats = append(caveats, fmt.Sprintf("Nothing here has %s. Is it spelt right?", key))
+	}
+	if result.NamespacesUnread {
+		caveats = append(caveats, "No namespaces were read, so only the pods' own labels count. "+
+			"A dump needs them too: kubectl get nodes,pods,namespaces -A -o json")
+	}
+	caveats = append(caveats, describeClosedNodes(result)...)
 	if count := result.Total.FargateNodes; count > 0 {
 		caveats = append(caveats, fmt.Sprintf(
-			"FREE includes %s. Each is made for one pod: no other pod can start there.",
+			"The free room includes %s. Each is made for one pod: no other pod can start there.",
 			terminal.Count(count, "Fargate node")))
 	}
 	for i := range result.Total.Lines {
@@ -32,28 +35,36 @@ func reportCaveats(result *breakdown.Result) string {
 			caveats = append(caveats, describeClaimed(line.Resource, line.Claimed))
 		}
 	}
-	if slices.ContainsFunc(result.Rows, func(row breakdown.Row) bool { return row.Virtual }) {
+	if hasVirtualRows(result) {
 		caveats = append(caveats,
 			"The rows below TOTAL are not in it: they are of virtual nodes, whose size is made up.")
 	}
-	var out strings.Builder
-	for _, caveat := range caveats {
-		out.WriteString(terminal.Wrap("", caveat))
-	}
-	return out.String()
+	return caveats
 }
 
-// describeClosedNodes explains why a pool has less free than allocatable less requested.
-func describeClosedNodes(pool *breakdown.Row) string {
-	var counts []string
-	if pool.CordonedNodes > 0 {
-		counts = append(counts, terminal.Count(pool.CordonedNodes, "cordoned node"))
+// describeClosedNodes explains why a set of nodes has less free than allocatable less requested.
+func describeClosedNodes(result *breakdown.Result) []string {
+	var caveats []string
+	describe := func(subject string, row *breakdown.Row) {
+		var counts []string
+		if row.CordonedNodes > 0 {
+			counts = append(counts, terminal.Count(row.CordonedNodes, "cordoned node"))
+		}
+		if row.NotReadyNodes > 0 {
+			counts = append(counts, terminal.Count(row.NotReadyNodes, "node")+" not Ready")
+		}
+		if len(counts) > 0 {
+			const format = "%s has %s, whose room is not free for new pods."
+			caveats = append(caveats, fmt.Sprintf(format, subject, strings.Join(counts, " and ")))
+		}
 	}
-	if pool.NotReadyNodes > 0 {
-		counts = append(counts, terminal.Count(pool.NotReadyNodes, "node")+" not Ready")
+	switch {
+	case result.By == breakdown.ByPool:
+		for i := range result.Rows {
+			describe("Pool "+result.Rows[i].Pool, &result.Rows[i])
+		}
+	case !result.RowsAreNodes():
+		describe("TOTAL", &result.Total)
 	}
-	if len(counts) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("Pool %s has %s, whose room is not in FREE.", pool.Pool, strings.Join(counts, " and "))
+	return caveats
 }

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -33,4 +34,35 @@ func rowDangerCell(row *breakdown.Row) terminal.Cell {
 		cell.Text = "no"
 	}
 	return cell
+}
+
+// describeAttention is a report's last line.
+func describeAttention(attention breakdown.Attention) string {
+	text := "Pending: no pods."
+	if attention.Pending > 0 {
+		text = fmt.Sprintf("Pending: %s, %d unschedulable.",
+			terminal.Count(attention.Pending, "pod"), attention.Unschedulable)
+	}
+	var nodes []string
+	if len(attention.InDanger) > 0 {
+		nodes = append(nodes,
+			fmt.Sprintf("%s (%s)", terminal.Count(len(attention.InDanger), "node"), firstFew(attention.InDanger)))
+	}
+	if len(attention.Close) > 0 {
+		nodes = append(nodes, fmt.Sprintf("%s close to it", terminal.Count(len(attention.Close), "node")))
+	}
+	if len(attention.Unknown) > 0 {
+		nodes = append(nodes, fmt.Sprintf("unknown for %s", terminal.Count(len(attention.Unknown), "node")))
+	}
+	return text + " In danger: " + cmp.Or(strings.Join(nodes, "; "), "no nodes") + "."
+}
+
+func attentionTone(attention breakdown.Attention) terminal.Tone {
+	switch {
+	case len(attention.InDanger) > 0:
+		return terminal.Alarm
+	case len(attention.Close) > 0 || attention.Unschedulable > 0:
+		return terminal.Warning
+	}
+	return ""
 }

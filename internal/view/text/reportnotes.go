@@ -3,55 +3,80 @@ package text
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
-	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
-// reportLegend says what the table's percentages are of, and what its total covers.
-func reportLegend(result *breakdown.Result) string {
-	basis := string(result.Basis)
-	switch result.By {
-	case breakdown.ByNamespace:
-		basis = "the nodes' total " + basis
-	case breakdown.ByPod:
-		basis = "its node's " + basis
+// describeBasis says what the table's percentages are of.
+func (c reportColumns) describeBasis() string {
+	basis := string(c.Basis)
+	switch {
+	case c.ofNodes:
+		return basis
+	case c.By.Has(breakdown.ByNode):
+		return "its node's " + basis
+	case slices.ContainsFunc(c.By.Keys(), breakdown.Grouping.GroupsNodes):
+		return "the " + basis + " of the row's nodes"
 	}
-	legend := fmt.Sprintf("%% is of %s, and %s is unknown or does not apply.", basis, amount.Unknown)
-
-	if len(result.Rows) < result.Selected {
-		legend += fmt.Sprintf(" %d of %s shown; TOTAL covers them all.",
-			len(result.Rows), terminal.Count(result.Selected, string(result.By)))
-	}
-	isPending := func(row breakdown.Row) bool { return row.Node == "" }
-	if result.By == breakdown.ByPod && slices.ContainsFunc(result.Rows, isPending) {
-		legend += " Pods with no node yet are not in TOTAL."
-	}
-	if slices.ContainsFunc(result.Total.Lines, func(line breakdown.Line) bool { return line.Usage.Partial }) {
-		legend += fmt.Sprintf(" %s marks a partial total: there is no usage reading for %d of %s.",
-			partialMark, result.PodsUnreported, terminal.Count(result.PodsExpected, "running pod"))
-	}
-	return legend
+	return "the nodes' total " + basis
 }
 
-// reportOverages lists the nodes' figures that are over 100%. It is empty if there are none.
-func reportOverages(result *breakdown.Result, style terminal.Style) string {
-	left := terminal.Left
-	table := terminal.Table{Indent: indent}
-	table.BoldRow(left("NODE"), left("IN DANGER?"), left("FIGURE"), left("REASON"))
-	found := false
-	for _, row := range result.Rows {
-		for _, line := range row.Lines {
+func (c reportColumns) describeUnused() string {
+	if !c.showsUnused {
+		return ""
+	}
+	text := " UNUSED is the pods' requests less their usage."
+	isPartial := func(line breakdown.Line) bool { return line.Usage.Partial || line.UnusedPartial }
+	if slices.ContainsFunc(c.Total.Lines, isPartial) {
+		text += fmt.Sprintf(" %s marks a partial sum: there is no usage reading for %d of %s.",
+			partialMark, c.PodsUnreported, terminal.Count(c.PodsExpected, "running pod"))
+	}
+	return text
+}
+
+// describeCoverage says where the total differs from the sum of the rows.
+func describeCoverage(result *breakdown.Result) string {
+	var text string
+	if len(result.Rows) < result.Selected {
+		noun := "row"
+		if keys := result.By.Keys(); len(keys) == 1 && !strings.Contains(string(keys[0]), ":") {
+			noun = string(keys[0])
+		}
+		text += fmt.Sprintf(" %d of %s shown; TOTAL covers them all.",
+			len(result.Rows), terminal.Count(result.Selected, noun))
+	}
+	if !result.GroupsNodes() && result.Attention.Pending > 0 {
+		text += " Pods with no node yet are not in TOTAL."
+	}
+	return text
+}
+
+func eachOverage(result *breakdown.Result, yield func(row *breakdown.Row, figure, reason string)) {
+	for i := range result.Rows {
+		for _, line := range result.Rows[i].Lines {
 			for _, overage := range line.Over100 {
-				figure := fmt.Sprintf("%s %s", line.Resource, overage.Measure)
-				table.Row(left(row.Node), dangerCell(row.Status.Danger), left(figure), left(string(overage.Reason)))
-				found = true
+				yield(&result.Rows[i], fmt.Sprintf("%s %s", line.Resource, overage.Measure), string(overage.Reason))
 			}
 		}
 	}
-	if !found {
-		return ""
+}
+
+// addOverageTable adds nothing if the table has only its headings.
+func addOverageTable(document *terminal.Document, table *terminal.Table) {
+	if len(table.Rows()) > 1 {
+		document.Gap()
+		document.Paragraphs("Over 100% of allocatable (explain NODE gives the arithmetic and the next step):")
+		document.Table(table)
 	}
-	return "\nOver 100% of allocatable (explain NODE gives the arithmetic and the next step):\n" + table.Render(style)
+}
+
+// firstFew keeps a list of any length to one short line.
+func firstFew(names []string) string {
+	const few = 3
+	if len(names) <= few {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
 }

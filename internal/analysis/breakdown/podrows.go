@@ -1,0 +1,159 @@
+package breakdown
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+)
+
+// podSet is the pods, or the parts of pods, that agree in every key.
+type podSet struct {
+	names Row
+	pods  []ledger.PodBooks
+}
+
+// podSets collects the podSets of one nodeSet.
+type podSets struct {
+	onNodes    Row
+	inOrder    []*podSet
+	byIdentity map[string]*podSet
+}
+
+// groupPods makes the rows and the total of sets of pods.
+func (b *builder) groupPods(selected selection) {
+	var counted []ledger.PodBooks
+	for _, set := range b.splitNodes(selected.nodes) {
+		counted = append(counted, b.addPodsOn(set, set.accounts())...)
+	}
+	if b.listsPending() {
+		waiting := &podSets{}
+		for _, pod := range b.selectedPods("") {
+			b.file(waiting, pod, nil)
+		}
+		b.addPodSets(waiting, nil)
+	}
+	for _, set := range b.splitNodes(selected.virtualNodes) {
+		set.names.Virtual = true
+		var whole ledger.Accounts
+		if slices.Contains(b.keys, ByNode) {
+			whole = set.accounts()
+		}
+		b.addPodsOn(set, whole)
+	}
+	b.totalPods(counted, ledger.Sum("", selected.nodes).Accounts)
+}
+
+// listsPending reports whether pods that wait have rows. They are in no pool, so naming a pool leaves them out.
+func (b *builder) listsPending() bool { return slices.Contains(b.keys, ByPod) && len(b.Pools) == 0 }
+
+// addPodsOn adds the rows of the pods on some nodes, as shares of whole, and returns those pods.
+func (b *builder) addPodsOn(set *nodeSet, whole ledger.Accounts) []ledger.PodBooks {
+	var counted []ledger.PodBooks
+	sets := &podSets{onNodes: set.names}
+	for _, node := range set.nodes {
+		for _, pod := range b.selectedPods(node.Name) {
+			b.file(sets, pod, node.Price)
+			counted = append(counted, pod)
+		}
+	}
+	b.addPodSets(sets, whole)
+	return counted
+}
+
+func (b *builder) selectedPods(node string) []ledger.PodBooks {
+	var selected []ledger.PodBooks
+	for _, pod := range b.view.PodBooks(node) {
+		matches := b.PodSelector == nil || b.PodSelector.Matches(labels.Set(pod.Details.Labels))
+		if matches && isSelected(b.Namespaces, pod.Namespace) {
+			selected = append(selected, pod)
+		}
+	}
+	return selected
+}
+
+// file puts a pod in its set, or each of its containers in theirs.
+func (b *builder) file(sets *podSets, pod ledger.PodBooks, price *ledger.NodePrice) {
+	parts := []ledger.ContainerBooks{{PodBooks: pod}}
+	if slices.Contains(b.keys, ByContainer) {
+		parts = pod.ByContainer(price)
+	}
+	if sets.byIdentity == nil {
+		sets.byIdentity = map[string]*podSet{}
+	}
+	for _, part := range parts {
+		names, identity := b.namesOf(part, sets.onNodes)
+		set := sets.byIdentity[identity]
+		if set == nil {
+			set = &podSet{names: names}
+			sets.inOrder, sets.byIdentity[identity] = append(sets.inOrder, set), set
+		}
+		set.pods = append(set.pods, part.PodBooks)
+	}
+}
+
+// namesOf adds the values of the keys that are of a pod. Its identity differs wherever they do.
+func (b *builder) namesOf(part ledger.ContainerBooks, onNodes Row) (names Row, identity string) {
+	names = onNodes
+	names.Group = maps.Clone(onNodes.Group)
+	var quoted []byte
+	for _, key := range b.keys {
+		var value string
+		switch {
+		case key.isOfNode():
+			continue
+		case key == ByNamespace:
+			value = part.Namespace
+		case key == ByPod:
+			value = part.Name
+		case key == ByContainer:
+			value = cmp.Or(part.Container, RestOfPod)
+		case key == ByWorkload:
+			workload := b.view.Workload(part.PodFacts)
+			names.Kind, value = workload.Kind, cmp.Or(workload.Name, None)
+		default:
+			value = cmp.Or(part.Details.Labels[key.label()], b.view.NamespaceLabel(part.Namespace, key.label()))
+		}
+		names.setName(key, value)
+		quoted = strconv.AppendQuote(quoted, value)
+	}
+	return names, string(quoted) + names.Kind
+}
+
+func (b *builder) addPodSets(sets *podSets, whole ledger.Accounts) {
+	for _, set := range sets.inOrder {
+		sum := ledger.SumPods(set.pods)
+		row := b.podSetRow(set, &sum, whole)
+		row.setUnused(sum.Readings(), false)
+		b.Rows = append(b.Rows, row)
+	}
+}
+
+func (b *builder) podSetRow(set *podSet, sum *ledger.PodSum, whole ledger.Accounts) Row {
+	row := set.names
+	row.Pods, row.Lines = int64(len(set.pods)), b.podLines(sum.Demands, whole)
+	if b.view.Config.Prices != nil {
+		row.Cost = sum.Cost
+	}
+	return row
+}
+
+// totalPods totals the pods themselves rather than the rows, so that the grouping does not change the total.
+// Its usage counts every reading, even those in a row where too few pods reported to show its own usage.
+func (b *builder) totalPods(pods []ledger.PodBooks, whole ledger.Accounts) {
+	sum := ledger.SumPods(pods)
+	for i := range sum.Demands {
+		sum.Demands[i].Usage = sum.ReportedUsage(sum.Demands[i].Resource)
+	}
+	b.countReadings(sum.Readings())
+	b.Total = b.podSetRow(&podSet{pods: pods}, &sum, whole)
+	b.Total.setUnused(sum.Readings(), true)
+	for i := range b.Total.Lines {
+		usage := &b.Total.Lines[i].Usage
+		usage.Partial = usage.Amount.Known && b.PodsUnreported > 0
+	}
+}

@@ -1,0 +1,95 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+)
+
+// longReport has every figure of every resource.
+type longReport struct{ reportColumns }
+
+func (r longReport) headings() []terminal.Cell {
+	cells := []terminal.Cell{terminal.Left("RESOURCE")}
+	if r.ofNodes {
+		cells = append(cells, terminal.Right(strings.ToUpper(string(r.Basis))))
+	}
+	for _, measure := range breakdown.Measures() {
+		cells = append(cells, terminal.Right(strings.ToUpper(string(measure))), terminal.Right("%"))
+		if r.hasBar(measure) {
+			cells = append(cells, terminal.Cell{})
+		}
+	}
+	if r.showsUnused {
+		cells = append(cells, terminal.Right("UNUSED"))
+	}
+	if r.ofNodes {
+		cells = append(cells, terminal.Right("FREE"))
+	}
+	return append(cells, r.rowHeadings()...)
+}
+
+// hasBar is false for limits, because they take up no room on a node.
+func (r longReport) hasBar(measure breakdown.Measure) bool {
+	return r.style.Bars && measure != breakdown.Limit
+}
+
+// lines gives what is of the whole row on the first only.
+func (r longReport) lines(row *breakdown.Row) [][]terminal.Cell {
+	var lines [][]terminal.Cell
+	for i := range row.Lines {
+		if !r.isUnrequestedStorage(&row.Lines[i]) {
+			lines = append(lines, r.lineCells(&row.Lines[i]))
+		}
+	}
+	if len(lines) > 0 {
+		lines[0] = append(lines[0], r.rowCells(row)...)
+	}
+	return lines
+}
+
+// isUnrequestedStorage picks the lines that are shown only if asked for by name.
+// Few clusters request ephemeral storage, and it would add a line of zeros to every node.
+func (r longReport) isUnrequestedStorage(line *breakdown.Line) bool {
+	unrequested := line.Requested.Amount.Value == 0 && line.Limit.Amount.Value == 0
+	return line.Resource == amount.EphemeralStorage && unrequested && len(r.Resources) == 0
+}
+
+func (r longReport) lineCells(line *breakdown.Line) []terminal.Cell {
+	cells := []terminal.Cell{terminal.Left(string(line.Resource))}
+	if r.ofNodes {
+		cells = append(cells, terminal.Right(line.BasisSize.Human(line.Resource)))
+	}
+	for _, figure := range line.Figures() {
+		cells = append(cells, amountCell(figure.Amount.Human(line.Resource), figure.Partial), percentCell(figure))
+		if r.hasBar(figure.Measure) {
+			cells = append(cells, barCell(figure))
+		}
+	}
+	if r.showsUnused {
+		cells = append(cells, amountCell(line.Unused.Human(line.Resource), line.UnusedPartial))
+	}
+	if r.ofNodes {
+		cells = append(cells, terminal.Right(line.Free.Human(line.Resource)))
+	}
+	return cells
+}
+
+func (r longReport) legend() string {
+	return fmt.Sprintf("%% is of %s, and %s is unknown or does not apply.", r.describeBasis(), amount.Unknown) +
+		r.describeUnused()
+}
+
+// addOverages lists each figure of a node that is over 100%.
+func (r longReport) addOverages(document *terminal.Document) {
+	left := terminal.Left
+	table := terminal.Table{Indent: indent}
+	table.BoldRow(left("NODE"), left("IN DANGER?"), left("FIGURE"), left("REASON"))
+	eachOverage(r.Result, func(row *breakdown.Row, figure, reason string) {
+		table.Row(left(row.Node), dangerCell(row.Status.Danger), left(figure), left(reason))
+	})
+	addOverageTable(document, &table)
+}

@@ -1,0 +1,60 @@
+package text
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+)
+
+// columnUnit writes all amounts of a resource alike, so that they can be compared at a glance.
+type columnUnit struct {
+	resource amount.Resource
+	// size is in the resource's base unit.
+	size     float64
+	suffix   string
+	decimals int
+}
+
+// unitFor is finer for pods than for nodes, and counts bytes in Mi while every row is small.
+func unitFor(resource amount.Resource, result *breakdown.Result) columnUnit {
+	const mi, gi = 1 << 20, 1 << 30
+	unit := columnUnit{resource: resource, size: 1}
+	finer := 1
+	if result.GroupsNodes() {
+		finer = 0
+	}
+	switch {
+	case resource == amount.CPU:
+		unit.decimals = 2 + finer
+	case resource.IsBytes() && finer > 0 && largestAmount(resource, result.Rows) < 10*gi:
+		unit.size, unit.suffix = mi, "Mi"
+	case resource.IsBytes():
+		unit.size, unit.suffix, unit.decimals = gi, "Gi", 1+finer
+	}
+	return unit
+}
+
+func largestAmount(resource amount.Resource, rows []breakdown.Row) int64 {
+	var largest int64
+	for i := range rows {
+		if line := rows[i].Line(resource); line != nil {
+			largest = max(largest, line.Requested.Amount.Value, line.Limit.Amount.Value, line.Usage.Amount.Value)
+		}
+	}
+	return largest
+}
+
+// cell never lets a small amount read as none.
+func (u columnUnit) cell(value amount.Optional, partial bool) terminal.Cell {
+	if !value.Known {
+		return terminal.Right(amount.Unknown)
+	}
+	scaled, smallest, prefix := u.resource.InBaseUnit(value.Value)/u.size, math.Pow10(-u.decimals), ""
+	if scaled > 0 && scaled <= smallest/2 {
+		scaled, prefix = smallest, "<"
+	}
+	return amountCell(prefix+strconv.FormatFloat(scaled, 'f', u.decimals, 64)+u.suffix, partial)
+}
