@@ -25,6 +25,7 @@ linters:
           allow:
             - github.com/capacity-exporter/capacity-exporter/internal/kube
             - github.com/capacity-exporter/capacity-exporter/internal/source$
+            - github.com/capacity-exporter/capacity-exporter/internal/source/wire
             - github.com/capacity-exporter/capacity-exporter/reservation
           deny:
             - *product

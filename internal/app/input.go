@@ -30,6 +30,9 @@ type Input struct {
 	Warn func(message string)
 	// Progress, if it is set, is told what is being read and how many objects have arrived.
 	Progress func(what string, count int)
+
+	// factsOf is set while the sink is a state, which takes reduced objects.
+	factsOf kube.FactsFunc
 }
 
 // ExampleObjects is the example cluster.
@@ -61,7 +64,7 @@ func (in Input) read(ctx context.Context, kinds []kube.Kind, options Options, si
 	}
 	counted := &progressSink{Sink: sink, ctx: ctx, report: in.Progress}
 	reader := dump.Reader{
-		Kinds: kinds, OtherKind: in.OtherKind, Sink: counted, Warn: in.Warn,
+		Kinds: kinds, OtherKind: in.OtherKind, Sink: counted, FactsOf: in.factsOf, Warn: in.Warn,
 		Starting: func(name string) { counted.what, counted.count = name, 0 },
 	}
 	return reader.ReadAll(in.Dumps)
@@ -79,7 +82,8 @@ func (in Input) readCluster(ctx context.Context, kinds []kube.Kind, options Opti
 	}
 	nodes := &kubelet.Once{Sink: &progressSink{Sink: sink, ctx: ctx, what: "the cluster", report: in.Progress}}
 	warned := map[string]bool{}
-	err = client.ReadOnce(ctx, kinds, options.NodeSelector.String(), nodes, func(cause error) {
+	what := apiserver.ReadOptions{NodeSelector: options.NodeSelector.String(), FactsOf: in.factsOf}
+	err = client.ReadOnce(ctx, kinds, what, nodes, func(cause error) {
 		// Both kinds of metrics fail for the same cause.
 		if message := cause.Error(); !warned[message] {
 			warned[message] = true

@@ -17,6 +17,7 @@ func Read(ctx context.Context, in Input, options Options) (*Cluster, error) {
 	stateOptions := options.stateOptions()
 	stateOptions.FromFile = len(in.Dumps) > 0
 	cluster := &Cluster{options: options, state: state.New(stateOptions, options.Config.Config)}
+	in.factsOf = cluster.state.FactsOf
 	if err := in.read(ctx, cluster.state.Kinds(), options, cluster.state); err != nil {
 		return nil, err
 	}

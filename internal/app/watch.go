@@ -40,7 +40,8 @@ func Watch(ctx context.Context, credentials *rest.Config, options Options) (*Clu
 		sink = pollHook{WatchSink: sink, after: options.AfterPodPoll}
 	}
 	followOptions := apiserver.FollowOptions{
-		NodeSelector: options.NodeSelector.String(), MaxStaleness: options.MaxStaleness,
+		ReadOptions:  apiserver.ReadOptions{NodeSelector: options.NodeSelector.String(), FactsOf: cluster.state.FactsOf},
+		MaxStaleness: options.MaxStaleness,
 		WatchTimeout: options.WatchTimeout, UsageInterval: options.UsageInterval, UsageTimeout: options.UsageTimeout,
 	}
 	cluster.followers = &followers{ctx: ctx, follow: func(ctx context.Context, kind kube.Kind) {

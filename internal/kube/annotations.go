@@ -12,6 +12,11 @@ import (
 
 const provisionedAnnotation = "CapacityProvisioned"
 
+// PodAnnotations lists every annotation that is read of a pod. A source may drop the others before FactsOf sees them.
+func PodAnnotations() []string {
+	return append([]string{corev1.MirrorPodAnnotationKey, provisionedAnnotation}, evictionAnnotations...)
+}
+
 // Fargate writes "0.25vCPU 0.5GB", where a GB is 1024Mi.
 var provisionedPattern = regexp.MustCompile(`^([\d.]+) ?vCPU ([\d.]+) ?GB$`)
 

@@ -31,9 +31,13 @@ type holdingPart struct {
 	tally
 }
 
+func holdingKeyOf(pool string, entry *podEntry) holdingKey {
+	return holdingKey{namespace: entry.space.name, pool: pool, team: entry.Team}
+}
+
 func (l *Ledger) bookHolding(pool string, entry *podEntry, sign int64) {
 	if pool != "" {
-		bookUnder(l.holdings, holdingKey{namespace: entry.space.name, pool: pool, team: entry.Team}, entry, sign)
+		bookUnder(l.holdings, holdingKeyOf(pool, entry), entry, sign)
 	}
 }
 

@@ -86,6 +86,9 @@ func (l *Ledger) putPod(pod *kube.PodFacts) {
 		return
 	case entry == nil:
 		entry = l.addPod(pod)
+	case isSameShape(entry.PodShape, &pod.PodShape):
+		entry.listing = l.listing // as after most events
+		return
 	default:
 		l.book(entry, out)
 		l.bookPriority(entry, out)

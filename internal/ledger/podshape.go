@@ -26,8 +26,12 @@ func (c *shapeCache) share(shape kube.PodShape) *kube.PodShape {
 	}
 	at := hash >> (64 - cacheBits)
 	cached := c[at]
-	if cached == nil || cached.PodTraits != shape.PodTraits || !slices.Equal(cached.Requirements, shape.Requirements) {
+	if cached == nil || !isSameShape(cached, &shape) {
 		c[at] = new(shape)
 	}
 	return c[at]
+}
+
+func isSameShape(a, b *kube.PodShape) bool {
+	return a.PodTraits == b.PodTraits && slices.Equal(a.Requirements, b.Requirements)
 }

@@ -55,6 +55,15 @@ func PodReading(metrics *metricsv1beta1.PodMetrics) (Reading, error) {
 	return reading, nil
 }
 
+// ReducedPodReading is PodReading for a reading that is known to be sound.
+func ReducedPodReading(metrics *kube.ReducedPodMetrics) Reading {
+	s := sample{At: kube.UnixSeconds(metrics.Timestamp)}
+	for _, container := range metrics.Containers {
+		s.cpuNanos, s.memory = amount.Add(s.cpuNanos, container.CPUNanos), amount.Add(s.memory, container.Memory)
+	}
+	return Reading{Namespace: metrics.Namespace, Name: metrics.Name, sample: s}
+}
+
 func (s *sample) add(usage corev1.ResourceList) error {
 	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
 		quantity, ok := usage[name]
@@ -115,10 +124,24 @@ func (l *Ledger) PutPodReading(reading Reading) {
 	if entry == nil || entry.boundTo == nil || reading.predates(entry.Created) {
 		return
 	}
+	entry.poll, l.oldestSample = l.poll, min(l.oldestSample, reading.At)
+	if entry.reported {
+		l.renewSample(entry, reading.sample)
+		return
+	}
 	l.book(entry, out)
-	entry.sample, entry.reported, entry.poll = reading.sample, true, l.poll
+	entry.sample, entry.reported = reading.sample, true
 	l.book(entry, in)
-	l.oldestSample = min(l.oldestSample, reading.At)
+}
+
+// renewSample is booking a pod out and in again when only its usage changes, as it does for every pod at every poll.
+func (l *Ledger) renewSample(entry *podEntry, renewed sample) {
+	host := entry.boundTo
+	host.tally.renewSample(entry.sample, renewed)
+	if host.pool != "" {
+		l.holdings[holdingKeyOf(host.pool, entry)].renewSample(entry.sample, renewed)
+	}
+	entry.sample, host.books = renewed, nil
 }
 
 func (l *Ledger) dropPodReadings(drop func(*podEntry) bool) {

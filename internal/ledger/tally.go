@@ -71,6 +71,11 @@ func (t *tally) book(pod *podEntry, sign int64) {
 	}
 }
 
+func (t *tally) renewSample(old, renewed sample) {
+	t.cpuNanos.Add(renewed.cpuNanos - old.cpuNanos)
+	t.memory.Add(renewed.memory - old.memory)
+}
+
 func (t *tally) addLine(resource amount.Resource) (at int) {
 	const maxScanned = 16
 	at = len(t.lines)

@@ -39,6 +39,9 @@ func (b *readingBatch) read(metrics kube.Object) (reading ledger.Reading, sound 
 	case *metricsv1beta1.PodMetrics:
 		reading, err = ledger.PodReading(m)
 		b.window = max(b.window, m.Window.Duration)
+	case *kube.ReducedPodMetrics:
+		reading = ledger.ReducedPodReading(m)
+		b.window = max(b.window, m.Window)
 	}
 	if err != nil {
 		b.refused++
@@ -86,7 +89,7 @@ func (s *State) replaceReadings(kind kube.Kind, list source.List) error {
 			nodeReadings = append(nodeReadings, reading)
 		}
 		if ofPods && s.isTimed(metrics) {
-			samples = append(samples, activity.SampleOf(metrics.(*metricsv1beta1.PodMetrics)))
+			samples = append(samples, sampleOf(metrics))
 		}
 		return nil
 	})
@@ -110,6 +113,13 @@ func (s *State) replaceReadings(kind kube.Kind, list source.List) error {
 		}
 	})
 	return nil
+}
+
+func sampleOf(metrics kube.Object) activity.Sample {
+	if reduced, ok := metrics.(*kube.ReducedPodMetrics); ok {
+		return activity.SampleOfReduced(reduced)
+	}
+	return activity.SampleOf(metrics.(*metricsv1beta1.PodMetrics))
 }
 
 // emptyFault is nil if a batch has a fresh reading, or if there is nothing to measure.

@@ -54,8 +54,8 @@ func (s *State) read(kind kube.Kind, object kube.Object) (change, error) {
 			s.ledger.PutNode(node)
 			s.once.noteHeartbeat(o)
 		}, nil
-	case *corev1.Pod:
-		pod := s.factsOf(o)
+	case *corev1.Pod, *kube.ReducedPod:
+		pod := s.readPod(o)
 		return func(*kindState) {
 			s.ledger.PutPod(pod)
 			s.pods.put(pod)
@@ -79,6 +79,13 @@ func (s *State) read(kind kube.Kind, object kube.Object) (change, error) {
 	}
 	trimmed := kind.Trim(object)
 	return func(k *kindState) { k.objects.put(trimmed) }, nil
+}
+
+func (s *State) readPod(object kube.Object) *kube.PodFacts {
+	if reduced, ok := object.(*kube.ReducedPod); ok {
+		return reduced.Facts()
+	}
+	return s.FactsOf(object.(*corev1.Pod))
 }
 
 func quotaOf(object kube.Object) *ledger.Quota {
@@ -152,7 +159,7 @@ func (s *State) readPods(list source.List) (change, error) {
 	}
 	var previous kube.Requirements
 	pods, err := collect(list, func(o kube.Object) *kube.PodFacts {
-		pod := s.factsOf(o.(*corev1.Pod))
+		pod := s.readPod(o)
 		if !filter.keeps(pod) {
 			pod.Details = nil
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
-// factsOf reads a pod, with what the options add to its facts.
-func (s *State) factsOf(object *corev1.Pod) *kube.PodFacts {
+// FactsOf reads a pod, with what the options add to its facts. It is a kube.FactsFunc.
+func (s *State) FactsOf(object *corev1.Pod) *kube.PodFacts {
 	pod := kube.FactsOf(object)
 	if s.options.TeamLabel != "" {
 		pod.Team = object.Labels[s.options.TeamLabel]

@@ -3,8 +3,10 @@
 package apiserver
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 
@@ -17,6 +19,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/wire"
 )
 
 const otherSources = "read a dump with --from-file, or try the example with --demo"
@@ -50,12 +53,18 @@ func NewClient(config *rest.Config) (*Client, error) {
 	own := rest.CopyConfig(config)
 	// Each kind makes one request at a time, and the default of 5 a second would stall a paged list.
 	own.QPS = -1
-	own.Wrap(buffered)
 	client, err := rest.HTTPClientFor(own)
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the credentials for %s: %w", config.Host, err)
 	}
 	return &Client{config: own, http: client}, nil
+}
+
+// ReadOptions says what to read of a kind.
+type ReadOptions struct {
+	NodeSelector string
+	// FactsOf is set if the sink takes reduced objects (see source.Sink), and is how the sink would read a pod.
+	FactsOf kube.FactsFunc
 }
 
 // resourceClient reads one kind. All of a Client's share its connections.
@@ -65,9 +74,13 @@ type resourceClient struct {
 	labelSelector string
 	host          string
 	rest          *rest.RESTClient
+	deserializer  runtime.Decoder
+	objects       objectDecoder
+	// buffer serves one response at a time.
+	buffer *bufio.Reader
 }
 
-func (c *Client) resourceClient(kind kube.Kind, nodeSelector string) (*resourceClient, error) {
+func (c *Client) resourceClient(kind kube.Kind, options ReadOptions) (*resourceClient, error) {
 	name := kind.GroupVersionKind()
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, name.GroupVersion())
@@ -77,7 +90,8 @@ func (c *Client) resourceClient(kind kube.Kind, nodeSelector string) (*resourceC
 	}
 	config := rest.CopyConfig(c.config)
 	config.GroupVersion = new(name.GroupVersion())
-	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	codecs := serializer.NewCodecFactory(scheme)
+	config.NegotiatedSerializer = codecs.WithoutConversion()
 	config.AcceptContentTypes = runtime.ContentTypeJSON
 	if _, ok := kind.New().(protoMessage); ok {
 		config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
@@ -86,11 +100,29 @@ func (c *Client) resourceClient(kind kube.Kind, nodeSelector string) (*resourceC
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the address %s: %w", config.Host, err)
 	}
-	r := &resourceClient{kind: kind, host: config.Host, rest: client}
+	r := &resourceClient{
+		kind: kind, host: config.Host, rest: client, deserializer: codecs.UniversalDeserializer(),
+		objects: objectDecoder{kind: kind, wire: wire.Reader{FactsOf: options.FactsOf}},
+		buffer:  bufio.NewReaderSize(nil, bufferBytes(kind)),
+	}
 	if kind.Is(kube.Node) || kind.Is(kube.NodeMetrics) {
-		r.labelSelector = nodeSelector
+		r.labelSelector = options.NodeSelector
 	}
 	return r, nil
+}
+
+// bufferBytes is large where lists are, because over HTTP/2 each read costs a window update: a system call.
+func bufferBytes(kind kube.Kind) int {
+	if kind.Required || kind.Polled {
+		return 128 << 10
+	}
+	return 16 << 10
+}
+
+// buffered reads a response through the client's buffer.
+func (r *resourceClient) buffered(body io.Reader) *bufio.Reader {
+	r.buffer.Reset(body)
+	return r.buffer
 }
 
 // advice words a failed request as its cause and cure.

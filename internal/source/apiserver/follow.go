@@ -16,7 +16,7 @@ import (
 
 // FollowOptions says how to follow a kind.
 type FollowOptions struct {
-	NodeSelector string
+	ReadOptions
 	// WatchTimeout is the life of a watch, and so bounds how long a fault goes unnoticed.
 	WatchTimeout time.Duration
 	// UsageInterval is the time between polls of metrics-server, and UsageTimeout how long it may be silent.
@@ -42,7 +42,7 @@ type follower struct {
 
 // Follow keeps a sink equal to one kind of the cluster until ctx ends. It never gives up.
 func (c *Client) Follow(ctx context.Context, kind kube.Kind, options FollowOptions, sink source.WatchSink) {
-	client, err := c.resourceClient(kind, options.NodeSelector)
+	client, err := c.resourceClient(kind, options.ReadOptions)
 	if err != nil {
 		sink.MarkFailed(kind, err)
 		return
@@ -117,6 +117,7 @@ type visitFunc = func(kube.Object) error
 
 func (f *follower) replaceWith(list func(visitFunc) (string, error)) (version string, err error) {
 	f.listed = 0
+	f.objects.forgetNodes()
 	err = f.sink.Replace(f.kind, func(visit visitFunc) (err error) {
 		version, err = list(func(object kube.Object) error {
 			f.listed++

@@ -53,6 +53,7 @@ func follow(t *testing.T, fault apiservertest.Fault, pods ...string) *cluster {
 		t.Fatal(err)
 	}
 	options := apiserver.FollowOptions{
+		ReadOptions:   apiserver.ReadOptions{FactsOf: c.state.FactsOf},
 		WatchTimeout:  watchTimeout,
 		UsageInterval: 10 * time.Second,
 		UsageTimeout:  5 * time.Second,

@@ -51,14 +51,14 @@ func (r *resourceClient) listPage(
 ) (metav1.ListMeta, error) {
 	ctx, watchdog, cancel := withIdleTimeout(ctx, idleTimeout)
 	defer cancel()
-	page := &page{kind: r.kind, visit: func(o kube.Object) error {
+	page := &page{objects: &r.objects, visit: func(o kube.Object) error {
 		watchdog.Stop()
 		defer watchdog.Reset(idleTimeout)
 		return visit(o)
 	}}
 	body, err := r.request(options).Stream(ctx)
 	if err == nil {
-		err = page.read(body)
+		err = page.read(r.buffered(body))
 		_ = body.Close()
 	}
 	if err != nil {

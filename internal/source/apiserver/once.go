@@ -17,7 +17,7 @@ const onceIdleTimeout = 30 * time.Second
 // ReadOnce lists each kind into a sink, after the header that makes a kind which could not be
 // listed count as unread. It fails without a required kind, and tells warn of any other.
 func (c *Client) ReadOnce(
-	ctx context.Context, kinds []kube.Kind, nodeSelector string, sink source.Sink, warn func(error),
+	ctx context.Context, kinds []kube.Kind, options ReadOptions, sink source.Sink, warn func(error),
 ) error {
 	if err := sink.Put(kube.Snapshot, kube.NewSnapshotHeader(time.Now())); err != nil {
 		return err
@@ -26,7 +26,11 @@ func (c *Client) ReadOnce(
 		if kind.Resource == "" {
 			continue
 		}
-		client, err := c.resourceClient(kind, nodeSelector)
+		ofKind := options
+		if kind.Polled {
+			ofKind.FactsOf = nil // only a poll may be reduced
+		}
+		client, err := c.resourceClient(kind, ofKind)
 		if err != nil {
 			return err
 		}

@@ -29,7 +29,7 @@ func TestAServerThatDoesNotServeDeviceTaintRulesHasNone(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		err = client.ReadOnce(t.Context(), []kube.Kind{c.kind}, "", sink, func(error) { warned = true })
+		err = client.ReadOnce(t.Context(), []kube.Kind{c.kind}, apiserver.ReadOptions{}, sink, func(error) { warned = true })
 		if err != nil || sink.synced != c.known || warned == c.known {
 			t.Errorf("%s with %d: known %t, warned %t, error %v", c.kind.Name, c.code, sink.synced, warned, err)
 		}

@@ -2,42 +2,36 @@ package apiserver
 
 import (
 	"bufio"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/wire"
 )
 
 const (
-	protobufMagic = "k8s\x00"
-	maxItemBytes  = 16 << 20
-	// Field numbers: the type and the payload of Kubernetes' envelope, and the two fields of every list.
-	envelopeType, envelopeRaw, listMeta, listItems = 1, 2, 1, 2
+	maxItemBytes = 16 << 20
+	// The numbers of the two fields of every list.
+	listMeta, listItems = 1, 2
 )
-
-type protoMessage interface{ Unmarshal([]byte) error }
 
 // page decodes a list response item by item. client-go's decoders hold the whole
 // list, and metrics-server, which ignores limit, sends every pod in one.
 type page struct {
-	kind   kube.Kind
-	visit  func(kube.Object) error
-	name   metav1.TypeMeta
-	meta   metav1.ListMeta
-	buffer []byte
+	objects *objectDecoder
+	visit   func(kube.Object) error
+	name    metav1.TypeMeta
+	meta    metav1.ListMeta
 }
 
-func (p *page) read(body io.Reader) error {
-	stream := bufio.NewReaderSize(body, 32<<10)
+func (p *page) read(stream *bufio.Reader) error {
 	var err error
-	if magic, _ := stream.Peek(len(protobufMagic)); string(magic) == protobufMagic {
+	if magic, _ := stream.Peek(len(wire.Magic)); string(magic) == wire.Magic {
 		_, _ = stream.Discard(len(magic))
 		err = p.readEnvelope(stream)
 	} else {
@@ -52,53 +46,91 @@ func (p *page) read(body io.Reader) error {
 	return err
 }
 
-// nextField reads the head of a length-delimited field, the only type that lists have.
-func nextField(stream *bufio.Reader) (number uint64, size int64, err error) {
-	tag, err := binary.ReadUvarint(stream)
+// fieldHead is the start of a length-delimited field, the only type that lists have.
+type fieldHead struct {
+	number uint64
+	// size is that of the content, and width that of the head itself.
+	size, width int64
+}
+
+func nextField(stream *bufio.Reader) (fieldHead, error) {
+	counted := byteCounter{stream: stream}
+	tag, err := counted.varint()
 	if err != nil {
-		return 0, 0, err
+		return fieldHead{}, err
 	}
-	length, err := binary.ReadUvarint(stream)
+	length, err := counted.varint()
 	if err == nil && (tag&7 != 2 || length > 1<<40) {
-		err = errors.New("the response is not a protobuf list")
+		err = errNotAList
 	}
-	return tag >> 3, int64(length), err
+	return fieldHead{number: tag >> 3, size: int64(length), width: counted.bytes}, err
+}
+
+var errNotAList = errors.New("the response is not a protobuf list")
+
+type byteCounter struct {
+	stream *bufio.Reader
+	bytes  int64
+}
+
+func (c *byteCounter) varint() (value uint64, err error) {
+	for shift := 0; shift < 64; shift += 7 {
+		next, err := c.stream.ReadByte()
+		c.bytes++
+		value |= uint64(next&0x7f) << shift
+		if next < 0x80 || err != nil {
+			return value, err
+		}
+	}
+	return 0, errNotAList
+}
+
+// take returns a stream's next bytes, which are valid until it is read again.
+func take(stream *bufio.Reader, size int64) ([]byte, error) {
+	switch {
+	case size > maxItemBytes:
+		return nil, fmt.Errorf("an item of %d bytes is over the limit of 16 MiB", size)
+	case size > int64(stream.Size()):
+		data := make([]byte, size)
+		_, err := io.ReadFull(stream, data)
+		return data, err
+	}
+	data, err := stream.Peek(int(size))
+	_, _ = stream.Discard(len(data))
+	return data, err
 }
 
 // checkName refuses any answer but the list that was asked for. A proxy's "{}" must not pass for no objects.
 func (p *page) checkName() error {
-	switch {
+	switch kind := p.objects.kind; {
 	case p.name.Kind == "":
-		return fmt.Errorf("the response is not a %sList: it has no kind, so it may be from a proxy", p.kind.Name)
-	case p.name.Kind != p.kind.Name+"List" || p.name.APIVersion != p.kind.APIVersion:
-		return fmt.Errorf(
-			"the response is not a %sList, but a %.80q of %.80q",
-			p.kind.Name,
-			p.name.Kind,
-			p.name.APIVersion,
-		)
+		return fmt.Errorf("the response is not a %sList: it has no kind, so it may be from a proxy", kind.Name)
+	case p.name.Kind != kind.Name+"List" || p.name.APIVersion != kind.APIVersion:
+		const format = "the response is not a %sList, but a %.80q of %.80q"
+		return fmt.Errorf(format, kind.Name, p.name.Kind, p.name.APIVersion)
 	}
 	return nil
 }
 
 func (p *page) readEnvelope(stream *bufio.Reader) error {
 	for {
-		number, size, err := nextField(stream)
+		head, err := nextField(stream)
 		if err != nil {
 			return err
 		}
-		if number == envelopeRaw {
+		if head.number == wire.EnvelopeRaw {
 			if err := p.checkName(); err != nil {
 				return err
 			}
-			return p.readList(&io.LimitedReader{R: stream, N: size})
+			return p.readList(stream, head.size)
 		}
-		if err := p.fillBuffer(stream, size); err != nil {
+		data, err := take(stream, head.size)
+		if err != nil {
 			return err
 		}
-		if number == envelopeType {
+		if head.number == wire.EnvelopeType {
 			var name runtime.TypeMeta
-			if err := name.Unmarshal(p.buffer); err != nil {
+			if err := name.Unmarshal(data); err != nil {
 				return err
 			}
 			p.name = metav1.TypeMeta{APIVersion: name.APIVersion, Kind: name.Kind}
@@ -106,29 +138,23 @@ func (p *page) readEnvelope(stream *bufio.Reader) error {
 	}
 }
 
-func (p *page) fillBuffer(stream io.Reader, size int64) error {
-	if size > maxItemBytes {
-		return fmt.Errorf("an item of %d bytes is over the limit of 16 MiB", size)
-	}
-	p.buffer = slices.Grow(p.buffer[:0], int(size))[:size]
-	_, err := io.ReadFull(stream, p.buffer)
-	return err
-}
-
-func (p *page) readList(payload *io.LimitedReader) error {
-	for stream := bufio.NewReader(payload); payload.N > 0 || stream.Buffered() > 0; {
-		number, size, err := nextField(stream)
+func (p *page) readList(stream *bufio.Reader, remaining int64) error {
+	for remaining > 0 {
+		head, err := nextField(stream)
 		if err != nil {
 			return err
 		}
-		if err := p.fillBuffer(stream, size); err != nil {
-			return err
+		remaining -= head.width + head.size
+		if remaining < 0 {
+			return errNotAList
 		}
-		switch number {
-		case listMeta:
-			err = p.meta.Unmarshal(p.buffer)
-		case listItems:
-			err = p.item(p.unmarshalBuffer)
+		data, err := take(stream, head.size)
+		switch {
+		case err != nil:
+		case head.number == listMeta:
+			err = p.meta.Unmarshal(data)
+		case head.number == listItems:
+			err = p.readItem(data)
 		}
 		if err != nil {
 			return err
@@ -137,20 +163,11 @@ func (p *page) readList(payload *io.LimitedReader) error {
 	return nil
 }
 
-func (p *page) unmarshalBuffer(item kube.Object) error {
-	message, ok := item.(protoMessage)
-	if !ok {
-		return errors.New("the server sent protobuf where JSON was asked for")
-	}
-	return message.Unmarshal(p.buffer)
-}
-
-func (p *page) item(decode func(kube.Object) error) error {
-	item := p.kind.New()
-	if err := decode(item); err != nil {
+func (p *page) readItem(data []byte) error {
+	item, err := p.objects.decode(data)
+	if err != nil {
 		return err
 	}
-	p.kind.Stamp(item)
 	return p.visit(item)
 }
 
@@ -197,7 +214,12 @@ func (p *page) readJSONItems(decoder *json.Decoder) error {
 		return errors.New("the list's items are not an array")
 	}
 	for decoder.More() {
-		if err := p.item(func(item kube.Object) error { return decoder.Decode(item) }); err != nil {
+		item := p.objects.kind.New()
+		if err := decoder.Decode(item); err != nil {
+			return err
+		}
+		p.objects.kind.Stamp(item)
+		if err := p.visit(item); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/wire"
 )
 
 // encodedLists has one list of three pods as Kubernetes' own encoders write it.
@@ -36,15 +38,19 @@ func encodedLists(t testing.TB) map[string][]byte {
 	return map[string][]byte{"json": asJSON, "protobuf": asProtobuf}
 }
 
+func podDecoder() *objectDecoder {
+	return &objectDecoder{kind: kube.Pod, wire: wire.Reader{FactsOf: kube.FactsOf}}
+}
+
 func TestAListIsReadWholeOrFails(t *testing.T) {
 	for encoding, whole := range encodedLists(t) {
 		for length := range len(whole) + 1 {
 			var names []string
-			p := &page{kind: kube.Pod, visit: func(o kube.Object) error {
+			p := &page{objects: podDecoder(), visit: func(o kube.Object) error {
 				names = append(names, o.GetName())
 				return nil
 			}}
-			err := p.read(bytes.NewReader(whole[:length]))
+			err := p.read(bufio.NewReader(bytes.NewReader(whole[:length])))
 			complete := slices.Equal(names, []string{"p0", "p1", "p2"}) && p.meta.ResourceVersion == "7" &&
 				p.meta.Continue == "more"
 			if err == nil && !complete || err != nil && length == len(whole) {
@@ -67,8 +73,8 @@ func FuzzPage(f *testing.F) {
 		f.Add(list)
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		p := &page{kind: kube.Pod, visit: func(kube.Object) error { return nil }}
-		if err := p.read(bytes.NewReader(body)); err == nil && p.name.Kind != "PodList" {
+		p := &page{objects: podDecoder(), visit: func(kube.Object) error { return nil }}
+		if err := p.read(bufio.NewReader(bytes.NewReader(body))); err == nil && p.name.Kind != "PodList" {
 			t.Errorf("a %q passed for a list of pods", p.name.Kind)
 		}
 	})

@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -19,30 +20,17 @@ var (
 	errNoBookmark = errors.New("the streamed list did not end with its bookmark")
 )
 
-// open starts a watch. client-go hides a timeout or a dropped connection behind an empty one.
-func (f *follower) open(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+// open starts a watch. The caller must close its body.
+func (f *follower) open(ctx context.Context, options metav1.ListOptions) (*eventStream, error) {
 	options.Watch, options.AllowWatchBookmarks = true, true
-	events, err := f.request(options).Watch(ctx)
-	if _, isOpen := events.(*watch.StreamWatcher); err == nil && !isOpen {
+	body, err := f.request(options).Stream(ctx)
+	if err != nil && isDropped(err) {
 		err = errDropped
 	}
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	return events, nil
-}
-
-// objectOf is an event's object, or the error that the event stands for.
-func (f *follower) objectOf(event watch.Event) (kube.Object, error) {
-	if event.Type == watch.Error {
-		return nil, apierrors.FromObject(event.Object)
-	}
-	object, ok := event.Object.(kube.Object)
-	if !ok {
-		return nil, fmt.Errorf("the server sent an event of a %T", event.Object)
-	}
-	f.kind.Stamp(object)
-	return object, nil
+	return &eventStream{resourceClient: f.resourceClient, body: body, stream: f.buffered(body)}, nil
 }
 
 // streamList reads a list that is sent as the first events of a watch, and returns its resource version.
@@ -55,30 +43,28 @@ func (f *follower) streamList(ctx context.Context, visit func(kube.Object) error
 	if err != nil {
 		return "", err
 	}
-	defer events.Stop()
-	for event := range events.ResultChan() {
-		object, err := f.objectOf(event)
+	defer events.body.Close()
+	for {
+		e, err := events.next()
 		switch {
 		case ctx.Err() != nil:
 			return "", fmt.Errorf("%w: %w", errNoBookmark, context.Cause(ctx))
+		case errors.Is(err, io.EOF):
+			return "", errNoBookmark
 		case err != nil:
 			return "", err
-		case event.Type == watch.Bookmark && kube.EndsStreamedList(event.Object):
-			return object.GetResourceVersion(), nil
-		case event.Type == watch.Bookmark:
+		case e.change == watch.Bookmark && kube.EndsStreamedList(e.object.(runtime.Object)):
+			return e.resourceVersion, nil
+		case e.change == watch.Bookmark:
 			continue // it must not keep a list that never ends from timing out
-		case event.Type != watch.Added:
+		case e.change != watch.Added:
 			return "", errNoBookmark
 		}
-		if err := visit(object); err != nil {
+		if err := visit(e.object); err != nil {
 			return "", err
 		}
 		watchdog.Reset(f.idleTimeout())
 	}
-	if ctx.Err() != nil {
-		return "", fmt.Errorf("%w: %w", errNoBookmark, context.Cause(ctx))
-	}
-	return "", errNoBookmark
 }
 
 // watch applies the changes after a resource version, and returns the version to go on from.
@@ -101,6 +87,8 @@ func (f *follower) watch(ctx context.Context, version string) (string, error) {
 	if f.listed <= pageSize || time.Since(f.lastData) >= f.options.MaxStaleness {
 		return f.replace(ctx)
 	}
+	// The sink does not get this object, so a change in it must not pass for a heartbeat later.
+	defer f.objects.forgetNodes()
 	ignore := func(kube.Object) error { return nil }
 	if _, err := f.listPage(ctx, metav1.ListOptions{Limit: 1}, f.options.WatchTimeout/3, ignore); err != nil {
 		return "", f.advice("list", err)
@@ -120,31 +108,34 @@ func (f *follower) applyEvents(ctx context.Context, version string) (latest stri
 	if err != nil {
 		return "", 0, err
 	}
-	defer events.Stop()
-	for event := range events.ResultChan() {
-		object, err := f.objectOf(event)
+	defer events.body.Close()
+	for {
+		e, err := events.next()
+		if errors.Is(err, io.EOF) {
+			return version, count, context.Cause(ctx)
+		}
 		if err == nil {
-			err = f.apply(event.Type, object)
+			err = f.apply(e)
 		}
 		if err != nil {
 			return "", 0, cmp.Or(context.Cause(ctx), err)
 		}
-		version = object.GetResourceVersion()
+		version = e.resourceVersion
 		count++
 		f.lastData = time.Now()
 		f.sink.MarkSynced(f.kind)
 		// A backlog may run past the deadline for as long as it keeps coming.
 		watchdog.Reset(max(f.idleTimeout()-time.Since(opened), f.idleTimeout()-timeout))
 	}
-	return version, count, context.Cause(ctx)
 }
 
-func (f *follower) apply(change watch.EventType, object kube.Object) error {
-	switch change {
-	case watch.Added, watch.Modified:
-		return f.sink.Put(f.kind, object)
-	case watch.Deleted:
-		f.sink.Delete(f.kind, object.GetNamespace(), object.GetName())
+func (f *follower) apply(e event) error {
+	switch {
+	case e.object == nil || e.change == watch.Bookmark:
+	case e.change == watch.Deleted:
+		f.sink.Delete(f.kind, e.object.GetNamespace(), e.object.GetName())
+	default:
+		return f.sink.Put(f.kind, e.object)
 	}
 	return nil
 }

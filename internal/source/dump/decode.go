@@ -95,6 +95,10 @@ func nameIn(value jsontext.Value) string {
 	}
 	_ = json.Unmarshal(value, &named, rereadOptions()...)
 	namespace, name := bytes.Trim(named.Metadata.Namespace, `"`), bytes.Trim(named.Metadata.Name, `"`)
+	return qualifiedName(string(namespace), string(name))
+}
+
+func qualifiedName(namespace, name string) string {
 	switch {
 	case len(name) == 0:
 		return "with no name"

@@ -99,6 +99,7 @@ func (d *document) scan(decoder *jsontext.Decoder) error {
 func (d *document) scanMember(name string, decoder *jsontext.Decoder) error {
 	value, err := decoder.ReadValue()
 	if err != nil {
+		mendPath(err, decoder)
 		return err
 	}
 	switch name {
@@ -141,6 +142,9 @@ func (d *document) scanItems(decoder *jsontext.Decoder) error {
 			return err
 		}
 		d.items++
+		if err := d.takePods(decoder); err != nil {
+			return err
+		}
 	}
 	_, err := decoder.ReadToken()
 	return err

@@ -6,6 +6,7 @@ import (
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -32,16 +33,9 @@ func newIdentities() identities {
 func (i identities) check(object kube.Object) error {
 	switch object := object.(type) {
 	case *corev1.Pod:
-		if object.Name == "" || object.Spec.NodeName == "" {
-			return nil
-		}
-		key := maphash.Comparable(i.seed, types.NamespacedName{Namespace: object.Namespace, Name: object.Name})
-		earlier, seen := i.podNodes[key]
-		if seen && earlier.Value() != object.Spec.NodeName {
-			return fmt.Errorf("is on two nodes, %.253s and %.253s, so %s",
-				earlier.Value(), object.Spec.NodeName, mixedClusters)
-		}
-		i.podNodes[key] = unique.Make(object.Spec.NodeName)
+		return i.checkPod(&object.ObjectMeta, object.Spec.NodeName)
+	case *kube.ReducedPod:
+		return i.checkPod(&object.ObjectMeta, object.Node)
 	case *corev1.Node:
 		if object.UID == "" {
 			return nil
@@ -52,5 +46,18 @@ func (i identities) check(object kube.Object) error {
 		}
 		i.nodeUIDs[object.Name] = object.UID
 	}
+	return nil
+}
+
+func (i identities) checkPod(pod *metav1.ObjectMeta, node string) error {
+	if pod.Name == "" || node == "" {
+		return nil
+	}
+	key := maphash.Comparable(i.seed, types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name})
+	earlier, seen := i.podNodes[key]
+	if seen && earlier.Value() != node {
+		return fmt.Errorf("is on two nodes, %.253s and %.253s, so %s", earlier.Value(), node, mixedClusters)
+	}
+	i.podNodes[key] = unique.Make(node)
 	return nil
 }

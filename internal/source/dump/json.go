@@ -54,7 +54,8 @@ func (l *objectLimiter) Read(buffer []byte) (int, error) {
 }
 
 func (f *file) readDocuments(stream jsonStream) error {
-	f.limiter = objectLimiter{stream: stream}
+	f.window = window{stream: stream, buffer: f.windowBuffer}
+	f.limiter = objectLimiter{stream: &f.window}
 	decoder := jsontext.NewDecoder(&f.limiter, jsontext.AllowInvalidUTF8(true))
 	for {
 		err := f.readDocument(decoder, nil)
@@ -66,8 +67,19 @@ func (f *file) readDocuments(stream jsonStream) error {
 		case errors.Is(err, f.limiter.err) && !errors.Is(err, io.ErrUnexpectedEOF):
 			return f.limiter.err
 		default:
-			return locate(err, decoder, stream)
+			return locate(err, decoder, &f.window)
 		}
+	}
+}
+
+// mendPath finds the path of a syntax error in a member's value again. The decoder garbles the names in it if it
+// has refilled its buffer since it read them.
+func mendPath(err error, decoder *jsontext.Decoder) {
+	value := bytes.Clone(bytes.TrimLeft(decoder.UnreadBuffer(), ": \t\n"))
+	_, again := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true)).ReadValue()
+	whole, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	if within, ok := errors.AsType[*jsontext.SyntacticError](again); ok && isSyntax {
+		whole.JSONPointer = decoder.StackPointer() + within.JSONPointer
 	}
 }
 
@@ -117,6 +129,11 @@ func (t *jsonText) Read(buffer []byte) (n int, err error) {
 			t.breaks++
 			t.pending.endsLine = false
 		default:
+			copied, lines := t.lines.copyIndented(buffer[n:])
+			if lines > 0 {
+				n, t.breaks = n+copied, t.breaks+lines
+				continue
+			}
 			t.pending, err = t.lines.next()
 			if t.pending.startsLine && isSeparator(t.pending.text) {
 				t.pending.text = t.pending.text[3:]

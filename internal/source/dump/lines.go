@@ -71,6 +71,39 @@ func (r *lineReader) next() (piece, error) {
 	return p, nil
 }
 
+// copyIndented copies the indented lines that come next, without their indentation and with LF for a line end, for as
+// long as they are buffered and fit. No such line can begin a notice, so this spares them the work of next.
+func (r *lineReader) copyIndented(buffer []byte) (copied, lines int) {
+	if r.midLine || r.inLogs || r.size > maxFileBytes {
+		return 0, 0
+	}
+	text, _ := r.text.Peek(r.text.Buffered())
+	rest := text
+	if r.afterCR {
+		rest = bytes.TrimPrefix(rest, []byte("\n"))
+	}
+	for len(rest) > 0 && rest[0] == ' ' {
+		content := trimIndent(rest)
+		end := indexLineEnd(content)
+		// What follows a CR must be in sight, to tell whether it is an LF.
+		if end < 0 || end+1 == len(content) || end >= len(buffer)-copied {
+			break
+		}
+		copied += copy(buffer[copied:], content[:end]) + 1
+		buffer[copied-1] = '\n'
+		lines++
+		rest = content[end+1:]
+		if content[end] == '\r' && rest[0] == '\n' {
+			rest = rest[1:]
+		}
+	}
+	if lines > 0 {
+		r.discard(len(text) - len(rest))
+		r.line, r.afterCR, r.inNotice = r.line+lines, false, false
+	}
+	return copied, lines
+}
+
 func (r *lineReader) split() (piece, error) {
 	if r.afterCR && bytes.HasPrefix(r.peek(1), []byte("\n")) {
 		r.discard(1)
@@ -165,6 +198,10 @@ func isSeparator(line []byte) bool {
 func endsWord(rest []byte) bool { return len(rest) == 0 || rest[0] == ' ' || rest[0] == '\t' }
 
 func trimIndent(line []byte) []byte {
+	const eight = "        "
+	for len(line) >= len(eight) && string(line[:len(eight)]) == eight {
+		line = line[len(eight):]
+	}
 	for len(line) > 0 && line[0] == ' ' {
 		line = line[1:]
 	}

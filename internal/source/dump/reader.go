@@ -13,6 +13,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/source"
+	"github.com/capacity-exporter/capacity-exporter/internal/source/wire"
 )
 
 var (
@@ -28,7 +29,9 @@ type Reader struct {
 	OtherKind func(apiVersion, kind string) (kube.Kind, bool)
 	// Sink gets each object in the order of the file. A typed list marks its kind as synced, even if it is empty.
 	Sink source.Sink
-	Warn func(message string)
+	// FactsOf is set if the sink takes reduced objects (see source.Sink), and is how the sink would read a pod.
+	FactsOf kube.FactsFunc
+	Warn    func(message string)
 	// Starting, if it is set, is told the name of each Input before it is read.
 	Starting func(name string)
 }
@@ -48,6 +51,7 @@ func (r Reader) Read(name string, raw io.Reader) error {
 // ReadAll reads inputs that together hold one cluster or manifest. Its errors begin with the name of a file.
 func (r Reader) ReadAll(inputs []Input) error {
 	all := &reading{Reader: r, identities: newIdentities(), pages: pages{lists: map[pagedListKey]*pagedList{}}}
+	all.wire.FactsOf, all.windowBuffer = r.FactsOf, make([]byte, windowBytes)
 	for _, input := range inputs {
 		if r.Starting != nil {
 			r.Starting(input.Name)
@@ -65,6 +69,9 @@ type reading struct {
 	decoder    objectDecoder
 	identities identities
 	pages      pages
+	wire       wire.Reader
+	// windowBuffer serves one file at a time.
+	windowBuffer []byte
 
 	// podLists and clusterInfo are of the current Input.
 	podLists    int
@@ -96,6 +103,7 @@ type file struct {
 	name string
 	// head is the start of the text.
 	head    []byte
+	window  window
 	limiter objectLimiter
 	// buffers are reused for the members of the documents at each depth.
 	buffers      [maxListDepth + 2][]byte

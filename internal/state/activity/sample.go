@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
@@ -35,6 +36,18 @@ func SampleOf(metrics *metricsv1beta1.PodMetrics) Sample {
 			usage := containerUsage{container.Name, amount.Scaled(cpu, resource.Nano)}
 			sample.containers = append(sample.containers, usage)
 		}
+	}
+	return sample
+}
+
+// SampleOfReduced is SampleOf for a reading that was not decoded.
+func SampleOfReduced(metrics *kube.ReducedPodMetrics) Sample {
+	sample := Sample{
+		pod: types.NamespacedName{Namespace: metrics.Namespace, Name: metrics.Name},
+		at:  metrics.Timestamp.Time, window: max(metrics.Window, 0),
+	}
+	for _, container := range metrics.Containers {
+		sample.containers = append(sample.containers, containerUsage{container.Name, container.CPUNanos})
 	}
 	return sample
 }
