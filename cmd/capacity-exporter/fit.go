@@ -31,6 +31,8 @@ type fitFlags struct {
 	manifests []string
 	output    string
 	allNodes  bool
+
+	allNamespaces bool
 }
 
 func newFitCommand(cli *kingpin.Application, sources *sourceFlags) command {
@@ -62,8 +64,10 @@ func newFitCommand(cli *kingpin.Application, sources *sourceFlags) command {
 		PlaceHolder("NAME").StringVar(&p.User)
 	clause.Flag("replicas", "How many are wanted. By default 1, or the workload's own count.").
 		PlaceHolder("N").StringVar(&p.Replicas)
-	clause.Flag("namespace", `The namespace of a pod that names none. By default, "default".`).
+	clause.Flag("namespace", "The namespace of a pod that names none. "+
+		`By default "default" or, for the kubectl plugin, its context's.`).
 		Short('n').PlaceHolder("NAME").StringVar(&p.Namespace)
+	addAllNamespacesFlag(clause, &f.allNamespaces)
 	clause.Flag("all-nodes", "List every node of a large cluster.").
 		BoolVar(&f.allNodes)
 	clause.Flag("output", "Output format: table, json or markdown.").
@@ -99,10 +103,14 @@ func (f *fitFlags) question(ctx context.Context, env environment, configuration 
 	if slices.Contains(f.manifests, "-") && slices.Contains(f.sources.files, "-") {
 		return nil, errors.New("-f and --from-file cannot both read standard input")
 	}
+	if f.allNamespaces && !f.params.Pending {
+		return nil, errors.New("--all-namespaces needs --pending: any other pod is in one namespace")
+	}
+	f.params.DefaultNamespace = f.sources.contextNamespace(env)
 	if len(f.manifests) > 0 {
 		f.params.ReadManifest = func() (*fit.Manifest, error) {
 			input := app.Input{Dumps: app.DumpsAt(f.manifests, env.stdin), Warn: env.warn}
-			return app.ReadManifest(ctx, input, f.params.Namespace)
+			return app.ReadManifest(ctx, input, f.params.Namespace, f.params.DefaultNamespace)
 		}
 	}
 	question, err := fit.ParseQuestion(f.params, configuration.ResourcePools)

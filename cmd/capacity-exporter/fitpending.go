@@ -1,6 +1,9 @@
 package main
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
@@ -8,7 +11,8 @@ import (
 )
 
 func (f *fitFlags) answerPending(env environment, view *state.View) (fit.Verdict, error) {
-	pending, err := fit.AskPending(view, f.params.Namespace)
+	listed := f.sources.listedNamespaces(env, strings.Fields(f.params.Namespace), f.allNamespaces)
+	pending, err := fit.AskPending(view, cmp.Or(listed...))
 	switch {
 	case err != nil:
 		return "", err

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -22,6 +22,7 @@ import (
 	"github.com/prometheus/common/version"
 	"k8s.io/klog/v2"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/buildinfo"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
@@ -47,6 +48,8 @@ type environment struct {
 	listening func()
 	// markdown says that answers for a person are wanted as Markdown.
 	markdown bool
+	// plugin is the name by which kubectl ran the program, if it did.
+	plugin string
 }
 
 // warn tells the person at the terminal something that does not stop the command.
@@ -78,16 +81,15 @@ func main() {
 	})
 	// Our sources report each of client-go's faults in their own words.
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
-	if build, ok := debug.ReadBuildInfo(); ok && version.Version == "" {
-		version.Version = build.Main.Version
-	}
-	env := environment{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	buildinfo.FillVersion()
+	plugin, args := invocation(os.Args)
+	env := environment{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, plugin: plugin}
 	env.listening = func() { listening.Store(true) }
-	os.Exit(run(ctx, os.Args[1:], env))
+	os.Exit(run(ctx, args, env))
 }
 
 func run(ctx context.Context, args []string, env environment) int {
-	cli := kingpin.New(programName,
+	cli := kingpin.New(cmp.Or(env.plugin, programName),
 		"How full a Kubernetes node or pool is, why it reads over 100%, where the rest went, and what still fits.")
 	cli.Version(version.Print(programName)).UsageWriter(env.stdout).ErrorWriter(env.stderr)
 	cli.HelpFlag.Short('h')
@@ -95,7 +97,7 @@ func run(ctx context.Context, args []string, env environment) int {
 	promslogflag.AddFlags(cli, logConfig)
 	sources := addSourceFlags(cli)
 	commands := []command{
-		newServeCommand(cli, sources),
+		newServeCommand(cli, sources, env.plugin == ""),
 		newReportCommand(cli, sources),
 		newExplainCommand(cli, sources),
 		newSnapshotCommand(cli, sources),
@@ -104,6 +106,7 @@ func run(ctx context.Context, args []string, env environment) int {
 		newFitCommand(cli, sources),
 	}
 	commands = append(commands, newSimulateCommands(cli, sources)...)
+	commands = append(commands, newVersionCommand(cli), newCompletionCommand(cli))
 
 	chosen, err := cli.Parse(attachDashes(args))
 	if err != nil {

@@ -26,6 +26,7 @@ type reportFlags struct {
 	podSelector                          string
 	long                                 bool
 	pools, namespaces, resources, labels []string
+	allNamespaces                        bool
 }
 
 func newReportCommand(cli *kingpin.Application, sources *sourceFlags) command {
@@ -49,6 +50,7 @@ func newReportCommand(cli *kingpin.Application, sources *sourceFlags) command {
 		PlaceHolder("NAME").StringsVar(&f.pools)
 	clause.Flag("namespace", "Count only the pods of this namespace. Repeatable.").
 		Short('n').PlaceHolder("NAME").StringsVar(&f.namespaces)
+	addAllNamespacesFlag(clause, &f.allNamespaces)
 	clause.Flag("pod.selector", "Count only the pods that match this label selector.").
 		PlaceHolder("SELECTOR").StringVar(&f.podSelector)
 	clause.Flag("resource", "Show only this resource. Repeatable.").
@@ -66,6 +68,10 @@ func (f *reportFlags) run(ctx context.Context, env environment) error {
 	sourceOptions, err := f.sources.options()
 	if err != nil {
 		return err
+	}
+	// As with kubectl get, the context's namespace narrows only a list of things that are in one.
+	if options.By.Has(breakdown.ByPod) || options.By.Has(breakdown.ByWorkload) || f.allNamespaces {
+		options.Namespaces = f.sources.listedNamespaces(env, options.Namespaces, f.allNamespaces)
 	}
 	sourceOptions.Purposes, sourceOptions.EveryPod = options.Purposes(), !options.GroupsNodes()
 	cluster, err := f.sources.read(ctx, env, sourceOptions)

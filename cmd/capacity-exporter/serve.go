@@ -36,8 +36,11 @@ type serveFlags struct {
 	usageInterval, usageTimeout      time.Duration
 }
 
-func newServeCommand(cli *kingpin.Application, sources *sourceFlags) command {
-	clause := cli.Command("serve", "Serve /metrics. This is the default; see serve --help for its flags.").Default()
+func newServeCommand(cli *kingpin.Application, sources *sourceFlags, isDefault bool) command {
+	clause := cli.Command("serve", "Serve /metrics. Outside kubectl this is the default; see serve --help for its flags.")
+	if isDefault {
+		clause.Default()
+	}
 	f := &serveFlags{sources: sources, web: kingpinflag.AddFlags(clause, ":9847")}
 	clause.Flag("web.telemetry-path", "Where to serve the metrics.").
 		Default("/metrics").StringVar(&f.server.TelemetryPath)

@@ -21,6 +21,7 @@ import (
 // sourceFlags says which cluster to read, and by which rules. Every command that reads one shares them.
 type sourceFlags struct {
 	kubeconfig, context string
+	impersonate         rest.ImpersonationConfig
 	files               []string
 	demo                bool
 
@@ -40,6 +41,10 @@ func addSourceFlags(cli *kingpin.Application) *sourceFlags {
 		StringVar(&f.kubeconfig)
 	cli.Flag("context", "The kubeconfig's context to use.").
 		PlaceHolder("NAME").StringVar(&f.context)
+	cli.Flag("as", "The user or service account to impersonate.").
+		PlaceHolder("USER").StringVar(&f.impersonate.UserName)
+	cli.Flag("as-group", "With --as: a group to impersonate. Repeatable.").
+		PlaceHolder("GROUP").StringsVar(&f.impersonate.Groups)
 	cli.Flag("from-file", "Read a kubectl dump, a directory of them or a snapshot. Repeatable; - is stdin.").
 		PlaceHolder("FILE").StringsVar(&f.files)
 	cli.Flag("demo", "Read the built-in example cluster.").
@@ -107,6 +112,12 @@ func (f *sourceFlags) check() error {
 	switch {
 	case f.demo && len(f.files) > 0, !f.isLive() && f.kubeconfig+f.context != "":
 		return errors.New("choose one source: a cluster (--kubeconfig, --context), --from-file or --demo")
+	case f.impersonate.UserName == "" && len(f.impersonate.Groups) > 0:
+		return errors.New("--as-group needs --as")
+	case f.impersonate.UserName != "" && !f.isLive():
+		return errors.New("--as needs a live cluster")
+	case f.impersonate.UserName != "" && f.kubeletMode == app.KubeletsDirect:
+		return errors.New("kubelets ignore --as, and would be read with your own rights; use --kubelet.configz=proxy")
 	case !f.isLive() && f.kubeletMode != app.KubeletsOff:
 		return errors.New(
 			"--kubelet.configz needs a live cluster; a snapshot taken with it holds the kubelets' settings",
@@ -140,6 +151,9 @@ func (f *sourceFlags) credentials() (*rest.Config, error) {
 		return nil, err
 	}
 	credentials.UserAgent = programName
+	if f.impersonate.UserName != "" {
+		credentials.Impersonate = f.impersonate
+	}
 	return credentials, nil
 }
 

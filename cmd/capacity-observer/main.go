@@ -16,6 +16,8 @@ import (
 	promslogflag "github.com/prometheus/common/promslog/flag"
 	"github.com/prometheus/common/version"
 	"k8s.io/klog/v2"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/buildinfo"
 )
 
 const (
@@ -35,6 +37,7 @@ type usageError struct{ error }
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	buildinfo.FillVersion()
 	run, logConfig, err := parse(os.Args[1:])
 	if err == nil {
 		logger := promslog.New(logConfig)

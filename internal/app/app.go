@@ -98,6 +98,9 @@ func LoadKubeconfig(path, context string) (*rest.Config, error) {
 	return apiserver.LoadConfig(path, context)
 }
 
+// ContextNamespace is the namespace that kubectl would use without -n, or empty if the kubeconfig cannot be used.
+func ContextNamespace(path, context string) string { return apiserver.ContextNamespace(path, context) }
+
 // CheckLabelKeys refuses a key that no label can have.
 func CheckLabelKeys(keys []string) error {
 	for _, key := range keys {

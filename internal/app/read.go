@@ -70,8 +70,8 @@ func (c *Cluster) warnOfIdle(warn func(string)) {
 }
 
 // ReadManifest finds the workloads and policies in the input's files. The namespace is for those that name none.
-func ReadManifest(ctx context.Context, in Input, namespace string) (*fit.Manifest, error) {
-	builder := &manifest.Builder{Namespace: namespace, Warn: in.Warn}
+func ReadManifest(ctx context.Context, in Input, namespace, defaultNamespace string) (*fit.Manifest, error) {
+	builder := &manifest.Builder{Namespace: namespace, DefaultNamespace: defaultNamespace, Warn: in.Warn}
 	in.OtherKind = manifest.OtherKind
 	if err := in.read(ctx, manifest.Kinds(), Options{}, builder); err != nil {
 		return nil, err

@@ -34,6 +34,8 @@ type Params struct {
 	Pending bool
 
 	Replicas, Namespace string
+	// DefaultNamespace stands in for "default". Unlike Namespace, it yields to the one that a pod or class names.
+	DefaultNamespace string
 }
 
 // Question is what should fit. It is checked without a cluster, so that a slip costs no wait.
@@ -146,7 +148,7 @@ func (p Params) manifestQuestion(replicas int64) (*Question, error) {
 func (p Params) podQuestion(replicas int64) (*Question, error) {
 	namespace, name, qualified := strings.Cut(p.Pod, "/")
 	if !qualified {
-		namespace, name = cmp.Or(p.Namespace, corev1.NamespaceDefault), p.Pod
+		namespace, name = cmp.Or(p.Namespace, p.DefaultNamespace, corev1.NamespaceDefault), p.Pod
 	}
 	if namespace == "" || name == "" || strings.Contains(name, "/") {
 		return nil, paramError("pod", "%q is not NAMESPACE/NAME", p.Pod)
@@ -189,7 +191,7 @@ func (p Params) classQuestion(replicas int64, pools resourcepool.Pools) (*Questi
 		if len(usable) == 0 {
 			return nil, paramError("user", "%w", resourcepool.ErrNoClasses)
 		}
-		q := askClasses(usable, replicas, p.Namespace)
+		q := askClasses(usable, replicas, cmp.Or(p.Namespace, p.DefaultNamespace))
 		q.User = p.User
 		return q, nil
 	}
@@ -209,7 +211,7 @@ func (p Params) classQuestion(replicas int64, pools resourcepool.Pools) (*Questi
 		// In another namespace the pod would escape its pool's quota.
 		return nil, paramError("namespace", "the pods of the resource pool %s run in %s", pool.Name, pool.Namespace)
 	}
-	return askClasses([]*resourcepool.Class{class}, replicas, p.Namespace), nil
+	return askClasses([]*resourcepool.Class{class}, replicas, cmp.Or(p.Namespace, p.DefaultNamespace)), nil
 }
 
 // askClasses has a workload for each class. The namespace is for the classes whose pool names none.

@@ -26,7 +26,7 @@ func (p Params) sizesQuestion(replicas int64) (*Question, error) {
 		}
 	}
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(p.Namespace, corev1.NamespaceDefault)},
+		ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(p.Namespace, p.DefaultNamespace, corev1.NamespaceDefault)},
 		Spec: corev1.PodSpec{
 			Containers:        []corev1.Container{{Name: "main", Resources: resources}},
 			PriorityClassName: p.PriorityClass,

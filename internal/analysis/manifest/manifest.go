@@ -24,7 +24,9 @@ const maxWorkloads = 20_000
 type Builder struct {
 	// Namespace is for the objects that name none; by default, "default".
 	Namespace string
-	Warn      func(message string)
+	// DefaultNamespace stands in for "default". Unlike Namespace, it draws no warning for a workload that is elsewhere.
+	DefaultNamespace string
+	Warn             func(message string)
 
 	entries   []*entry
 	byID      map[entryKey]*entry
@@ -61,7 +63,7 @@ func (*Builder) MarkSynced(kube.Kind) {}
 
 // Put takes one object.
 func (b *Builder) Put(kind kube.Kind, object kube.Object) error {
-	object.SetNamespace(cmp.Or(object.GetNamespace(), b.Namespace, corev1.NamespaceDefault))
+	object.SetNamespace(cmp.Or(object.GetNamespace(), b.Namespace, b.DefaultNamespace, corev1.NamespaceDefault))
 	e, err := newEntry(kind, object)
 	if err != nil {
 		return err

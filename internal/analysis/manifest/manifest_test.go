@@ -21,7 +21,7 @@ func read(namespace, text string) (m *fit.Manifest, warnings string, err error) 
 		Dumps: app.DumpsAt([]string{"-"}, strings.NewReader(text)),
 		Warn:  func(message string) { warnings += message },
 	}
-	m, err = app.ReadManifest(context.Background(), input, namespace)
+	m, err = app.ReadManifest(context.Background(), input, namespace, "")
 	return m, warnings, err
 }
 

@@ -1,0 +1,20 @@
+package apiserver
+
+import "k8s.io/client-go/tools/clientcmd"
+
+// ContextNamespace is the namespace that kubectl would use without -n.
+// It is empty if the kubeconfig cannot be used, the cause of which LoadConfig reports.
+func ContextNamespace(kubeconfig, context string) string {
+	namespace, _, err := clientConfig(kubeconfig, context).Namespace()
+	if err != nil {
+		return ""
+	}
+	return namespace
+}
+
+func clientConfig(kubeconfig, context string) clientcmd.ClientConfig {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = kubeconfig, nil
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: context}
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+}
