@@ -58,13 +58,13 @@ func evictionOf(pod *corev1.Pod) Eviction {
 	return e
 }
 
-// trimLocalVolume keeps that a volume is an emptyDir or a hostPath. A snapshot omits what is empty, so each gets a
-// value that says nothing: a size limit of 0 is none.
+// trimLocalVolume keeps that a volume is an emptyDir or a hostPath. A snapshot omits what is empty or zero, so each
+// gets a value that says nothing, such as a size limit that no disk reaches.
 func trimLocalVolume(v *corev1.Volume) (kept corev1.Volume, isLocal bool) {
 	kept.Name = v.Name
 	switch {
 	case v.EmptyDir != nil:
-		kept.EmptyDir = &corev1.EmptyDirVolumeSource{SizeLimit: new(resource.MustParse("0"))}
+		kept.EmptyDir = &corev1.EmptyDirVolumeSource{SizeLimit: new(resource.MustParse("1Ei"))}
 		if v.EmptyDir.Medium == corev1.StorageMediumMemory {
 			kept.EmptyDir.Medium = corev1.StorageMediumMemory
 		}
