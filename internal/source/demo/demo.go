@@ -30,6 +30,8 @@ func Objects() []kube.Object {
 	c.addOnPremises()
 	c.addNotebooks()
 	c.addPending()
+	c.addControllers()
+	c.addNamespaces()
 	return c.objects
 }
 
@@ -37,6 +39,12 @@ type cluster struct{ objects []kube.Object }
 
 // machine is what the nodes of a pool share.
 type machine struct{ labels, version, image, capacity, allocatable string }
+
+// in is the same machine in another zone: of two labels with one key, the last counts.
+func (m machine) in(zone string) machine {
+	m.labels += " " + corev1.LabelTopologyZone + "=" + zone
+	return m
+}
 
 // workload is a pod. An empty usage means that it has no reading.
 type workload struct{ id, requests, limits, usage string }
@@ -91,4 +99,18 @@ func (c *cluster) addPending() {
 	gated := waiting(10, workload{id: "data/backfill", requests: "cpu=2 memory=4Gi"})
 	gated.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "example.com/queue"}}
 	waiting(0, workload{id: "shop/web-4", requests: "cpu=250m memory=512Mi"})
+}
+
+// addNamespaces gives most namespaces to a team.
+func (c *cluster) addNamespaces() {
+	for _, namespace := range []struct{ name, labels string }{
+		{"billing", "team=payments"}, {"data", "team=analytics"}, {"default", ""}, {"kube-system", ""},
+		{"ml", "team=research"}, {"monitoring", "team=platform"}, {"notebooks", "team=research"},
+		{"shop", "team=storefront"},
+	} {
+		object := &corev1.Namespace{}
+		object.Name, object.Labels = namespace.name, fixture.Pairs(namespace.labels)
+		kube.Namespace.Stamp(object)
+		c.objects = append(c.objects, object)
+	}
 }

@@ -24,11 +24,11 @@ func (c *cluster) addGeneral() {
 		workload{"shop/api-1", "cpu=500m memory=1536Mi", "cpu=1 memory=3Gi", "cpu=290m memory=1600Mi"},
 		workload{"shop/cart-1", "cpu=250m memory=512Mi", "cpu=500m memory=1Gi", "cpu=90m memory=450Mi"})
 	// system_usage_counted
-	c.addNode("general-2", m, "cpu=910m memory=6200Mi",
+	c.addNode("general-2", m.in("zone-b"), "cpu=910m memory=6200Mi",
 		workload{"shop/search-1", "cpu=1 memory=4Gi", "memory=4Gi", "cpu=640m memory=4000Mi"},
 		workload{"shop/web-2", "cpu=250m memory=1Gi", "cpu=666m memory=1Gi", "cpu=190m memory=1000Mi"})
 	// system_over_reservation, and close to eviction
-	c.addNode("general-3", m, "cpu=1180m memory=7200Mi",
+	c.addNode("general-3", m.in("zone-c"), "cpu=1180m memory=7200Mi",
 		workload{"monitoring/prometheus-0", "cpu=1 memory=4608Mi", "memory=5Gi", "cpu=870m memory=4500Mi"},
 		workload{"shop/web-3", "cpu=250m memory=512Mi", "", "cpu=170m memory=400Mi"})
 	// Someone reserved 512Mi more by hand.
