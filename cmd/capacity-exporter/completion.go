@@ -8,6 +8,12 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 )
 
+// completeFlag is kingpin's. As the first argument, it asks what may stand in place of the last.
+const completeFlag = "--completion-bash"
+
+// isCompleting tells when there must be no default command, with which kingpin would offer no commands at all.
+func isCompleting(args []string) bool { return len(args) > 0 && args[0] == completeFlag }
+
 func newCompletionCommand(cli *kingpin.Application) command {
 	clause := cli.Command("completion", "Print a script that completes commands and flags in a shell.")
 	shell := clause.Arg("shell", "bash or zsh.").Required().HintOptions("bash", "zsh").Enum("bash", "zsh")

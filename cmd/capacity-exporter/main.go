@@ -97,7 +97,7 @@ func run(ctx context.Context, args []string, env environment) int {
 	promslogflag.AddFlags(cli, logConfig)
 	sources := addSourceFlags(cli)
 	commands := []command{
-		newServeCommand(cli, sources, env.plugin == ""),
+		newServeCommand(cli, sources, env.plugin == "" && !isCompleting(args)),
 		newReportCommand(cli, sources),
 		newExplainCommand(cli, sources),
 		newSnapshotCommand(cli, sources),

@@ -21,7 +21,7 @@ func invocation(argv []string) (plugin string, args []string) {
 	file, args := strings.TrimSuffix(filepath.Base(argv[0]), ".exe"), argv[1:]
 	name, isPlugin := strings.CutPrefix(file, pluginPrefix)
 	if completed, isCompleter := strings.CutPrefix(file, completerPrefix); isCompleter {
-		name, isPlugin, args = completed, true, append([]string{"--completion-bash"}, args...)
+		name, isPlugin, args = completed, true, append([]string{completeFlag}, args...)
 	}
 	if !isPlugin {
 		return "", args
