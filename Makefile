@@ -43,11 +43,13 @@ tidy: ## after a change of imports or versions; the other modules follow the roo
 	$(call in_each_module,go mod tidy)
 
 lint:
-	tools/install.sh golangci-lint
+	tools/install.sh golangci-lint actionlint
+	.tools/bin/actionlint .github/workflows/*.yaml
 	$(call in_each_module,"$(CURDIR)/.tools/bin/golangci-lint" run)
 
 e2e: ## against real servers on loopback
 	tools/install.sh kubernetes etcd metrics-server prometheus alertmanager docker-compose
+	tools/install.sh krew zip
 	go test -tags e2e -count=1 -p 1 -parallel 4 -timeout 45m ./e2e/...
 
 e2e-fit: ## all 400 of fit's mixed cases on the real scheduler; e2e runs a share
@@ -83,7 +85,7 @@ bench-observer: ## 1,000 indicants on a real API server
 	tools/install.sh kubernetes etcd prometheus
 	go test -tags bench -run '^$$' -bench ThousandIndicants -benchtime 1x ./e2e/observer
 
-dist: ## release archives, in dist/
+dist: ## release archives, checksums and a krew manifest, in dist/
 	tools/dist.sh
 
 generate: ## rewrite every generated and golden file

@@ -72,6 +72,9 @@ for tool in "$@"; do
   case $tool in
     kubernetes) kubernetes ;;
     golangci-lint) from_conda lint golangci-lint golangci-lint=2.12.2 ;;
+    actionlint) from_conda actionlint actionlint actionlint=1.7.12 ;;
+    krew) from_module krew ;;
+    zip) from_debian zip ;;
     prometheus) from_debian prometheus ;;
     promtool) from_debian promtool prometheus ;;
     chromium) browser ;;
