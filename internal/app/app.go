@@ -101,6 +101,9 @@ func LoadKubeconfig(path, context string) (*rest.Config, error) {
 // ContextNamespace is the namespace that kubectl would use without -n, or empty if the kubeconfig cannot be used.
 func ContextNamespace(path, context string) string { return apiserver.ContextNamespace(path, context) }
 
+// CurrentContext names the kubeconfig's current context. It is empty in a pod.
+func CurrentContext(path string) string { return apiserver.CurrentContext(path) }
+
 // CheckLabelKeys refuses a key that no label can have.
 func CheckLabelKeys(keys []string) error {
 	for _, key := range keys {

@@ -31,6 +31,9 @@ type Cluster struct {
 // View is the cluster as we know it now.
 func (c *Cluster) View() *state.View { return c.state.View() }
 
+// NodeView is View with the pods of one node.
+func (c *Cluster) NodeView(node string) *state.View { return c.state.NodeView(node) }
+
 // Ready is nil while nodes and pods are known, and otherwise says why they are not.
 func (c *Cluster) Ready() error { return c.state.Ready() }
 

@@ -135,7 +135,8 @@ func (a *Account) ComesWithNode() int64 { return amount.Add(a.DaemonSets.Value, 
 // SystemRatio is the system's usage over what is held back for it.
 func (a *Account) SystemRatio() amount.Ratio { return a.SystemUsage.Over(a.SystemShare) }
 
-func (a *Account) add(other *Account) {
+// Add adds the account of other nodes.
+func (a *Account) Add(other *Account) {
 	a.Demand = a.Plus(other.Demand)
 	a.Size, a.Metered = a.plus(other.Size), a.Metered.plus(other.Metered)
 	a.Reserved = a.Reserved.Plus(other.Reserved)

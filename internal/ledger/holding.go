@@ -13,6 +13,7 @@ type Holding struct {
 	Namespace, Pool string
 	Demands         []Demand
 	Cost            amount.Cost
+	Readings        HoldingReadings
 }
 
 // TeamHolding is what one team holds of one pool.
@@ -20,6 +21,7 @@ type TeamHolding struct {
 	Team, Pool string
 	Demands    []Demand
 	Cost       amount.Cost
+	Readings   HoldingReadings
 }
 
 // holdingKey has the team of the pods' own label, if any. That of their namespace can change without them.
@@ -52,7 +54,9 @@ func (l *Ledger) holdingParts() []holdingPart {
 func namespaceHoldings(parts []holdingPart) []Holding {
 	holdings := make([]Holding, 0, len(parts))
 	sumByHolder(parts, func(key holdingKey) string { return key.namespace }, func(name, pool string, sum *tally) {
-		holdings = append(holdings, Holding{Namespace: name, Pool: pool, Demands: sum.demands(), Cost: sum.cost()})
+		holdings = append(holdings, Holding{
+			Namespace: name, Pool: pool, Demands: sum.demands(), Cost: sum.cost(), Readings: sum.holdingReadings(),
+		})
 	})
 	return holdings
 }
@@ -76,7 +80,9 @@ func (b *Books) Teams(teamOfNamespace func(string) string) []TeamHolding {
 	var holdings []TeamHolding
 	holderOf := func(key holdingKey) string { return capped(teamOf(key)) }
 	sumByHolder(b.teamParts, holderOf, func(team, pool string, sum *tally) {
-		holdings = append(holdings, TeamHolding{Team: team, Pool: pool, Demands: sum.demands(), Cost: sum.cost()})
+		holdings = append(holdings, TeamHolding{
+			Team: team, Pool: pool, Demands: sum.demands(), Cost: sum.cost(), Readings: sum.holdingReadings(),
+		})
 	})
 	return holdings
 }

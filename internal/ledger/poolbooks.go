@@ -41,7 +41,7 @@ func Sum(name string, nodes []*NodeBooks) *PoolBooks {
 		for i := range node.Accounts {
 			account := &node.Accounts[i]
 			if at, found := index[account.Resource]; found {
-				pool.Accounts[at].add(account)
+				pool.Accounts[at].Add(account)
 			} else {
 				index[account.Resource] = len(pool.Accounts)
 				pool.Accounts = append(pool.Accounts, *account)

@@ -56,6 +56,10 @@ type kindView struct {
 func (s *State) View() *View {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.view()
+}
+
+func (s *State) view() *View {
 	now := time.Now()
 	if s.isWatched() {
 		s.ledger.ExpireReadings(now.Add(-s.options.MaxStaleness))

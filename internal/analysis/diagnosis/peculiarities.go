@@ -36,7 +36,8 @@ func peculiaritiesOf(node *ledger.NodeBooks, pods []ledger.PodBooks) Peculiariti
 		}
 	}
 	for _, pod := range pods {
-		if size := pod.Details.Provisioned; node.Fargate && size != nil {
+		if node.Fargate && pod.Details != nil && pod.Details.Provisioned != nil {
+			size := pod.Details.Provisioned
 			found.Provisioned = []Provisioned{
 				provisionedOf(pod, amount.CPU, size.CPU),
 				provisionedOf(pod, amount.Memory, size.Memory),

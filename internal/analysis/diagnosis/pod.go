@@ -12,8 +12,10 @@ type Pod struct {
 	Demands []Demand
 
 	// Owner is the pod's workload, as in "Deployment/web", or empty if it has no controller.
-	Owner    string
-	Priority int32
+	Owner string
+	// OwnerUnknown marks a pod of which only the amounts are kept.
+	OwnerUnknown bool
+	Priority     int32
 	// Critical marks a static or system-critical pod, which the kubelet never evicts.
 	Critical bool
 	// Rank is the pod's place in the order of eviction, from 1.
@@ -40,10 +42,7 @@ func podOf(books ledger.PodBooks) Pod {
 		Memory:            demandOf(memory),
 		MemoryOverRequest: usageOverRequest(memory),
 	}
-	owner := books.Details.Workload()
-	if owner.Kind != "" {
-		pod.Owner = owner.Kind + "/" + owner.Name
-	}
+	pod.Owner, pod.OwnerUnknown = ownerOf(books), books.Details == nil
 	for _, demand := range demands {
 		// Every pod takes exactly one of "pods", so it is not listed.
 		if demand.Resource != amount.Pods {
@@ -51,6 +50,17 @@ func podOf(books ledger.PodBooks) Pod {
 		}
 	}
 	return pod
+}
+
+func ownerOf(books ledger.PodBooks) string {
+	if books.Details == nil {
+		return ""
+	}
+	owner := books.Details.Workload()
+	if owner.Kind == "" {
+		return ""
+	}
+	return owner.Kind + "/" + owner.Name
 }
 
 func usageOverRequest(demand ledger.Demand) amount.Optional {

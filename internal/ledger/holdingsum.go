@@ -1,0 +1,69 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+)
+
+// HoldingReadings is what a holding's usage rests on, so that a sum of holdings is rounded and judged only once.
+type HoldingReadings struct {
+	expected, reported, cpuNanos, memory int64
+	// requests is of the pods that reported.
+	requests [len(meteredResources)]int64
+}
+
+func (t *tally) holdingReadings() HoldingReadings {
+	readings := HoldingReadings{
+		expected: t.expected, reported: t.reported, cpuNanos: t.cpuNanos.Value(), memory: t.memory.Value(),
+	}
+	for i, resource := range meteredResources {
+		readings.requests[i] = t.line(resource).reportedRequests.Value()
+	}
+	return readings
+}
+
+// HoldingSum is what a namespace or a team holds of several pools.
+type HoldingSum struct {
+	// Demands is in no order.
+	Demands  []Demand
+	Cost     amount.Cost
+	Readings PodReadings
+}
+
+// SumHoldings gives the figures that SumPods would for the same pods.
+func SumHoldings(holdings []Holding) HoldingSum {
+	var sum HoldingSum
+	var read tally
+	for i := range holdings {
+		holding := &holdings[i]
+		sum.Cost = sum.Cost.Plus(holding.Cost)
+		read.expected += holding.Readings.expected
+		read.reported += holding.Readings.reported
+		read.cpuNanos.Add(holding.Readings.cpuNanos)
+		read.memory.Add(holding.Readings.memory)
+		for m, requests := range holding.Readings.requests {
+			sum.Readings.requests[m] = amount.Add(sum.Readings.requests[m], requests)
+		}
+		for _, demand := range holding.Demands {
+			sum.addDemand(demand)
+		}
+	}
+	sum.Readings.Expected, sum.Readings.Reported = read.expected, read.reported
+	for m, resource := range meteredResources {
+		sum.Readings.usage[m] = read.reportedUsage(resource)
+	}
+	for i := range sum.Demands {
+		sum.Demands[i].Usage = read.usage(sum.Demands[i].Resource)
+	}
+	return sum
+}
+
+func (s *HoldingSum) addDemand(demand Demand) {
+	at := slices.IndexFunc(s.Demands, func(d Demand) bool { return d.Resource == demand.Resource })
+	if at < 0 {
+		s.Demands = append(s.Demands, demand)
+		return
+	}
+	s.Demands[at] = s.Demands[at].Plus(demand)
+}
