@@ -24,7 +24,7 @@ type reportFlags struct {
 	sources                              *sourceFlags
 	by, basis, output, sort, over        string
 	podSelector                          string
-	long                                 bool
+	long, hasBy                          bool
 	pools, namespaces, resources, labels []string
 	allNamespaces                        bool
 }
@@ -34,13 +34,15 @@ func newReportCommand(cli *kingpin.Application, sources *sourceFlags) command {
 	f := &reportFlags{sources: sources}
 	clause.Flag("by", "Group by "+breakdown.KeyNames+" (the pod's, or else its namespace's). "+
 		"Cross them with commas, as in namespace,zone.").
-		Default("node").StringVar(&f.by)
+		Default("node").IsSetByUser(&f.hasBy).StringVar(&f.by)
 	clause.Flag("long", "Give the table a line for each resource, with every figure.").
 		BoolVar(&f.long)
 	clause.Flag("basis", "Show percentages of allocatable or of capacity.").
 		Default("allocatable").EnumVar(&f.basis, "allocatable", "capacity")
-	clause.Flag("output", "Output format: table, json, yaml, csv, markdown or prometheus.").
-		Short('o').Default("table").EnumVar(&f.output, "table", "json", "yaml", "csv", markdownOutput, prometheusOutput)
+	clause.Flag("output", "Output format: table, json, yaml, csv, markdown, html or prometheus. html is a review "+
+		"of the whole cluster, and so is markdown, in short, unless a flag such as --by asks for a table.").
+		Short('o').Default("table").
+		EnumVar(&f.output, "table", "json", "yaml", "csv", markdownOutput, htmlOutput, prometheusOutput)
 	clause.Flag("sort", "Sort by name, or largest first by requested, limit, usage, unused, free or cost. "+
 		"The resource is cpu unless you name one, as in memory:usage.").
 		Default("name").StringVar(&f.sort)
@@ -61,6 +63,9 @@ func newReportCommand(cli *kingpin.Application, sources *sourceFlags) command {
 }
 
 func (f *reportFlags) run(ctx context.Context, env environment) error {
+	if f.output == htmlOutput || f.output == markdownOutput && !f.shapesTable() {
+		return f.runReview(ctx, env)
+	}
 	options, err := f.options()
 	if err != nil {
 		return err
@@ -142,11 +147,16 @@ func (f *reportFlags) options() (breakdown.Options, error) {
 	return options, checkLabelKeys("--label-columns", options.Labels)
 }
 
+func (f *reportFlags) selects() bool {
+	return len(f.pools)+len(f.namespaces)+len(f.resources)+len(f.labels) > 0 || f.over+f.podSelector != ""
+}
+
+func (f *reportFlags) shapesTable() bool { return f.selects() || f.hasBy || f.long || f.sort != "name" }
+
 // checkCombination refuses flags that would have no effect with the chosen grouping or format.
 func (f *reportFlags) checkCombination(options *breakdown.Options) error {
-	selects := len(f.pools)+len(f.namespaces)+len(f.resources)+len(f.labels) > 0 || f.over+f.podSelector != ""
 	switch {
-	case f.output == prometheusOutput && selects:
+	case f.output == prometheusOutput && f.selects():
 		return errors.New("-o prometheus prints every series that /metrics would; only --node.selector narrows it")
 	case len(f.namespaces) > 0 && options.GroupsNodes():
 		return errors.New("--namespace needs --by namespace, or another key of pods; try --by namespace," + f.by)

@@ -32,12 +32,13 @@ type serveFlags struct {
 	server                           server.Options
 	nodeSeries, namespaceSeries      bool
 	withoutProcessMetrics, answerFit bool
+	podNames                         bool
 	reloadInterval, watchTimeout     time.Duration
 	usageInterval, usageTimeout      time.Duration
 }
 
 func newServeCommand(cli *kingpin.Application, sources *sourceFlags, isDefault bool) command {
-	clause := cli.Command("serve", "Serve /metrics. Outside kubectl this is the default; see serve --help for its flags.")
+	clause := cli.Command("serve", "Serve /metrics and a page. Outside kubectl this is the default; see serve --help.")
 	if isDefault {
 		clause.Default()
 	}
@@ -50,6 +51,8 @@ func newServeCommand(cli *kingpin.Application, sources *sourceFlags, isDefault b
 		BoolVar(&f.withoutProcessMetrics)
 	clause.Flag("web.enable-fit", "Answer GET /api/v1/fit?cpu=&memory= (or class=) as the fit command does.").
 		BoolVar(&f.answerFit)
+	clause.Flag("web.enable-pod-names", "Name pods on the page, and nodes and namespaces even without their series.").
+		BoolVar(&f.podNames)
 	clause.Flag("config.reload-interval", "The time between checks of --config.file for a change. "+
 		"With 0 it is reloaded only on SIGHUP.").
 		Default(flagDefault(app.DefaultReloadInterval)).
@@ -99,7 +102,7 @@ func (f *serveFlags) run(ctx context.Context, env environment) error {
 	options := f.server
 	series := collector.Options{OmitNodes: !f.nodeSeries, OmitNamespaces: !f.namespaceSeries}
 	options.Collector = collector.New(cluster.Snapshot, series)
-	options.Ready, options.Example = cluster.Ready, cluster.View().Example
+	options.Ready, options.Page = cluster.Ready, f.pageOptions(cluster)
 	options.ProcessMetrics, options.Log = !f.withoutProcessMetrics, env.log
 	if f.answerFit {
 		options.Fit = cluster.View
@@ -125,6 +128,7 @@ func (f *serveFlags) open(ctx context.Context, env environment) (*app.Cluster, e
 		options.Purposes |= kube.ForAdmission
 	}
 	if !f.sources.isLive() {
+		options.EveryPod = f.sources.demo // for the owners of the pods that its page names
 		return f.sources.read(ctx, env, options)
 	}
 	credentials, err := f.sources.credentials()

@@ -24,6 +24,7 @@ type sourceFlags struct {
 	impersonate         rest.ImpersonationConfig
 	files               []string
 	demo                bool
+	name                string
 
 	configFile, nodeSelector, provider string
 	poolLabels                         []string
@@ -49,6 +50,8 @@ func addSourceFlags(cli *kingpin.Application) *sourceFlags {
 		PlaceHolder("FILE").StringsVar(&f.files)
 	cli.Flag("demo", "Read the built-in example cluster.").
 		BoolVar(&f.demo)
+	cli.Flag("cluster.name", "What the page and report -o html call the cluster. By default, its context or file.").
+		PlaceHolder("NAME").StringVar(&f.name)
 	cli.Flag("config.file", "The optional YAML configuration.").
 		PlaceHolder("FILE").StringVar(&f.configFile)
 	cli.Flag("node.selector", "Keep only the nodes that match this label selector.").

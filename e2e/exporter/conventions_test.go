@@ -59,17 +59,19 @@ func TestTLSAndBasicAuth(t *testing.T) {
 	roots.AddCert(authority.TLS.Leaf)
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
 	for user, want := range map[string]int{"": http.StatusUnauthorized, "prometheus:wrong@": http.StatusUnauthorized, "prometheus:secret@": http.StatusOK} {
-		testenv.Eventually(t, patience, func() error {
-			response, err := client.Get("https://" + user + address + "/metrics")
-			if err != nil {
-				return err
-			}
-			defer response.Body.Close()
-			if response.StatusCode != want {
-				t.Errorf("as %q the status is %d, not %d", user, response.StatusCode, want)
-			}
-			return nil
-		})
+		for _, path := range []string{"/metrics", "/"} {
+			testenv.Eventually(t, patience, func() error {
+				response, err := client.Get("https://" + user + address + path)
+				if err != nil {
+					return err
+				}
+				defer response.Body.Close()
+				if response.StatusCode != want {
+					t.Errorf("as %q the status of %s is %d, not %d", user, path, response.StatusCode, want)
+				}
+				return nil
+			})
+		}
 	}
 }
 

@@ -63,19 +63,25 @@ func answerQuery(view *state.View, rawQuery string) (*fit.Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	question, err := fit.ParseQuestion(fit.Params{
+	answer, err := ask(view, fit.Params{
 		CPU: query.Get("cpu"), Memory: query.Get("memory"), Resources: query["resource"], Class: query.Get("class"),
 		Namespace: query.Get("namespace"), Replicas: query.Get("replicas"),
-	}, view.Config.ResourcePools)
+	})
 	if errors.Is(err, fit.ErrNoForm) || errors.Is(err, fit.ErrSeveralForms) {
 		return nil, errors.New("give either class=POOL/CLASS, or a size such as cpu=500m&memory=1Gi")
 	}
+	return answer, err
+}
+
+// ask answers for the API and for the page's form.
+func ask(view *state.View, params fit.Params) (*fit.Answer, error) {
+	question, err := fit.ParseQuestion(params, view.Config.ResourcePools)
 	if err != nil {
 		return nil, err
 	}
 	// Memory with no unit would get a false yes, and a program would not read a warning.
 	if question.MissingUnits.MemoryBytes > 0 {
-		return nil, fmt.Errorf("memory: %q is under 1Mi: give a unit such as Mi or Gi", query.Get("memory"))
+		return nil, fmt.Errorf("memory: %q is under 1Mi: give a unit such as Mi or Gi", params.Memory)
 	}
 	return fit.Ask(view, question)
 }

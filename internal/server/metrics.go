@@ -4,8 +4,6 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/klauspost/compress/gzhttp"
-	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/common/expfmt"
@@ -16,17 +14,13 @@ type metricsHandler struct {
 	process *prometheus.Registry
 }
 
-func newMetricsHandler(options Options) (http.Handler, error) {
+func newMetricsHandler(options Options) http.Handler {
 	h := &metricsHandler{Options: options, process: prometheus.NewRegistry()}
 	if options.ProcessMetrics {
 		process := collectors.NewProcessCollector(collectors.ProcessCollectorOpts{})
 		h.process.MustRegister(collectors.NewGoCollector(), process)
 	}
-	compress, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false))
-	if err != nil {
-		return nil, err
-	}
-	return limitConcurrency(options.MaxRequests, compress(h)), nil
+	return h
 }
 
 func (h *metricsHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -9,8 +9,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/prometheus/common/version"
-	"github.com/prometheus/exporter-toolkit/web"
+	"github.com/klauspost/compress/gzhttp"
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -22,9 +22,8 @@ type Options struct {
 	// Ready is nil while the books are whole.
 	Ready func() error
 	// Fit is what /api/v1/fit answers from; nil turns that route off.
-	Fit func() *state.View
-	// Example marks the example cluster on the landing page.
-	Example bool
+	Fit  func() *state.View
+	Page PageOptions
 
 	TelemetryPath string
 	// MaxRequests is how many scrapes are served at once; more wait their turn. 0 is no limit.
@@ -53,43 +52,16 @@ func New(options Options) (http.Handler, error) {
 		fmt.Fprintln(w, "Ready")
 	})
 	routes.Handle("GET "+fitPath, newFitHandler(options.Fit))
-	metrics, err := newMetricsHandler(options)
+	compress, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false))
 	if err != nil {
 		return nil, err
 	}
+	metrics := limitConcurrency(options.MaxRequests, compress(newMetricsHandler(options)))
 	if metricsPath == "/" {
 		routes.Handle("GET /{$}", metrics)
 		return routes, nil
 	}
 	routes.Handle("GET "+metricsPath, metrics)
-	landing, err := landingPage(options)
-	if err != nil {
-		return nil, err
-	}
-	routes.Handle("GET /{$}", landing)
+	routes.Handle("GET /{$}", limitConcurrency(maxPageRequests, compress(newPageHandler(options))))
 	return routes, nil
-}
-
-func landingPage(options Options) (http.Handler, error) {
-	description := "How full each Kubernetes node and pool is, and where the rest of the machine went."
-	if options.Example {
-		description = "These figures are from an example cluster, not a real one."
-	}
-	links := []web.LandingLinks{
-		{Address: options.TelemetryPath, Text: "Metrics"},
-		{Address: "/-/ready", Text: "Readiness"},
-		{Address: "/-/healthy", Text: "Health"},
-	}
-	if options.Fit != nil {
-		links = append(links, web.LandingLinks{Address: fitPath + "?cpu=1&memory=1Gi", Text: "How many more pods fit"})
-	}
-	return web.NewLandingPage(
-		web.LandingConfig{
-			Name:        "capacity-exporter",
-			Description: description,
-			Version:     version.Info(),
-			Profiling:   "false",
-			Links:       links,
-		},
-	)
 }

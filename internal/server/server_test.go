@@ -41,6 +41,7 @@ func routesOf(t *testing.T, nodes int, options Options) (*state.State, http.Hand
 	}
 	snapshot := func() collector.Snapshot { return collector.Snapshot{Books: s.View().Books} }
 	options.Collector = collector.New(snapshot, collector.Options{})
+	options.Page.View = s.View
 	options.TelemetryPath, options.Log = "/metrics", slog.New(slog.DiscardHandler)
 	routes, err := New(options)
 	if err != nil {
@@ -76,11 +77,7 @@ func fetch(
 }
 
 func TestRoutes(t *testing.T) {
-	_, server := serveState(
-		t,
-		1,
-		Options{Ready: func() error { return errors.New("still reading") }, Example: true, ProcessMetrics: true},
-	)
+	_, server := serveState(t, 1, Options{Ready: func() error { return errors.New("still reading") }, ProcessMetrics: true})
 	defer server.Close()
 	for _, c := range []struct {
 		path, accepts  string
@@ -92,7 +89,7 @@ func TestRoutes(t *testing.T) {
 		{"/metrics", "gzip;q=0", 200, "", "capacity_exporter_build_info"},
 		{"/-/healthy", "identity", 200, "", "Healthy"},
 		{"/-/ready", "identity", 503, "", "still reading"},
-		{"/", "identity", 200, "", "example cluster"},
+		{"/", "identity", 200, "", `href="./metrics"`},
 		{"/debug/pprof/", "identity", 404, "", ""},
 	} {
 		body, response, err := fetch(t.Context(), server, c.path, c.accepts) //nolint:bodyclose // fetch closes it

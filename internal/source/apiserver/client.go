@@ -32,9 +32,7 @@ type Client struct {
 
 // LoadConfig finds credentials as kubectl does, or else the pod's own. Both arguments may be empty.
 func LoadConfig(kubeconfig, context string) (*rest.Config, error) {
-	rules := loadingRules(kubeconfig)
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: context}
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides).ClientConfig()
+	config, err := clientConfig(kubeconfig, context).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New(
 			"no cluster to read: found no kubeconfig with a current context, and this is not a pod. " +
@@ -45,21 +43,6 @@ func LoadConfig(kubeconfig, context string) (*rest.Config, error) {
 		return nil, fmt.Errorf("cannot use the kubeconfig: %w. Fix it, %s", err, otherSources)
 	}
 	return config, nil
-}
-
-// CurrentContext is empty if there is no kubeconfig to read.
-func CurrentContext(kubeconfig string) string {
-	config, err := loadingRules(kubeconfig).Load()
-	if err != nil {
-		return ""
-	}
-	return config.CurrentContext
-}
-
-func loadingRules(kubeconfig string) *clientcmd.ClientConfigLoadingRules {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = kubeconfig, nil
-	return rules
 }
 
 // NewClient prepares a client. It contacts nothing.

@@ -21,6 +21,11 @@ func dangerTone(danger *diagnosis.Danger) terminal.Tone {
 
 // dangerCell is the verdict and its grounds, short enough for a table.
 func dangerCell(danger diagnosis.Danger) terminal.Cell {
+	return terminal.Left(string(danger.Level) + ": " + DangerGrounds(&danger)).In(dangerTone(&danger))
+}
+
+// DangerGrounds is what a node's level of danger rests on, in a few words.
+func DangerGrounds(danger *diagnosis.Danger) string {
 	grounds := slices.Clone(danger.Pressure)
 	headroom := danger.Headroom
 	switch {
@@ -29,9 +34,9 @@ func dangerCell(danger diagnosis.Danger) terminal.Cell {
 	case headroom.Known && (danger.ShortOfMemory() || len(grounds) == 0):
 		grounds = append(grounds, marginSize(headroom, amount.Memory.Human)+" before eviction")
 	case danger.Level == diagnosis.LevelUnknown:
-		grounds = append(grounds, whyUnknown(&danger))
+		grounds = append(grounds, whyUnknown(danger))
 	}
-	return terminal.Left(string(danger.Level) + ": " + strings.Join(grounds, ", ")).In(dangerTone(&danger))
+	return strings.Join(grounds, ", ")
 }
 
 func whyUnknown(danger *diagnosis.Danger) string {

@@ -126,10 +126,14 @@ func EvictionOrder(pods []diagnosis.Pod) *Section {
 		if pod.Critical {
 			rank = "never"
 		}
+		owner := cmp.Or(pod.Owner, "none")
+		if pod.OwnerUnknown {
+			owner = amount.Unknown
+		}
 		table.Row(
 			right(rank),
 			left(pod.Namespace+"/"+pod.Name),
-			left(cmp.Or(pod.Owner, "none")),
+			left(owner),
 			right(strconv.Itoa(int(pod.Priority))),
 			right(pod.Memory.Requested.Human(amount.Memory)),
 			right(pod.Memory.Usage.Human(amount.Memory)),

@@ -20,6 +20,8 @@ type FitOptions struct {
 	Style terminal.Style
 	// AllNodes lists every node of a large cluster.
 	AllNodes bool
+	// NoFlags is for a reader who has no command line.
+	NoFlags bool
 	// Additions marks workloads from a manifest, which may replace ones that run.
 	Additions bool
 }

@@ -27,7 +27,7 @@ func addNodes(d *terminal.Document, a *fit.Answer, options FitOptions) {
 		}
 	}
 	if len(open)+len(closed) == 0 {
-		addUnsuitedNodes(d, unsuited)
+		addUnsuitedNodes(d, unsuited, options)
 		return
 	}
 	slices.SortStableFunc(open, func(a, b fit.NodeAnswer) int { return cmp.Compare(b.Fits, a.Fits) })
@@ -62,13 +62,14 @@ func addNodes(d *terminal.Document, a *fit.Answer, options FitOptions) {
 	}
 	d.Table(&table)
 	if len(omitted) > 0 {
-		d.Paragraphs("Not shown: " + strings.Join(omitted, ", and ") + ". --all-nodes lists them.")
+		hint := options.withFlagHint(".", ". --all-nodes lists them.")
+		d.Paragraphs("Not shown: " + strings.Join(omitted, ", and ") + hint)
 	}
-	addUnsuitedNodes(d, unsuited)
+	addUnsuitedNodes(d, unsuited, options)
 }
 
 // addUnsuitedNodes counts by cause the nodes that no freed room would open to the pod.
-func addUnsuitedNodes(d *terminal.Document, nodes []fit.NodeAnswer) {
+func addUnsuitedNodes(d *terminal.Document, nodes []fit.NodeAnswer, options FitOptions) {
 	if len(nodes) == 0 {
 		return
 	}
@@ -78,7 +79,7 @@ func addUnsuitedNodes(d *terminal.Document, nodes []fit.NodeAnswer) {
 	}
 	commonestFirst := func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }
 	causes := slices.SortedFunc(maps.Keys(counts), commonestFirst)
-	d.Paragraphs("Ruled out, by first cause (--all-nodes lists them):")
+	d.Paragraphs("Ruled out, by first cause" + options.withFlagHint(":", " (--all-nodes lists them):"))
 	left := len(nodes)
 	for _, cause := range causes[:min(len(causes), mostRows)] {
 		d.Items(terminal.Count(counts[cause], "node") + ": " + cause)
@@ -87,6 +88,13 @@ func addUnsuitedNodes(d *terminal.Document, nodes []fit.NodeAnswer) {
 	if left > 0 {
 		d.Items(terminal.Count(left, "node") + ": other causes")
 	}
+}
+
+func (o FitOptions) withFlagHint(without, with string) string {
+	if o.NoFlags {
+		return without
+	}
+	return with
 }
 
 func whyNotMore(node fit.NodeAnswer) string {

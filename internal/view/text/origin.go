@@ -11,6 +11,9 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
+// TimeLayout writes a moment for a person.
+const TimeLayout = "2006-01-02 15:04 MST"
+
 // WriteOrigin opens an answer that is not about a live cluster.
 func WriteOrigin(w io.Writer, from origin.Origin, now time.Time, style terminal.Style) error {
 	banner := DescribeOrigin(from, now)
@@ -42,7 +45,7 @@ func describeFileAge(from origin.Origin, now time.Time) string {
 	if !now.Before(from.TakenAt) {
 		age = duration.HumanDuration(now.Sub(from.TakenAt)) + " ago"
 	}
-	at := from.TakenAt.Format("2006-01-02 15:04 MST")
+	at := from.TakenAt.Format(TimeLayout)
 	if from.TakenAtIsEstimate {
 		return fmt.Sprintf("From a file whose timestamps date it to about %s (%s).", at, age)
 	}

@@ -155,14 +155,13 @@ func barCell(figure breakdown.Figure) terminal.Cell {
 
 // figureTone is milder for limits, which are allowed to be over 100%.
 func figureTone(figure breakdown.Figure) terminal.Tone {
-	const nearlyFull = 0.9
 	isLimit := figure.Measure == breakdown.Limit
 	switch {
 	case figure.Fullness > 1 && isLimit:
 		return terminal.Warning
 	case figure.Fullness > 1:
 		return terminal.Alarm
-	case figure.Fullness >= nearlyFull && !isLimit:
+	case figure.Fullness >= NearlyFull && !isLimit:
 		return terminal.Warning
 	}
 	return ""

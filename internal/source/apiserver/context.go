@@ -12,6 +12,15 @@ func ContextNamespace(kubeconfig, context string) string {
 	return namespace
 }
 
+// CurrentContext is empty if there is no kubeconfig to read.
+func CurrentContext(kubeconfig string) string {
+	config, err := clientConfig(kubeconfig, "").RawConfig()
+	if err != nil {
+		return ""
+	}
+	return config.CurrentContext
+}
+
 func clientConfig(kubeconfig, context string) clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.MigrationRules = kubeconfig, nil

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
+)
+
+// reviewedCluster has 8 cores in zone a and 4 in zone b. Only zone b's pods have room elsewhere.
+func reviewedCluster(t *testing.T) (flags string) {
+	taken := time.Date(2026, time.March, 4, 5, 6, 0, 0, time.UTC)
+	objects := []kube.Object{
+		fixture.Node("n1", "agentpool=main "+corev1.LabelTopologyZone+"=a", "cpu=8 memory=16Gi pods=110", ""),
+		fixture.Node("n2", "agentpool=main "+corev1.LabelTopologyZone+"=b", "cpu=4 memory=16Gi pods=110", ""),
+		fixture.NodeMetrics("n1", "cpu=5 memory=5Gi", taken),
+		fixture.NodeMetrics("n2", "cpu=1 memory=2Gi", taken),
+	}
+	add := func(owner, pod, node, requests, usage string) {
+		objects = append(objects, fixture.OwnedBy("StatefulSet", owner, fixture.Pod("shop/"+pod, node, requests, "")))
+		if usage != "" {
+			objects = append(objects, fixture.PodMetrics("shop/"+pod, usage, taken))
+		}
+	}
+	add("db", "db-0", "n1", "cpu=5 memory=4Gi", "cpu=4 memory=3Gi")
+	add("cache", "cache-0", "n1", "cpu=500m memory=3Gi", "cpu=600m memory=1Gi")
+	add("cache", "cache-1", "n2", "cpu=500m memory=3Gi", "cpu=600m memory=1Gi")
+	add("silent", "silent-0", "n2", "cpu=1 memory=6Gi", "")
+	return " --from-file " + tempFile(t, "prod.json", dumpOfObjects(t, objects...))
+}
+
+func TestTheShortReview(t *testing.T) {
+	got := runProgram(t, "", "report -o markdown"+reviewedCluster(t)).ok(t)
+	wantPhrases(t, got,
+		"**No node is known to be in danger, but 2 nodes cannot be judged.**",
+		"The eviction threshold of 2 nodes is unknown; --kubelet.configz reads it.", "No pod waits for a node. The fullest pool is main, with 58% of its allocatable CPU requested.",
+		"Cluster: prod.json. From a file", "2026-03-04 05:06 UTC",
+		"| main | 2 | 12.00 | 58% |",
+		"| shop/cache | memory | 6Gi | 2Gi | 4Gi | | shop/db | memory | 4Gi | 3Gi | 1Gi | | shop/db | cpu | 5 | 4 | 1 | Unused is",
+		"1 of 3 workloads has too few readings to be ranked.")
+}
+
+func TestTheSavedReportIsDatedAndNamed(t *testing.T) {
+	got := runProgram(t, "", "report -o html --cluster.name a<b -l agentpool=main"+reviewedCluster(t)).ok(t)
+	wantPhrases(t, got, "<title>Capacity report 2026-03-04 · a&lt;b</title>", "Only the nodes that match agentpool=main")
+	if strings.Contains(got, "<a ") {
+		t.Error("a saved report has a link, but no server to follow it to")
+	}
+}
+
+func TestAFlagOfTheTableIsNeverIgnoredByTheReview(t *testing.T) {
+	for _, flag := range []string{"--by node", "--pool general", "--sort usage", "--long", "--over 90", "--resource cpu"} {
+		got := runProgram(t, "", "report --demo -o html "+flag)
+		if got.code != exitBadInput || !strings.Contains(got.stderr, "-o html is a review of the whole cluster") {
+			t.Errorf("-o html %s: exit %d, %s", flag, got.code, got.stderr)
+		}
+		wantPhrases(t, runProgram(t, "", "report --demo -o markdown "+flag).ok(t), "| NODE | POOL |")
+	}
+}

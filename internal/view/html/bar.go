@@ -1,0 +1,174 @@
+package html
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
+)
+
+// machineWidth is the percentage of a picture that capacity takes. The rest is for what is over it.
+const machineWidth = 88
+
+// picture is a bar that stretches to its cell. The style sheet colours each shape by its class.
+type picture struct {
+	Height int
+	// Says is the picture in words, for those who cannot see it.
+	Says   string
+	Shapes []shape
+	// scale is the percentage of the width that one unit of the amounts takes.
+	scale float64
+}
+
+// shape is a rectangle or, with no Width, an upright line. X and Width are percentages.
+type shape struct {
+	Class    string
+	X, Width float64
+	band
+}
+
+// band is where a shape lies from top to bottom, in pixels.
+type band struct{ Y, Height int }
+
+func newPicture(height int, whole int64, width float64) *picture {
+	return &picture{Height: height, scale: width / float64(max(whole, 1))}
+}
+
+func (p *picture) x(value float64) float64 { return min(max(value*p.scale, 0), 100) }
+
+// span draws from one amount to another. What is there at all is wide enough to be seen.
+func (p *picture) span(class string, at band, from, to float64) {
+	const leastWidth = 0.25
+	if to > from {
+		width := max(p.x(to)-p.x(from), leastWidth)
+		p.Shapes = append(p.Shapes, shape{Class: class, X: round(p.x(from)), Width: round(width), band: at})
+	}
+}
+
+func (p *picture) line(class string, at float64) {
+	p.Shapes = append(p.Shapes, shape{Class: class, X: round(p.x(at)), band: band{Height: p.Height}})
+}
+
+// hundreds draws the lines at 100% of capacity and of allocatable.
+func (p *picture) hundreds(r *diagnosis.Resource) {
+	p.line("capacity", float64(r.Capacity))
+	p.line("allocatable", float64(r.Allocatable))
+}
+
+func round(percent float64) float64 { return math.Round(percent*100) / 100 }
+
+// machineBar draws a whole machine, or a sum of them, with its usage beneath.
+func machineBar(r diagnosis.Resource, basis overview.Basis) *picture {
+	machine, usageBand, overBand := band{3, 14}, band{19, 5}, band{17, 9}
+	p := newPicture(27, r.Capacity, machineWidth)
+	daemonSets, requested := float64(r.DaemonSets.Value), float64(r.Requested.Amount.Value)
+	allocatable, capacity := float64(r.Allocatable), float64(r.Capacity)
+	free := requested + float64(r.Free.Value)
+	p.span("reserved", machine, allocatable, capacity)
+	p.span("daemonsets", machine, 0, min(daemonSets, allocatable))
+	p.span("requests", machine, daemonSets, min(requested, allocatable))
+	p.span("free", machine, requested, min(free, allocatable))
+	p.span("closed", machine, free, allocatable)
+	p.span("excess", machine, allocatable, requested)
+
+	hundred := allocatable
+	if basis == overview.OfCapacity {
+		hundred = capacity
+	}
+	// A group's share is of the nodes that have a reading, so it is drawn as a share.
+	usage := r.Usage.Of(basis).Value * hundred
+	p.span("usage", usageBand, 0, min(usage, hundred))
+	p.span("over", overBand, hundred, usage)
+	p.hundreds(&r)
+
+	show := func(figure amount.Optional) string { return spoken(r.Name, figure) }
+	p.Says = fmt.Sprintf("Capacity %s: DaemonSets %s, other requests %s, free %s, reserved %s. Usage %s.",
+		r.Name.Human(r.Capacity), show(r.DaemonSets), show(r.OtherRequests), show(r.Free),
+		r.Name.Human(r.Reserved.Value), show(r.Usage.Amount))
+	return p
+}
+
+// overageBar draws a figure over allocatable + reserved. Usage is pods + system, which is why it can be over 100%.
+func overageBar(overage *diagnosis.Overage) *picture {
+	upper, lower := band{3, 20}, band{25, 20}
+	r, figure := &overage.Resource, overage.Figure
+	p := newPicture(48, max(r.Capacity, figure.Amount.Value), 100)
+	total := float64(figure.Amount.Value)
+	switch {
+	case figure.Measure != diagnosis.Usage:
+		p.span(string(figure.Measure), upper, 0, total)
+	case r.PodUsage.Known:
+		p.span("pods", upper, 0, float64(r.PodUsage.Value))
+		p.span("system", upper, float64(r.PodUsage.Value), total)
+	default:
+		p.span("size", upper, 0, total)
+	}
+	p.span("room", lower, 0, float64(r.Allocatable))
+	p.span("reserved", lower, float64(r.Allocatable), float64(r.Capacity))
+	p.hundreds(r)
+	return p
+}
+
+// systemBar draws what the system uses over what is held back for it.
+func systemBar(r diagnosis.Resource) *picture {
+	p := newPicture(30, max(r.SystemReserved, r.SystemUsage.Value), 100)
+	p.span("system", band{1, 13}, 0, float64(r.SystemUsage.Value))
+	p.span("reserved", band{16, 13}, 0, float64(r.SystemReserved))
+	p.Says = "The system uses " + r.SystemRatio.String() + " of what is held back for it."
+	return p
+}
+
+// step is one row on the way from capacity to free.
+type step struct {
+	text.CapacityStep
+	Amount string
+	Bar    *picture
+}
+
+// waterfall draws each amount that is taken at the end of what was left before it.
+func waterfall(r diagnosis.Resource) []step {
+	var steps []step
+	var left float64
+	for _, s := range text.CapacitySteps(r) {
+		value := s.Value(r)
+		p := newPicture(14, r.Capacity, 100)
+		if s.IsSubtotal() {
+			left = float64(value)
+			p.span(string(s.Kind), band{0, 14}, 0, left)
+		} else {
+			p.span(string(s.Kind), band{0, 14}, left-float64(value), left)
+			left -= float64(value)
+		}
+		steps = append(steps, step{CapacityStep: s, Amount: text.SumTerm(r.Name, value), Bar: p})
+	}
+	return steps
+}
+
+// demandBar draws requests with usage beneath, on the scale of the largest row.
+func demandBar(requested, usage amount.Optional, largest int64) *picture {
+	p := newPicture(27, largest, 100)
+	p.span("requests", band{3, 14}, 0, float64(requested.Value))
+	p.span("usage", band{19, 5}, 0, float64(usage.Value))
+	return p
+}
+
+// spendingBar draws the parts of the price in the order of a machine's bar.
+func spendingBar(s *overview.Spending) *picture {
+	p := newPicture(22, int64(s.PerHour), 100)
+	var from float64
+	for _, part := range spendingParts(s) {
+		p.span(part.Class, band{0, 22}, from, from+float64(part.Sum))
+		from += float64(part.Sum)
+	}
+	return p
+}
+
+func spoken(resource amount.Resource, figure amount.Optional) string {
+	if !figure.Known {
+		return "unknown"
+	}
+	return figure.Human(resource)
+}

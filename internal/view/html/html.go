@@ -1,0 +1,132 @@
+// Package html draws the results of analyses as the exporter's page and as a saved report. Both are HTML and SVG
+// with no script, and load nothing. It works out only geometry; the sentences are package text's.
+package html
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"html/template"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
+)
+
+var (
+	//go:embed templates
+	files embed.FS
+	//go:embed style.css
+	style string
+
+	templates = sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("").Funcs(functions()).ParseFS(files, "templates/*.html"))
+	})
+)
+
+// Policy is the content security policy: our one style sheet, our icon, and forms that come back to us.
+func Policy() string {
+	hash := sha256.Sum256([]byte(style))
+	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'; " +
+		"img-src data:; form-action 'self'; base-uri 'none'"
+}
+
+// Site is what is the same on every page of one exporter.
+type Site struct {
+	Cluster, Version string
+	// MetricsPath starts with a slash.
+	MetricsPath string
+	// Views says which are turned on.
+	Views map[View]bool
+	// GroupLabels are the node labels that nodes can be grouped by.
+	GroupLabels []string
+}
+
+// Has reports whether a view is turned on.
+func (s *Site) Has(view View) bool { return s.Views[view] }
+
+// groupings lists the default first. All but that one tell of single nodes, or of labels.
+func (s *Site) groupings() []overview.Grouping {
+	groupings := []overview.Grouping{overview.ByPool}
+	if s.Has(NodeView) {
+		groupings = append(groupings, overview.ByZone, overview.ByInstanceType)
+	}
+	for _, key := range s.GroupLabels {
+		groupings = append(groupings, overview.Grouping(overview.LabelPrefix+key))
+	}
+	if s.Has(NodeView) {
+		groupings = append(groupings, overview.Ungrouped)
+	}
+	return groupings
+}
+
+// Frame is what surrounds a page's own content.
+type Frame struct {
+	*Site
+	// Address is nil in a saved report.
+	Address *Address
+	// Provenance is zero until the cluster is synced.
+	overview.Provenance
+	Now time.Time
+}
+
+// Saved reports whether this is a file, which has no server to link to.
+func (f *Frame) Saved() bool { return f.Address == nil }
+
+// Dated says when the figures are from.
+func (f *Frame) Dated() string { return text.DescribeDate(f.Provenance, f.Now) }
+
+// Gaps says what the figures leave out.
+func (f *Frame) Gaps() []string { return text.DescribeGaps(f.Provenance) }
+
+// link is an entry of the navigation, or of a switch.
+type link struct {
+	Text, Href string
+	Current    bool
+}
+
+// Navigation links to each view that is on.
+func (f *Frame) Navigation() []link {
+	var links []link
+	for _, view := range []View{NodesView, NamespacesView, TeamsView, FitView} {
+		if f.Has(view) {
+			links = append(links, link{Text: view.title(), Href: f.Address.linkTo(view), Current: view == f.Address.View})
+		}
+	}
+	return links
+}
+
+func (v View) title() string {
+	if v == FitView {
+		return "Will it fit?"
+	}
+	return capitalize(string(v))
+}
+
+func capitalize(words string) string {
+	if words == "" || words[0] < 'a' || words[0] > 'z' {
+		return words
+	}
+	return strings.ToUpper(words[:1]) + words[1:]
+}
+
+// Problem is a page that has only a message.
+type Problem struct {
+	*Frame
+	Title, Cause string
+	// Retry reloads the page until the problem is over.
+	Retry bool
+}
+
+// Page is any of the pages.
+type Page interface{ template() string }
+
+func (*Problem) template() string { return "problem.html" }
+
+// Write draws a page.
+func Write(w io.Writer, page Page) error {
+	return templates().ExecuteTemplate(w, page.template(), page)
+}

@@ -1,0 +1,177 @@
+package html
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
+)
+
+// Cluster is the verdict on a cluster, and what the tables under it share.
+type Cluster struct {
+	*Frame
+	Summary *overview.Summary
+	Basis   overview.Basis
+	// Resources is those that the visitor can switch to.
+	Resources []amount.Resource
+}
+
+// NodesPage is the front page. Holders is the first few namespaces, or nil.
+type NodesPage struct {
+	*Cluster
+	Nodes   *overview.Nodes
+	Holders *overview.Holders
+}
+
+func (*NodesPage) template() string { return "nodes.html" }
+
+// HoldersPage lists the namespaces or the teams.
+type HoldersPage struct {
+	*Cluster
+	Holders *overview.Holders
+}
+
+func (*HoldersPage) template() string { return "holders.html" }
+
+// WithNodes pairs the cluster with one of its tables, for a template takes one argument.
+func (c *Cluster) WithNodes(nodes *overview.Nodes) *NodesPage {
+	return &NodesPage{Cluster: c, Nodes: nodes}
+}
+
+// WithHolders is as WithNodes.
+func (c *Cluster) WithHolders(holders *overview.Holders) *HoldersPage {
+	return &HoldersPage{Cluster: c, Holders: holders}
+}
+
+// Grouping names what the nodes are grouped by.
+func (p *NodesPage) Grouping() string { return groupingName(p.Nodes.By) }
+
+// Title names the rows.
+func (p *HoldersPage) Title() string { return p.view().title() }
+
+// AllLink leads from the first few rows to them all. It is empty where they are all shown, or paged.
+func (p *HoldersPage) AllLink() string {
+	if p.Saved() || p.Address.View == p.view() {
+		return ""
+	}
+	return p.Address.linkTo(p.view())
+}
+
+func (p *HoldersPage) view() View {
+	if p.Holders.Kind == overview.Team {
+		return TeamsView
+	}
+	return NamespacesView
+}
+
+// choice is a row of links, of which one is the present value of a parameter.
+type choice struct {
+	Label string
+	Links []link
+}
+
+// Choices lists what the visitor can switch.
+func (c *Cluster) Choices() []choice {
+	const mostResources = 12
+	a := c.Address
+	resources := c.Resources[:min(len(c.Resources), mostResources)]
+	choices := []choice{
+		{"Resource", linksFor(a, "resource", resources, a.Resource, resourceTitle)},
+		{"Percent of", linksFor(a, "basis", bases(), a.Basis, nil)},
+	}
+	if a.View == NodesView {
+		choices = append(choices, choice{"Group by", linksFor(a, "by", c.groupings(), a.By, groupingName)})
+	}
+	return append(choices, choice{"Sort by", linksFor(a, "sort", a.View.sorts(), a.Sort, nil)})
+}
+
+func linksFor[T ~string](a *Address, parameter string, values []T, current T, name func(T) string) []link {
+	links := make([]link, len(values))
+	for i, value := range values {
+		links[i] = link{Text: string(value), Href: a.With(parameter, string(value)), Current: value == current}
+		if name != nil {
+			links[i].Text = name(value)
+		}
+	}
+	return links
+}
+
+func groupingName(by overview.Grouping) string {
+	if by == overview.ByInstanceType {
+		return "instance type"
+	}
+	return strings.TrimPrefix(string(by), overview.LabelPrefix)
+}
+
+// pager is the links around one page of rows.
+type pager struct {
+	overview.Paging
+	Rows, Previous, Next string
+}
+
+// Pager has no links in a saved report.
+func (c *Cluster) Pager(paging overview.Paging, rows string) pager {
+	p := pager{Paging: paging, Rows: strings.ToLower(rows)}
+	if !c.Saved() && paging.Page > 1 {
+		p.Previous = c.Address.WithPage(paging.Page - 1)
+	}
+	if !c.Saved() && paging.Page < paging.Pages {
+		p.Next = c.Address.WithPage(paging.Page + 1)
+	}
+	return p
+}
+
+// NodePage is all that explain says of a node.
+type NodePage struct {
+	*Frame
+	Node *diagnosis.Result
+	// NamesPods says that Node has not had its pods hidden.
+	NamesPods bool
+}
+
+func (*NodePage) template() string { return "node.html" }
+
+// Facts says what the node is.
+func (p *NodePage) Facts() []string { return text.NodeFacts(p.Node) }
+
+// Sections ends with every pod, unless the few to look at first were all of them.
+func (p *NodePage) Sections() []*text.Section {
+	sections := text.Explain(p.Node)
+	if len(p.Node.Shortlist) < len(p.Node.Pods) {
+		sections = append(sections, text.EvictionOrder(p.Node.Pods))
+	}
+	return sections
+}
+
+// Drawn is the resources that are worth a bar: cpu, memory and what pods ask for.
+func (p *NodePage) Drawn() []diagnosis.Resource {
+	return slices.DeleteFunc(slices.Clone(p.Node.Resources), func(r diagnosis.Resource) bool {
+		return !r.Name.IsMetered() && r.Requested.Amount.Value == 0
+	})
+}
+
+// Metered is the resources whose usage is known for the system alone.
+func (p *NodePage) Metered() []diagnosis.Resource {
+	return slices.DeleteFunc(p.Drawn(), func(r diagnosis.Resource) bool { return !r.SystemUsage.Known })
+}
+
+// FitPage is the form, with the answer or the fault of what it was last sent.
+type FitPage struct {
+	*Frame
+	// Classes names those of the configuration, as POOL/CLASS.
+	Classes []string
+	Answer  *fit.Answer
+	Fault   string
+}
+
+func (*FitPage) template() string { return "fit.html" }
+
+// Document is the answer as the fit command words it.
+func (p *FitPage) Document() *terminal.Document {
+	return text.FitDocument(p.Answer, text.FitOptions{NoFlags: true})
+}

@@ -1,0 +1,89 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/review"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+)
+
+// Review is the short form of a review, for a pull request or a chat.
+func Review(r *review.Review, cluster string, now time.Time) *terminal.Document {
+	d := &terminal.Document{}
+	verdict := VerdictOn(r.Summary)
+	d.Heading(verdict.Tone, verdict.Danger)
+	d.Paragraphs(verdict.Room)
+	for _, node := range r.Summary.Urgent {
+		d.Items(node.Name + ": " + DangerGrounds(&node.Danger))
+	}
+	d.Paragraphs("Cluster: " + cluster + ". " + DescribeDate(r.Summary.Provenance, now))
+	d.Paragraphs(DescribeGaps(r.Summary.Provenance)...)
+
+	d.Heading(terminal.Bold, "Pools")
+	layout := newShortReport(r.Pools, terminal.Style{})
+	d.Table(reportTable(r.Pools, layout))
+	d.Paragraphs(layout.legend())
+	d.Paragraphs(reportCaveats(r.Pools)...)
+	d.Paragraphs(describeCost(r.Pools)...)
+
+	d.Heading(terminal.Bold, WasteTitle)
+	if table := wasteTable(r.Waste); len(table.Rows()) > 1 {
+		d.Table(table)
+	}
+	d.Paragraphs(DescribeWaste(r.Waste))
+	return d
+}
+
+// WasteTitle heads the workloads with the most unused.
+const WasteTitle = "The workloads that waste most"
+
+func wasteTable(waste review.Waste) *terminal.Table {
+	const few = 3
+	left, right := terminal.Left, terminal.Right
+	var table terminal.Table
+	table.BoldRow(left("WORKLOAD"), left("RESOURCE"), right("REQUESTED"), right("USAGE"), right("UNUSED"))
+	for _, holders := range waste.Tables {
+		resource := holders.Resource
+		for _, row := range holders.Rows[:min(len(holders.Rows), few)] {
+			table.Row(left(HolderName(row)), left(string(resource)), right(row.Requested.Human(resource)),
+				right(row.Usage.Human(resource)), amountCell(row.Unused.Human(resource), row.Partial))
+		}
+	}
+	return &table
+}
+
+// HolderName puts a workload's namespace before it.
+func HolderName(holder overview.Holder) string {
+	switch {
+	case holder.Namespace == "":
+		return holder.Name
+	case holder.Name == breakdown.None:
+		return holder.Namespace + " (pods with no controller)"
+	}
+	return holder.Namespace + "/" + holder.Name
+}
+
+// DescribeWaste says what the ranking rests on, and what it leaves out.
+func DescribeWaste(waste review.Waste) string {
+	if waste.Unmetered == waste.Workloads {
+		return "Unknown: no workload has usage readings."
+	}
+	sentences := []string{"Unused is requests less usage at one moment, so check the peaks before you lower a request."}
+	if waste.Unmetered > 0 {
+		sentences = append(sentences, fmt.Sprintf("%d of %s %s too few readings to be ranked.",
+			waste.Unmetered, terminal.Count(waste.Workloads, "workload"), agree(int64(waste.Unmetered), "has", "have")))
+	}
+	for _, table := range waste.Tables {
+		if table.HasPartialRows() {
+			return strings.Join(append(sentences, PartialNote), " ")
+		}
+	}
+	return strings.Join(sentences, " ")
+}
+
+// PartialNote explains the mark on a holder whose figures are partial.
+const PartialNote = partialMark + " leaves out pods with no reading."

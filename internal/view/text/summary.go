@@ -1,0 +1,170 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+)
+
+// NearlyFull is the share from which a figure is shown as a warning.
+const NearlyFull = 0.9
+
+// Verdict is the state of a cluster in a few sentences.
+type Verdict struct {
+	Tone terminal.Tone
+	// Danger is about the nodes, and Room about the pods that wait and the fullest pool.
+	Danger, Room string
+}
+
+// VerdictOn has no tone only if every node is Ready and known to be safe, no pod was refused, and no source is down.
+func VerdictOn(s *overview.Summary) Verdict {
+	verdict := Verdict{Danger: describeDangers(s.Counts), Room: describeWaiting(s) + describeFullest(s.Fullest)}
+	if s.ThresholdUnread > 0 && s.InDanger+s.Close == 0 {
+		verdict.Room = fmt.Sprintf("The eviction threshold of %s is unknown; --kubelet.configz reads it. %s",
+			terminal.Count(s.ThresholdUnread, "node"), verdict.Room)
+	}
+	switch {
+	case s.InDanger > 0:
+		verdict.Tone = terminal.Alarm
+	case s.Close+s.Unknown+s.NotReady+s.UnschedulablePods > 0 || s.Nodes == 0 || len(s.Down) > 0:
+		verdict.Tone = terminal.Warning
+	}
+	return verdict
+}
+
+func describeDangers(c overview.Counts) string {
+	var clauses []string
+	add := func(count int64, singular, plural string) {
+		subject := fmt.Sprint(count)
+		if len(clauses) == 0 {
+			subject = terminal.Count(count, "node")
+		}
+		if count > 0 {
+			clauses = append(clauses, subject+" "+agree(count, singular, plural))
+		}
+	}
+	add(c.InDanger, "is in danger", "are in danger")
+	add(c.Close, "is close to evicting pods", "are close to evicting pods")
+	add(c.Unknown, "cannot be judged", "cannot be judged")
+	switch {
+	case c.Nodes == 0:
+		return "There are no nodes."
+	case len(clauses) == 0:
+		return "No node is in danger."
+	case c.InDanger+c.Close == 0:
+		return "No node is known to be in danger, but " + clauses[0] + "."
+	}
+	last := len(clauses) - 1
+	if last == 0 {
+		return clauses[0] + "."
+	}
+	return strings.Join(clauses[:last], ", ") + " and " + clauses[last] + "."
+}
+
+func agree(count int64, singular, plural string) string {
+	if count == 1 {
+		return singular
+	}
+	return plural
+}
+
+func describeWaiting(s *overview.Summary) string {
+	var notReady string
+	if s.NotReady > 0 {
+		notReady = terminal.Count(s.NotReady, "node") + agree(s.NotReady, " is", " are") + " not Ready. "
+	}
+	waiting := terminal.Count(s.WaitingPods, "pod") + agree(s.WaitingPods, " waits", " wait") + " for a node"
+	switch {
+	case s.WaitingPods == 0:
+		waiting = "No pod waits for a node"
+	case s.UnschedulablePods > 0:
+		waiting += fmt.Sprintf(" (%d unschedulable)", s.UnschedulablePods)
+	}
+	return notReady + waiting + "."
+}
+
+func describeFullest(f *overview.Fullest) string {
+	if f == nil {
+		return ""
+	}
+	share := fmt.Sprintf("%s of its allocatable %s", f.Ratio, ResourceName(f.Resource))
+	if f.Basis == overview.OfCapacity {
+		share = fmt.Sprintf("%s of its capacity of %s", f.Ratio, ResourceName(f.Resource))
+	}
+	return fmt.Sprintf(" The fullest pool is %s, with %s requested.", f.Pool, share)
+}
+
+// ResourceName is a resource as the dashboards name it in a sentence.
+func ResourceName(resource amount.Resource) string {
+	switch resource {
+	case amount.CPU:
+		return "CPU"
+	case amount.Pods:
+		return "pod slots"
+	}
+	return string(resource)
+}
+
+// DescribeDate says when the figures are from.
+func DescribeDate(p overview.Provenance, now time.Time) string {
+	switch {
+	case p.Example:
+		return "Example cluster: these figures are made up."
+	case !p.TakenAt.IsZero():
+		return describeFileAge(p.Origin, now)
+	case p.FromFile:
+		return "From a file that does not say when it was taken."
+	}
+	return "Figures of " + now.UTC().Format(TimeLayout) + "."
+}
+
+// DescribeGaps has a sentence for each thing that the figures leave out.
+func DescribeGaps(p overview.Provenance) []string {
+	var gaps []string
+	if p.NodeSelector != "" {
+		gaps = append(gaps, "Only the nodes that match "+p.NodeSelector+" are counted.")
+	}
+	var unread []string
+	for _, source := range p.Down {
+		if source.LastSuccess.IsZero() {
+			unread = append(unread, source.Name)
+			continue
+		}
+		gaps = append(gaps, fmt.Sprintf("The source %s is down: what rests on it is from %s, or unknown.",
+			source.Name, source.LastSuccess.UTC().Format(TimeLayout)))
+	}
+	if len(unread) > 0 {
+		gaps = append(gaps, "Not read, and so unknown: "+strings.Join(unread, ", ")+".")
+	}
+	return gaps
+}
+
+// DescribeNodes says how many nodes a group has, and how many of them take no pods.
+func DescribeNodes(c overview.Counts) string {
+	text := terminal.Count(c.Nodes, "node")
+	if c.Cordoned > 0 {
+		text += fmt.Sprintf(", %d cordoned", c.Cordoned)
+	}
+	if c.NotReady > 0 {
+		text += fmt.Sprintf(", %d not Ready", c.NotReady)
+	}
+	return text
+}
+
+// DescribeDangerCounts counts the nodes that are not known to be safe. It is empty if there are none.
+func DescribeDangerCounts(c overview.Counts) string {
+	var parts []string
+	add := func(count int64, level string) {
+		if count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count, level))
+		}
+	}
+	add(c.InDanger, "in danger")
+	add(c.Close, "close")
+	add(c.Unknown, "unknown")
+	return strings.Join(parts, ", ")
+}
