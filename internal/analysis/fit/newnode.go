@@ -109,3 +109,8 @@ func fitsCopyOf(pod *placement.Pod, node *ledger.NodeBooks, added map[amount.Res
 	}
 	return len(pod.MatchLabels(newNode)) == 0
 }
+
+// NewNodeHolds reports whether an autoscaler could add a node like this one that holds the pod.
+func NewNodeHolds(view *state.View, world *placement.World, node *placement.Node, pod *placement.Pod) bool {
+	return newGrowth(view, world, nil).copyHolds(node, pod)
+}

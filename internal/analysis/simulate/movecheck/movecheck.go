@@ -23,6 +23,8 @@ type Plan struct {
 	Lost []string
 	// Moves are made in order.
 	Moves []Move
+	// AfterDeletion is the moves that follow once the lost nodes are deleted, with their pods.
+	AfterDeletion []Move
 	// Left names, as namespace/name, the pods of those nodes that are admitted to have no move.
 	Left []string
 	// MaxRequested, if set, is the percentage of cpu and of memory beyond which no move may fill a node.
@@ -46,7 +48,11 @@ func Check[T metav1.Object](objects []T, plan Plan) error {
 	if err != nil {
 		return err
 	}
-	for _, move := range plan.Moves {
+	for i, move := range slices.Concat(plan.Moves, plan.AfterDeletion) {
+		if i == len(plan.Moves) {
+			c.nodes = slices.DeleteFunc(c.nodes, func(n *corev1.Node) bool { return slices.Contains(plan.Lost, n.Name) })
+			c.pods = slices.DeleteFunc(c.pods, func(p *corev1.Pod) bool { return slices.Contains(plan.Lost, p.Spec.NodeName) })
+		}
 		id := move.Namespace + "/" + move.Pod
 		pod := leaving[id]
 		if pod == nil {
