@@ -6,6 +6,8 @@ import (
 	"github.com/mattn/go-runewidth"
 )
 
+const columnGap = "  "
+
 // Cell is one table entry.
 type Cell struct {
 	Text  string
@@ -28,7 +30,9 @@ func (c Cell) In(tone Tone) Cell {
 // Table aligns rows of cells in columns. Its zero value is ready to use.
 type Table struct {
 	Indent string
-	rows   [][]Cell
+	// Wraps keeps the table within 120 columns, by breaking its widest cells of words over several lines.
+	Wraps bool
+	rows  [][]Cell
 }
 
 // Row adds a row.
@@ -58,8 +62,12 @@ func (t *Table) Render(style Style) string {
 			widths[i] = max(widths[i], cell.width())
 		}
 	}
+	rows := t.rows
+	if t.Wraps {
+		rows = t.wrapped(widths)
+	}
 	var out strings.Builder
-	for _, row := range t.rows {
+	for _, row := range rows {
 		texts := make([]string, len(row))
 		for i, cell := range row {
 			text, padding := style.Paint(cell.Tone, cell.Text), strings.Repeat(" ", widths[i]-cell.width())
@@ -69,7 +77,7 @@ func (t *Table) Render(style Style) string {
 				texts[i] = text + padding
 			}
 		}
-		out.WriteString(strings.TrimRight(t.Indent+strings.Join(texts, "  "), " ") + "\n")
+		out.WriteString(strings.TrimRight(t.Indent+strings.Join(texts, columnGap), " ") + "\n")
 	}
 	return out.String()
 }
