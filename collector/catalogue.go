@@ -34,6 +34,12 @@ func catalogue() []section {
 			families: slices.Concat(poolFamilies(), roomFamilies(), poolAccountFamilies()),
 		},
 		{
+			title: "Devices",
+			about: "With `--collector.devices`: the devices of ResourceSlices, from Kubernetes 1.34. " +
+				"`pool` is empty for those that are not one node's own. A device plugin's are ordinary resources.",
+			families: deviceFamilies(),
+		},
+		{
 			title:    "Namespaces",
 			about:    "`--no-collector.namespace` turns these off.",
 			families: namespaceFamilies(),

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/devices"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
@@ -30,6 +31,8 @@ type Snapshot struct {
 
 	// Headroom holds the resource pools, and the count of each class.
 	Headroom fit.Headroom
+	// Devices is empty unless ResourceSlices are read.
+	Devices []devices.Total
 	// Idle is nil unless idle workloads are reported.
 	Idle *idle.Report
 	// Prices is nil without any, and then there is no series about money.

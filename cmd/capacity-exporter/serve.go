@@ -31,6 +31,7 @@ type serveFlags struct {
 	web                              *web.FlagConfig
 	server                           server.Options
 	nodeSeries, namespaceSeries      bool
+	deviceSeries                     bool
 	withoutProcessMetrics, answerFit bool
 	podNames                         bool
 	reloadInterval, watchTimeout     time.Duration
@@ -61,6 +62,8 @@ func newServeCommand(cli *kingpin.Application, sources *sourceFlags, isDefault b
 		Default("true").BoolVar(&f.nodeSeries)
 	clause.Flag("collector.namespace", "Export the series of each namespace.").
 		Default("true").BoolVar(&f.namespaceSeries)
+	clause.Flag("collector.devices", "Export each pool's devices from ResourceSlices. Needs Kubernetes 1.34.").
+		BoolVar(&f.deviceSeries)
 	clause.Flag("usage.interval", "The time between polls of metrics-server.").
 		Default(flagDefault(app.DefaultUsageInterval)).DurationVar(&f.usageInterval)
 	clause.Flag("usage.timeout", "How long metrics-server may be silent in a poll.").
@@ -126,6 +129,9 @@ func (f *serveFlags) open(ctx context.Context, env environment) (*app.Cluster, e
 	options.Purposes, options.Reloadable, options.Log = kube.ForUsage, true, env.log
 	if f.answerFit {
 		options.Purposes |= kube.ForAdmission
+	}
+	if f.deviceSeries {
+		options.Purposes |= kube.ForDevices
 	}
 	if !f.sources.isLive() {
 		options.EveryPod = f.sources.demo // for the owners of the pods that its page names

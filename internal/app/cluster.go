@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/devices"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
@@ -49,6 +50,7 @@ func (c *Cluster) Snapshot() collector.Snapshot {
 		Books: view.Books, Sources: view.Sources, Example: view.Example, Prices: view.Config.Prices,
 		Headroom: c.classes.Count(view), Idle: c.idleReport(view.Idle), Reload: reload,
 		Groups: c.groups(view), Teams: view.Teams(),
+		Devices: devices.ByPool(view),
 	}
 }
 

@@ -5,6 +5,22 @@ import (
 	resourcev1 "k8s.io/api/resource/v1"
 )
 
+// DeviceID names a device. Pool is its driver's pool of devices, not a pool of nodes.
+type DeviceID struct{ Driver, Pool, Name string }
+
+// HeldDevices lists what an allocation, which may be nil, keeps from other claims. Admin access keeps nothing.
+func HeldDevices(allocation *resourcev1.AllocationResult) (held []DeviceID) {
+	if allocation == nil {
+		return nil
+	}
+	for _, result := range allocation.Devices.Results {
+		if result.AdminAccess == nil || !*result.AdminAccess {
+			held = append(held, DeviceID{Driver: result.Driver, Pool: result.Pool, Name: result.Device})
+		}
+	}
+	return held
+}
+
 // keepResourceClaims copies which claims a pod needs, and those that were made for it.
 func keepResourceClaims(trimmed, pod *corev1.Pod) {
 	trimmed.Spec.ResourceClaims = pod.Spec.ResourceClaims

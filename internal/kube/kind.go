@@ -63,6 +63,8 @@ const (
 	ForEviction
 	// ForAdvice is what bears on advice about requests. With it, and ForWorkloads, finished pods are kept too.
 	ForAdvice
+	// ForDevices is what counts the devices that drivers publish, and those that are allocated.
+	ForDevices
 
 	// ForEverything is what a snapshot holds.
 	ForEverything = ^Purpose(0)

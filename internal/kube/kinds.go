@@ -113,11 +113,11 @@ func table() []Kind {
 		}),
 		row(trimResourceSlice, Kind{
 			APIVersion: deviceVersion, Name: "ResourceSlice", Resource: "resourceslices",
-			Source: "resource_slices", Purpose: ForManifests | ForPlacement,
+			Source: "resource_slices", Purpose: ForManifests | ForPlacement | ForDevices,
 		}),
 		row(trimResourceClaim, Kind{
 			APIVersion: deviceVersion, Name: "ResourceClaim", Resource: "resourceclaims", Namespaced: true,
-			Source: "resource_claims", Purpose: ForManifests | ForPlacement,
+			Source: "resource_claims", Purpose: ForManifests | ForPlacement | ForDevices,
 		}),
 		row(trimResourceClaimTemplate, Kind{
 			APIVersion: deviceVersion, Name: "ResourceClaimTemplate", Resource: "resourceclaimtemplates",

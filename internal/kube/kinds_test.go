@@ -44,7 +44,7 @@ func TestTheClusterRoleGrantsExactlyWhatServeReads(t *testing.T) {
 			}
 		}
 	}
-	for _, kind := range kube.Kinds(kube.ForRequests | kube.ForUsage | kube.ForAdmission | kube.ForLabels) {
+	for _, kind := range kube.Kinds(kube.ForRequests | kube.ForUsage | kube.ForAdmission | kube.ForLabels | kube.ForDevices) {
 		if kind.Resource != "" {
 			needed = append(needed, fmt.Sprint([]string{kube.Group(kind.APIVersion)}, kind.Resource, verbsOf(kind)))
 		}
@@ -70,6 +70,8 @@ func TestTheDocsListEveryKind(t *testing.T) {
 		kube.ForManifests | kube.ForPlacement: "by `fit` and `simulate`",
 		kube.ForManifests | kube.ForAdvice:    "by `fit` and `rightsize`",
 		kube.ForAdvice:                        "by `rightsize`",
+
+		kube.ForManifests | kube.ForPlacement | kube.ForDevices: "by `fit`, `simulate` and `report`, and with `--collector.devices`",
 	}
 	table := "| resource | `source` label | is read | without it |\n|---|---|---|---|\n"
 	for _, kind := range kube.Kinds(kube.ForEverything) {

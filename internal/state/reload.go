@@ -79,12 +79,11 @@ func (s *State) wantedKinds() []kube.Kind {
 	if s.keepsForReload() {
 		purposes |= kube.ForAdmission
 	}
-	const last = kube.ForManifests | kube.ForPlacement | kube.ForEviction | kube.ForAdvice
-	kinds := kube.Kinds(purposes &^ last)
+	kinds := kube.Kinds(purposes)
 	if owners, configured := s.config.Idle.OwnerKind(); configured && purposes&owners.Purpose != 0 {
 		kinds = append(kinds, owners)
 	}
-	return append(kinds, kube.Kinds(purposes&last)...)
+	return kinds
 }
 
 func (s *State) wantedPods() podFilter {

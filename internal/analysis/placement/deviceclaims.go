@@ -36,16 +36,11 @@ func nameOfClaim(claim *resourcev1.ResourceClaim) types.NamespacedName {
 	return types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}
 }
 
-// heldDevices lists what an allocation keeps from other claims.
+// heldDevices is kube.HeldDevices, as the allocator names them.
 func heldDevices(allocation *resourcev1.AllocationResult) []structured.DeviceID {
-	if allocation == nil {
-		return nil
-	}
 	var held []structured.DeviceID
-	for _, result := range allocation.Devices.Results {
-		if result.AdminAccess == nil || !*result.AdminAccess {
-			held = append(held, structured.MakeDeviceID(result.Driver, result.Pool, result.Device))
-		}
+	for _, device := range kube.HeldDevices(allocation) {
+		held = append(held, structured.MakeDeviceID(device.Driver, device.Pool, device.Name))
 	}
 	return held
 }
