@@ -2,6 +2,8 @@ package apiserver
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"time"
 
 	resourcev1 "k8s.io/api/resource/v1"
@@ -22,6 +24,8 @@ func (c *Client) ReadOnce(
 	if err := sink.Put(kube.Snapshot, kube.NewSnapshotHeader(time.Now())); err != nil {
 		return err
 	}
+	var forbidden []string
+	var refusal error
 	for _, kind := range kinds {
 		if kind.Resource == "" {
 			continue
@@ -47,9 +51,20 @@ func (c *Client) ReadOnce(
 			sink.MarkSynced(kind)
 		case kind.Required || ctx.Err() != nil:
 			return client.advice("list", err)
+		case apierrors.IsNotFound(err) && kube.Group(kind.APIVersion) == resourcev1.GroupName:
+			// Before 1.34 no server has these, which is nothing to mend. An answer that needs one says so.
+		case apierrors.IsForbidden(err):
+			forbidden, refusal = append(forbidden, kind.QualifiedResource()), client.advice("list", err)
 		default:
 			warn(client.advice("list", err))
 		}
+	}
+	if len(forbidden) > 1 {
+		const format = `not allowed to list %s: grant the verb "list" on these resources in a ClusterRole`
+		refusal = fmt.Errorf(format, strings.Join(forbidden, ", "))
+	}
+	if refusal != nil {
+		warn(refusal)
 	}
 	return nil
 }
