@@ -38,7 +38,7 @@ func checkFitAnswers(t *testing.T, file string) {
 		code        int
 		phrases     []string
 	}{
-		{"--cpu 1 --replicas 4", "", 0, []string{"Yes: room for 4, with 4 wanted. Limited by cpu.", "a unpooled 2 cpu b unpooled 2 cpu gpu unpooled 0 cordoned; taint nvidia.com/gpu:NoSchedule"}},
+		{"--cpu 1 --replicas 4", "", 0, []string{"Yes: room for 4, with 4 wanted. Limited by cpu.", "a unpooled 2 cpu b unpooled 2 cpu", "1 node: taint nvidia.com/gpu:NoSchedule"}},
 		{"--cpu 1 --replicas 5", "", 1, []string{"No: room for 4, with 5 wanted."}},
 		{"--resource nvidia.com/gpu=1 --toleration nvidia.com/gpu --toleration node.kubernetes.io/unschedulable:NoSchedule", "", 0, []string{"room for 2,", "Limited by nvidia.com/gpu."}},
 		{"--cpu 1 -n team", "", 0, []string{"room for 2,", "Limited by memory.", "LimitRange limits fills in, per container: memory request 4Gi."}},
@@ -76,6 +76,7 @@ func TestFitCannotTellWhereAnAutoscalerWouldHelp(t *testing.T) {
 
 func TestFitAsJSON(t *testing.T) {
 	const want = `{"fits": 2, "fitsAtLeast": 2, "wanted": 3, "verdict": "too_few", "limitedBy": "cpu", "upperBound": false, "unmodelled": [], "together": false, "growablePools": [], "notes": [], "skipped": [],
+		"remedies": [{"detail": "Lower the cpu request to 1.", "verdict": "enough", "changes": [{"action": "lower_request", "resource": "cpu", "value": "1"}]}],
 		"workloads": [{"namespace": "default", "requests": {"cpu": "2", "memory": "1Gi"}, "fits": 2, "wanted": 3, "limitedBy": "cpu", "quotas": []}],
 		"nodes": [
 			{"name": "a", "pool": "unpooled", "fits": 1, "placed": 1, "limitedBy": "cpu", "blockedBy": []},

@@ -12,7 +12,8 @@ import (
 
 func (f *fitFlags) answerPending(env environment, view *state.View) (fit.Verdict, error) {
 	listed := f.sources.listedNamespaces(env, strings.Fields(f.params.Namespace), f.allNamespaces)
-	pending, err := fit.AskPending(view, cmp.Or(listed...))
+	question := fit.PendingQuestion{Namespace: cmp.Or(listed...), ListsNodes: f.output == "json"}
+	pending, err := fit.AskPending(view, question)
 	switch {
 	case err != nil:
 		return "", err

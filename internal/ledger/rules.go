@@ -49,6 +49,9 @@ var (
 	}
 )
 
+// Unpooled is the pool of a node whose labels name none.
+const Unpooled = "unpooled"
+
 func (r Rules) poolOf(node *Node) string {
 	if node.Virtual {
 		return VirtualPool
@@ -69,7 +72,7 @@ func (r Rules) poolOf(node *Node) string {
 	if labels.Has("node-role.kubernetes.io/infra") {
 		return "infra"
 	}
-	return "unpooled"
+	return Unpooled
 }
 
 func autoscaledByLabels(labels Labels) Autoscaled {

@@ -43,7 +43,7 @@ func (u Usage) AddClaims(namespace string, templates []corev1.PersistentVolumeCl
 // Exceeded describes each limit of a quota that the objects would pass if they were all new.
 func (u Usage) Exceeded(quota *corev1.ResourceQuota) []string {
 	var exceeded []string
-	hard := hardLimits(quota)
+	hard := HardLimits(quota)
 	for _, name := range names(hard) {
 		limit, used, added := hard[name], quota.Status.Used[name], u[quota.Namespace][name]
 		if added.Sign() > 0 && times(limit, used, added) == 0 {

@@ -72,8 +72,8 @@ func Charge(quotas []*corev1.ResourceQuota, pod *corev1.Pod, count int64) []*cor
 	return charged
 }
 
-// hardLimits is what a quota enforces, or will once it has a status.
-func hardLimits(quota *corev1.ResourceQuota) corev1.ResourceList {
+// HardLimits is what a quota enforces, or will once it has a status.
+func HardLimits(quota *corev1.ResourceQuota) corev1.ResourceList {
 	if len(quota.Status.Hard) == 0 {
 		return quota.Spec.Hard
 	}
@@ -81,7 +81,7 @@ func hardLimits(quota *corev1.ResourceQuota) corev1.ResourceList {
 }
 
 func allowanceOf(quota *corev1.ResourceQuota, pod *corev1.Pod, cost corev1.ResourceList) Allowance {
-	hard := hardLimits(quota)
+	hard := HardLimits(quota)
 	allowance := Allowance{Quota: quota, Pods: math.MaxInt64}
 	tighten := func(pods int64, name corev1.ResourceName, cause string) {
 		if allowance.Resource == "" || pods < allowance.Pods {

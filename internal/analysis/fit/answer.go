@@ -6,6 +6,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
 // Verdict says whether as many fit as are wanted.
@@ -43,12 +44,30 @@ type Answer struct {
 	// NeedsNewNodes says that an autoscaler may make up what is short.
 	NeedsNewNodes bool     `json:"-"`
 	Notes         []string `json:"notes"`
+	// Remedies lists ways to a yes, for an answer in which some pods have no room.
+	Remedies []Remedy `json:"remedies"`
 	origin.Origin
 	Workloads []WorkloadAnswer `json:"workloads"`
 	Nodes     []NodeAnswer     `json:"nodes"`
 
 	// unproven marks workloads for which no placement was found, though none is ruled out.
 	unproven bool
+	// fitsAsModelled says that all the pods fit, if what is not modelled is not in their way.
+	fitsAsModelled bool
+	// work is about how many nodes were visited for the answer.
+	work int64
+}
+
+func newAnswer(view *state.View, world *placement.World) *Answer {
+	a := &Answer{
+		Unmodelled: []string{}, Skipped: []Skipped{}, GrowablePools: []string{}, Notes: []string{},
+		Remedies: []Remedy{}, Workloads: []WorkloadAnswer{}, Nodes: make([]NodeAnswer, len(world.Nodes)),
+		Origin: origin.Of(view),
+	}
+	for i, node := range world.Nodes {
+		a.Nodes[i] = NodeAnswer{Name: node.Name, Pool: node.Pool, BlockedBy: []Reason{}}
+	}
+	return a
 }
 
 // WorkloadAnswer is the part of an answer about one workload.
@@ -92,8 +111,8 @@ type NodeAnswer struct {
 	// that the node does not take a pod that is left over. Details is the same in words.
 	BlockedBy []Reason `json:"blockedBy"`
 	Details   []string `json:"details,omitempty"`
-	// Unsuited marks a node of the wrong sort for the pod, which a reader has least need to see.
-	Unsuited bool `json:"-"`
+	// RuledOutBy is set for a node that the pods can never use, which a reader has least need to see.
+	RuledOutBy placement.Failure `json:"-"`
 }
 
 // workloadFailures is all that keeps one workload's pod off a node.
@@ -104,9 +123,13 @@ type workloadFailures struct {
 
 // block says once what stops every workload, and names the workload with the rest.
 func (n *NodeAnswer) block(workloads ...workloadFailures) {
-	n.Unsuited = len(workloads) > 0
+	isForGood := placement.Failure.IsUnresolvable
+	mayUseIt := func(w workloadFailures) bool { return !slices.ContainsFunc(w.failures, isForGood) }
+	if len(workloads) > 0 && !slices.ContainsFunc(workloads, mayUseIt) {
+		failures := workloads[0].failures
+		n.RuledOutBy = failures[slices.IndexFunc(failures, isForGood)]
+	}
 	for _, s := range workloads {
-		n.Unsuited = n.Unsuited && slices.ContainsFunc(s.failures, placement.Failure.IsUnresolvable)
 		for _, o := range s.failures {
 			lacksIt := func(other workloadFailures) bool { return !slices.Contains(other.failures, o) }
 			if slices.ContainsFunc(workloads, lacksIt) {

@@ -12,6 +12,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -39,7 +40,7 @@ func (s *scene) ask(class string) *Answer {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	answer, err := Ask(view, question)
+	answer, err := solve(question, newPolicies(view, question), placement.NewWorld(view))
 	if err != nil {
 		s.t.Fatal(err)
 	}

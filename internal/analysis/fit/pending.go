@@ -1,8 +1,10 @@
 package fit
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
@@ -24,44 +26,69 @@ type Pending struct {
 type PendingPod struct {
 	Namespace string `json:"namespace"`
 	Pod       string `json:"pod"`
-	// Owner is its controller, or else itself.
+	// Owner is its workload, or else itself.
 	Owner kube.Owner `json:"-"`
+	// Causes counts the nodes that have no room for it. Those that it may use come first.
+	Causes []Cause `json:"-"`
 	*Answer
 }
 
-// AskPending answers for the waiting pods of a namespace, or of all if it is empty.
-func AskPending(view *state.View, namespace string) (*Pending, error) {
+// Cause is the first reason that some nodes take no pod. Detail is set for nodes that the pod can never use.
+type Cause struct {
+	Reason Reason
+	Detail string
+	Nodes  int
+}
+
+// PendingQuestion is about the waiting pods of a namespace, or of all if it is empty.
+type PendingQuestion struct {
+	Namespace string
+	// ListsNodes keeps each answer's nodes, which for many pods are far larger than the cluster.
+	ListsNodes bool
+}
+
+// pendingRemedyWork is what the remedies of all the waiting pods may cost.
+const pendingRemedyWork = 5 * remedyWork
+
+// AskPending answers for the pods that wait for a node.
+func AskPending(view *state.View, asked PendingQuestion) (*Pending, error) {
 	if !view.Books.Known.Nodes || !view.Books.Known.Pods {
 		return nil, ErrUnknown
 	}
-	groups, err := groupWaiting(view.Pods[""], namespace)
+	groups, err := groupWaiting(view.Pods[""], asked.Namespace)
 	if err != nil {
 		return nil, err
 	}
-	q, world := &Question{}, placement.NewWorld(view)
-	rules := newPolicies(view, q)
+	world, rules := placement.NewWorld(view), newPolicies(view, &Question{})
 	rules.Quotas = nil // the pods were charged when they were created
 	result := &Pending{Verdict: Enough, Origin: origin.Of(view), Pods: []PendingPod{}}
 	var fitting []*candidate
+	work := int64(pendingRemedyWork)
 	for _, pods := range groups {
-		first := pods[0]
-		workload := Workload{Kind: "Pod", Name: first.Name, Pod: first.Details.Unbound, Replicas: 1, Pending: true}
-		candidates, err := admitAll([]Workload{workload}, rules)
+		first, count := pods[0], int64(len(pods))
+		q := &Question{Workloads: []Workload{{
+			Kind: "Pod", Name: first.Name, Pod: first.Details.Unbound,
+			Replicas: count, Pending: true, likeWaiting: count - 1,
+		}}}
+		candidates, err := admitAll(q.Workloads, rules)
 		if err != nil {
 			return nil, err
 		}
-		candidates[0].Replicas = int64(len(pods))
 		a := decide(q, rules, world, candidates)
+		a.addRemedies(q, rules, world, &work)
 		// Of a group that does not all fit, those that do still take room from the others.
 		if a.Fits > 0 {
 			candidates[0].Replicas = min(a.Fits, a.Wanted)
 			fitting = append(fitting, candidates...)
 		}
 		result.worsen(a.Verdict)
-		result.add(pods, a)
+		result.add(view.Workload(first), pods, a)
+		if !asked.ListsNodes {
+			a.Nodes = nil
+		}
 	}
 	if len(fitting) > 1 {
-		result.addTogether(decide(q, rules, world, fitting))
+		result.addTogether(decide(&Question{}, rules, world, fitting))
 	}
 	return result, nil
 }
@@ -93,15 +120,37 @@ func groupWaiting(pods []*kube.PodFacts, namespace string) ([][]*kube.PodFacts, 
 	return groups, nil
 }
 
-func (p *Pending) add(pods []*kube.PodFacts, a *Answer) {
-	owner := pods[0].Details.Controller
+func causesOf(nodes []NodeAnswer) (causes []Cause) {
+	index := map[Cause]int{}
+	for _, node := range nodes {
+		if len(node.BlockedBy) == 0 {
+			continue
+		}
+		cause := Cause{Reason: cmp.Or(node.RuledOutBy.Reason, node.BlockedBy[0])}
+		if node.RuledOutBy.OfNode || node.RuledOutBy.Absent {
+			cause.Detail = node.RuledOutBy.Detail
+		}
+		if _, known := index[cause]; !known {
+			index[cause], causes = len(causes), append(causes, cause)
+		}
+		causes[index[cause]].Nodes++
+	}
+	slices.SortStableFunc(causes, func(a, b Cause) int {
+		return cmp.Or(min(len(a.Detail), 1)-min(len(b.Detail), 1), b.Nodes-a.Nodes)
+	})
+	return causes
+}
+
+func (p *Pending) add(owner kube.Owner, pods []*kube.PodFacts, a *Answer) {
 	if owner.Name == "" {
 		owner = kube.Owner{Kind: "Pod", Name: pods[0].Name}
 	}
 	for _, pod := range pods {
 		p.Pods = append(p.Pods, PendingPod{Namespace: pod.Namespace, Pod: pod.Name, Owner: owner, Answer: a})
 	}
-	p.Groups = append(p.Groups, p.Pods[len(p.Pods)-len(pods)])
+	first := p.Pods[len(p.Pods)-len(pods)]
+	first.Causes = causesOf(a.Nodes)
+	p.Groups = append(p.Groups, first)
 }
 
 func (p *Pending) worsen(verdict Verdict) {
@@ -112,7 +161,7 @@ func (p *Pending) worsen(verdict Verdict) {
 
 // addTogether takes back the yes of groups that fit alone, if they compete for the same room.
 func (p *Pending) addTogether(together *Answer) {
-	if together.Verdict == Enough {
+	if together.fitsAsModelled && !slices.Contains(together.Unmodelled, unmodelledOrder) {
 		return
 	}
 	p.worsen(together.Verdict)

@@ -27,7 +27,7 @@ func TestWaitingPodsShareTheRoom(t *testing.T) {
 		"crowd":  "too_few for 11; too_few 4/10; cannot_tell 4/1",
 		"none":   "enough for 0",
 	} {
-		pending, err := fit.AskPending(view, namespace)
+		pending, err := fit.AskPending(view, fit.PendingQuestion{Namespace: namespace})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -38,5 +38,17 @@ func TestWaitingPodsShareTheRoom(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: got %q, want %q", namespace, got, want)
 		}
+	}
+}
+
+func TestAGatedPodCastsNoDoubtOnOneThatFitsBesideIt(t *testing.T) {
+	view := statetest.Dump(t, node("a", "", ""),
+		pod("shop/gated", "", "cpu=1", "schedulingGates: [{name: queue}]"), pod("shop/plain", "", "cpu=1", ""))
+	pending, err := fit.AskPending(view, fit.PendingQuestion{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if gated, plain := pending.Pods[0].Verdict, pending.Pods[1].Verdict; gated != fit.CannotTell || plain != fit.Enough {
+		t.Errorf("the gated pod is %s, and the other %s", gated, plain)
 	}
 }

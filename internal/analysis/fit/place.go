@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -41,6 +40,8 @@ type Workload struct {
 	FirstOrdinal   int64
 	// isContinuation marks more replicas of the workload before it.
 	isContinuation bool
+	// likeWaiting is how many other Pending pods are like this one, and are among its replicas.
+	likeWaiting int64
 }
 
 func (w Workload) String() string { return strings.TrimSpace(w.Kind + " " + w.Name) }
@@ -68,12 +69,22 @@ func Ask(view *state.View, q *Question) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules := newPolicies(view, q)
-	world := placement.NewWorld(view, q.manifest.Policies...)
+	asked := *q
+	asked.Workloads = workloads
+	rules, world := newPolicies(view, q), placement.NewWorld(view, q.manifest.Policies...)
+	a, err := solve(&asked, rules, world)
+	if err != nil {
+		return nil, err
+	}
+	a.addRemedies(&asked, rules, world, new(int64(remedyWork)))
+	return a, nil
+}
+
+func solve(q *Question, rules *policies, world *placement.World) (*Answer, error) {
 	if q.Upgrade {
 		return upgrade(q, rules, world)
 	}
-	candidates, err := admitAll(splitByClaims(world, workloads), rules)
+	candidates, err := admitAll(splitByClaims(world, q.Workloads), rules)
 	if err != nil {
 		return nil, err
 	}
@@ -112,23 +123,22 @@ func admitAll(workloads []Workload, rules *policies) ([]*candidate, error) {
 	return candidates, nil
 }
 
-func answer(q *Question, rules *policies, world *placement.World, candidates []*candidate) *Answer {
-	books := rules.view.Books
+// applyQuotasInTurn leaves each workload what those before it have not taken.
+func applyQuotasInTurn(candidates []*candidate, rules *policies, world *placement.World) {
 	quotas := map[string][]*corev1.ResourceQuota{}
 	for _, quota := range rules.Quotas {
 		quotas[quota.Namespace] = append(quotas[quota.Namespace], quota)
 	}
 	for _, c := range candidates {
 		c.pickTargets(world)
-		quotas[c.pod.Namespace] = c.applyQuotas(quotas[c.pod.Namespace], books)
+		quotas[c.pod.Namespace] = c.applyQuotas(quotas[c.pod.Namespace], rules.view.Books)
 	}
-	a := &Answer{
-		Unmodelled: []string{}, Skipped: []Skipped{}, GrowablePools: []string{}, Notes: []string{},
-		Workloads: []WorkloadAnswer{}, Nodes: make([]NodeAnswer, len(world.Nodes)), Origin: origin.Of(rules.view),
-	}
-	for i, node := range world.Nodes {
-		a.Nodes[i] = NodeAnswer{Name: node.Name, Pool: node.Pool, BlockedBy: []Reason{}}
-	}
+}
+
+func answer(q *Question, rules *policies, world *placement.World, candidates []*candidate) *Answer {
+	applyQuotasInTurn(candidates, rules, world)
+	a := newAnswer(rules.view, world)
+	a.work = int64(len(world.Nodes) * len(candidates))
 	if len(candidates) == 1 && !candidates[0].EveryNode {
 		a.fillAlone(world, candidates[0])
 	} else {

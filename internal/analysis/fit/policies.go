@@ -55,7 +55,7 @@ func (p *policies) unreadFor(c *candidate) []string {
 	}
 	// A Pending pod has been admitted, so only a second one like it would meet a quota.
 	namespaced := c.pod.Namespace != ""
-	check(kube.ResourceQuota, namespaced && (!c.Pending || c.Replicas > 1))
+	check(kube.ResourceQuota, namespaced && (!c.Pending || c.Replicas > 1+c.likeWaiting))
 	check(kube.KindOf[*corev1.LimitRange](), namespaced && !c.Pending)
 	check(kube.KindOf[*schedulingv1.PriorityClass](), !c.Pending && p.dependsOnPriorityClasses(c))
 	return unread

@@ -9,7 +9,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -159,11 +158,8 @@ func upgrade(q *Question, rules *policies, world *placement.World) (*Answer, err
 	}
 	complete := s.explore(start)
 
-	a := &Answer{
-		Unmodelled: []string{}, Skipped: []Skipped{}, GrowablePools: []string{}, Notes: []string{},
-		Workloads: []WorkloadAnswer{}, Nodes: []NodeAnswer{}, Origin: origin.Of(rules.view),
-		Together: true, Upgrade: true,
-	}
+	a := newAnswer(rules.view, world)
+	a.Together, a.Upgrade, a.work = true, true, int64(s.work)+4*steps*int64(len(world.Nodes))
 	a.fillUpgrade(s, start)
 	a.addManifest(&q.manifest, rules.Quotas)
 	growth := newGrowth(rules.view, world, candidates)
@@ -207,9 +203,6 @@ func (s *search) isSureToStick(start *moment, complete bool) bool {
 // fillUpgrade describes a run that finishes or, if none was found, one that sticks.
 func (a *Answer) fillUpgrade(s *search, start *moment) {
 	end := cmp.Or(s.finished, s.stuck)
-	for _, node := range end.world.Nodes {
-		a.Nodes = append(a.Nodes, NodeAnswer{Name: node.Name, Pool: node.Pool, BlockedBy: []Reason{}})
-	}
 	for _, node := range end.placed {
 		a.Nodes[node].Fits++
 		a.Nodes[node].Placed++
@@ -236,7 +229,7 @@ func (a *Answer) fillUpgrade(s *search, start *moment) {
 		}
 		a.add(r.candidate, r.Replicas-short, limit)
 		a.Workloads[i].Running, a.Workloads[i].Surge = new(int64(len(r.old))), new(r.surge)
-		a.Notes = append(a.Notes, r.describe())
+		a.Notes = append(a.Notes, r.describe()...)
 		a.Unmodelled = appendNew(a.Unmodelled, r.unmodelledIn(start.world)...)
 	}
 	a.blockNodes(shortfalls[:min(len(shortfalls), mostExplained)])
@@ -272,15 +265,4 @@ func (r *rollout) unmodelledIn(world *placement.World) (all []string) {
 		all = append(all, r.String()+": "+what)
 	}
 	return all
-}
-
-// describe gives the net change and the peak.
-func (r *rollout) describe() string {
-	running := int64(len(r.old))
-	if r.adds+r.removals == 0 {
-		return fmt.Sprintf("%s needs nothing: no pod is added or replaced.", r)
-	}
-	after := running + r.adds - r.removals
-	const format = "%s goes from %d to %d pods (%+d), %d of them new, with %d at the peak."
-	return fmt.Sprintf(format, r, running, after, after-running, r.adds, max(running, after+r.surge))
 }

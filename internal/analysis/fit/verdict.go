@@ -12,6 +12,7 @@ import (
 )
 
 func (a *Answer) judge(growth *growth, candidates []*candidate) {
+	a.fitsAsModelled = a.FitsAtLeast >= a.Wanted
 	if len(a.Unmodelled) > 0 {
 		a.FitsAtLeast = 0
 	}

@@ -53,10 +53,7 @@ func (a *Arrangement) meets(demands []Demand) bool {
 // Arrange places demands in a fork of the world. It first does as the scheduler would: in the order given,
 // each replica on the emptiest node. Failing that it looks for a proof that they cannot fit, or for a way to pack them.
 func (w *World) Arrange(demands []Demand) *Arrangement {
-	given := make([]int, len(demands))
-	for i := range given {
-		given[i] = i
-	}
+	given := givenOrder(demands)
 	usual := w.attempt(demands, given, Emptiest, true)
 	if usual.meets(demands) {
 		return usual
@@ -84,6 +81,20 @@ func (w *World) Arrange(demands []Demand) *Arrangement {
 		usual.Outcome = NotFound
 	}
 	return usual
+}
+
+// IsSureToFit reports whether Arrange would find that the demands fit. It is quicker, for it proves no "no".
+func (w *World) IsSureToFit(demands []Demand) bool {
+	usual := w.attempt(demands, givenOrder(demands), Emptiest, true)
+	return usual.meets(demands) && usual.Outcome == Fits
+}
+
+func givenOrder(demands []Demand) []int {
+	order := make([]int, len(demands))
+	for i := range order {
+		order[i] = i
+	}
+	return order
 }
 
 func newArrangement(w *World, demands int) *Arrangement {

@@ -43,7 +43,7 @@ func nodeFailure(reason Reason, detail string) Failure {
 	return Failure{Limit: Limit{Reason: reason, OfNode: true}, Detail: detail}
 }
 
-// IsUnresolvable reports whether the node is of the wrong sort, so that neither freed room nor a toleration would help.
+// IsUnresolvable reports whether the pod, as it is written, can never use the node. A cordon is lifted in time.
 func (l Limit) IsUnresolvable() bool {
-	return l.Reason == NodeName || l.Reason == NodeSelector || l.Reason == NodeAffinity || l.Absent
+	return l.OfNode && l.Reason != Cordoned || l.Absent || l.Reason == Volume
 }

@@ -42,6 +42,13 @@ func FitDocument(a *fit.Answer, options FitOptions) *terminal.Document {
 	d.Heading(verdictTone(a.Verdict), fitHeadline(a))
 	d.Paragraphs(caveats(a)...)
 	d.Gap()
+	if len(a.Remedies) > 0 {
+		d.Paragraphs(remediesLead(a.Remedies))
+		for _, remedy := range a.Remedies {
+			d.Items(remedy.Detail)
+		}
+		d.Gap()
+	}
 	if len(a.Skipped) > 0 {
 		d.Table(skippedTable(a.Skipped))
 		d.Gap()
@@ -61,8 +68,15 @@ func FitDocument(a *fit.Answer, options FitOptions) *terminal.Document {
 	return d
 }
 
+func remediesLead(remedies []fit.Remedy) string {
+	if slices.ContainsFunc(remedies, func(r fit.Remedy) bool { return r.Verdict != fit.Enough }) {
+		return "Any one of these would make room, as far as can be told:"
+	}
+	return "Any one of these would make it a yes:"
+}
+
 func skippedTable(skipped []fit.Skipped) *terminal.Table {
-	var table terminal.Table
+	table := terminal.Table{Wraps: true}
 	table.BoldRow(terminal.Left("SKIPPED"), terminal.Left("NAME"))
 	for _, object := range skipped {
 		table.Row(terminal.Left(object.Kind), terminal.Left(object.Name))
@@ -120,10 +134,8 @@ func reasonPhrase(reason fit.Reason) string {
 func caveats(a *fit.Answer) []string {
 	var texts []string
 	if len(a.Skipped) > 0 {
-		texts = append(
-			texts,
-			"Not counted: "+terminal.Count(len(a.Skipped), "object")+" that may make pods, listed below.",
-		)
+		objects := terminal.Count(len(a.Skipped), "object")
+		texts = append(texts, "Not counted: "+objects+" that may make pods, listed below.")
 	}
 	if len(a.Unmodelled) > 0 {
 		texts = append(texts, "This is an upper bound. Not modelled: "+strings.Join(a.Unmodelled, "; ")+".")
@@ -195,7 +207,7 @@ func podRequests(w *fit.WorkloadAnswer) string {
 func countCell(n int64) terminal.Cell { return terminal.Right(strconv.FormatInt(n, 10)) }
 
 func workloadTable(a *fit.Answer) *terminal.Table {
-	var table terminal.Table
+	table := terminal.Table{Wraps: true}
 	table.BoldRow(
 		terminal.Left("WORKLOAD"),
 		terminal.Left("NAMESPACE"),

@@ -10,7 +10,7 @@ import (
 
 // WriteFitMenu writes a row for each class.
 func WriteFitMenu(w io.Writer, m *fit.Menu, style terminal.Style) error {
-	var table terminal.Table
+	table := terminal.Table{Wraps: true}
 	table.BoldRow(
 		terminal.Left("CLASS"),
 		terminal.Left("EACH REQUESTS"),

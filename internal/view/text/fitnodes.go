@@ -20,7 +20,7 @@ func addNodes(d *terminal.Document, a *fit.Answer, options FitOptions) {
 		switch {
 		case node.Fits > 0:
 			open = append(open, node)
-		case node.Unsuited && !options.AllNodes:
+		case isRuledOut(node) && !options.AllNodes:
 			unsuited = append(unsuited, node)
 		case len(node.BlockedBy) > 0:
 			closed = append(closed, node)
@@ -34,10 +34,10 @@ func addNodes(d *terminal.Document, a *fit.Answer, options FitOptions) {
 	// The nodes with the least in the way are the ones worth acting on.
 	slices.SortStableFunc(closed, func(a, b fit.NodeAnswer) int {
 		last := map[bool]int{true: 1}
-		return cmp.Or(last[a.Unsuited]-last[b.Unsuited], len(a.BlockedBy)-len(b.BlockedBy))
+		return cmp.Or(last[isRuledOut(a)]-last[isRuledOut(b)], len(a.BlockedBy)-len(b.BlockedBy))
 	})
 
-	var table terminal.Table
+	table := terminal.Table{Wraps: true}
 	count, why := "ROOM", "WHY NOT MORE"
 	if a.Together {
 		count = "PLACED"
@@ -68,6 +68,8 @@ func addNodes(d *terminal.Document, a *fit.Answer, options FitOptions) {
 	addUnsuitedNodes(d, unsuited, options)
 }
 
+func isRuledOut(node fit.NodeAnswer) bool { return node.RuledOutBy.Reason != "" }
+
 // addUnsuitedNodes counts by cause the nodes that no freed room would open to the pod.
 func addUnsuitedNodes(d *terminal.Document, nodes []fit.NodeAnswer, options FitOptions) {
 	if len(nodes) == 0 {
@@ -75,7 +77,7 @@ func addUnsuitedNodes(d *terminal.Document, nodes []fit.NodeAnswer, options FitO
 	}
 	counts := map[string]int{}
 	for _, node := range nodes {
-		counts[node.Details[0]]++
+		counts[node.RuledOutBy.Detail]++
 	}
 	commonestFirst := func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }
 	causes := slices.SortedFunc(maps.Keys(counts), commonestFirst)

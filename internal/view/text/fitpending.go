@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -20,7 +21,7 @@ func WriteFitPending(w io.Writer, p *fit.Pending, style terminal.Style) error {
 	var entries []entry
 	counts, examples, answers := map[entry]int64{}, map[entry]string{}, map[entry][]string{}
 	for _, group := range p.Groups {
-		answer := append([]string{fitHeadline(group.Answer)}, caveats(group.Answer)...)
+		answer := pendingAnswer(group)
 		e := entry{
 			workload: group.Owner.Kind + " " + group.Namespace + "/" + group.Owner.Name,
 			answer:   strings.Join(answer, "\n"),
@@ -44,4 +45,28 @@ func WriteFitPending(w io.Writer, p *fit.Pending, style terminal.Style) error {
 	d.Gap()
 	d.Paragraphs("fit --pod NAMESPACE/NAME shows what keeps a pod off each node.")
 	return d.Write(w, style)
+}
+
+func pendingAnswer(group fit.PendingPod) []string {
+	const mostCauses = 4
+	texts := []string{fitHeadline(group.Answer)}
+	var causes []string
+	for _, cause := range group.Causes[:min(len(group.Causes), mostCauses)] {
+		why := cmp.Or(cause.Detail, reasonPhrase(cause.Reason))
+		causes = append(causes, fmt.Sprintf("%s (%s)", why, terminal.Count(cause.Nodes, "node")))
+	}
+	if len(group.Causes) > mostCauses {
+		causes = append(causes, "other causes")
+	}
+	if len(causes) > 0 && group.Verdict != fit.Enough {
+		texts = append(texts, "In the way: "+strings.Join(causes, "; ")+".")
+	}
+	texts = append(texts, caveats(group.Answer)...)
+	if len(group.Remedies) > 0 {
+		texts = append(texts, remediesLead(group.Remedies))
+	}
+	for i, remedy := range group.Remedies {
+		texts = append(texts, fmt.Sprintf("(%d) %s", i+1, remedy.Detail))
+	}
+	return texts
 }
