@@ -11,7 +11,7 @@ import (
 func startExample(t *testing.T) server {
 	t.Helper()
 	return startServer(t, exporter, "serve", "--demo", "--config.file=testdata/config.yaml",
-		"--web.enable-fit", "--web.disable-exporter-metrics",
+		"--web.enable-fit", "--collector.devices", "--web.disable-exporter-metrics",
 		"--group.label=topology.kubernetes.io/zone", "--team.label=team")
 }
 

@@ -41,6 +41,9 @@ func (o *Options) GroupsNodes() bool { return o.PodSelector == nil && o.By.Group
 // Purposes says what the view must have read.
 func (o *Options) Purposes() kube.Purpose {
 	purposes := kube.ForUsage
+	if o.countsDevices() {
+		purposes |= kube.ForDevices
+	}
 	if o.By.Has(ByWorkload) || o.By.Has(ByContainer) {
 		purposes |= kube.ForWorkloads
 	}

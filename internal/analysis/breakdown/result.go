@@ -2,6 +2,7 @@ package breakdown
 
 import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/devices"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
@@ -40,6 +41,8 @@ type Result struct {
 	// NamespacesUnread says that a key needs the labels of namespaces, and that the source has none.
 	NamespacesUnread bool
 
+	// Devices is what ResourceSlices publish, by node or else by pool. It is empty unless the rows are sets of nodes.
+	Devices []devices.Total
 	// Money is nil if there are no prices.
 	Money *Money
 	// Attention is of the selected nodes and pods, whatever the rows are.

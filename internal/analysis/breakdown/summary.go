@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/devices"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
@@ -14,6 +15,23 @@ func (b *builder) summarise(nodes []*ledger.NodeBooks) {
 	b.NamespacesUnread = b.Purposes()&kube.ForLabels != 0 && !b.view.Coverage(kube.Namespace).HasObjects()
 	b.Attention = attentionOf(nodes)
 	b.countPending()
+	b.countDevices()
+}
+
+// countsDevices is false where the rows are narrowed in a way that says nothing of devices.
+func (o *Options) countsDevices() bool {
+	return o.GroupsNodes() && len(o.Resources) == 0 && !o.Over.Known
+}
+
+func (b *builder) countDevices() {
+	if !b.countsDevices() {
+		return
+	}
+	count := devices.ByPool
+	if b.By.Has(ByNode) {
+		count = devices.ByNode
+	}
+	b.Devices = slices.DeleteFunc(count(b.view), func(total devices.Total) bool { return !isSelected(b.Pools, total.Pool) })
 }
 
 func moneyOf(prices *ledger.Prices, nodes []*ledger.NodeBooks) *Money {

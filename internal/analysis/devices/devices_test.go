@@ -23,7 +23,9 @@ func from[T any](t *testing.T, name, fields string) *T {
 }
 
 func TestTotals(t *testing.T) {
-	slice := func(name, spec string) kube.Object { return from[resourcev1.ResourceSlice](t, name, "spec: {"+spec+"}") }
+	slice := func(name, spec string) kube.Object {
+		return from[resourcev1.ResourceSlice](t, name, "spec: {"+spec+"}")
+	}
 	claim := func(name, result string) kube.Object {
 		return from[resourcev1.ResourceClaim](t, name, "status: {allocation: {devices: {results: [{"+result+"}]}}}")
 	}

@@ -29,6 +29,7 @@ func Objects() []kube.Object {
 	c.addLegacy()
 	c.addOnPremises()
 	c.addNotebooks()
+	c.addDevices()
 	c.addPending()
 	c.addControllers()
 	c.addNamespaces()

@@ -20,6 +20,15 @@ type reportHead struct {
 	UnmatchedKeys       []breakdown.Grouping `json:"unmatchedKeys,omitempty"`
 	NamespacesUnread    bool                 `json:"namespacesUnread,omitempty"`
 	Currency            string               `json:"currency,omitempty"`
+	Devices             []deviceTotal        `json:"devices,omitempty"`
+}
+
+type deviceTotal struct {
+	Node      string `json:"node,omitempty"`
+	Pool      string `json:"pool,omitempty"`
+	Driver    string `json:"driver"`
+	Devices   int64  `json:"devices"`
+	Allocated *int64 `json:"allocated,omitempty"`
 }
 
 type reportRow struct {
@@ -133,6 +142,13 @@ func reportHeadOf(result *breakdown.Result) reportHead {
 	}
 	if result.Money != nil {
 		head.Currency = result.Money.Currency
+	}
+	for _, total := range result.Devices {
+		out := deviceTotal{Node: total.Node, Pool: total.Pool, Driver: total.Driver, Devices: total.Devices}
+		if total.Allocated.Known {
+			out.Allocated = new(total.Allocated.Value)
+		}
+		head.Devices = append(head.Devices, out)
 	}
 	return head
 }

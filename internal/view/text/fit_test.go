@@ -41,11 +41,11 @@ func TestTheNodesWorthActingOnComeFirst(t *testing.T) {
 		},
 		Nodes: []fit.NodeAnswer{
 			{
-				Name:      "a",
-				Pool:      "p",
-				BlockedBy: []fit.Reason{placement.NodeSelector},
-				Details:   []string{"lacks x=\x1b"},
-				Unsuited:  true,
+				Name:       "a",
+				Pool:       "p",
+				BlockedBy:  []fit.Reason{placement.NodeSelector},
+				Details:    []string{"lacks x=\x1b"},
+				RuledOutBy: placement.Failure{Limit: placement.Limit{Reason: placement.NodeSelector}, Detail: "lacks x=\x1b"},
 			},
 			{Name: "b", Pool: "p", BlockedBy: []fit.Reason{placement.Taint, "cpu"}, Details: strings.Fields("1 2 3 4 5 6")},
 			{Name: "c", Pool: "p", BlockedBy: []fit.Reason{placement.Cordoned}, Details: []string{"cordoned"}},

@@ -41,6 +41,7 @@ func reportDocument(result *breakdown.Result, layout reportLayout) *terminal.Doc
 	document.Paragraphs(layout.legend() + describeCoverage(result))
 	document.Paragraphs(reportCaveats(result)...)
 	document.Paragraphs(describeCost(result)...)
+	addDevices(&document, result)
 	layout.addOverages(&document)
 	document.Gap()
 	document.Heading(attentionTone(result.Attention), describeAttention(result.Attention))
