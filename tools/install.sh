@@ -79,6 +79,7 @@ for tool in "$@"; do
     promtool) from_debian promtool prometheus ;;
     chromium) browser ;;
     docker-compose) from_conda compose docker-compose docker-compose=5.5.1 ;;
+    helm) from_conda helm helm kubernetes-helm=4.2.0 ;;
     alertmanager | etcd | metrics-server | kube-state-metrics) from_module "$tool" ;;
     *) fail "unknown tool $tool" ;;
   esac
