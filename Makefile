@@ -1,7 +1,8 @@
 .PHONY: build test race fuzz check tidy lint e2e e2e-fit screenshots screenshots-check screenshots-tools bench bench-dashboards bench-observer dist generate clean
+.PHONY: image e2e-image chart
 
-# alerts and dashboards are modules of their own, which keeps Prometheus and Grafana's SDK out of the product's go.mod.
-MODULES := . alerts dashboards
+# Modules of their own keep Prometheus, Grafana's SDK and the registry client out of the product's go.mod.
+MODULES := . alerts dashboards tools/image
 
 # $(call in_each_module,COMMAND) runs COMMAND in every module, and fails afterwards if it failed in any.
 in_each_module = status=0; for module in $(MODULES); do (cd $$module && $(1)) || status=1; done; exit $$status
@@ -49,8 +50,9 @@ lint:
 
 e2e: ## against real servers on loopback
 	tools/install.sh kubernetes etcd metrics-server prometheus alertmanager docker-compose
-	tools/install.sh krew zip
+	tools/install.sh krew zip helm
 	go test -tags e2e -count=1 -p 1 -parallel 4 -timeout 45m ./e2e/...
+	go test -C tools/image -tags e2e -count=1 -run ReadOnlyRoot
 
 e2e-fit: ## all 400 of fit's mixed cases on the real scheduler; e2e runs a share
 	tools/install.sh kubernetes etcd
@@ -88,8 +90,21 @@ bench-observer: ## 1,000 indicants on a real API server
 dist: ## release archives, checksums and a krew manifest, in dist/
 	tools/dist.sh
 
+image: ## the image for amd64 and arm64, in bin/image; IMAGE=REGISTRY/NAME[:TAG] pushes it too
+	go build -C tools/image -o "$(CURDIR)/.tools/bin/image"
+	.tools/bin/image -out bin/image -push "$$IMAGE" \
+		-version "$${VERSION:-$$(git describe --tags --always --dirty 2>/dev/null || echo dev)}" \
+		-revision "$$(git rev-parse HEAD 2>/dev/null || echo unknown)"
+
+e2e-image: image ## run that very image; e2e runs a quicker build of it
+	go test -C tools/image -tags e2e -count=1 -v -run ReadOnlyRoot -layout "$(CURDIR)/bin/image"
+
 generate: ## rewrite every generated and golden file
 	$(call in_each_module,go generate ./...)
+	$(MAKE) chart
+
+chart: ## only the chart's share of that: its RBAC rules, alerts, dashboards and CRD
+	go run ./tools/chart
 
 clean:
 	rm -rf bin dist .tools $(SCREENSHOTS)/node_modules $(SCREENSHOTS)/out
