@@ -18,10 +18,9 @@ spec:
       serviceAccountName: capacity-exporter
       nodeSelector:
         kubernetes.io/os: linux
+      # No user or group: the image has its own, and OpenShift assigns others.
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: exporter
