@@ -11,10 +11,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -48,9 +49,6 @@ func imageToRun(t *testing.T) v1.Image {
 }
 
 func TestTheImageServesFromAReadOnlyRoot(t *testing.T) {
-	if os.Geteuid() != 0 {
-		t.Skip("only root can mount, chroot and become the image's user")
-	}
 	image, root := imageToRun(t), t.TempDir()
 	must(t, os.Chmod(root, 0o755))
 	unpack := exec.Command("tar", "-xp", "--no-same-owner", "-C", root)
@@ -66,7 +64,7 @@ func TestTheImageServesFromAReadOnlyRoot(t *testing.T) {
 			address := listener.Addr().String()
 			must(t, listener.Close())
 
-			command := append(config.Config.Entrypoint, "serve", "--demo", "--web.listen-address="+address)
+			command := slices.Concat(config.Config.Entrypoint, []string{"serve", "--demo", "--web.listen-address=" + address})
 			process := startInChroot(t, root, user, command)
 			metrics := scrape(t, "http://"+address+"/metrics")
 			expect(t, "whether nodes are exported", strings.Contains(metrics, "\ncapacity_node_allocatable{"), true)
@@ -76,10 +74,8 @@ func TestTheImageServesFromAReadOnlyRoot(t *testing.T) {
 			mount := strings.Fields(string(mounts))
 			flags, _, _ := strings.Cut(mount[3], ",")
 			expect(t, "the first mount that it sees", mount[1]+" "+flags, "/ ro")
-			status, err := os.ReadFile(filepath.Join(process, "status"))
-			must(t, err)
 			uid, _, _ := strings.Cut(user, ":")
-			expect(t, "whether it runs as "+uid, strings.Contains(string(status), "\nUid:\t"+uid+"\t"), true)
+			expect(t, "its user", userOf(t, process), uid)
 		})
 	}
 }
@@ -87,14 +83,30 @@ func TestTheImageServesFromAReadOnlyRoot(t *testing.T) {
 // startInChroot runs a command as USER:GROUP, with root mounted read-only in a mount namespace of its own.
 // It returns the process's directory in /proc.
 func startInChroot(t *testing.T, root, user string, command []string) string {
-	const script = `root=$1 user=$2; shift 2
-		mount --bind -o ro "$root" "$root" && exec chroot --userspec="$user" "$root" "$@"`
-	process := exec.CommandContext(t.Context(), "sh", append([]string{"-c", script, "sh", root, user}, command...)...)
-	process.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
+	uid, gid, _ := strings.Cut(user, ":")
+	asRoot, asUser := []string{"--mount"}, []string{"--setuid=" + uid, "--setgid=" + gid}
+	if os.Geteuid() != 0 {
+		// Anyone but root can mount, and be another user, only in a user namespace.
+		asRoot, asUser = []string{"--mount", "--map-root-user"}, []string{"--map-user=" + uid, "--map-group=" + gid}
+	}
+	const script = `mount --bind -o ro "$0" "$0" && exec unshare --root="$0" "$@"`
+	arguments := slices.Concat(asRoot, []string{"sh", "-c", script, root}, asUser, command)
+	process := exec.CommandContext(t.Context(), "unshare", arguments...)
 	process.Stderr = t.Output()
 	must(t, process.Start())
 	t.Cleanup(func() { _ = process.Wait() })
 	return filepath.Join("/proc", strconv.Itoa(process.Process.Pid))
+}
+
+// userOf gives a process's user as it sees it.
+func userOf(t *testing.T, process string) string {
+	file, pattern := "status", `Uid:\s+(\d+)`
+	if os.Geteuid() != 0 {
+		file, pattern = "uid_map", `(\d+)`
+	}
+	text, err := os.ReadFile(filepath.Join(process, file))
+	must(t, err)
+	return regexp.MustCompile(pattern).FindStringSubmatch(string(text))[1]
 }
 
 func scrape(t *testing.T, url string) string {
