@@ -121,7 +121,7 @@ func workloadFaults(t *testing.T) []fault {
 	gated := waiting("gated", -time.Hour)
 	gated.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "example.com/queue"}}
 	return []fault{
-		{"unschedulable pods", "CapacityPodsUnschedulable namespace=shop", 10 * time.Minute, "no node for 2 pods in namespace shop",
+		{"unschedulable pods", "CapacityPodsUnschedulable namespace=shop", 10 * time.Minute, "no node for 2 pods in namespace shop. The oldest has waited 1h",
 			node.and(unschedulable("old", -time.Hour), unschedulable("young", 0), gated).snapshot(t), node.and(gated).snapshot(t)},
 	}
 }
@@ -138,9 +138,9 @@ func exporterFaults(t *testing.T) []fault {
 		{"an optional source is lost", "CapacityExporterStale severity=info source=quotas", 15 * time.Minute,
 			"the source is optional", without(t, "quotas"), without(t)},
 		{"metrics-server is lost", "CapacityExporterWithoutUsage severity=info source=node_metrics", 30 * time.Minute,
-			"has had node_metrics from metrics-server", without(t, "node_metrics"), without(t)},
+			"gets node_metrics from metrics-server", without(t, "node_metrics"), without(t)},
 		{"idle workloads' usage is lost", "CapacityExporterWithoutUsage severity=info source=idle_metrics", 30 * time.Minute,
-			"has had idle_metrics from metrics-server", without(t, "idle_metrics"), without(t)},
+			"gets idle_metrics from metrics-server", without(t, "idle_metrics"), without(t)},
 		{"a bad config", "CapacityExporterConfigRejected", 15 * time.Minute,
 			"the last good config, read 1h 15m 0s ago.", reloaded(false), reloaded(true)},
 	}

@@ -128,7 +128,7 @@ spec:
               last_over_time(
                 capacity_node_limit_ratio{pool!="virtual-kubelet", resource="memory", basis="allocatable"}[5m]
               )
-            ) > 1.5
+            ) > 1.5 # threshold
             and on (cluster, node) (
               last_over_time(capacity_node_danger{cause=~"memory_pressure|node_memory|pod_memory"}[15m])
               or node:capacity_lasting_danger:info{cause=~"memory_pressure|node_memory|pod_memory"}
@@ -164,7 +164,7 @@ spec:
               last_over_time(
                 capacity_node_limit_ratio{pool!="virtual-kubelet", resource="memory", basis="allocatable"}[5m]
               )
-            ) > 1.5
+            ) > 1.5 # threshold
             unless on (cluster, node) last_over_time(capacity_node_allocatable{resource="pods"}[5m]) == 1
           for: 30m
           labels:
@@ -191,7 +191,7 @@ spec:
           expr: |
             max by (cluster, pool, node) (
               last_over_time(capacity_node_limit_ratio{pool!="virtual-kubelet", resource="cpu", basis="allocatable"}[5m])
-            ) > 3
+            ) > 3 # threshold
             unless on (cluster, node) last_over_time(capacity_node_allocatable{resource="pods"}[5m]) == 1
           for: 30m
           labels:
@@ -242,7 +242,7 @@ spec:
           expr: |
             max by (cluster, pool, node) (
               last_over_time(capacity_node_system_usage_ratio{pool!="virtual-kubelet", resource="memory"}[5m])
-            ) > 1.25
+            ) > 1.25 # threshold
             and on (cluster, node) (
               last_over_time(capacity_node_reservation_info{source!="none"}[5m])
               or last_over_time(capacity_node_usage_ratio{resource="memory", basis="allocatable"}[5m]) > 0.9
@@ -306,7 +306,7 @@ spec:
 
         - alert: CapacityPoolRequestsNearlyFull
           expr: |
-            pool:capacity_taken:ratio{resource!="pods"} > 0.9
+            pool:capacity_taken:ratio{resource!="pods"} > 0.9 # threshold
             and pool:capacity_fixed_taken:ratio
           for: 30m
           labels:
@@ -327,7 +327,7 @@ spec:
 
         - alert: CapacityPoolRequestsNearlyFull
           expr: |
-            pool:capacity_taken:ratio{resource!="pods"} > 0.9
+            pool:capacity_taken:ratio{resource!="pods"} > 0.9 # threshold
             unless pool:capacity_fixed_taken:ratio
           for: 30m
           labels:
@@ -350,7 +350,7 @@ spec:
 
         - alert: CapacityPoolPodSlotsRunningOut
           expr: |
-            pool:capacity_taken:ratio{resource="pods"} > 0.9
+            pool:capacity_taken:ratio{resource="pods"} > 0.9 # threshold
             and pool:capacity_fixed_taken:ratio
           for: 30m
           labels:
@@ -371,7 +371,7 @@ spec:
 
         - alert: CapacityPoolPodSlotsRunningOut
           expr: |
-            pool:capacity_taken:ratio{resource="pods"} > 0.9
+            pool:capacity_taken:ratio{resource="pods"} > 0.9 # threshold
             unless pool:capacity_fixed_taken:ratio
           for: 30m
           labels:
@@ -394,7 +394,7 @@ spec:
 
         - alert: CapacityPoolRequestsFillingUp
           expr: |
-            pool:capacity_until_full:days < 4
+            pool:capacity_until_full:days < 4 # threshold
             and pool:capacity_fixed_taken:ratio
           for: 2h
           labels:
@@ -415,7 +415,7 @@ spec:
 
         - alert: CapacityPoolRequestsFillingUp
           expr: |
-            pool:capacity_until_full:days < 4
+            pool:capacity_until_full:days < 4 # threshold
             unless pool:capacity_fixed_taken:ratio
           for: 2h
           labels:
@@ -440,7 +440,7 @@ spec:
         # which an ordinary pool does not, so there it is info.
         - alert: CapacityPoolCannotLoseNode
           expr: |
-            max by (cluster, pool, resource) (last_over_time(capacity_pool_node_loss_ratio[5m])) > 1
+            max by (cluster, pool, resource) (last_over_time(capacity_pool_node_loss_ratio[5m])) > 1 # threshold
             and pool:capacity_fixed_taken:ratio
             and on (cluster, pool)
               sum by (cluster, pool) (max by (cluster, pool, state) (last_over_time(capacity_pool_nodes[5m]))) > 3
@@ -463,7 +463,7 @@ spec:
 
         - alert: CapacityPoolCannotLoseNode
           expr: |
-            max by (cluster, pool, resource) (last_over_time(capacity_pool_node_loss_ratio[5m])) > 1
+            max by (cluster, pool, resource) (last_over_time(capacity_pool_node_loss_ratio[5m])) > 1 # threshold
             and pool:capacity_taken:ratio
             unless (
               pool:capacity_fixed_taken:ratio
@@ -498,7 +498,8 @@ spec:
           expr: |
             max by (cluster, pool, resource, unit) (
               last_over_time(capacity_pool_reserved_drift[5m])
-              and abs(last_over_time(capacity_pool_reserved_drift[5m])) > 0.01 * last_over_time(capacity_pool_capacity[5m])
+              and abs(last_over_time(capacity_pool_reserved_drift[5m]))
+                > last_over_time(capacity_pool_capacity[5m]) * 0.01 # threshold
             )
           for: 1h
           labels:
@@ -526,7 +527,9 @@ spec:
           expr: |
             max by (cluster, namespace) (last_over_time(capacity_pending_pods{reason="unschedulable"}[5m]))
             and
-            time() - max by (cluster, namespace) (last_over_time(capacity_pending_oldest_timestamp_seconds{reason="unschedulable"}[5m])) > 10 * 60
+            time() - max by (cluster, namespace) (
+              last_over_time(capacity_pending_oldest_timestamp_seconds{reason="unschedulable"}[5m])
+            ) > 60 * 10 # threshold
           for: 10m
           labels:
             severity: warning
@@ -535,7 +538,9 @@ spec:
             description: >-
               The scheduler finds no node for {{ $value | printf "%.0f" }} pod{{ if gt $value 1.0 }}s{{ end }} in
               namespace {{ $labels.namespace }}.
-              The oldest has waited 15 minutes or more.
+              {{- with printf "time() - max(capacity_pending_oldest_timestamp_seconds{cluster=%q, namespace=%q,
+              reason='unschedulable'})" $labels.cluster $labels.namespace | query }}
+              The oldest has waited {{ . | first | value | humanizeDuration }}.{{ end }}
               First step: run "kubectl -n {{ $labels.namespace }} get events --field-selector reason=FailedScheduling".
             runbook_url: >-
               {{ with query "capacity:alert_links:info{runbooks=~'https?://.+'}" -}}
@@ -597,7 +602,7 @@ spec:
           expr: |
             max by (cluster, namespace, resourcequota, resource) (
               last_over_time(capacity_quota_used_ratio{resource=~"(.+/)?(requests|limits)[.].+|cpu|memory|ephemeral-storage|hugepages-.+|(count/)?pods"}[5m])
-            ) > 0.9
+            ) > 0.9 # threshold
           for: 30m
           labels:
             severity: warning
@@ -617,7 +622,7 @@ spec:
 
         - alert: CapacityIdleWorkloadsOverdue
           expr: |
-            max by (cluster, resource_pool, action) (last_over_time(capacity_idle_due_workloads[5m])) > 0
+            max by (cluster, resource_pool, action) (last_over_time(capacity_idle_due_workloads[5m])) > 0 # threshold
           for: 1h
           labels:
             severity: info
@@ -653,8 +658,7 @@ spec:
           annotations:
             summary: No capacity-exporter is being scraped.
             description: >-
-              No replica of capacity-exporter{{ with $labels.cluster }} in cluster {{ . }}{{ end }} has answered a
-              scrape for 10 minutes.
+              No replica of capacity-exporter{{ with $labels.cluster }} in cluster {{ . }}{{ end }} answers scrapes.
               The other capacity alerts cannot fire.
               First step: run "kubectl get pods -A -l app.kubernetes.io/name=capacity-exporter".
             runbook_url: >-
@@ -713,7 +717,7 @@ spec:
           annotations:
             summary: The exporter gets no usage from metrics-server.
             description: >-
-              No replica of capacity-exporter has had {{ $labels.source }} from metrics-server for 30 minutes.
+              No replica of capacity-exporter gets {{ $labels.source }} from metrics-server.
               Requests and limits are unaffected, but the alerts on usage cannot fire.
               First step: run "kubectl top node" to see whether metrics-server answers.
             runbook_url: >-

@@ -1,8 +1,10 @@
-# The alerts of capacity-exporter; see docs/alerts.md. After a change, run: go generate -C alerts
+# The alerts of capacity-exporter; see docs/alerts.md. After a change, run: make generate
 #
 # Each series is read as "max by (cluster, ...) (last_over_time(...[5m]))", or min where less is worse.
 # The aggregation merges replicas and keeps clusters apart. The window carries a pending alert
 # over a restart, so every "for" must outlast it.
+#
+# The number before "# threshold" is the one to tune, and the one that the Helm chart's values replace.
 #
 # Links are empty until a rule of yours records capacity:alert_links:info; see "Links" in docs/alerts.md.
 # The size of a virtual node (pool="virtual-kubelet") is made up, so it raises nothing.
@@ -127,7 +129,7 @@ groups:
             last_over_time(
               capacity_node_limit_ratio{pool!="virtual-kubelet", resource="memory", basis="allocatable"}[5m]
             )
-          ) > 1.5
+          ) > 1.5 # threshold
           and on (cluster, node) (
             last_over_time(capacity_node_danger{cause=~"memory_pressure|node_memory|pod_memory"}[15m])
             or node:capacity_lasting_danger:info{cause=~"memory_pressure|node_memory|pod_memory"}
@@ -163,7 +165,7 @@ groups:
             last_over_time(
               capacity_node_limit_ratio{pool!="virtual-kubelet", resource="memory", basis="allocatable"}[5m]
             )
-          ) > 1.5
+          ) > 1.5 # threshold
           unless on (cluster, node) last_over_time(capacity_node_allocatable{resource="pods"}[5m]) == 1
         for: 30m
         labels:
@@ -190,7 +192,7 @@ groups:
         expr: |
           max by (cluster, pool, node) (
             last_over_time(capacity_node_limit_ratio{pool!="virtual-kubelet", resource="cpu", basis="allocatable"}[5m])
-          ) > 3
+          ) > 3 # threshold
           unless on (cluster, node) last_over_time(capacity_node_allocatable{resource="pods"}[5m]) == 1
         for: 30m
         labels:
@@ -241,7 +243,7 @@ groups:
         expr: |
           max by (cluster, pool, node) (
             last_over_time(capacity_node_system_usage_ratio{pool!="virtual-kubelet", resource="memory"}[5m])
-          ) > 1.25
+          ) > 1.25 # threshold
           and on (cluster, node) (
             last_over_time(capacity_node_reservation_info{source!="none"}[5m])
             or last_over_time(capacity_node_usage_ratio{resource="memory", basis="allocatable"}[5m]) > 0.9
@@ -305,7 +307,7 @@ groups:
 
       - alert: CapacityPoolRequestsNearlyFull
         expr: |
-          pool:capacity_taken:ratio{resource!="pods"} > 0.9
+          pool:capacity_taken:ratio{resource!="pods"} > 0.9 # threshold
           and pool:capacity_fixed_taken:ratio
         for: 30m
         labels:
@@ -326,7 +328,7 @@ groups:
 
       - alert: CapacityPoolRequestsNearlyFull
         expr: |
-          pool:capacity_taken:ratio{resource!="pods"} > 0.9
+          pool:capacity_taken:ratio{resource!="pods"} > 0.9 # threshold
           unless pool:capacity_fixed_taken:ratio
         for: 30m
         labels:
@@ -349,7 +351,7 @@ groups:
 
       - alert: CapacityPoolPodSlotsRunningOut
         expr: |
-          pool:capacity_taken:ratio{resource="pods"} > 0.9
+          pool:capacity_taken:ratio{resource="pods"} > 0.9 # threshold
           and pool:capacity_fixed_taken:ratio
         for: 30m
         labels:
@@ -370,7 +372,7 @@ groups:
 
       - alert: CapacityPoolPodSlotsRunningOut
         expr: |
-          pool:capacity_taken:ratio{resource="pods"} > 0.9
+          pool:capacity_taken:ratio{resource="pods"} > 0.9 # threshold
           unless pool:capacity_fixed_taken:ratio
         for: 30m
         labels:
@@ -393,7 +395,7 @@ groups:
 
       - alert: CapacityPoolRequestsFillingUp
         expr: |
-          pool:capacity_until_full:days < 4
+          pool:capacity_until_full:days < 4 # threshold
           and pool:capacity_fixed_taken:ratio
         for: 2h
         labels:
@@ -414,7 +416,7 @@ groups:
 
       - alert: CapacityPoolRequestsFillingUp
         expr: |
-          pool:capacity_until_full:days < 4
+          pool:capacity_until_full:days < 4 # threshold
           unless pool:capacity_fixed_taken:ratio
         for: 2h
         labels:
@@ -439,7 +441,7 @@ groups:
       # which an ordinary pool does not, so there it is info.
       - alert: CapacityPoolCannotLoseNode
         expr: |
-          max by (cluster, pool, resource) (last_over_time(capacity_pool_node_loss_ratio[5m])) > 1
+          max by (cluster, pool, resource) (last_over_time(capacity_pool_node_loss_ratio[5m])) > 1 # threshold
           and pool:capacity_fixed_taken:ratio
           and on (cluster, pool)
             sum by (cluster, pool) (max by (cluster, pool, state) (last_over_time(capacity_pool_nodes[5m]))) > 3
@@ -462,7 +464,7 @@ groups:
 
       - alert: CapacityPoolCannotLoseNode
         expr: |
-          max by (cluster, pool, resource) (last_over_time(capacity_pool_node_loss_ratio[5m])) > 1
+          max by (cluster, pool, resource) (last_over_time(capacity_pool_node_loss_ratio[5m])) > 1 # threshold
           and pool:capacity_taken:ratio
           unless (
             pool:capacity_fixed_taken:ratio
@@ -497,7 +499,8 @@ groups:
         expr: |
           max by (cluster, pool, resource, unit) (
             last_over_time(capacity_pool_reserved_drift[5m])
-            and abs(last_over_time(capacity_pool_reserved_drift[5m])) > 0.01 * last_over_time(capacity_pool_capacity[5m])
+            and abs(last_over_time(capacity_pool_reserved_drift[5m]))
+              > last_over_time(capacity_pool_capacity[5m]) * 0.01 # threshold
           )
         for: 1h
         labels:
@@ -525,7 +528,9 @@ groups:
         expr: |
           max by (cluster, namespace) (last_over_time(capacity_pending_pods{reason="unschedulable"}[5m]))
           and
-          time() - max by (cluster, namespace) (last_over_time(capacity_pending_oldest_timestamp_seconds{reason="unschedulable"}[5m])) > 10 * 60
+          time() - max by (cluster, namespace) (
+            last_over_time(capacity_pending_oldest_timestamp_seconds{reason="unschedulable"}[5m])
+          ) > 60 * 10 # threshold
         for: 10m
         labels:
           severity: warning
@@ -534,7 +539,9 @@ groups:
           description: >-
             The scheduler finds no node for {{ $value | printf "%.0f" }} pod{{ if gt $value 1.0 }}s{{ end }} in
             namespace {{ $labels.namespace }}.
-            The oldest has waited 15 minutes or more.
+            {{- with printf "time() - max(capacity_pending_oldest_timestamp_seconds{cluster=%q, namespace=%q,
+            reason='unschedulable'})" $labels.cluster $labels.namespace | query }}
+            The oldest has waited {{ . | first | value | humanizeDuration }}.{{ end }}
             First step: run "kubectl -n {{ $labels.namespace }} get events --field-selector reason=FailedScheduling".
           runbook_url: >-
             {{ with query "capacity:alert_links:info{runbooks=~'https?://.+'}" -}}
@@ -596,7 +603,7 @@ groups:
         expr: |
           max by (cluster, namespace, resourcequota, resource) (
             last_over_time(capacity_quota_used_ratio{resource=~"(.+/)?(requests|limits)[.].+|cpu|memory|ephemeral-storage|hugepages-.+|(count/)?pods"}[5m])
-          ) > 0.9
+          ) > 0.9 # threshold
         for: 30m
         labels:
           severity: warning
@@ -616,7 +623,7 @@ groups:
 
       - alert: CapacityIdleWorkloadsOverdue
         expr: |
-          max by (cluster, resource_pool, action) (last_over_time(capacity_idle_due_workloads[5m])) > 0
+          max by (cluster, resource_pool, action) (last_over_time(capacity_idle_due_workloads[5m])) > 0 # threshold
         for: 1h
         labels:
           severity: info
@@ -652,8 +659,7 @@ groups:
         annotations:
           summary: No capacity-exporter is being scraped.
           description: >-
-            No replica of capacity-exporter{{ with $labels.cluster }} in cluster {{ . }}{{ end }} has answered a
-            scrape for 10 minutes.
+            No replica of capacity-exporter{{ with $labels.cluster }} in cluster {{ . }}{{ end }} answers scrapes.
             The other capacity alerts cannot fire.
             First step: run "kubectl get pods -A -l app.kubernetes.io/name=capacity-exporter".
           runbook_url: >-
@@ -712,7 +718,7 @@ groups:
         annotations:
           summary: The exporter gets no usage from metrics-server.
           description: >-
-            No replica of capacity-exporter has had {{ $labels.source }} from metrics-server for 30 minutes.
+            No replica of capacity-exporter gets {{ $labels.source }} from metrics-server.
             Requests and limits are unaffected, but the alerts on usage cannot fire.
             First step: run "kubectl top node" to see whether metrics-server answers.
           runbook_url: >-
