@@ -50,7 +50,7 @@ lint:
 
 e2e: ## against real servers on loopback
 	tools/install.sh kubernetes etcd metrics-server prometheus alertmanager docker-compose
-	tools/install.sh krew zip helm
+	tools/install.sh krew zip helm promtool
 	go test -tags e2e -count=1 -p 1 -parallel 4 -timeout 45m ./e2e/...
 	go test -C tools/image -tags e2e -count=1 -run ReadOnlyRoot
 

@@ -3,9 +3,11 @@
 package deploy_test
 
 import (
+	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -59,8 +61,12 @@ func TestTheAPIServerAcceptsEachKustomization(t *testing.T) {
 	})
 }
 
+// admit tries a pod in our namespace. It must name no user or group, which OpenShift would refuse.
 func admit(t *testing.T, plane *testenv.ControlPlane, spec corev1.PodSpec) error {
-	_, err := plane.Client.CoreV1().Pods(name).Create(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "trial"}, Spec: spec},
+	text, err := json.Marshal(spec)
+	testenv.Must(t, err)
+	expect(t, "a fixed user or group", regexp.MustCompile(`runAsUser|runAsGroup|fsGroup|supplementalGroups`).FindString(string(text)), "")
+	_, err = plane.Client.CoreV1().Pods(name).Create(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "trial"}, Spec: spec},
 		metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	return err
 }

@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package deploy_test checks the manifests against a real API server and Prometheus.
+// Package deploy_test checks the chart and the kustomizations against a real API server and Prometheus.
 package deploy_test
 
 import (
@@ -64,21 +64,43 @@ func withComponents(t *testing.T, components ...string) (dir string) {
 	return overlay(t, "resources: [../../base]\ncomponents: [../../components/"+strings.Join(components, ", ../../components/")+"]\n")
 }
 
-// render returns the objects of a kind that a kustomization makes.
-func render[T any](t *testing.T, dir, kind string) (objects []T) {
+func kustomize(t *testing.T, dir string) (manifests string) {
 	t.Helper()
 	built := testenv.Run(t, "", testenv.Tool(t, "kubectl"), "kustomize", dir)
 	expect(t, "kustomize's warnings", built.Stderr, "")
-	for documents := yaml.NewYAMLToJSONDecoder(strings.NewReader(built.OK(t))); ; {
-		var document unstructured.Unstructured
-		err := documents.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			return objects
-		}
-		if testenv.Must(t, err); document.GetKind() == kind {
+	return built.OK(t)
+}
+
+// render returns the objects of a kind that a kustomization makes.
+func render[T any](t *testing.T, dir, kind string) []T {
+	t.Helper()
+	return objectsOf[T](t, kustomize(t, dir), kind)
+}
+
+func objectsOf[T any](t *testing.T, manifests, kind string) (objects []T) {
+	t.Helper()
+	for _, document := range documentsOf(t, manifests) {
+		if document.GetKind() == kind {
 			var object T
 			testenv.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(document.Object, &object))
 			objects = append(objects, object)
+		}
+	}
+	return objects
+}
+
+func documentsOf(t *testing.T, manifests string) (documents []unstructured.Unstructured) {
+	t.Helper()
+	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests))
+	for {
+		var document unstructured.Unstructured
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return documents
+		}
+		testenv.Must(t, err)
+		if document.Object != nil {
+			documents = append(documents, document)
 		}
 	}
 }

@@ -37,29 +37,36 @@ func TestTheServiceAccountIsEnoughAndNoMore(t *testing.T) {
 		"priorityclasses.scheduling.k8s.io list watch", "resourcequotas list watch",
 	}
 	t.Run("base", func(t *testing.T) {
-		runPod(t, plane, inCheckout("deploy/kustomize/base"),
+		applyAndRun(t, plane, inCheckout("deploy/kustomize/base"),
 			`capacity_node_requested_ratio{basis="allocatable",node="worker",pool="unpooled",resource="memory"} 0.25`,
 			`capacity_node_usage{node="worker",pool="unpooled",resource="memory",unit="byte"} 3221225472`,
 			`capacity_node_pod_usage{node="worker",pool="unpooled",resource="memory",unit="byte"} 1073741824`)
-		expect(t, "the permissions", permissions(t, plane), granted)
+		expect(t, "the permissions", permissions(t, plane, name, name), granted)
 	})
 	t.Run("the documented overlay, with classes", func(t *testing.T) {
-		runPod(t, plane, overlay(t, documented(t, "configMapGenerator")), `capacity_class_fits{class="small",resource_pool="default"} 3`)
+		applyAndRun(t, plane, overlay(t, documented(t, "configMapGenerator")), `capacity_class_fits{class="small",resource_pool="default"} 3`)
 	})
 	t.Run("kubelet-configz", func(t *testing.T) {
-		runPod(t, plane, withComponents(t, "kubelet-configz"),
+		applyAndRun(t, plane, withComponents(t, "kubelet-configz"),
 			`capacity_node_reserved_part{node="worker",part="kube",pool="unpooled",resource="memory",unit="byte"} 968884224`)
-		expect(t, "the permissions", permissions(t, plane), slices.Sorted(slices.Values(append(granted, "nodes/configz get"))))
+		expect(t, "the permissions", permissions(t, plane, name, name), slices.Sorted(slices.Values(append(granted, "nodes/configz get"))))
 	})
+	t.Run("chart", func(t *testing.T) { testTheChartsServiceAccount(t, plane) })
 }
 
-// runPod applies a kustomization and runs the exporter as its pod would. It waits until
-// the probes pass, every source is up, and these lines are served.
-func runPod(t *testing.T, plane *testenv.ControlPlane, dir string, lines ...string) {
+func applyAndRun(t *testing.T, plane *testenv.ControlPlane, dir string, lines ...string) {
 	t.Helper()
 	plane.Kubectl(t, "apply", "-k", dir)
-	pod := render[appsv1.Deployment](t, dir, "Deployment")[0].Spec.Template.Spec
-	container, config := pod.Containers[0], render[corev1.ConfigMap](t, dir, "ConfigMap")[0]
+	runPod(t, plane, kustomize(t, dir), lines...)
+}
+
+// runPod runs the exporter of installed manifests as its pod would. It waits until
+// the probes pass, every source is up, and these lines are served.
+func runPod(t *testing.T, plane *testenv.ControlPlane, manifests string, lines ...string) {
+	t.Helper()
+	deployment := objectsOf[appsv1.Deployment](t, manifests, "Deployment")[0]
+	pod := deployment.Spec.Template.Spec
+	container, config := pod.Containers[0], objectsOf[corev1.ConfigMap](t, manifests, "ConfigMap")[0]
 	expect(t, "the mounted ConfigMap", pod.Volumes[0].ConfigMap.Name, config.Name)
 	mounted := filepath.Dir(testenv.WriteFile(t, "config.yaml", config.Data["config.yaml"]))
 
@@ -72,7 +79,7 @@ func runPod(t *testing.T, plane *testenv.ControlPlane, dir string, lines ...stri
 		t.Errorf("the container's port is not the default one:\n%s", help)
 	}
 	testenv.Start(t, binary, append(args, "--web.listen-address="+address, "--usage.interval=2s",
-		"--kubeconfig="+plane.KubeconfigFor(t, plane.Token(t, name, pod.ServiceAccountName)))...)
+		"--kubeconfig="+plane.KubeconfigFor(t, plane.Token(t, deployment.Namespace, pod.ServiceAccountName)))...)
 	testenv.WaitForURL(t, "http://"+address+container.LivenessProbe.HTTPGet.Path)
 	testenv.WaitForURL(t, "http://"+address+container.ReadinessProbe.HTTPGet.Path)
 
@@ -94,16 +101,17 @@ func runPod(t *testing.T, plane *testenv.ControlPlane, dir string, lines ...stri
 	})
 }
 
-// permissions lists what the API server lets our ServiceAccount do that it does not let any other.
-func permissions(t *testing.T, plane *testenv.ControlPlane) []string {
+// permissions lists what the API server lets a ServiceAccount do that it does not let any other.
+func permissions(t *testing.T, plane *testenv.ControlPlane, namespace, account string) []string {
 	t.Helper()
 	of := func(account string) (rules []string) {
-		table := plane.Kubectl(t, "auth", "can-i", "--list", "--no-headers", "-n", name, "--as=system:serviceaccount:"+name+":"+account)
+		table := plane.Kubectl(t, "auth", "can-i", "--list", "--no-headers", "-n", namespace,
+			"--as=system:serviceaccount:"+namespace+":"+account)
 		for row := range strings.Lines(strings.NewReplacer("[", "", "]", "").Replace(table)) {
 			rules = append(rules, strings.Join(strings.Fields(row), " "))
 		}
 		return slices.Sorted(slices.Values(rules))
 	}
 	anyones := of("default")
-	return slices.DeleteFunc(of(name), func(rule string) bool { return slices.Contains(anyones, rule) })
+	return slices.DeleteFunc(of(account), func(rule string) bool { return slices.Contains(anyones, rule) })
 }

@@ -73,15 +73,25 @@ func TestTheDocsListEveryKind(t *testing.T) {
 
 		kube.ForManifests | kube.ForPlacement | kube.ForDevices: "by `fit`, `simulate` and `report`, and with `--collector.devices`",
 	}
-	table := "| resource | `source` label | is read | without it |\n|---|---|---|---|\n"
+	var purposes []kube.Purpose
+	resources, sources := map[kube.Purpose][]string{}, map[kube.Purpose][]string{}
 	for _, kind := range kube.Kinds(kube.ForEverything) {
-		without := "what rests on it is unknown"
-		if kind.Required {
-			without = "there is no answer"
+		if kind.Resource == "" {
+			continue
 		}
-		if kind.Resource != "" {
-			table += fmt.Sprintf("| `%s` | `%s` | %s | %s |\n", kind.QualifiedResource(), kind.Source, readFor[kind.Purpose], without)
+		if readFor[kind.Purpose] == "" {
+			t.Fatalf("say above when %s is read", kind.Name)
 		}
+		if !slices.Contains(purposes, kind.Purpose) {
+			purposes = append(purposes, kind.Purpose)
+		}
+		resources[kind.Purpose] = append(resources[kind.Purpose], kind.QualifiedResource())
+		sources[kind.Purpose] = append(sources[kind.Purpose], kind.Source)
+	}
+	table := "| read | resources | their `source` labels |\n|---|---|---|\n"
+	for _, purpose := range purposes {
+		table += fmt.Sprintf("| %s | `%s` | `%s` |\n",
+			readFor[purpose], strings.Join(resources[purpose], "`, `"), strings.Join(sources[purpose], "`, `"))
 	}
 	if !strings.Contains(repositoryFile(t, "docs/deploy.md"), table+"\n") {
 		t.Errorf("docs/deploy.md should have this table:\n%s", table)

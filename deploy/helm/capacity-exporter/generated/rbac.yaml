@@ -1,0 +1,21 @@
+# Code generated from the table of kinds by "make chart". DO NOT EDIT.
+always:
+  - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
+  - {apiGroups: ["metrics.k8s.io"], resources: [nodes], verbs: [list]}
+  - {apiGroups: ["metrics.k8s.io"], resources: [pods], verbs: [list]}
+  - {apiGroups: [""], resources: [resourcequotas], verbs: [list, watch]}
+classes:
+  - {apiGroups: [""], resources: [limitranges], verbs: [list, watch]}
+  - {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+resourcePools:
+  - {apiGroups: [""], resources: [limitranges], verbs: [list, watch]}
+  - {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+--team.label:
+  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+--web.enable-fit:
+  - {apiGroups: [""], resources: [limitranges], verbs: [list, watch]}
+  - {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}

@@ -1,0 +1,186 @@
+//go:build e2e
+
+package deploy_test
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
+)
+
+// switches has the values that turn on each of the chart's parts. Those of a kustomize component are under its name.
+var switches = map[string]string{
+	"prometheus-operator": "serviceMonitor: {enabled: true}\nprometheusRule: {enabled: true}\n",
+	"grafana-sidecar":     "dashboards: {enabled: true}\n",
+	"kubelet-configz":     "kubeletConfigz: {enabled: true}\n",
+	"two-replicas":        "replicaCount: 2\n",
+	"network-policy":      "networkPolicy: {enabled: true}\n",
+	"observer":            "observer: {enabled: true}\n",
+	"config":              "config: {classes: [{name: small, cpu: 1, memory: 1Gi}]}\n",
+	"flags":               everyFlag,
+}
+
+// everyFlag turns each value that is only a flag of the exporter from its default.
+const everyFlag = `poolLabels: [example.com/pool]
+groupLabels: [kubernetes.io/hostname, topology.kubernetes.io/zone]
+teamLabel: team
+collectors: {node: false, namespace: false}
+web: {enableFit: true}
+`
+
+func everySwitch() string { return strings.Join(slices.Sorted(maps.Values(switches)), "") }
+
+// helm is the real program, with none of the user's settings.
+type helm struct{ kubeconfig, namespace string }
+
+func (h helm) try(t *testing.T, args ...string) testenv.Result {
+	t.Helper()
+	home := t.TempDir()
+	command := []string{"-i", "HOME=" + home, "KUBECONFIG=" + filepath.Join(home, "none"), testenv.Tool(t, "helm"),
+		"--kubeconfig=" + h.kubeconfig, "--namespace=" + h.namespace}
+	return testenv.Run(t, "", "env", append(command, args...)...)
+}
+
+// run fails on a warning too.
+func (h helm) run(t *testing.T, args ...string) string {
+	t.Helper()
+	result := h.try(t, args...)
+	output := result.OK(t)
+	expect(t, "Helm's warnings", result.Stderr, "")
+	return output
+}
+
+// upgradeOrInstall gives the release "mine" these values and no others.
+func (h helm) upgradeOrInstall(t *testing.T, values string) (notes string) {
+	t.Helper()
+	return h.run(t, chartWith(t, values, "upgrade", "--install", "--reset-values", "mine")...)
+}
+
+// chartWith gives the arguments that name the chart and these values.
+func chartWith(t *testing.T, values string, before ...string) []string {
+	return append(before, inCheckout("deploy/helm/capacity-exporter"), "--values="+testenv.WriteFile(t, "values.yaml", values))
+}
+
+// template renders a release that has the names of the kustomize base.
+func template(t *testing.T, values string, flags ...string) (manifests string) {
+	t.Helper()
+	return helm{namespace: name}.run(t, append(chartWith(t, values, "template", name), flags...)...)
+}
+
+func TestHelmInstallsUpgradesAndRemoves(t *testing.T) {
+	t.Parallel()
+	plane := testenv.StartControlPlane(t)
+	installOperatorCRDs(t, plane)
+	plane.Kubectl(t, "apply", "-f", inCheckout("deploy/kustomize/base/namespace.yaml"))
+	h := helm{plane.Kubeconfig, name}
+
+	installed := func(t *testing.T) (objects []string) {
+		const kinds = "serviceaccounts,configmaps,services,deployments,poddisruptionbudgets,networkpolicies," +
+			"roles,rolebindings,clusterroles,clusterrolebindings,servicemonitors,prometheusrules"
+		list := plane.Kubectl(t, "get", kinds, "--all-namespaces", "--selector=app.kubernetes.io/instance=mine",
+			`--output=jsonpath={range .items[*]}{.kind}/{.metadata.name} {end}`)
+		return slices.Sorted(slices.Values(strings.Fields(list)))
+	}
+	apply := func(t *testing.T, values string) (notes string) {
+		h.run(t, chartWith(t, values, "lint", "--strict")...)
+		notes = h.upgradeOrInstall(t, values)
+		manifests := h.run(t, "get", "manifest", "mine")
+		var want []string
+		for _, document := range documentsOf(t, manifests) {
+			if document.GetKind() != "CustomResourceDefinition" {
+				want = append(want, document.GetKind()+"/"+document.GetName())
+			}
+		}
+		expect(t, "the objects", installed(t), slices.Sorted(slices.Values(want)))
+		for _, deployment := range objectsOf[appsv1.Deployment](t, manifests, "Deployment") {
+			testenv.Must(t, admit(t, plane, deployment.Spec.Template.Spec))
+		}
+		return notes
+	}
+	remove := func() {
+		h.run(t, "uninstall", "mine")
+		expect(t, "what is left", installed(t), nil)
+	}
+
+	notes := apply(t, "")
+	const portForward = "kubectl --namespace capacity-exporter port-forward service/mine-capacity-exporter 9847:9847"
+	expect(t, "whether the notes say how to open the page", strings.Contains(notes, portForward), true)
+	// Each upgrade also turns the last switch off.
+	for _, title := range slices.Sorted(maps.Keys(switches)) {
+		t.Run(title, func(t *testing.T) { apply(t, switches[title]) })
+	}
+	t.Run("no account or role", func(t *testing.T) {
+		apply(t, "rbac: {create: false}\nserviceAccount: {create: false, name: default}\n"+
+			"observer: {enabled: true, installCRD: false, serviceAccount: {create: false, name: default}}")
+		expect(t, "the objects", installed(t), []string{
+			"ConfigMap/mine-capacity-exporter", "Deployment/mine-capacity-exporter", "Deployment/mine-capacity-observer",
+			"Service/mine-capacity-exporter", "Service/mine-capacity-observer",
+		})
+	})
+	t.Run("the usual values", func(t *testing.T) { apply(t, read(t, "testdata/usual-values.yaml")) })
+	remove()
+
+	apply(t, everySwitch())
+	testenv.Eventually(t, time.Minute, func() error {
+		example := inCheckout("deploy/kustomize/components/observer/examples/node-usage.yaml")
+		if result := plane.TryKubectl(t, "", "apply", "-f", example); result.ExitCode != 0 {
+			return fmt.Errorf("%s", result.Stderr)
+		}
+		return nil
+	})
+	remove()
+	apply(t, everySwitch())
+	apply(t, "")
+	remove()
+	expect(t, "the indicant that was made before", plane.Kubectl(t, "get", "obi", "--output=name"),
+		"observabilityindicant.arbiter.k8s.com.cn/node-usage\n")
+}
+
+// testTheChartsServiceAccount needs the cluster of TestTheServiceAccountIsEnoughAndNoMore.
+func testTheChartsServiceAccount(t *testing.T, plane *testenv.ControlPlane) {
+	h := helm{plane.Kubeconfig, "monitoring"}
+	plane.Kubectl(t, "create", "namespace", h.namespace)
+	always := []string{
+		"nodes list watch", "nodes.metrics.k8s.io list", "pods list watch", "pods.metrics.k8s.io list",
+		"resourcequotas list watch",
+	}
+	admission := []string{"limitranges list watch", "namespaces list watch", "priorityclasses.scheduling.k8s.io list watch"}
+	const idle = `config:
+  idle:
+    selector: app
+    hibernateAfter: 1d
+    deleteAfter: 2d
+    owner: {apiVersion: apps/v1, kind: StatefulSet, resource: statefulsets, nameLabel: app}
+`
+	up := func(source string) string { return `capacity_exporter_source_up{source="` + source + `"} 1` }
+	for _, test := range []struct {
+		title, values, line string
+		more                []string
+	}{
+		{"defaults", "", up("pod_metrics"), nil},
+		{"classes", switches["config"], `capacity_class_fits{class="small",resource_pool="default"} 3`, admission},
+		{"fit", "web: {enableFit: true}", up("limit_ranges"), admission},
+		{"teams", "teamLabel: team", up("namespaces"), []string{"namespaces list watch"}},
+		{"kubelets", switches["kubelet-configz"], up("kubelet_configz"), []string{"nodes/configz get"}},
+		{"idle owners", idle, up("idle_owners"), []string{"statefulsets.apps list watch"}},
+		{
+			"every flag", everyFlag + switches["config"] + switches["kubelet-configz"], up("kubelet_configz"),
+			slices.Concat(admission, []string{"nodes/configz get"}),
+		},
+	} {
+		t.Run(test.title, func(t *testing.T) {
+			h.upgradeOrInstall(t, test.values)
+			runPod(t, plane, h.run(t, "get", "manifest", "mine"), test.line)
+			expect(t, "the permissions", permissions(t, plane, h.namespace, "mine-capacity-exporter"),
+				slices.Sorted(slices.Values(slices.Concat(always, test.more))))
+		})
+	}
+}
