@@ -155,7 +155,7 @@ nodeSelector:
   kubernetes.io/os: linux
 tolerations: []
 affinity: {}
-# These replace the spread over nodes.
+# These replace the spread over nodes. One with no labelSelector gets the exporter's.
 topologySpreadConstraints: []
 priorityClassName: ""
 # Used from 2 replicas.

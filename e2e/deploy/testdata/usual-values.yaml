@@ -18,7 +18,7 @@ nodeSelector: {pool: mine-13}
 tolerations: [{key: mine-14, operator: Exists}]
 affinity:
   podAntiAffinity:
-    requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: mine-15}]
+    requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: mine-15, labelSelector: {}}]
 topologySpreadConstraints: [{topologyKey: mine-16, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}]
 priorityClassName: system-cluster-critical
 podDisruptionBudget: {maxUnavailable: 50%}

@@ -21,15 +21,19 @@ spec:
       {{- with .Values.affinity }}
       affinity: {{- toYaml . | nindent 8 }}
       {{- end }}
-      {{- if .Values.topologySpreadConstraints }}
-      topologySpreadConstraints: {{- toYaml .Values.topologySpreadConstraints | nindent 8 }}
-      {{- else if gt (int .Values.replicaCount) 1 }}
+      {{- $spread := .Values.topologySpreadConstraints }}
+      {{- if and (not $spread) (gt (int .Values.replicaCount) 1) }}
+      {{- $spread = list (dict "topologyKey" "kubernetes.io/hostname" "maxSkew" 1 "whenUnsatisfiable" "ScheduleAnyway") }}
+      {{- end }}
+      {{- with $spread }}
       topologySpreadConstraints:
-        - topologyKey: kubernetes.io/hostname
-          maxSkew: 1
-          whenUnsatisfiable: ScheduleAnyway
+        {{- range . }}
+        {{- list . | toYaml | nindent 8 }}
+          {{- if not (hasKey . "labelSelector") }}
           labelSelector:
-            matchLabels: {{- include "capacity-exporter.selectorLabels" . | nindent 14 }}
+            matchLabels: {{- include "capacity-exporter.selectorLabels" $ | nindent 14 }}
+          {{- end }}
+        {{- end }}
       {{- end }}
       containers:
         - name: exporter
