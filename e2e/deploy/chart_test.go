@@ -128,7 +128,8 @@ func TestValuesBecomeFlags(t *testing.T) {
 	expect(t, "the arguments", pod.Containers[0].Args, []string{
 		"serve", "--config.file=/etc/capacity-exporter/config.yaml", "--pool.label=example.com/pool",
 		"--group.label=kubernetes.io/hostname", "--group.label=topology.kubernetes.io/zone", "--team.label=team",
-		"--no-collector.node", "--no-collector.namespace", "--web.enable-fit",
+		"--no-collector.node", "--no-collector.namespace", "--web.enable-fit", "--web.enable-pod-names",
+		"--cluster.name=shop: EU #1",
 	})
 }
 

@@ -33,7 +33,8 @@ const everyFlag = `poolLabels: [example.com/pool]
 groupLabels: [kubernetes.io/hostname, topology.kubernetes.io/zone]
 teamLabel: team
 collectors: {node: false, namespace: false}
-web: {enableFit: true}
+web: {enableFit: true, enablePodNames: true}
+clusterName: "shop: EU #1"
 `
 
 func everySwitch() string { return strings.Join(slices.Sorted(maps.Values(switches)), "") }

@@ -34,6 +34,10 @@ collectors:
 web:
   # Answer GET /api/v1/fit.
   enableFit: false
+  # Name pods on the page, which anyone who reaches /metrics can open.
+  enablePodNames: false
+# The title of the page.
+clusterName: ""
 
 # Read each kubelet's own reservation settings. Needs Kubernetes 1.33, and kubelet certificates that the cluster's
 # CA signed.

@@ -24,6 +24,12 @@
 {{- if .Values.web.enableFit }}
 - --web.enable-fit
 {{- end }}
+{{- if .Values.web.enablePodNames }}
+- --web.enable-pod-names
+{{- end }}
+{{- with .Values.clusterName }}
+- {{ printf "--cluster.name=%s" . | quote }}
+{{- end }}
 {{- range .Values.extraArgs }}
 - {{ quote . }}
 {{- end }}
