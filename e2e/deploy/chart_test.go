@@ -30,8 +30,9 @@ func TestTheChartAndKustomizeMakeTheSameObjects(t *testing.T) {
 		sets[entry.Name()] = []string{entry.Name()}
 		sets["every component"] = append(sets["every component"], entry.Name())
 	}
+	// The base's role cannot follow the flags and the config, so it is ready for these.
+	spare := grants(t, template(t, switches["config"]+"collectors: {devices: true}"))
 	for title, components := range sets {
-		// With classes, for the base's role is ready for them.
 		kustomization := `resources: [../../base]
 images: [{name: capacity-exporter, newTag: dev}]
 configMapGenerator:
@@ -45,7 +46,11 @@ components:
 			values += switches[component]
 		}
 		want := essentials(t, kustomize(t, overlay(t, kustomization)))
-		expect(t, title+": the chart's objects", essentials(t, template(t, values)), want)
+		manifests := template(t, values)
+		got := essentials(t, manifests)
+		granted := slices.Sorted(slices.Values(slices.Concat(grants(t, manifests), spare)))
+		got["ClusterRole/"+name]["rules"] = slices.Compact(granted)
+		expect(t, title+": the chart's objects", got, want)
 	}
 }
 
@@ -89,9 +94,11 @@ func dropHelmsMarks(value any) {
 
 var helmsMark = regexp.MustCompile(`^(helm\.sh/.*|app\.kubernetes\.io/(instance|version|managed-by))$`)
 
-// grants lists what the first ClusterRole allows, however its rules are grouped.
+// grants lists what the exporter's ClusterRole, or else the only one, allows, however its rules are grouped.
 func grants(t *testing.T, manifests string) (granted []string) {
-	for _, rule := range objectsOf[rbacv1.ClusterRole](t, manifests, "ClusterRole")[0].Rules {
+	roles := objectsOf[rbacv1.ClusterRole](t, manifests, "ClusterRole")
+	exporters := slices.IndexFunc(roles, func(role rbacv1.ClusterRole) bool { return role.Name == name })
+	for _, rule := range roles[max(exporters, 0)].Rules {
 		for _, resource := range rule.Resources {
 			granted = append(granted, fmt.Sprint(rule.APIGroups, resource, rule.ResourceNames, rule.Verbs))
 		}
@@ -128,8 +135,8 @@ func TestValuesBecomeFlags(t *testing.T) {
 	expect(t, "the arguments", pod.Containers[0].Args, []string{
 		"serve", "--config.file=/etc/capacity-exporter/config.yaml", "--pool.label=example.com/pool",
 		"--group.label=kubernetes.io/hostname", "--group.label=topology.kubernetes.io/zone", "--team.label=team",
-		"--no-collector.node", "--no-collector.namespace", "--web.enable-fit", "--web.enable-pod-names",
-		"--cluster.name=shop: EU #1",
+		"--no-collector.node", "--no-collector.namespace", "--collector.devices",
+		"--web.enable-fit", "--web.enable-pod-names", "--cluster.name=shop: EU #1",
 	})
 }
 

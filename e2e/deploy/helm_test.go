@@ -32,7 +32,7 @@ var switches = map[string]string{
 const everyFlag = `poolLabels: [example.com/pool]
 groupLabels: [kubernetes.io/hostname, topology.kubernetes.io/zone]
 teamLabel: team
-collectors: {node: false, namespace: false}
+collectors: {node: false, namespace: false, devices: true}
 web: {enableFit: true, enablePodNames: true}
 clusterName: "shop: EU #1"
 `
@@ -154,6 +154,7 @@ func testTheChartsServiceAccount(t *testing.T, plane *testenv.ControlPlane) {
 		"resourcequotas list watch",
 	}
 	admission := []string{"limitranges list watch", "namespaces list watch", "priorityclasses.scheduling.k8s.io list watch"}
+	devices := []string{"resourceclaims.resource.k8s.io list watch", "resourceslices.resource.k8s.io list watch"}
 	const idle = `config:
   idle:
     selector: app
@@ -170,11 +171,12 @@ func testTheChartsServiceAccount(t *testing.T, plane *testenv.ControlPlane) {
 		{"classes", switches["config"], `capacity_class_fits{class="small",resource_pool="default"} 3`, admission},
 		{"fit", "web: {enableFit: true}", up("limit_ranges"), admission},
 		{"teams", "teamLabel: team", up("namespaces"), []string{"namespaces list watch"}},
+		{"devices", "collectors: {devices: true}", up("resource_slices"), devices},
 		{"kubelets", switches["kubelet-configz"], up("kubelet_configz"), []string{"nodes/configz get"}},
 		{"idle owners", idle, up("idle_owners"), []string{"statefulsets.apps list watch"}},
 		{
 			"every flag", everyFlag + switches["config"] + switches["kubelet-configz"], up("kubelet_configz"),
-			slices.Concat(admission, []string{"nodes/configz get"}),
+			slices.Concat(admission, devices, []string{"nodes/configz get"}),
 		},
 	} {
 		t.Run(test.title, func(t *testing.T) {

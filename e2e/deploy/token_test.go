@@ -34,7 +34,8 @@ func TestTheServiceAccountIsEnoughAndNoMore(t *testing.T) {
 	granted := []string{
 		"limitranges list watch", "namespaces list watch",
 		"nodes list watch", "nodes.metrics.k8s.io list", "pods list watch", "pods.metrics.k8s.io list",
-		"priorityclasses.scheduling.k8s.io list watch", "resourcequotas list watch",
+		"priorityclasses.scheduling.k8s.io list watch", "resourceclaims.resource.k8s.io list watch",
+		"resourcequotas list watch", "resourceslices.resource.k8s.io list watch",
 	}
 	t.Run("base", func(t *testing.T) {
 		applyAndRun(t, plane, inCheckout("deploy/kustomize/base"),

@@ -17,6 +17,7 @@ func rbacFile() []byte {
 		{"always", kube.Kinds(kube.ForRequests | kube.ForUsage)},
 		{"classes", kube.Kinds(kube.ForAdmission)},
 		{"resourcePools", kube.Kinds(kube.ForAdmission)},
+		{"--collector.devices", kube.Kinds(kube.ForDevices)},
 		{"--team.label", kube.Kinds(kube.ForLabels)},
 		{"--web.enable-fit", kube.Kinds(kube.ForAdmission)},
 	} {

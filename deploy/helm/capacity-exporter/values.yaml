@@ -30,6 +30,8 @@ teamLabel: ""
 collectors:
   node: true
   namespace: true
+  # Each pool's devices, from ResourceSlices. Needs Kubernetes 1.34.
+  devices: false
 
 web:
   # Answer GET /api/v1/fit.

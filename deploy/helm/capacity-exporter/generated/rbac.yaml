@@ -13,6 +13,9 @@ resourcePools:
   - {apiGroups: [""], resources: [limitranges], verbs: [list, watch]}
   - {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [list, watch]}
   - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+--collector.devices:
+  - {apiGroups: ["resource.k8s.io"], resources: [resourceslices], verbs: [list, watch]}
+  - {apiGroups: ["resource.k8s.io"], resources: [resourceclaims], verbs: [list, watch]}
 --team.label:
   - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
 --web.enable-fit:

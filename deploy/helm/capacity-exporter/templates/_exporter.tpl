@@ -18,6 +18,9 @@
 {{- if not .Values.collectors.namespace }}
 - --no-collector.namespace
 {{- end }}
+{{- if .Values.collectors.devices }}
+- --collector.devices
+{{- end }}
 {{- if .Values.kubeletConfigz.enabled }}
 - --kubelet.configz=direct
 {{- end }}
