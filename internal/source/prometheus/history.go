@@ -172,7 +172,9 @@ func isRefusal(err error) bool {
 	if !ok {
 		return false
 	}
-	return refusal.Type != promv1.ErrClient || strings.HasSuffix(refusal.Msg, "413")
+	// A proxy that finds the query too long answers 413 to a POST, and 414 to a GET.
+	isTooLarge := strings.HasSuffix(refusal.Msg, "413") || strings.HasSuffix(refusal.Msg, "414")
+	return refusal.Type != promv1.ErrClient || isTooLarge
 }
 
 // explain adds what the server said, which the client leaves out of its message.

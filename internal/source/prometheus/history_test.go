@@ -1,0 +1,126 @@
+package prometheus
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/history"
+)
+
+// These tests are about faults and load. What the queries find is tested on a real Prometheus, in e2e/rightsize.
+
+func vectorOf(value string) string {
+	return `{"status":"success","data":{"resultType":"vector","result":[` +
+		`{"metric":{"pod_pattern":"web","container":"main"},"value":[1,"` + value + `"]}]}}`
+}
+
+// readFrom reads a week from a server that answers the probe itself, and counts the other queries.
+func readFrom(t *testing.T, workloads []history.Workload, answer func(w http.ResponseWriter, query string)) ([]history.History, int) {
+	t.Helper()
+	var queries atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if got := r.Header.Values("X-Scope-OrgID"); len(got) != 1 || got[0] != "blue" {
+			t.Errorf("the tenant is %q", got)
+		}
+		if r.FormValue("query") == "vector(1)" {
+			fmt.Fprint(w, vectorOf("1"))
+			return
+		}
+		queries.Add(1)
+		answer(w, r.FormValue("query"))
+	}))
+	defer server.Close()
+	client, err := NewClient(Options{URL: server.URL, Tenant: "blue"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	histories, err := client.ReadHistory(t.Context(), workloads, HistoryOptions{End: time.Now(), Window: 7 * 24 * time.Hour})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return histories, int(queries.Load())
+}
+
+func TestAFaultLeavesItsNamespaceWithNoHistory(t *testing.T) {
+	const refused = `{"status":"error","errorType":"execution","error":"too many samples"}`
+	for _, c := range []struct {
+		status      int
+		body, cause string
+		mostQueries int
+	}{
+		{200, strings.Replace(vectorOf("1"), "{", `{"warnings":["store b is down"],`, 1), "store b is down", 3},
+		{200, vectorOf("NaN"), "comes to NaN", 3},
+		{200, vectorOf("-1"), "comes to -1", 3},
+		// The client tries a forbidden POST again as a GET.
+		{403, "no access to this namespace", "403: no access", 4},
+		{429, "slow down", "429: slow down", 3},
+		// The window is halved four times, and each try gets as far as memory.
+		{422, refused, "too many samples", 15},
+		{414, "URI too long", "414: URI too long", 15},
+		{504, "upstream timed out", "504: upstream timed out", 15},
+	} {
+		workloads := []history.Workload{workloadOf("bad", "Deployment/web"), workloadOf("good", "Deployment/web")}
+		got, queries := readFrom(t, workloads, func(w http.ResponseWriter, query string) {
+			// The CPU has been read by then, and must not be kept either.
+			if strings.Contains(query, `"bad"`) && strings.Contains(query, "memory") {
+				w.WriteHeader(c.status)
+				fmt.Fprint(w, c.body)
+				return
+			}
+			fmt.Fprint(w, vectorOf("7"))
+		})
+		if !strings.Contains(fmt.Sprint(got[0].Err), c.cause) || got[0].Containers != nil || queries-5 > c.mostQueries {
+			t.Errorf("%s: got %+v after %d queries", c.cause, got[0], queries-5)
+		}
+		if got[1].Err != nil || got[1].Containers["main"].Memory.Level != 7 {
+			t.Errorf("%s: the other namespace got %+v", c.cause, got[1])
+		}
+	}
+}
+
+func TestANamespaceTakesFiveQueriesAndFewRunAtOnce(t *testing.T) {
+	var workloads []history.Workload
+	for i := range 20 * 50 {
+		workloads = append(workloads, workloadOf(fmt.Sprint("team-", i/50), fmt.Sprint("Deployment/web-", i)))
+	}
+	var mu sync.Mutex
+	var running, most int
+	_, queries := readFrom(t, workloads, func(w http.ResponseWriter, _ string) {
+		mu.Lock()
+		running++
+		most = max(most, running)
+		mu.Unlock()
+		time.Sleep(time.Millisecond)
+		mu.Lock()
+		running--
+		mu.Unlock()
+		fmt.Fprint(w, vectorOf("7"))
+	})
+	if queries != 20*5 || most > 4 {
+		t.Errorf("%d queries, of which %d at once", queries, most)
+	}
+}
+
+func TestAServerThatAnswersNothingIsAnError(t *testing.T) {
+	for cause, status := range map[string]int{"401: <html>Sign in</html>": 401, "not that of Prometheus' API": 200} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(status)
+			fmt.Fprint(w, "<html>Sign in</html>")
+		}))
+		defer server.Close()
+		client, err := NewClient(Options{URL: server.URL})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = client.ReadHistory(t.Context(), nil, HistoryOptions{})
+		if !strings.Contains(fmt.Sprint(err), cause) {
+			t.Errorf("got %v, want %q", err, cause)
+		}
+	}
+}
