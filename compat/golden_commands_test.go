@@ -92,6 +92,11 @@ func TestGoldenReserve(t *testing.T) {
 	checkCommands(t, "reserve-json", several+" -o json")
 }
 
+func TestGoldenRightsize(t *testing.T) {
+	checkCommands(t, "rightsize-table", "rightsize --demo", "rightsize --demo -n shop -o yaml")
+	checkCommands(t, "rightsize-json", "rightsize --demo -o json api search postgres etl")
+}
+
 func TestGoldenQuotas(t *testing.T) {
 	checkCommands(t, "quotas", "quotas --demo", "quotas")
 }

@@ -104,6 +104,7 @@ func run(ctx context.Context, args []string, env environment) int {
 		newQuotasCommand(cli, sources),
 		newReserveCommand(cli),
 		newFitCommand(cli, sources),
+		newRightsizeCommand(cli, sources),
 	}
 	commands = append(commands, newSimulateCommands(cli, sources)...)
 	commands = append(commands, newVersionCommand(cli), newCompletionCommand(cli))

@@ -31,6 +31,7 @@ func Objects() []kube.Object {
 	c.addNotebooks()
 	c.addDevices()
 	c.addPending()
+	c.addAutoscaler()
 	c.addControllers()
 	c.addNamespaces()
 	return c.objects

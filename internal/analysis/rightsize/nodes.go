@@ -1,0 +1,62 @@
+package rightsize
+
+import (
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+)
+
+// NodeSavings compares the nodes that could go with the advice with those that could go
+// without it, so that the advice takes no credit for what is spare already.
+type NodeSavings struct{ Advised, Today *simulate.ShrinkAnswer }
+
+// Freed is negative if the advice needs nodes that could go today.
+func (n *NodeSavings) Freed() int { return len(n.Advised.Removable) - len(n.Today.Removable) }
+
+// Saving is what the Freed nodes cost an hour. It is unknown if either plan's saving is.
+func (n *NodeSavings) Saving() (perHour amount.Money, isKnown bool) {
+	isKnown = n.Advised.SavingPerHour != nil && n.Today.SavingPerHour != nil
+	return n.Advised.Saving.PerHour - n.Today.Saving.PerHour, isKnown
+}
+
+// UnpricedNodes counts the nodes that could go, and that Saving leaves out.
+func (n *NodeSavings) UnpricedNodes() int64 {
+	return max(n.Advised.UnpricedNodes, n.Today.UnpricedNodes)
+}
+
+// AddNodeSavings places the whole cluster's pods twice, which takes a while in a large one.
+func (s *Survey) AddNodeSavings(answer *Answer, progress func(done, total int)) error {
+	question := simulate.ShrinkQuestion{Progress: func(done, total int) { progress(done, 2*total) }}
+	today, err := simulate.Shrink(s.view, question)
+	if err != nil {
+		return err
+	}
+	nodes := &NodeSavings{Advised: today, Today: today}
+	question.Requests = requestChanges(answer.Workloads)
+	if len(question.Requests) > 0 {
+		question.Progress = func(done, total int) { progress(total+done, 2*total) }
+		nodes.Advised, err = simulate.Shrink(s.view, question)
+		if err != nil {
+			return err
+		}
+	}
+	answer.Savings.Nodes = nodes
+	if len(nodes.Advised.Unmodelled) > 0 {
+		answer.Caveats = append(answer.Caveats, MovesUnchecked)
+	}
+	return nil
+}
+
+func requestChanges(workloads []*Workload) []simulate.RequestChange {
+	var changes []simulate.RequestChange
+	for _, w := range workloads {
+		for _, container := range w.Containers {
+			if container.Changes() && w.BlockedBy == nil {
+				changes = append(changes, simulate.RequestChange{
+					Namespace: w.Namespace, Kind: w.Kind, Name: w.Name, Container: container.Name,
+					CPU: container.CPU.Recommended, Memory: container.Memory.Recommended,
+				})
+			}
+		}
+	}
+	return changes
+}
