@@ -49,7 +49,7 @@ lint:
 	$(call in_each_module,"$(CURDIR)/.tools/bin/golangci-lint" run)
 
 e2e: ## against real servers on loopback
-	tools/install.sh kubernetes etcd metrics-server prometheus alertmanager docker-compose
+	tools/install.sh kubernetes etcd metrics-server prometheus promtool alertmanager docker-compose
 	tools/install.sh krew zip helm promtool
 	go test -tags e2e -count=1 -p 1 -parallel 4 -timeout 45m ./e2e/...
 	go test -C tools/image -tags e2e -count=1 -run ReadOnlyRoot
@@ -75,7 +75,7 @@ $(SCREENSHOTS)/node_modules/.package-lock.json: $(SCREENSHOTS)/package-lock.json
 	npm --prefix $(SCREENSHOTS) ci
 
 bench: ## beside kube-state-metrics; needs Linux, 16 GiB and a quiet machine
-	tools/install.sh kubernetes etcd prometheus kube-state-metrics
+	tools/install.sh kubernetes etcd prometheus promtool kube-state-metrics
 	go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 2h ./e2e/bench
 	go test -run '^$$' -bench Classes -benchtime 100x ./internal/app
 

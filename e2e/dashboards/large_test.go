@@ -38,16 +38,11 @@ func startLargeCluster(b *testing.B) (*testenv.Prometheus, time.Time) {
 	example := startExporter(b, "--demo")
 	const fromExample = "capacity_(class|resource_pool|idle|workload)_.*"
 
-	data := b.TempDir()
-	history := writeFile(b, "history.om", func(out io.Writer) error {
+	data := testenv.Backfill(b, func(out io.Writer) {
 		end := time.Now()
 		writeHistory(out, large, scrape(b, large), end)
 		writeHistory(out, example, linesMatching(scrape(b, example), fromExample), end)
-		_, err := io.WriteString(out, "# EOF\n")
-		return err
 	})
-	testenv.Run(b, "", testenv.Tool(b, "promtool"),
-		"tsdb", "create-blocks-from", "openmetrics", "--max-block-duration=1000h", history, data).OK(b)
 
 	prometheus := testenv.StartPrometheus(b, fmt.Sprintf(`
 global: {scrape_interval: 1m, scrape_timeout: 1m}
