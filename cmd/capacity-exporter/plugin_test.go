@@ -106,6 +106,14 @@ func TestOnlyThePluginListsByItsContextsNamespace(t *testing.T) {
 	}
 }
 
+func TestAVerdictOnOneNamespacesWaitingPodsSaysSo(t *testing.T) {
+	api := threeNamespaces()
+	api.Delete(fixture.Pod("shop/waits-in-shop", "", "", ""))
+	useCluster(t, api)
+	wantPhrases(t, runPlugin(t, "fit --pending").ok(t), "Only the namespace shop was checked.", "No pod is waiting")
+	wantPhrases(t, runPlugin(t, "fit --pending -o json").ok(t), `"namespace": "shop", "pods": []`)
+}
+
 func TestThePluginsPodIsInItsContextsNamespaceUnlessItNamesOne(t *testing.T) {
 	useCluster(t, threeNamespaces())
 	manifest := func(namespace string) string {

@@ -17,7 +17,9 @@ type Pending struct {
 	// Verdict is the worst of the pods', and of placing together those that fit alone.
 	Verdict Verdict `json:"verdict"`
 	origin.Origin
-	Pods []PendingPod `json:"pods"`
+	// Namespace is set if the verdict is only about the pods of one.
+	Namespace string       `json:"namespace,omitempty"`
+	Pods      []PendingPod `json:"pods"`
 	// Groups has the first pod of each set of like replicas.
 	Groups []PendingPod `json:"-"`
 }
@@ -61,7 +63,7 @@ func AskPending(view *state.View, asked PendingQuestion) (*Pending, error) {
 	}
 	world, rules := placement.NewWorld(view), newPolicies(view, &Question{})
 	rules.Quotas = nil // the pods were charged when they were created
-	result := &Pending{Verdict: Enough, Origin: origin.Of(view), Pods: []PendingPod{}}
+	result := &Pending{Verdict: Enough, Origin: origin.Of(view), Namespace: asked.Namespace, Pods: []PendingPod{}}
 	var fitting []*candidate
 	work := int64(pendingRemedyWork)
 	for _, pods := range groups {

@@ -13,6 +13,9 @@ import (
 // WriteFitPending writes an entry for each workload and cause.
 func WriteFitPending(w io.Writer, p *fit.Pending, style terminal.Style) error {
 	var d terminal.Document
+	if p.Namespace != "" {
+		d.Paragraphs("Only the namespace " + p.Namespace + " was checked.")
+	}
 	if len(p.Pods) == 0 {
 		d.Paragraphs("No pod is waiting for a node.")
 		return d.Write(w, style)
