@@ -33,12 +33,16 @@ func TestKrewDownloadsEachPlatformsOwnArchive(t *testing.T) {
 
 func TestAnArchiveIsEnoughToDeployFrom(t *testing.T) {
 	t.Parallel()
-	s := newShell(t, "kubectl")
+	s := newShell(t, "kubectl", "helm")
 	s.ok(`VERSION=1.2.3 tools/dist.sh linux/arm64; mkdir unpacked; tar -xf dist/*.tar.gz -C unpacked --strip-components 1`)
 	s.want(`cd unpacked; find . -name '*.go' -o -name '*.ts' -o -name testdata`, "")
 	s.want(`cat unpacked/capacity-observer`, "capacity-observer 1.2.3 for linux/arm64")
-	const render = "kubectl kustomize deploy/kustomize/overlays/kube-prometheus-stack"
-	s.want("cd unpacked; "+render, s.ok(render))
+	for _, render := range []string{
+		"kubectl kustomize deploy/kustomize/overlays/kube-prometheus-stack",
+		"helm template deploy/helm/capacity-exporter --set prometheusRule.enabled=true,dashboards.enabled=true",
+	} {
+		s.want("cd unpacked; "+render, s.ok(render))
+	}
 }
 
 func TestBadInputLeavesTheLastArchivesAlone(t *testing.T) {
