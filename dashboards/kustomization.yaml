@@ -17,4 +17,5 @@ configMapGenerator:
   - {name: capacity-dashboard-over-100, files: [capacity-over-100.json=over-100.json]}
   - {name: capacity-dashboard-reservations, files: [capacity-reservations.json=reservations.json]}
   - {name: capacity-dashboard-headroom, files: [capacity-headroom.json=headroom.json]}
+  - {name: capacity-dashboard-cost, files: [capacity-cost.json=cost.json]}
   - {name: capacity-dashboard-observer, files: [capacity-observer.json=observer.json]}

@@ -16,7 +16,7 @@ import (
 // east has a name that breaks a query which quotes it carelessly.
 const east = `east "1" \ o'clock.*`
 
-var exporterBoards = []string{"cluster", "node", "over-100", "reservations", "headroom"}
+var exporterBoards = []string{"cluster", "node", "over-100", "reservations", "headroom", "cost"}
 
 // A node with nothing reserved, no DaemonSet and no usage.
 const bareCluster = `
@@ -60,13 +60,14 @@ type demo struct {
 }
 
 func TestOnTheDemo(t *testing.T) {
-	example, replica := startExporter(t, "--demo"), startExporter(t, "--demo")
+	example, replica := startExporter(t, "--demo", teamFlag), startExporter(t, "--demo", teamFlag)
 	clusters := map[string][]string{
 		"west": {startExporter(t, "--demo", "--node.selector=cloud.google.com/gke-nodepool=small")},
 		"bare": {startExporter(t, "--from-file="+testenv.WriteFile(t, "dump.yaml", bareCluster))},
 		"mixed": {
 			startExporter(t, "--from-file="+testenv.WriteFile(t, "dump.yaml", bareCluster+pressedAndVirtualNodes)),
 		},
+		"priced":    {startPricedCluster(t)},
 		"unwatched": {startExporter(t, "--from-file="+testenv.WriteFile(t, "dump.yaml", unwatchedPools))},
 		"alarmed":   {example, serveHistory(t, time.Now(), past{pidPressure, 0, growing(1, 0)})},
 		"at-odds":   {example, serveDissent(t)},
@@ -94,6 +95,8 @@ func TestOnTheDemo(t *testing.T) {
 	t.Run("over 100% figures", d.over100Figures)
 	t.Run("reservation figures", d.reservationFigures)
 	t.Run("headroom figures", d.headroomFigures)
+	t.Run("waste and cost figures", d.costFigures)
+	t.Run("without prices", d.withoutPrices)
 	t.Run("without metrics-server", d.withoutUsage)
 	t.Run("pressure alone, and a virtual node", d.pressedAndVirtual)
 	t.Run("every pool is in every graph", d.everyPoolIsInEveryGraph)
@@ -129,11 +132,14 @@ func (d demo) variables(t *testing.T) {
 		"node":         {"pool": pools, "node": small},
 		"over-100":     {"pool": pools, "node": small},
 		"reservations": {"pool": pools},
+		"cost":         {"pool": pools},
 		"headroom":     {"pool": pools, "resource_pool": {"default", "gpu", "research"}},
 	} {
 		want["cluster"] = nil
 		expect(t, name+" with no cluster label", open(t, d.alone, name, d.at, choices{"pool": {"small"}}).options, want)
-		want["cluster"] = []string{"alarmed", "at-odds", "bare", east, "lean", "mid-roll", "mixed", "unwatched", "west"}
+		want["cluster"] = []string{
+			"alarmed", "at-odds", "bare", east, "lean", "mid-roll", "mixed", "priced", "unwatched", "west",
+		}
 		expect(
 			t,
 			name+" among clusters",

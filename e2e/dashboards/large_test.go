@@ -25,7 +25,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/source/dump"
 )
 
-const largeNodes, largePools, largeNamespaces, podsPerNode = 5000, 6, 500, 6
+const largeNodes, largePools, largeNamespaces, largeTeams, podsPerNode = 5000, 6, 500, 200, 6
 
 func largeNodeName(i int) string {
 	return fmt.Sprintf("gke-production-pool-%d-5f1c09ab-%05d", i%largePools, i)
@@ -33,7 +33,9 @@ func largeNodeName(i int) string {
 
 // startLargeCluster gives a Prometheus that has scraped the real exporter, and holds a past of the same series.
 func startLargeCluster(b *testing.B) (*testenv.Prometheus, time.Time) {
-	large := startExporter(b, "--from-file="+writeFile(b, "dump.json", writeLargeCluster))
+	const prices = "{version: 1, prices: {currency: USD, instanceTypes: {e2-standard-4: {perHour: 0.134}}}}"
+	large := startExporter(b, "--from-file="+writeFile(b, "dump.json", writeLargeCluster),
+		teamFlag, "--config.file="+testenv.WriteFile(b, "config.yaml", prices))
 	// Classes and idle workloads follow the config, not the cluster's size, so the example gives those.
 	example := startExporter(b, "--demo")
 	const fromExample = "capacity_(class|resource_pool|idle|workload)_.*"
@@ -83,6 +85,8 @@ func writeLargeCluster(out io.Writer) error {
 	}
 	for i := range largeNamespaces {
 		namespace := fmt.Sprint("team-", i)
+		team := fixture.Pairs(fmt.Sprint("team=", i%largeTeams))
+		add(kube.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace, Labels: team}})
 		hard := fixture.Resources("requests.cpu=60 requests.memory=200Gi pods=100")
 		used := fixture.Resources(fmt.Sprintf("requests.cpu=%d requests.memory=90Gi pods=60", random.IntN(60)))
 		add(kube.ResourceQuota, &corev1.ResourceQuota{
@@ -124,7 +128,7 @@ func largeNode(i int) *corev1.Node {
 func historyOf(line string) time.Duration {
 	has := func(prefix string) bool { return strings.HasPrefix(line, "capacity_"+prefix) }
 	switch {
-	case has("pool_requested{"):
+	case has("pool_requested{"), has("pool_request_usage_ratio"), has("pool_cost_per_hour"):
 		return 8 * day
 	case has("pool_"), has("class_"), has("idle_"), has("pending_pods"), has("quota_used_ratio"):
 		return day

@@ -34,6 +34,9 @@ type scene struct {
 
 const example = "example"
 
+// teamLabel is given to the example alone, so that the others show the dashboards without teams.
+const teamLabel = "team"
+
 // target is an exporter to start, and the labels that make its series continue the history.
 type target struct {
 	Labels targetLabels `json:"labels"`
@@ -83,15 +86,15 @@ func run(folder string, now time.Time) error {
 	}
 	var targets []target
 	for _, s := range scenes {
-		flag := "--demo"
+		flags := []string{"--demo", "--team.label=" + teamLabel}
 		if s.name != example {
 			path := filepath.Join(folder, s.name+".json")
 			if err := writeFile(path, s.writeSnapshot); err != nil {
 				return err
 			}
-			flag = "--from-file=" + path
+			flags = []string{"--from-file=" + path}
 		}
-		targets = append(targets, target{Labels: s.labels(), Flags: []string{flag}})
+		targets = append(targets, target{Labels: s.labels(), Flags: flags})
 	}
 	err = writeFile(filepath.Join(folder, "history.om"), func(out io.Writer) error {
 		for _, s := range scenes {

@@ -13,6 +13,7 @@ const (
 	over100UID      = "capacity-over-100"
 	reservationsUID = "capacity-reservations"
 	headroomUID     = "capacity-headroom"
+	costUID         = "capacity-cost"
 	observerUID     = "capacity-observer"
 )
 

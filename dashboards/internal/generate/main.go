@@ -37,7 +37,9 @@ func write(args []string) error {
 }
 
 func boards() []board {
-	return []board{clusterBoard(), nodeBoard(), over100Board(), reservationsBoard(), headroomBoard(), observerBoard()}
+	return []board{
+		clusterBoard(), nodeBoard(), over100Board(), reservationsBoard(), headroomBoard(), costBoard(), observerBoard(),
+	}
 }
 
 func render(b board) ([]byte, error) {

@@ -158,7 +158,7 @@ func TestEveryTableIsCappedAndSaysSo(t *testing.T) {
 
 func TestVariablesEnterQueriesOnlyAsText(t *testing.T) {
 	eachBoard(t, func(t *testing.T, model classicModel) {
-		allowed := []string{"[$__range", "", "[$__rate_interval]", "", `$1"`, "", `"$1 · $2"`, ""}
+		allowed := []string{"[$__range", "", "[$__rate_interval]", "", `$1"`, "", `"$1 · $2"`, "", "are $1 per", ""}
 		for _, v := range model.Templating.List {
 			if v.Multi != nil && *v.Multi {
 				allowed = append(allowed, "=~`${"+v.Name+":regex}`", "")
