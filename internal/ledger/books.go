@@ -19,8 +19,6 @@ type Books struct {
 	Holdings []Holding
 	Queues   []Queue
 	Quotas   []*Quota
-	// teamParts is what Teams adds up.
-	teamParts []holdingPart
 	// priorityClasses is what the pods that name a PriorityClass ask for, in each namespace.
 	priorityClasses map[priorityKey][]Demand
 
@@ -52,11 +50,7 @@ func (l *Ledger) Books(known Known) *Books {
 		books.Pools = l.poolBooks(books.Nodes)
 	}
 	if known.Nodes && known.Pods {
-		parts := l.holdingParts()
-		books.Holdings = namespaceHoldings(parts)
-		if l.rules.Teams {
-			books.teamParts = parts
-		}
+		books.Holdings = l.namespaceHoldings()
 	}
 	if known.Pods {
 		books.Queues, books.priorityClasses = l.queueBooks(), l.priorityClassBooks()

@@ -27,12 +27,6 @@ type TeamHolding struct {
 // holdingKey has the team of the pods' own label, if any. That of their namespace can change without them.
 type holdingKey struct{ namespace, pool, team string }
 
-// holdingPart is a copy of a running total, which the books add up by namespace and by team.
-type holdingPart struct {
-	holdingKey
-	tally
-}
-
 func holdingKeyOf(pool string, entry *podEntry) holdingKey {
 	return holdingKey{namespace: entry.space.name, pool: pool, team: entry.Team}
 }
@@ -43,19 +37,19 @@ func (l *Ledger) bookHolding(pool string, entry *podEntry, sign int64) {
 	}
 }
 
-func (l *Ledger) holdingParts() []holdingPart {
-	parts := make([]holdingPart, 0, len(l.holdings))
-	for key, totals := range l.holdings {
-		parts = append(parts, holdingPart{holdingKey: key, tally: totals.clone()})
-	}
-	return parts
-}
+// holder is a namespace or a team, on one pool.
+type holder struct{ name, pool string }
 
-func namespaceHoldings(parts []holdingPart) []Holding {
-	holdings := make([]Holding, 0, len(parts))
-	sumByHolder(parts, func(key holdingKey) string { return key.namespace }, func(name, pool string, sum *tally) {
+func (l *Ledger) namespaceHoldings() []Holding {
+	members := map[holder][]*tally{}
+	for key, totals := range l.holdings {
+		of := holder{key.namespace, key.pool}
+		members[of] = append(members[of], totals)
+	}
+	holdings := make([]Holding, 0, len(members))
+	sumInOrder(members, func(of holder, sum *tally) {
 		holdings = append(holdings, Holding{
-			Namespace: name, Pool: pool, Demands: sum.demands(), Cost: sum.cost(), Readings: sum.holdingReadings(),
+			Namespace: of.name, Pool: of.pool, Demands: sum.demands(), Cost: sum.cost(), Readings: sum.holdingReadings(),
 		})
 	})
 	return holdings
@@ -63,40 +57,46 @@ func namespaceHoldings(parts []holdingPart) []Holding {
 
 // Teams is what each team holds of each pool, in order of name. A pod with no team of its own has its namespace's.
 // The teams that request least CPU are summed under OtherLabels, so that at most MaxLabelValues have their name.
-func (b *Books) Teams(teamOfNamespace func(string) string) []TeamHolding {
-	teamOf := func(key holdingKey) string {
-		if key.team != "" {
-			return key.team
-		}
-		return teamOfNamespace(key.namespace)
+// It means nothing unless nodes and pods are known.
+func (l *Ledger) Teams(teamOfNamespace func(string) string) []TeamHolding {
+	inherited := make(map[string]string, len(l.namespaces))
+	for name := range l.namespaces {
+		inherited[name] = teamOfNamespace(name)
 	}
-	sizes := map[string]int64{}
-	for i := range b.teamParts {
-		part := &b.teamParts[i]
-		team := teamOf(part.holdingKey)
-		sizes[team] = amount.Add(sizes[team], part.line(amount.CPU).requested.Value())
+	members, sizes := map[holder][]*tally{}, map[string]int64{}
+	for key, totals := range l.holdings {
+		of := holder{key.team, key.pool}
+		if of.name == "" {
+			of.name = inherited[key.namespace]
+		}
+		members[of] = append(members[of], totals)
+		sizes[of.name] = amount.Add(sizes[of.name], totals.line(amount.CPU).requested.Value())
 	}
 	capped := capLabelValues(sizes)
-	var holdings []TeamHolding
-	holderOf := func(key holdingKey) string { return capped(teamOf(key)) }
-	sumByHolder(b.teamParts, holderOf, func(team, pool string, sum *tally) {
+	for of, tallies := range members {
+		if rest := (holder{capped(of.name), of.pool}); rest != of {
+			members[rest] = append(members[rest], tallies...)
+			delete(members, of)
+		}
+	}
+	holdings := make([]TeamHolding, 0, len(members))
+	sumInOrder(members, func(of holder, sum *tally) {
 		holdings = append(holdings, TeamHolding{
-			Team: team, Pool: pool, Demands: sum.demands(), Cost: sum.cost(), Readings: sum.holdingReadings(),
+			Team: of.name, Pool: of.pool, Demands: sum.demands(), Cost: sum.cost(), Readings: sum.holdingReadings(),
 		})
 	})
 	return holdings
 }
 
-// sumByHolder yields the sum of each holder's parts on each pool, in order of name.
-func sumByHolder(parts []holdingPart, holderOf func(holdingKey) string, yield func(holder, pool string, sum *tally)) {
-	type key struct{ holder, pool string }
-	members := make(map[key][]*tally, len(parts))
-	for i := range parts {
-		k := key{holderOf(parts[i].holdingKey), parts[i].pool}
-		members[k] = append(members[k], &parts[i].tally)
-	}
-	byName := func(a, b key) int { return cmp.Or(cmp.Compare(a.holder, b.holder), cmp.Compare(a.pool, b.pool)) }
-	for _, k := range slices.SortedFunc(maps.Keys(members), byName) {
-		yield(k.holder, k.pool, sumTallies(members[k]))
+// sumInOrder yields the sum of each holder's tallies, in order of name. A sum holds only until the next.
+func sumInOrder(members map[holder][]*tally, yield func(holder, *tally)) {
+	byName := func(a, b holder) int { return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.pool, b.pool)) }
+	var sum tally
+	for _, of := range slices.SortedFunc(maps.Keys(members), byName) {
+		sum = tally{lines: sum.lines[:0]}
+		for _, totals := range members[of] {
+			sum.add(totals)
+		}
+		yield(of, &sum)
 	}
 }

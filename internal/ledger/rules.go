@@ -11,8 +11,6 @@ type Rules struct {
 	Pools    map[string]PoolRules
 	// Prices is nil if there are none.
 	Prices *Prices
-	// Teams keeps in the Books what Books.Teams needs.
-	Teams bool
 }
 
 // PoolRules overrides what we detect of one node pool.

@@ -1,28 +1,5 @@
 package ledger
 
-import (
-	"maps"
-	"slices"
-)
-
-func (t *tally) clone() tally {
-	clone := *t
-	clone.lines, clone.index = slices.Clone(t.lines), maps.Clone(t.index)
-	return clone
-}
-
-// sumTallies adds up one or more tallies. The result may be the only one, so it must not be changed.
-func sumTallies(tallies []*tally) *tally {
-	if len(tallies) == 1 {
-		return tallies[0]
-	}
-	sum := &tally{}
-	for _, other := range tallies {
-		sum.add(other)
-	}
-	return sum
-}
-
 func (t *tally) add(other *tally) {
 	t.pods += other.pods
 	t.daemonSetPods += other.daemonSetPods

@@ -41,7 +41,6 @@ func (s *State) applyConfig(configuration config.Config) {
 	s.ledger.SetRules(ledger.Rules{
 		PoolLabels: s.options.PoolLabels, Provider: s.options.Provider, Pools: configuration.NodePools,
 		Prices: configuration.Prices,
-		Teams:  s.options.TeamLabel != "",
 	})
 	s.pods.wanted = s.wantedPods()
 

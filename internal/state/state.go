@@ -62,6 +62,7 @@ type State struct {
 	ledger *ledger.Ledger
 	pods   podIndex
 	idle   idleState
+	teams  teamSums
 	// synced is closed once every required kind has been listed.
 	synced chan struct{}
 	// once is what a cluster that is read once has beyond its objects.

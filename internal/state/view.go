@@ -40,10 +40,10 @@ type View struct {
 	// FinishedPods is in no order, and empty unless the cluster was read once, for kube.ForAdvice.
 	FinishedPods []*kube.PodFacts
 
-	podBooks  map[string][]ledger.PodBooks
-	kinds     []kindView
-	lacking   []kube.Fields
-	teamLabel string
+	podBooks map[string][]ledger.PodBooks
+	kinds    []kindView
+	lacking  []kube.Fields
+	teams    []ledger.TeamHolding
 }
 
 type kindView struct {
@@ -70,7 +70,7 @@ func (s *State) view() *View {
 		Example: s.once.example, Idle: s.idle.observation, NodeSelector: s.options.NodeSelector,
 		FromFile: s.options.FromFile, TakenAt: takenAt, TakenAtIsEstimate: !takenAt.Equal(s.once.takenAt),
 		Pods: s.pods.grouped(), EveryPod: s.pods.kept.all, EveryAntiAffinity: s.pods.kept.keepsAntiAffinity(),
-		FinishedPods: s.once.finished, lacking: s.once.lacking, teamLabel: s.options.TeamLabel,
+		FinishedPods: s.once.finished, lacking: s.once.lacking,
 	}
 	for _, k := range s.kinds {
 		kind := kindView{Kind: k.Kind, coverage: s.coverage(k, now)}
@@ -79,6 +79,7 @@ func (s *State) view() *View {
 		}
 		v.kinds = append(v.kinds, kind)
 	}
+	v.teams = s.teamsOf(v)
 	if s.options.EveryPod && s.purposes()&kube.ForUsage != 0 {
 		v.podBooks = map[string][]ledger.PodBooks{}
 		for node, pods := range v.Pods {
