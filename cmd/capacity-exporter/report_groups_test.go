@@ -64,8 +64,8 @@ func TestReportSaysWhoseItIs(t *testing.T) {
 				"shop Deployment web main 2 2.000 6% 0.000 0.500 1.500 " +
 				"shop Deployment web proxy 2 0.200 0% 0.000 0.300 0.000 " + total,
 		},
-		"report --by pod,container": {"data huge - - main 99.000", "shop web-5d9-a a p proxy 0.100 1%"},
-		"report --by label:team":    {"TEAM PODS", "blue 1 2.000", "red 2 2.200", "(none) 1 3.000", total},
+		"report --by pod,container --resource cpu": {"data huge - - main 99.000", "shop web-5d9-a a p proxy 0.100 1%"},
+		"report --by label:team":                   {"TEAM PODS", "blue 1 2.000", "red 2 2.200", "(none) 1 3.000", total},
 		"report --by zone,label:team --resource cpu": {
 			"east blue 1 2.000 10%", "east red 2 2.200 11%", "(none) (none) 1 3.000 30%", total,
 		},
@@ -169,4 +169,29 @@ func TestReportRefusesWhatItCannotGroupOrSort(t *testing.T) {
 			t.Errorf("%s: exit %d, %s", args, got.code, got.stderr)
 		}
 	}
+}
+
+func TestAWideTableDropsItsLesserColumnsAndKeepsItsWarnings(t *testing.T) {
+	for args, phrases := range map[string][]string{
+		"node": {
+			"TOTAL", "NODE STATE OTHER REQUESTS IN DANGER?", "example-batch-2 cordoned",
+			"example-database-1 hugepages-2Mi 4Gi/4Gi yes: MemoryPressure", "example-gpu-2 nvidia.com/gpu 4/3",
+		},
+		"pool":                  {"1 close", "TOTAL", "gpu", "nvidia.com/gpu 6/7"},
+		"namespace":             {"LIM USE UNUSED"},
+		"workload":              {"CPU REQ USE UNUSED MEMORY REQ", "--long has the columns"},
+		"workload --sort limit": {"CPU REQ LIM USE"},
+		"pod":                   {"NAMESPACE POD NODE CPU REQ USE MEMORY REQ"},
+		"container":             {"WORKLOAD CONTAINER"},
+	} {
+		table := runProgram(t, "", "report --demo --by "+args).ok(t)
+		wantPhrases(t, table, phrases...)
+		for line := range strings.SplitSeq(table, "\n") {
+			if len(line) > 120 {
+				t.Errorf("--by %s has a line of %d columns:\n%s", args, len(line), line)
+				break
+			}
+		}
+	}
+	wantPhrases(t, runProgram(t, "", "report --demo --by workload -o markdown").ok(t), "| % | LIM |", "OTHER REQUESTS")
 }

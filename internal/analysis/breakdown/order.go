@@ -46,6 +46,9 @@ func ParseOrder(text string) (Order, error) {
 // IsByFree reports whether the order is by what is free.
 func (o Order) IsByFree() bool { return o.figure == freeFigure }
 
+// IsByLimit reports whether the order is by limits.
+func (o Order) IsByLimit() bool { return Measure(o.figure) == Limit }
+
 // IsByUnused reports whether the order is by what is unused.
 func (o Order) IsByUnused() bool { return o.figure == unusedFigure }
 

@@ -59,7 +59,7 @@ func (t *Table) Render(style Style) string {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], cell.width())
+			widths[i] = max(widths[i], cell.Width())
 		}
 	}
 	rows := t.rows
@@ -70,7 +70,7 @@ func (t *Table) Render(style Style) string {
 	for _, row := range rows {
 		texts := make([]string, len(row))
 		for i, cell := range row {
-			text, padding := style.Paint(cell.Tone, cell.Text), strings.Repeat(" ", widths[i]-cell.width())
+			text, padding := style.Paint(cell.Tone, cell.Text), strings.Repeat(" ", widths[i]-cell.Width())
 			if cell.Right {
 				texts[i] = padding + text
 			} else {
@@ -82,4 +82,5 @@ func (t *Table) Render(style Style) string {
 	return out.String()
 }
 
-func (c Cell) width() int { return runewidth.StringWidth(Escape(c.Text)) }
+// Width is the columns that the cell takes in a terminal.
+func (c Cell) Width() int { return runewidth.StringWidth(Escape(c.Text)) }

@@ -24,12 +24,20 @@ type Style struct {
 	Bars, Colour bool
 	// Markdown applies to a Document.
 	Markdown bool
+	// Columns is the terminal's width, or 0 if there is none.
+	Columns int
 }
+
+// Fits reports whether a line is short enough. A file or a small terminal is taken to have 120 columns.
+func (s Style) Fits(width int) bool { return s.Markdown || width <= max(s.Columns, 120) }
 
 // StyleOf gives a terminal bars, and colour unless NO_COLOR is set.
 func StyleOf(w io.Writer) Style {
-	interactive := IsTerminal(w)
-	return Style{Bars: interactive, Colour: interactive && os.Getenv("NO_COLOR") == ""}
+	if !IsTerminal(w) {
+		return Style{}
+	}
+	columns, _, _ := term.GetSize(int(w.(*os.File).Fd()))
+	return Style{Bars: true, Colour: os.Getenv("NO_COLOR") == "", Columns: columns}
 }
 
 // Tone is a colour or weight, as its ANSI parameter.

@@ -20,6 +20,8 @@ type reportLayout interface {
 	// headings and lines give the cells that follow a row's names.
 	headings() []terminal.Cell
 	lines(row *breakdown.Row) [][]terminal.Cell
+	// addNotes adds what did not fit in the lines.
+	addNotes(document *terminal.Document)
 	legend() string
 	addOverages(document *terminal.Document)
 }
@@ -37,6 +39,7 @@ func LongReport(result *breakdown.Result, style terminal.Style) *terminal.Docume
 func reportDocument(result *breakdown.Result, layout reportLayout) *terminal.Document {
 	var document terminal.Document
 	document.Table(reportTable(result, layout))
+	layout.addNotes(&document)
 	document.Gap()
 	document.Paragraphs(layout.legend() + describeCoverage(result))
 	document.Paragraphs(reportCaveats(result)...)
@@ -51,12 +54,7 @@ func reportDocument(result *breakdown.Result, layout reportLayout) *terminal.Doc
 func reportTable(result *breakdown.Result, layout reportLayout) *terminal.Table {
 	columns := layout.Columns()
 	var table terminal.Table
-	var headings []terminal.Cell
-	for _, column := range columns {
-		// A label's key loses its prefix, as in kubectl get -L.
-		headings = append(headings, terminal.Left(strings.ToUpper(path.Base(column.Title))))
-	}
-	table.BoldRow(append(headings, layout.headings()...)...)
+	table.BoldRow(append(nameHeadings(columns), layout.headings()...)...)
 	addRows := func(virtual bool) {
 		for i := range result.Rows {
 			if row := &result.Rows[i]; row.Virtual == virtual {
@@ -65,9 +63,7 @@ func reportTable(result *breakdown.Result, layout reportLayout) *terminal.Table 
 		}
 	}
 	addRows(false)
-	total := make([]terminal.Cell, len(columns))
-	total[0] = terminal.Left("TOTAL")
-	addLines(table.BoldRow, total, layout.lines(&result.Total))
+	addLines(table.BoldRow, totalNames(columns), layout.lines(&result.Total))
 	if hasVirtualRows(result) {
 		table.Row()
 		addRows(true)
@@ -77,6 +73,21 @@ func reportTable(result *breakdown.Result, layout reportLayout) *terminal.Table 
 
 func hasVirtualRows(result *breakdown.Result) bool {
 	return len(result.Rows) > 0 && result.Rows[len(result.Rows)-1].Virtual
+}
+
+func nameHeadings(columns []breakdown.Column) []terminal.Cell {
+	var headings []terminal.Cell
+	for _, column := range columns {
+		// A label's key loses its prefix, as in kubectl get -L.
+		headings = append(headings, terminal.Left(strings.ToUpper(path.Base(column.Title))))
+	}
+	return headings
+}
+
+func totalNames(columns []breakdown.Column) []terminal.Cell {
+	names := make([]terminal.Cell, len(columns))
+	names[0] = terminal.Left("TOTAL")
+	return names
 }
 
 func namesOf(row *breakdown.Row, columns []breakdown.Column) []terminal.Cell {
@@ -112,27 +123,8 @@ func newReportColumns(result *breakdown.Result, style terminal.Style) reportColu
 	return reportColumns{Result: result, style: style, ofNodes: ofNodes, showsUnused: !ofNodes || result.Order.IsByUnused()}
 }
 
-// rowHeadings and rowCells are the last columns, which are of a whole row.
-func (c reportColumns) rowHeadings() []terminal.Cell {
-	var cells []terminal.Cell
-	if c.Money != nil {
-		cells = append(cells, terminal.Right(cmp.Or(c.Money.Currency, "COST")+"/MONTH"))
-	}
-	if c.ofNodes {
-		cells = append(cells, terminal.Left("IN DANGER?"))
-	}
-	return cells
-}
-
-func (c reportColumns) rowCells(row *breakdown.Row) []terminal.Cell {
-	var cells []terminal.Cell
-	if c.Money != nil {
-		cells = append(cells, costCell(row.Cost))
-	}
-	if c.ofNodes {
-		cells = append(cells, rowDangerCell(row))
-	}
-	return cells
+func (c reportColumns) costHeading() terminal.Cell {
+	return terminal.Right(cmp.Or(c.Money.Currency, "COST") + "/MONTH")
 }
 
 // amountCell marks an amount that leaves something out.

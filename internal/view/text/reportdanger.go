@@ -9,6 +9,8 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
+const dangerColumn = "IN DANGER?"
+
 // rowDangerCell is a node's verdict, or how many of a pool's nodes have each verdict other than no.
 func rowDangerCell(row *breakdown.Row) terminal.Cell {
 	if row.Status != nil {

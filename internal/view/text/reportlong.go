@@ -29,7 +29,13 @@ func (r longReport) headings() []terminal.Cell {
 	if r.ofNodes {
 		cells = append(cells, terminal.Right("FREE"))
 	}
-	return append(cells, r.rowHeadings()...)
+	if r.Money != nil {
+		cells = append(cells, r.costHeading())
+	}
+	if r.ofNodes {
+		cells = append(cells, terminal.Left(dangerColumn))
+	}
+	return cells
 }
 
 // hasBar is false for limits, because they take up no room on a node.
@@ -45,11 +51,16 @@ func (r longReport) lines(row *breakdown.Row) [][]terminal.Cell {
 			lines = append(lines, r.lineCells(&row.Lines[i]))
 		}
 	}
-	if len(lines) > 0 {
-		lines[0] = append(lines[0], r.rowCells(row)...)
+	if len(lines) > 0 && r.Money != nil {
+		lines[0] = append(lines[0], costCell(row.Cost))
+	}
+	if len(lines) > 0 && r.ofNodes {
+		lines[0] = append(lines[0], rowDangerCell(row))
 	}
 	return lines
 }
+
+func (longReport) addNotes(*terminal.Document) {}
 
 // isUnrequestedStorage picks the lines that are shown only if asked for by name.
 // Few clusters request ephemeral storage, and it would add a line of zeros to every node.
@@ -80,7 +91,7 @@ func (r longReport) lineCells(line *breakdown.Line) []terminal.Cell {
 
 func (r longReport) legend() string {
 	return fmt.Sprintf("%% is of %s, and %s is unknown or does not apply.", r.describeBasis(), amount.Unknown) +
-		r.describeUnused()
+		r.describeUnused(r.showsUnused)
 }
 
 // addOverages lists each figure of a node that is over 100%.

@@ -23,11 +23,14 @@ func (c reportColumns) describeBasis() string {
 	return "the nodes' total " + basis
 }
 
-func (c reportColumns) describeUnused() string {
+func (c reportColumns) describeUnused(hasColumn bool) string {
 	if !c.showsUnused {
 		return ""
 	}
-	text := " UNUSED is the pods' requests less their usage."
+	var text string
+	if hasColumn {
+		text = " UNUSED is the pods' requests less their usage."
+	}
 	isPartial := func(line breakdown.Line) bool { return line.Usage.Partial || line.UnusedPartial }
 	if slices.ContainsFunc(c.Total.Lines, isPartial) {
 		text += fmt.Sprintf(" %s marks a partial sum: there is no usage reading for %d of %s.",

@@ -18,8 +18,10 @@ import (
 type shortReport struct {
 	reportColumns
 	// units has a unit for each resource that has columns. The others share one column, if any of them matters.
-	units                 []columnUnit
-	showsOther, showsPods bool
+	units      []columnUnit
+	showsOther bool
+	shortColumns
+	brevity brevity
 }
 
 func newShortReport(result *breakdown.Result, style terminal.Style) *shortReport {
@@ -33,96 +35,95 @@ func newShortReport(result *breakdown.Result, style terminal.Style) *shortReport
 			r.units = append(r.units, unitFor(resource, result))
 		}
 	}
-	r.showsPods = !r.ofNodes && !result.By.Has(breakdown.ByPod)
 	for i := range result.Rows {
 		r.showsOther = r.showsOther || r.otherCell(&result.Rows[i]).Text != ""
 	}
+	r.add(!r.ofNodes && !result.By.Has(breakdown.ByPod), terminal.Right("PODS"), briefest,
+		func(row *breakdown.Row) terminal.Cell { return terminal.Right(fmt.Sprint(row.Pods)) })
+	for _, unit := range r.units {
+		r.addResource(unit)
+	}
+	r.add(r.showsOther, terminal.Left(otherColumn), notesBelow, r.otherCell)
+	if r.Money != nil {
+		r.add(true, r.costHeading(), never, func(row *breakdown.Row) terminal.Cell { return costCell(row.Cost) })
+	}
+	r.add(r.ofNodes, terminal.Left(dangerColumn), never, r.verdictCell)
+	r.shortenToFit()
 	return r
 }
 
-// Columns leaves out the nodes' state, which comes before their labels, if all are schedulable.
+// Columns leaves out the nodes' state if all are schedulable, and the names that brevity does.
 func (r *shortReport) Columns() []breakdown.Column {
-	columns := r.Result.Columns()
-	if r.RowsAreNodes() && r.Total.CordonedNodes+r.Total.NotReadyNodes == 0 && !hasVirtualRows(r.Result) {
-		at := len(columns) - len(r.Labels) - 1
-		return slices.Delete(columns, at, at+1)
+	columns, isBriefest := r.Result.Columns(), r.brevity >= briefest
+	leaveOut := func(condition bool, name string) {
+		if condition {
+			at := slices.IndexFunc(columns, func(c breakdown.Column) bool { return c.Name == name })
+			columns = slices.Delete(columns, at, at+1)
+		}
 	}
+	leaveOut(r.RowsAreNodes() && (!r.showsState() || r.brevity >= notesBelow), "state")
+	leaveOut(isBriefest && r.By.Has(breakdown.ByWorkload), "kind")
+	leaveOut(isBriefest && r.By.Has(breakdown.ByPod) && !slices.Contains(r.By.Keys(), breakdown.ByPool), "pool")
 	return columns
+}
+
+func (r *shortReport) showsState() bool {
+	return r.RowsAreNodes() && (r.Total.CordonedNodes+r.Total.NotReadyNodes > 0 || hasVirtualRows(r.Result))
 }
 
 func (r *shortReport) hasColumns(resource amount.Resource) bool {
 	return slices.ContainsFunc(r.units, func(unit columnUnit) bool { return unit.resource == resource })
 }
 
-// shortColumn is one figure of a resource.
-type shortColumn struct {
-	heading string
-	cell    func(*breakdown.Line) terminal.Cell
-}
-
-// columnsOf lists a resource's columns. The first heading names it.
-func (r *shortReport) columnsOf(unit columnUnit) []shortColumn {
-	var columns []shortColumn
-	add := func(shown bool, heading string, cell func(*breakdown.Line) terminal.Cell) {
-		if shown {
-			columns = append(columns, shortColumn{heading, cell})
-		}
+// addResource adds a resource's columns. The first heading names it.
+func (r *shortReport) addResource(unit columnUnit) {
+	type line = *breakdown.Line
+	add := func(shown bool, heading string, leftOutAt brevity, cell func(line) terminal.Cell) {
+		r.add(shown, terminal.Right(heading), leftOutAt, func(row *breakdown.Row) terminal.Cell {
+			return cell(cmp.Or(row.Line(unit.resource), &breakdown.Line{}))
+		})
 	}
 	name, metered := strings.ToUpper(path.Base(string(unit.resource))), unit.resource.IsMetered()
 	limited := unit.resource != amount.Pods
 	if r.ofNodes {
-		add(true, name, func(l *breakdown.Line) terminal.Cell { return unit.cell(l.BasisSize, false) })
-		add(true, "REQ", func(l *breakdown.Line) terminal.Cell { return percentCell(l.Requested) })
-		add(r.style.Bars, "", func(l *breakdown.Line) terminal.Cell { return barCell(l.Requested) })
-		add(limited, "LIM", func(l *breakdown.Line) terminal.Cell { return percentCell(l.Limit) })
-		add(metered, "USE", func(l *breakdown.Line) terminal.Cell { return percentCell(l.Usage) })
-		add(r.Order.IsByFree(), "FREE", func(l *breakdown.Line) terminal.Cell { return unit.cell(l.Free, false) })
+		add(true, name, never, func(l line) terminal.Cell { return unit.cell(l.BasisSize, false) })
+		add(true, "REQ", never, func(l line) terminal.Cell { return percentCell(l.Requested) })
+		add(r.style.Bars, "", withoutBars, func(l line) terminal.Cell { return barCell(l.Requested) })
+		add(limited, "LIM", never, func(l line) terminal.Cell { return percentCell(l.Limit) })
+		add(metered, "USE", never, func(l line) terminal.Cell { return percentCell(l.Usage) })
+		add(r.Order.IsByFree(), "FREE", never, func(l line) terminal.Cell { return unit.cell(l.Free, false) })
 	} else {
-		add(true, name+" REQ", func(l *breakdown.Line) terminal.Cell { return unit.cell(l.Requested.Amount, false) })
-		add(true, "%", func(l *breakdown.Line) terminal.Cell { return percentCell(l.Requested) })
-		add(limited, "LIM", func(l *breakdown.Line) terminal.Cell { return unit.cell(l.Limit.Amount, false) })
-		add(metered, "USE", func(l *breakdown.Line) terminal.Cell { return unit.cell(l.Usage.Amount, l.Usage.Partial) })
+		// What chose or ordered the rows stays.
+		shares, limits := withoutShares, withoutLimits
+		if r.Over.Known {
+			shares = never
+		}
+		if r.Over.Known || r.Order.IsByLimit() {
+			limits = never
+		}
+		add(true, name+" REQ", never, func(l line) terminal.Cell { return unit.cell(l.Requested.Amount, false) })
+		add(true, "%", shares, func(l line) terminal.Cell { return percentCell(l.Requested) })
+		add(limited, "LIM", limits, func(l line) terminal.Cell { return unit.cell(l.Limit.Amount, false) })
+		add(metered, "USE", never, func(l line) terminal.Cell { return unit.cell(l.Usage.Amount, l.Usage.Partial) })
 	}
-	add(metered && r.showsUnused, "UNUSED",
-		func(l *breakdown.Line) terminal.Cell { return unit.cell(l.Unused, l.UnusedPartial) })
-	return columns
+	unused := never
+	if r.By.Has(breakdown.ByPod) && !r.Order.IsByUnused() {
+		unused = briefest // a pod's names are the longest
+	}
+	add(metered && r.showsUnused, "UNUSED", unused,
+		func(l line) terminal.Cell { return unit.cell(l.Unused, l.UnusedPartial) })
 }
 
-func (r *shortReport) headings() []terminal.Cell {
-	var cells []terminal.Cell
-	if r.showsPods {
-		cells = append(cells, terminal.Right("PODS"))
+// verdictCell gives no grounds for a safe node, so that the other verdicts stand out.
+func (r *shortReport) verdictCell(row *breakdown.Row) terminal.Cell {
+	cell, isBrief := rowDangerCell(row), r.RowsAreNodes() && r.brevity >= notesBelow
+	switch {
+	case row.Status != nil && (isBrief || row.Status.Danger.Level == diagnosis.LevelNo):
+		cell.Text = string(row.Status.Danger.Level)
+	case isBrief:
+		cell.Text = "" // the report's last line has the total's counts
 	}
-	for _, unit := range r.units {
-		for _, column := range r.columnsOf(unit) {
-			cells = append(cells, terminal.Right(column.heading))
-		}
-	}
-	if r.showsOther {
-		cells = append(cells, terminal.Left("OTHER REQUESTS"))
-	}
-	return append(cells, r.rowHeadings()...)
-}
-
-func (r *shortReport) lines(row *breakdown.Row) [][]terminal.Cell {
-	var cells []terminal.Cell
-	if r.showsPods {
-		cells = append(cells, terminal.Right(fmt.Sprint(row.Pods)))
-	}
-	for _, unit := range r.units {
-		line := cmp.Or(row.Line(unit.resource), &breakdown.Line{})
-		for _, column := range r.columnsOf(unit) {
-			cells = append(cells, column.cell(line))
-		}
-	}
-	if r.showsOther {
-		cells = append(cells, r.otherCell(row))
-	}
-	cells = append(cells, r.rowCells(row)...)
-	if row.Status != nil && row.Status.Danger.Level == diagnosis.LevelNo {
-		cells[len(cells)-1].Text = "no" // without its grounds, so that the other verdicts stand out
-	}
-	return [][]terminal.Cell{cells}
+	return cell
 }
 
 // otherCell names the fullest few of the resources that have no columns and matter.
@@ -151,16 +152,25 @@ func (r *shortReport) otherCell(row *breakdown.Row) terminal.Cell {
 }
 
 func (r *shortReport) legend() string {
-	legend := "REQ, LIM and USE are requests, limits and usage"
-	if r.ofNodes {
+	shows := func(heading string) bool {
+		return slices.ContainsFunc(r.shortColumns, func(c shortColumn) bool { return c.heading.Text == heading })
+	}
+	legend := "REQ and USE are requests and usage"
+	if shows("LIM") {
+		legend = "REQ, LIM and USE are requests, limits and usage"
+	}
+	switch {
+	case r.ofNodes:
 		legend += fmt.Sprintf(", as a share of the %s before them.", r.Basis)
-	} else {
+	case shows("%"):
 		legend += fmt.Sprintf("; %% is of %s.", r.describeBasis())
+	default:
+		legend += "; --long has the columns that do not fit."
 	}
 	if r.hasColumns(amount.CPU) {
 		legend += " CPU is in cores."
 	}
-	return legend + fmt.Sprintf(" %s is unknown or does not apply.", amount.Unknown) + r.describeUnused()
+	return legend + fmt.Sprintf(" %s is unknown or does not apply.", amount.Unknown) + r.describeUnused(shows("UNUSED"))
 }
 
 // addOverages has a line for each figure and reason, however many nodes have it.
