@@ -78,6 +78,7 @@ bench: ## beside kube-state-metrics; needs Linux, 16 GiB and a quiet machine
 	tools/install.sh kubernetes etcd prometheus promtool kube-state-metrics
 	go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 2h ./e2e/bench
 	go test -run '^$$' -bench Classes -benchtime 100x ./internal/app
+	go test -run '^$$' -bench GroupAndTeam -benchtime 1x ./internal/app
 
 bench-dashboards: ## every panel's queries at 5,000 nodes, on a real Prometheus
 	tools/install.sh prometheus promtool
