@@ -24,7 +24,7 @@ func Review(r *review.Review, cluster string, now time.Time) *terminal.Document 
 	d.Paragraphs(DescribeGaps(r.Summary.Provenance)...)
 
 	d.Heading(terminal.Bold, "Pools")
-	layout := newShortReport(r.Pools, terminal.Style{})
+	layout := newShortReport(r.Pools, terminal.Style{Markdown: true})
 	d.Table(reportTable(r.Pools, layout))
 	d.Paragraphs(layout.legend())
 	d.Paragraphs(reportCaveats(r.Pools)...)
