@@ -1,5 +1,7 @@
 package placement
 
+import "strings"
+
 // Reason is what keeps a pod off a node: a resource's name, or one of the constants.
 type Reason string
 
@@ -19,6 +21,9 @@ const (
 	VolumeLimit     Reason = "volume_limit"
 	ResourceClaim   Reason = "resource_claim"
 )
+
+// Words is the reason as it stands in a sentence.
+func (r Reason) Words() string { return strings.ReplaceAll(string(r), "_", " ") }
 
 // Limit is what stops one more pod on a node.
 type Limit struct {

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -41,8 +42,13 @@ type attachLimit struct {
 	// shared has the handles that all replicas mount, and perReplica counts the disks that each has to itself.
 	shared     []string
 	perReplica int64
-	// nodes has the nodes that have a limit.
+	// isRequired marks a driver without which a node takes no pod that needs it.
+	isRequired bool
+	rule       *volumeRule
+	// nodes has the nodes that have been counted, and nil for one with no limit. A Probe looks at few of them.
 	nodes map[int]*attachedDisks
+	// placed has the handles that placed pods mount on the nodes that have not been counted.
+	placed map[int][]string
 }
 
 // attachedDisks is what one driver has on one node.
@@ -67,6 +73,9 @@ func (r *volumeRule) findLimits() {
 		if limit == nil {
 			limit = r.newAttachLimit(c.disk.driver)
 			r.limits = append(r.limits, limit)
+			if !r.isLazy {
+				limit.countAll()
+			}
 		}
 		if c.isPerReplica {
 			c.disk.handle = ""
@@ -91,7 +100,7 @@ func (r *volumeRule) diskOf(c *volumeClaim) disk {
 		drivers[diskOfVolume(v).driver] = true
 	}
 	for driver := range drivers {
-		if len(drivers) > 1 && driver != "" && len(r.newAttachLimit(driver).nodes) > 0 {
+		if len(drivers) > 1 && driver != "" && r.newAttachLimit(driver).countAll() {
 			r.leaveOut("the attach limit of whichever volume claim " + c.Name + " takes")
 			return disk{}
 		}
@@ -109,7 +118,8 @@ func (r *volumeRule) limitOf(driver string) *attachLimit {
 }
 
 func (r *volumeRule) newAttachLimit(driver string) *attachLimit {
-	s, limit := r.storage, &attachLimit{driver: driver, nodes: map[int]*attachedDisks{}}
+	s := r.storage
+	limit := &attachLimit{driver: driver, rule: r, nodes: map[int]*attachedDisks{}, placed: map[int][]string{}}
 	if !s.drivers.coverage.HasObjects() {
 		r.leaveOut(s.drivers.unread)
 	}
@@ -118,19 +128,41 @@ func (r *volumeRule) newAttachLimit(driver string) *attachLimit {
 		return limit
 	}
 	object := s.drivers.named(driver)
-	isRequired := object != nil && object.Spec.PreventPodSchedulingIfMissing != nil &&
+	limit.isRequired = object != nil && object.Spec.PreventPodSchedulingIfMissing != nil &&
 		*object.Spec.PreventPodSchedulingIfMissing
-	for node := range r.world.Nodes {
-		switch installed := s.driverOn(r.world.Nodes[node].Name, driver); {
-		case installed == nil && isRequired:
-			limit.nodes[node] = &attachedDisks{isMissing: true, mounted: map[string]int{}}
-		case installed != nil && installed.Allocatable != nil && installed.Allocatable.Count != nil:
-			limit.nodes[node] = r.disksOn(node, driver)
-			limit.nodes[node].limit = int64(*installed.Allocatable.Count)
-		}
-	}
 	return limit
 }
+
+// countAll reports whether any node has a limit.
+func (l *attachLimit) countAll() (isLimited bool) {
+	for node := range l.rule.world.Nodes {
+		isLimited = l.on(node) != nil || isLimited
+	}
+	return isLimited
+}
+
+// on is nil for a node with no limit.
+func (l *attachLimit) on(node int) *attachedDisks {
+	disks, isCounted := l.nodes[node]
+	if isCounted {
+		return disks
+	}
+	r := l.rule
+	switch installed := r.storage.driverOn(r.world.Nodes[node].csiNodeName(), l.driver); {
+	case installed == nil && l.isRequired:
+		disks = &attachedDisks{isMissing: true, mounted: map[string]int{}}
+	case installed != nil && installed.Allocatable != nil && installed.Allocatable.Count != nil:
+		disks = r.disksOn(node, l.driver)
+		disks.limit = int64(*installed.Allocatable.Count)
+	}
+	for _, handle := range l.placed[node] {
+		disks.mount(handle, 1)
+	}
+	l.nodes[node] = disks
+	return disks
+}
+
+func (n *Node) csiNodeName() string { return cmp.Or(n.copyOf, n.Name) }
 
 func (s *storageIndex) driverOn(node, driver string) *storagev1.CSINodeDriver {
 	if csiNode := s.csiNodes.named(node); csiNode != nil {
@@ -167,6 +199,9 @@ func (r *volumeRule) disksOn(node int, driver string) *attachedDisks {
 		pods = append(pods, nominee.pod)
 	}
 	for _, pod := range pods {
+		if len(pod.Details.ClaimPatterns) == 0 {
+			continue
+		}
 		for claim := range pod.Claims() {
 			d := r.diskOfOther(types.NamespacedName{Namespace: pod.Namespace, Name: claim})
 			if d.driver != driver {
@@ -201,17 +236,25 @@ func (r *volumeRule) diskOfOther(name types.NamespacedName) disk {
 // attach adds a mount to its node's disks or, with a sign of -1, takes it away.
 func (r *volumeRule) attach(m mount, sign int) {
 	limit := r.limitOf(m.disk.driver)
-	if limit == nil || limit.nodes[m.node] == nil {
+	if limit == nil {
 		return
 	}
-	disks := limit.nodes[m.node]
-	if m.disk.handle == "" {
-		disks.unnamed += int64(sign)
-		return
+	if _, isCounted := limit.nodes[m.node]; isCounted || sign < 0 {
+		limit.on(m.node).mount(m.disk.handle, sign)
+	} else {
+		limit.placed[m.node] = append(limit.placed[m.node], m.disk.handle)
 	}
-	disks.mounted[m.disk.handle] += sign
-	if disks.mounted[m.disk.handle] == 0 {
-		delete(disks.mounted, m.disk.handle)
+}
+
+func (d *attachedDisks) mount(handle string, sign int) {
+	switch {
+	case d == nil:
+	case handle == "":
+		d.unnamed += int64(sign)
+	case d.mounted[handle]+sign == 0:
+		delete(d.mounted, handle)
+	default:
+		d.mounted[handle] += sign
 	}
 }
 
@@ -226,7 +269,7 @@ func (d *attachedDisks) inUse() int64 {
 }
 
 func (l *attachLimit) room(node int) int64 {
-	disks := l.nodes[node]
+	disks := l.on(node)
 	if disks == nil {
 		return math.MaxInt64
 	}
@@ -251,7 +294,7 @@ func (l *attachLimit) room(node int) int64 {
 }
 
 func (l *attachLimit) explain(node int) string {
-	disks := l.nodes[node]
+	disks := l.on(node)
 	if disks.isMissing {
 		return "lacks the CSI driver " + l.driver
 	}

@@ -101,9 +101,16 @@ func (x *reachIndex) byValue(key string) map[string][]int {
 }
 
 // serves reports whether a pod on a node can use a volume that is bound.
-func (x *reachIndex) serves(v *corev1.PersistentVolume, node int) bool {
-	_, matches := slices.BinarySearch(x.of(v).nodes, node)
-	return matches && sharesZone(v, &x.world.Nodes[node])
+func (w *World) serves(v *corev1.PersistentVolume, node int) (matches bool) {
+	if w.viewReach == nil {
+		w.viewReach = newReachIndex(&World{base: w.base, Nodes: w.viewNodes, topologies: map[string]*topology{}})
+	}
+	if node < len(w.viewNodes) {
+		_, matches = slices.BinarySearch(w.viewReach.of(v).nodes, node)
+	} else {
+		matches = kube.Reaches(w.Nodes[node].asObject().Labels, v)
+	}
+	return matches && sharesZone(v, &w.Nodes[node])
 }
 
 var zoneLabels = []string{

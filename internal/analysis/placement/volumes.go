@@ -36,6 +36,8 @@ type volumeRule struct {
 	leaveOut func(what string)
 	storage  *storageIndex
 	reach    *reachIndex
+	// isLazy marks the rule of a Probe.
+	isLazy bool
 
 	// claims has the smallest first, which is the order in which they take volumes.
 	claims []*volumeClaim
@@ -54,7 +56,7 @@ func newVolumeRule(p *Placer) rule {
 	}
 	r := &volumeRule{
 		world: p.world, pod: p.pod, leaveOut: p.leaveOut, storage: p.world.storage(), reach: newReachIndex(p.world),
-		taken: map[*corev1.PersistentVolume]bool{},
+		taken: map[*corev1.PersistentVolume]bool{}, isLazy: p.isLazy,
 	}
 	for i := range pod.Spec.Volumes {
 		c := r.findClaim(&pod.Spec.Volumes[i])
@@ -157,7 +159,7 @@ func (r *volumeRule) room(node int, most int64) (int64, Reason) {
 func (r *volumeRule) bindingRoom(node int, most int64) (int64, *volumeClaim) {
 	mayRunOut := false
 	for _, c := range r.claims {
-		if c.volume != nil && !r.reach.serves(c.volume, node) {
+		if c.volume != nil && !r.world.serves(c.volume, node) {
 			return 0, c
 		}
 		mayRunOut = mayRunOut || c.isWaiting() && !c.provisions[node]

@@ -58,6 +58,7 @@ type base struct {
 	viewTopologies map[string]*topology
 	viewTested     map[string][]uint8
 	viewColumns    map[amount.Resource]*column
+	viewReach      *reachIndex
 	hasNominated   bool
 }
 
@@ -74,6 +75,8 @@ type Node struct {
 	change kube.Requirements
 	// portHolders lists the pods here that have host ports.
 	portHolders []member
+	// copyOf names the node whose CSI drivers an added one is taken to have.
+	copyOf string
 	// reboundWithClaims lists the pods that Rebind has brought here with their volumes.
 	reboundWithClaims []*kube.PodFacts
 	object            *lazyObject
@@ -174,6 +177,7 @@ func (w *World) AddNode(books *ledger.NodeBooks) int {
 // AddCopy adds a node like another, as an autoscaler would: it has only the pods that come with every node.
 func (w *World) AddCopy(original int, name string, labels map[string]string) int {
 	added := w.AddNode(w.Nodes[original].EmptyCopy(name, labels))
+	w.Nodes[added].copyOf = w.Nodes[original].csiNodeName()
 	for _, pod := range w.view.Pods[w.Nodes[original].Name] {
 		if pod.ComesWithNode() {
 			group := newPodGroup(pod)
