@@ -3,9 +3,7 @@ package simulate
 import (
 	"cmp"
 	"math"
-	"strings"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
@@ -105,8 +103,4 @@ func comparePacking(a, b *kube.PodFacts, node *packNode) int {
 
 func hasAffinity(pod *kube.PodFacts) bool {
 	return pod.Details.Constraints != nil && len(pod.Details.Constraints.PodAffinity) > 0
-}
-
-func reasonInWords(reason placement.Reason) string {
-	return strings.ReplaceAll(string(reason), "_", " ")
 }

@@ -27,6 +27,9 @@ type ShrinkQuestion struct {
 	MaxRequested int64
 	// Requests needs a view that has kube.ForWorkloads.
 	Requests []RequestChange
+	// Survive, if set, is a label as DisruptEach takes it. No loss of the nodes with one of its values may
+	// then leave more pods with no node than it does today.
+	Survive string
 	// Progress may be nil.
 	Progress func(done, total int)
 }
@@ -39,6 +42,7 @@ const (
 	KeptByNominee      placement.Reason = "nominated_pod"
 	KeptAsControlPlane placement.Reason = "control_plane"
 	KeptByCeiling      placement.Reason = "max_requested"
+	KeptToSurvive      placement.Reason = "survive"
 	KeptByRequests     placement.Reason = "requests"
 	// KeptUnchecked is for a pod with a rule that could not be checked, whose move would prove nothing.
 	KeptUnchecked placement.Reason = "unmodelled"
@@ -46,7 +50,7 @@ const (
 
 // ShrinkAnswer is the result of Shrink, in its JSON form.
 type ShrinkAnswer struct {
-	// Verdict is TooFew if there are Unplaced pods, and CannotTell if anything is Unmodelled.
+	// Verdict is TooFew if there are Unplaced pods or Unsurvived losses, and CannotTell if anything is Unmodelled.
 	Verdict fit.Verdict `json:"verdict"`
 	// Removable is in order of name. With all of them drained, each of the Moves in turn passes the scheduler's filters.
 	Removable []string `json:"removable"`
@@ -56,8 +60,10 @@ type ShrinkAnswer struct {
 	SavingPerHour *float64 `json:"savingPerHour,omitempty"`
 	UnpricedNodes int64    `json:"unpricedNodes,omitempty"`
 	Currency      string   `json:"currency,omitempty"`
-	Unmodelled    []string `json:"unmodelled"`
-	Notes         []string `json:"notes"`
+	// Unsurvived lists the values of the Survive label whose loss leaves pods with no node, as it does today.
+	Unsurvived []string `json:"unsurvived,omitempty"`
+	Unmodelled []string `json:"unmodelled"`
+	Notes      []string `json:"notes"`
 	origin.Origin
 
 	Question ShrinkQuestion `json:"-"`
@@ -109,9 +115,26 @@ func Shrink(view *state.View, question ShrinkQuestion) (*ShrinkAnswer, error) {
 	}
 	view, changed := withRequests(view, question.Requests)
 	plan := newShrinkPlan(view, question)
-	answer := &ShrinkAnswer{Question: question, Origin: origin.Of(view)}
+	var guard *survival
+	if question.Survive != "" {
+		var err error
+		if guard, err = newSurvival(view, question.Survive); err != nil {
+			return nil, err
+		}
+		guard.balance(plan, plan.tried)
+	}
 	plan.search(changed.grown)
-	answer.Moves = plan.prove()
+	if guard == nil {
+		plan.prove()
+	} else {
+		plan = guard.trim(plan)
+	}
+	answer := &ShrinkAnswer{Question: question, Origin: origin.Of(view), Moves: plan.moves, Unmodelled: plan.unmodelled()}
+	if guard != nil {
+		if err := guard.describe(plan, answer); err != nil {
+			return nil, err
+		}
+	}
 	plan.describe(answer)
 	answer.Notes = plan.notes(answer, changed)
 	return answer, nil
@@ -163,9 +186,8 @@ func (p *shrinkPlan) describe(answer *ShrinkAnswer) {
 			answer.SavingPerHour = new(answer.Saving.PerHour.Float())
 		}
 	}
-	answer.Unmodelled = p.unmodelled()
 	switch {
-	case answer.Unplaced > 0:
+	case answer.Unplaced+len(answer.Unsurvived) > 0:
 		answer.Verdict = fit.TooFew
 	case len(answer.Unmodelled) > 0:
 		answer.Verdict = fit.CannotTell

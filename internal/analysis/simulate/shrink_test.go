@@ -202,3 +202,74 @@ func TestTheCheckerAcceptsEveryShrink(t *testing.T) {
 		t.Error("that is too few to test anything")
 	}
 }
+
+func TestShrinkKeepsTheAbilityToLoseADomain(t *testing.T) {
+	// Nine pods of which four fill a node need three nodes after any loss: so four, or five in three zones.
+	for label, removable := range map[string]int{"": 6, "node": 5, st.Host: 5, "zone": 4, st.Zone: 4} {
+		question := simulate.ShrinkQuestion{MaxRequested: 100, Survive: label}
+		answer := checkedShrink(t, onePodEach(9, "cpu=1", ""), question)
+		if len(answer.Removable) != removable || answer.Verdict != fit.Enough {
+			t.Errorf("%q: %s, and %v can go; want %d", label, answer.Verdict, answer.Removable, removable)
+		}
+		for _, kept := range answer.Kept {
+			if (kept.BlockedBy[0] == simulate.KeptToSurvive) != (label != "") {
+				t.Errorf("%q: %s is kept by %v", label, kept.Node, kept.Details)
+			}
+		}
+	}
+}
+
+func TestShrinkSaysWhichLossIsNotSurvivedEvenToday(t *testing.T) {
+	objects := append(onePodEach(9, "cpu=1m", ""), st.Pod("db", 0, "n0", "cpu=1m", "nodeSelector: {"+st.Zone+": z0}"))
+	answer := checkedShrink(t, objects, simulate.ShrinkQuestion{Survive: "zone"})
+	if answer.Verdict != fit.TooFew || !slices.Equal(answer.Unsurvived, []string{"z0"}) || len(answer.Removable) != 7 {
+		t.Errorf("%s: %v can go, and %v is not survived", answer.Verdict, answer.Removable, answer.Unsurvived)
+	}
+}
+
+// afterShrink is the objects once an answer has been acted on.
+func afterShrink(objects []kube.Object, answer *simulate.ShrinkAnswer) (after []kube.Object) {
+	for _, object := range objects {
+		node := object.GetName()
+		if pod, isPod := object.(*corev1.Pod); isPod {
+			pod = pod.DeepCopy()
+			if at := slices.IndexFunc(answer.Moves, func(m simulate.Move) bool { return m.Pod == pod.Name }); at >= 0 {
+				pod.Spec.NodeName = answer.Moves[at].To
+			}
+			object, node = pod, pod.Spec.NodeName
+		}
+		if !slices.Contains(answer.Removable, node) {
+			after = append(after, object)
+		}
+	}
+	return after
+}
+
+func TestNoLossIsWorseAfterAShrinkThatIsToSurviveIt(t *testing.T) {
+	removed := 0
+	for seed := range uint64(30) {
+		objects, label := st.Cluster(seed), []string{"zone", "node"}[seed%2]
+		unplaced := func(objects []kube.Object) map[string]int {
+			question := simulate.DisruptionQuestion{Event: simulate.Lose, Quick: true}
+			losses, err := simulate.DisruptEach(statetest.Dump(t, objects...), question, label)
+			if err != nil {
+				t.Fatal(err)
+			}
+			counts := map[string]int{}
+			for _, loss := range losses.Scenarios {
+				counts[*loss.Value] = len(loss.Unplaced)
+			}
+			return counts
+		}
+		answer, today := checkedShrink(t, objects, simulate.ShrinkQuestion{Survive: label}), unplaced(objects)
+		removed += len(answer.Removable)
+		for value, pods := range unplaced(afterShrink(objects, answer)) {
+			if pods > today[value] || pods > 0 != slices.Contains(answer.Unsurvived, value) {
+				t.Errorf("seed %d: losing %s leaves %d pods, and today %d; %v", seed, value, pods, today[value], answer.Unsurvived)
+			}
+		}
+	}
+	if removed < 30 {
+		t.Errorf("only %d nodes were removed", removed)
+	}
+}

@@ -16,35 +16,25 @@ import (
 type shrinkProof struct {
 	*shrinkPlan
 	world *placement.World
-	moves []Move
+	made  []Move
 }
 
-// prove returns the plan's moves in an order that holds, once it has given back the nodes whose moves do not.
-func (p *shrinkPlan) prove() []Move {
-	for {
-		if moves, holds := p.replay(); holds {
-			return moves
-		}
+// prove puts the plan's moves in an order that holds, and gives back the nodes whose moves do not.
+func (p *shrinkPlan) prove() {
+	for holds := false; !holds; {
+		p.moves, holds = p.replay()
 	}
 }
 
 // replay makes every move of the plan or, failing that, changes the plan so that less moves.
 func (p *shrinkPlan) replay() (moves []Move, holds bool) {
-	proof := &shrinkProof{shrinkPlan: p, world: p.today.Fork(), moves: []Move{}}
-	for node, books := range p.view.Books.Nodes {
-		if !p.isRemoved[node] {
-			continue
-		}
-		proof.world.Cordon(node)
-		for _, pod := range p.view.Pods[books.Name] {
-			if FateOf(pod) != Stays {
-				proof.world.RemovePod(pod)
-			}
+	proof := &shrinkProof{shrinkPlan: p, world: p.today.Fork(), made: []Move{}}
+	for node, isRemoved := range p.isRemoved {
+		if isRemoved {
+			p.vacate(proof.world, node)
 		}
 	}
-	waiting := slices.SortedFunc(maps.Keys(p.destination), func(a, b *kube.PodFacts) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
+	waiting := slices.SortedFunc(maps.Keys(p.destination), byPodName)
 	for _, pod := range waiting {
 		proof.world.RemovePod(pod)
 	}
@@ -58,7 +48,7 @@ func (p *shrinkPlan) replay() (moves []Move, holds bool) {
 		}
 		waiting, mayDivert = left, isStuck
 	}
-	return proof.moves, true
+	return proof.made, true
 }
 
 // pass makes the moves that hold now, and returns the other pods.
@@ -91,7 +81,7 @@ func (p *shrinkProof) move(pod *kube.PodFacts, probe *placement.Probe, mayDivert
 		p.assign(pod, to)
 	}
 	probe.Place(to)
-	p.moves = append(p.moves, Move{pod.Namespace, pod.Name, pod.Node, p.view.Books.Nodes[to].Name})
+	p.made = append(p.made, Move{pod.Namespace, pod.Name, pod.Node, p.view.Books.Nodes[to].Name})
 	return true
 }
 
@@ -117,6 +107,10 @@ func (p *shrinkProof) giveUp(pods []*kube.PodFacts) {
 	}
 }
 
+func byPodName(a, b *kube.PodFacts) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}
+
 // viewAfter is the cluster once the plan has been carried out.
 func (p *shrinkPlan) viewAfter() *state.View {
 	var nodes []*ledger.NodeBooks
@@ -134,6 +128,7 @@ func (p *shrinkPlan) viewAfter() *state.View {
 			}
 			after = append(after, pod)
 		}
+		slices.SortFunc(after, byPodName)
 		nodes, pods[node.Name] = append(nodes, withPodsReplaced(node, before, after)), after
 	}
 	return derivedView(p.view, nodes, pods)

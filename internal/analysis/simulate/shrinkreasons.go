@@ -43,7 +43,8 @@ func (p *shrinkPlan) findBlockers(node int) {
 		}
 	}
 	if len(forbidding) > 0 {
-		kept.block(forbidding[0].Details.Eviction.ForbiddenBy+" forbids evicting "+podsInBrief(forbidding), KeptByAnnotation)
+		annotation := forbidding[0].Details.Eviction.ForbiddenBy
+		kept.block("the annotation "+annotation+" forbids evicting "+podsInBrief(forbidding), KeptByAnnotation)
 	}
 	if len(bare) > 0 {
 		kept.block("no controller would replace "+podsInBrief(bare), KeptByBarePod)
@@ -62,7 +63,7 @@ func (p *shrinkPlan) checkBudgets(node int) bool {
 	comesBack := func(pod *kube.PodFacts) bool { return FateOf(pod) == Moves }
 	blocking, _ := p.budgets.Check(slices.Concat(pods, p.dropped), comesBack)
 	for _, b := range blocking {
-		why := fmt.Sprintf("wants %d of its %d pods, and %d are Ready", b.Desired, b.Expected, b.Healthy)
+		why := fmt.Sprintf("would not let its pods go: it wants %d Ready of %d, and has %d", b.Desired, b.Expected, b.Healthy)
 		switch b.Cause {
 		case Overlaps:
 			why = "shares a pod with another, so that the pod cannot be evicted"
@@ -83,17 +84,23 @@ func (p *shrinkPlan) blockByPod(node int, pod *kube.PodFacts, probe *placement.P
 	var reasons []placement.Reason
 	var words []string
 	for _, b := range p.blockersOf(probe) {
-		word := reasonInWords(b.Reason)
+		word := b.Reason.Words()
 		if b.Reason == KeptByCeiling {
-			word = fmt.Sprintf("over %d%% requested", p.MaxRequested)
+			word = fmt.Sprintf("the %d%% ceiling", p.MaxRequested)
 		}
-		reasons, words = append(reasons, b.Reason), append(words, fmt.Sprintf("%s on %d", word, b.Nodes))
+		word += fmt.Sprint(" on ", b.Nodes)
+		if len(words) == 0 && b.Nodes == 1 {
+			word += " node"
+		} else if len(words) == 0 {
+			word += " nodes"
+		}
+		reasons, words = append(reasons, b.Reason), append(words, word)
 	}
 	if len(reasons) == 0 {
 		p.kept[node].block(who+" has no other node to go to", fit.NoNodes)
 		return
 	}
-	p.kept[node].block(who+" fits on no node that stays: "+strings.Join(words, ", "), reasons...)
+	p.kept[node].block(who+" has nowhere to go: "+strings.Join(words, ", "), reasons...)
 }
 
 // blockersOf puts the ceiling before the scheduler's reasons. It leaves out the nodes of the wrong sort, which the
@@ -170,7 +177,7 @@ func (p *shrinkPlan) notes(answer *ShrinkAnswer, changed changedRequests) []stri
 	note("cluster-autoscaler may keep the node of a kube-system pod with no PodDisruptionBudget: %s.", ofSystem)
 	note("No controller would replace %s, marked safe to evict.", p.dropped)
 	note("No room is kept for the pods that wait for a node: %s.", p.view.Pods[""])
-	note("With the changed requests there is no room for %s.", p.unplaced)
+	note("With the changed requests there is no room for %s under the ceiling.", p.unplaced)
 	if p.budgets.Coverage == state.Absent {
 		notes = append(notes, "The file holds no PodDisruptionBudgets: if the cluster has any, fewer nodes may go.")
 	}

@@ -18,8 +18,10 @@ type shrinkPlan struct {
 	budgets *Budgets
 	// today is never changed.
 	today *placement.World
-	// candidates lists the nodes that the question is about.
-	candidates []int
+	// candidates lists the nodes that the question is about, and tried those that only their pods' moves could keep.
+	candidates, tried []int
+	// removalOrder has the nodes as the search removed them.
+	removalOrder []int
 
 	isRemoved []bool
 	kept      []Kept
@@ -33,6 +35,8 @@ type shrinkPlan struct {
 	unplaced []*kube.PodFacts
 	// dropped lists the pods that go with their nodes, and do not come back.
 	dropped []*kube.PodFacts
+	// moves is set by prove.
+	moves []Move
 }
 
 func newShrinkPlan(view *state.View, question ShrinkQuestion) *shrinkPlan {
@@ -52,6 +56,7 @@ func newShrinkPlan(view *state.View, question ShrinkQuestion) *shrinkPlan {
 		// A node that stays in any case is the best home for a pod.
 		p.room[i].isPreferred = question.Pool != "" && node.Pool != question.Pool || len(p.kept[i].BlockedBy) > 0
 	}
+	p.tried = p.searchOrder()
 	return p
 }
 
@@ -86,7 +91,7 @@ func (p *shrinkPlan) assign(pod *kube.PodFacts, to int) {
 func (p *shrinkPlan) search(grown map[*kube.PodFacts]bool) {
 	world := p.today.Fork()
 	p.relieve(world, grown)
-	queue := p.searchOrder()
+	queue := p.tried
 	done, total := 0, 2*len(queue)
 	for _, isLastTry := range []bool{false, true} {
 		var again []int
@@ -108,54 +113,72 @@ func (p *shrinkPlan) search(grown map[*kube.PodFacts]bool) {
 func (p *shrinkPlan) searchOrder() []int {
 	nodes := p.view.Books.Nodes
 	order := slices.DeleteFunc(slices.Clone(p.candidates), func(i int) bool { return len(p.kept[i].BlockedBy) > 0 })
-	load := make([]float64, len(nodes))
+	load, cluster := make([]float64, len(nodes)), ledger.Sum("", nodes).Accounts
 	for _, i := range order {
-		load[i] = loadOf(nodes[i])
+		load[i] = loadOf(nodes[i], cluster)
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(load[a], load[b]) })
 	return order
 }
 
-// loadOf is the largest share of any resource that a node's own workloads request.
-func loadOf(node *ledger.NodeBooks) (load float64) {
+// loadOf is the largest share of any of the cluster's resources that a node's own workloads request. A share of the
+// node itself would have a large node go before the several small ones that could have gone instead.
+func loadOf(node *ledger.NodeBooks, cluster ledger.Accounts) (load float64) {
 	if node.State() != ledger.Schedulable {
 		return -1
 	}
 	for i := range node.Accounts {
 		account := &node.Accounts[i]
-		load = max(load, amount.Some(account.Requested.Value-account.ComesWithNode()).Over(account.Allocatable).Value)
+		if whole := cluster.Of(account.Resource); whole != nil {
+			load = max(load, amount.Some(account.Requested.Value-account.ComesWithNode()).Over(whole.Allocatable).Value)
+		}
 	}
 	return load
 }
 
 // tryRemove drains a node in the world and in the plan, or leaves both as they were.
 func (p *shrinkPlan) tryRemove(world *placement.World, node int, explains bool) bool {
+	isEmpty, undo := p.drain(world, node, explains)
+	if !isEmpty {
+		undo()
+		p.room[node].isPreferred = true
+		return false
+	}
+	p.isRemoved[node], p.removalOrder = true, append(p.removalOrder, node)
+	p.dropped = append(p.dropped, podsWithFate(p.view.Pods[world.Nodes[node].Name], IsLost)...)
+	return true
+}
+
+// drain moves a node's pods until one finds no other node.
+func (p *shrinkPlan) drain(world *placement.World, node int, explains bool) (isEmpty bool, undo func()) {
 	pods, wasOpen := slices.Clone(p.podsOn[node]), p.room[node].isOpen
 	slices.SortStableFunc(pods, func(a, b *kube.PodFacts) int { return comparePacking(a, b, &p.room[node]) })
-	own := p.view.Pods[world.Nodes[node].Name]
-	leaving := slices.Concat(pods, podsWithFate(own, Ends), podsWithFate(own, IsLost))
 	p.room[node].isOpen = false
+	leaving, moved := p.vacate(world, node), 0
+	for moved < len(pods) && p.tryMove(world, pods[moved], node, explains) {
+		moved++
+	}
+	return moved == len(pods), func() {
+		for _, pod := range pods[:moved] {
+			p.assign(pod, node)
+		}
+		for _, pod := range leaving {
+			world.Rebind(pod, node)
+		}
+		world.Uncordon(node)
+		p.room[node].isOpen = wasOpen
+	}
+}
+
+// vacate cordons a node in a world, and returns the pods that it took off: the plan's, and those that end there.
+func (p *shrinkPlan) vacate(world *placement.World, node int) []*kube.PodFacts {
+	own := p.view.Pods[world.Nodes[node].Name]
+	leaving := slices.Concat(p.podsOn[node], podsWithFate(own, Ends), podsWithFate(own, IsLost))
 	world.Cordon(node)
 	for _, pod := range leaving {
 		world.RemovePod(pod)
 	}
-	moved := 0
-	for moved < len(pods) && p.tryMove(world, pods[moved], node, explains) {
-		moved++
-	}
-	if moved == len(pods) {
-		p.isRemoved[node], p.dropped = true, append(p.dropped, podsWithFate(own, IsLost)...)
-		return true
-	}
-	for _, pod := range pods[:moved] {
-		p.assign(pod, node)
-	}
-	for _, pod := range leaving {
-		world.Rebind(pod, node)
-	}
-	world.Uncordon(node)
-	p.room[node].isOpen, p.room[node].isPreferred = wasOpen, true
-	return false
+	return leaving
 }
 
 // tryMove finds another node for a pod that has been taken off its own.
