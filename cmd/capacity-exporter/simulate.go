@@ -8,17 +8,17 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
 // simulations has a constructor for each subcommand of simulate.
-var simulations = []func(parent *kingpin.CmdClause, sources *sourceFlags) command{}
+var simulations = []func(parent *kingpin.CmdClause, sources *sourceFlags) command{
+	newShrinkCommand, newMachinesCommand,
+}
 
 func newSimulateCommands(cli *kingpin.Application, sources *sourceFlags) []command {
-	if len(simulations) == 0 {
-		return nil
-	}
 	parent := cli.Command("simulate", "Show what would happen to the pods if nodes went. It changes nothing.")
 	var commands []command
 	for _, newCommand := range simulations {
@@ -28,7 +28,7 @@ func newSimulateCommands(cli *kingpin.Application, sources *sourceFlags) []comma
 }
 
 // readToSimulate reads the whole cluster, with all that decides whether a pod may move, and where to.
-func (f *sourceFlags) readToSimulate(ctx context.Context, env environment) (*state.View, error) {
+func (f *sourceFlags) readToSimulate(ctx context.Context, env environment, more ...kube.Purpose) (*state.View, error) {
 	if f.nodeSelector != "" {
 		return nil, errors.New("-l would hide the nodes that pods could move to: " +
 			"choose nodes with --nodes SELECTOR, or a pool with --pool")
@@ -38,6 +38,9 @@ func (f *sourceFlags) readToSimulate(ctx context.Context, env environment) (*sta
 		return nil, err
 	}
 	options.Purposes, options.EveryPod = simulate.Purposes, true
+	for _, purpose := range more {
+		options.Purposes |= purpose
+	}
 	cluster, err := f.read(ctx, env, options)
 	if err != nil {
 		return nil, err

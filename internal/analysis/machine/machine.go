@@ -107,8 +107,13 @@ func ParseSize(text string) (Type, error) {
 	if t.CPU == 0 || t.Memory == 0 {
 		return t, errors.New("it needs both cpu and memory, like cpu=8,memory=32Gi")
 	}
-	t.Name = cmp.Or(t.Name, amount.CPU.Human(t.CPU)+"x"+amount.Memory.Human(t.Memory))
+	t.Name = cmp.Or(t.Name, NameOf(t.CPU, t.Memory))
 	return t, nil
+}
+
+// NameOf stands in for the name of a type that has none, as in 8x32Gi.
+func NameOf(cpu, memory int64) string {
+	return amount.CPU.Human(cpu) + "x" + amount.Memory.Human(memory)
 }
 
 // set reads one cell. decimalMark is 0 if nothing tells whether that is a point or a comma.

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/machine"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
+)
+
+type machinesFlags struct {
+	sources           *sourceFlags
+	pool, csv, output string
+	sizes             []string
+	all               bool
+}
+
+func newMachinesCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
+	clause := parent.Command("machines", "Repack a pool's pods on its own machine types and on others, and rank them.")
+	f := &machinesFlags{sources: sources}
+	clause.Flag("pool", "The pool to repack. A cluster with one pool needs none.").
+		PlaceHolder("NAME").StringVar(&f.pool)
+	clause.Flag("machines", "A CSV of types, headed type,cpu,memory_gib and any of price,pods,gpus,arch; - is stdin.").
+		PlaceHolder("FILE").StringVar(&f.csv)
+	clause.Flag("size", "A type to try, such as cpu=8,memory=32Gi,price=0.38. Repeatable.").
+		PlaceHolder("SIZE").StringsVar(&f.sizes)
+	clause.Flag("all", "List every type, not only the best.").
+		BoolVar(&f.all)
+	clause.Flag("output", "Output format: table, json or markdown.").
+		Short('o').Default("table").EnumVar(&f.output, "table", "json", markdownOutput)
+	return command{clause: clause, run: f.run}
+}
+
+func (f *machinesFlags) run(ctx context.Context, env environment) error {
+	env.markdown = f.output == markdownOutput
+	types, err := f.types(env)
+	if err != nil {
+		return err
+	}
+	view, err := f.sources.readToSimulate(ctx, env)
+	if err != nil {
+		return err
+	}
+	var answer *simulate.MachinesAnswer
+	env.withProgress("packing on each type", func(step func(done, total int)) {
+		answer, err = simulate.Machines(view, simulate.MachinesQuestion{Pool: f.pool, Types: types, Progress: step})
+	})
+	if err != nil {
+		return err
+	}
+	if f.output == "json" {
+		err = data.WriteJSON(env.stdout, answer)
+	} else if err = env.writeOrigin(answer.Origin); err == nil {
+		err = text.MachinesDocument(answer, f.all).Write(env.stdout, env.style())
+	}
+	if err != nil {
+		return err
+	}
+	return exitFor(answer.Verdict)
+}
+
+func (f *machinesFlags) types(env environment) (types []machine.Type, err error) {
+	if f.csv != "" {
+		if types, err = readFlagFile(env, f.sources, "--machines", f.csv, machine.ReadCSV); err != nil {
+			return nil, err
+		}
+	}
+	for _, size := range f.sizes {
+		given, err := machine.ParseSize(size)
+		if err != nil {
+			return nil, fmt.Errorf("--size %s: %w", size, err)
+		}
+		if slices.ContainsFunc(types, func(other machine.Type) bool { return other.Name == given.Name }) {
+			return nil, fmt.Errorf("--size %s: there is a type %s already: name this one with type=NAME", size, given.Name)
+		}
+		types = append(types, given)
+	}
+	return types, nil
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
+)
+
+type shrinkFlags struct {
+	sources                        *sourceFlags
+	question                       simulate.ShrinkQuestion
+	maxRequested, requests, output string
+	all                            bool
+}
+
+func newShrinkCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
+	clause := parent.Command("shrink", "Show which nodes can all go together, and why each of the others must stay.")
+	f := &shrinkFlags{sources: sources}
+	clause.Flag("pool", "Remove only nodes of this pool. Their pods may move to any.").
+		PlaceHolder("NAME").StringVar(&f.question.Pool)
+	clause.Flag("max-requested", "Fill no node beyond this percentage of its cpu or its memory.").
+		Default(strconv.Itoa(simulate.DefaultMaxRequested)).StringVar(&f.maxRequested)
+	clause.Flag("survive", "Keep the ability to lose any one node, zone, pool, or value of this node label.").
+		PlaceHolder("LABEL").StringVar(&f.question.Survive)
+	clause.Flag("requests", "First give pods the requests in this output of rightsize -o json; - is stdin.").
+		PlaceHolder("FILE").StringVar(&f.requests)
+	clause.Flag("all", "List every node and every move, however many.").
+		BoolVar(&f.all)
+	clause.Flag("output", "Output format: table, json or markdown.").
+		Short('o').Default("table").EnumVar(&f.output, "table", "json", markdownOutput)
+	return command{clause: clause, run: f.run}
+}
+
+func (f *shrinkFlags) run(ctx context.Context, env environment) error {
+	env.markdown = f.output == markdownOutput
+	answer, err := f.ask(ctx, env)
+	if err != nil {
+		return err
+	}
+	if f.output == "json" {
+		err = data.WriteJSON(env.stdout, answer)
+	} else if err = env.writeOrigin(answer.Origin); err == nil {
+		err = text.ShrinkDocument(answer, f.all).Write(env.stdout, env.style())
+	}
+	if err != nil {
+		return err
+	}
+	return exitFor(answer.Verdict)
+}
+
+func (f *shrinkFlags) ask(ctx context.Context, env environment) (answer *simulate.ShrinkAnswer, err error) {
+	question := f.question
+	question.MaxRequested, err = strconv.ParseInt(strings.TrimSuffix(f.maxRequested, "%"), 10, 64)
+	if err != nil || question.MaxRequested < 1 || question.MaxRequested > 100 {
+		return nil, fmt.Errorf("--max-requested: %q is not a whole percentage from 1 to 100", f.maxRequested)
+	}
+	var purposes []kube.Purpose
+	if f.requests != "" {
+		purposes = append(purposes, kube.ForWorkloads)
+		question.Requests, err = readFlagFile(env, f.sources, "--requests", f.requests, simulate.ReadRequests)
+		if err != nil {
+			return nil, err
+		}
+	}
+	view, err := f.sources.readToSimulate(ctx, env, purposes...)
+	if err != nil {
+		return nil, err
+	}
+	env.withProgress("trying to remove nodes", func(step func(done, total int)) {
+		question.Progress = step
+		answer, err = simulate.Shrink(view, question)
+	})
+	return answer, err
+}

@@ -1,0 +1,128 @@
+package text
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+)
+
+// MachinesDocument ranks the types. Unless all is set it has only the best, and those that the pool has today.
+func MachinesDocument(a *simulate.MachinesAnswer, all bool) *terminal.Document {
+	d := &terminal.Document{}
+	d.Heading(verdictTone(a.Verdict), machinesHeadline(a))
+	d.Paragraphs("Today it has " + terminal.Count(a.Nodes, "node") + machinesCost(a.CostPerHour, a.Currency) + ".")
+	if len(a.Unmodelled) > 0 {
+		d.Paragraphs("Not modelled: " + strings.Join(a.Unmodelled, "; ") + ".")
+	}
+	own := slices.IndexFunc(a.Options, func(o simulate.MachineOption) bool { return o.OtherArch != "" })
+	if own < 0 {
+		own = len(a.Options)
+	}
+	addMachineOptions(d, "", a.Options[:own], all)
+	addMachineOptions(d, "On another architecture, if the images are built for it", a.Options[own:], all)
+	if len(a.Unsuitable) > 0 {
+		d.Gap()
+		d.Heading(terminal.Bold, "Cannot hold the pods")
+		shown, rest := firstOrAll(a.Unsuitable, 3, all)
+		for _, u := range shown {
+			d.Items(u.Type + ": " + u.Detail)
+		}
+		d.Items(rest...)
+	}
+	d.Gap()
+	d.Paragraphs("ALLOCATABLE is one node's. STRANDED is what more of the same pods could not use, "+
+		"on all the nodes, for want of another resource.", strings.Join(a.Notes, " "))
+	return d
+}
+
+func machinesHeadline(a *simulate.MachinesAnswer) string {
+	pods := terminal.Count(a.Pods, "pod") + " of pool " + a.Pool
+	if len(a.Options) == 0 {
+		return wordOf(a.Verdict) + ": none of the types that were packed holds the " + pods + "."
+	}
+	best := a.Options[0]
+	choice := fmt.Sprintf("%d × %s%s", best.Nodes, best.Type, machinesCost(best.CostPerHour, a.Currency))
+	if a.Verdict == fit.CannotTell {
+		return fmt.Sprintf("Cannot tell: the best for the %s may be %s.", pods, choice)
+	}
+	return fmt.Sprintf("The best for the %s is %s.", pods, choice)
+}
+
+func machinesCost(perHour *float64, currency string) string {
+	if perHour == nil {
+		return ""
+	}
+	return ", at " + strings.TrimSpace(amount.MoneyOf(*perHour).Human()+" "+currency) + " an hour"
+}
+
+func addMachineOptions(d *terminal.Document, title string, options []simulate.MachineOption, all bool) {
+	if len(options) == 0 {
+		return
+	}
+	hasPrices := options[0].CostPerHour != nil
+	headings := []terminal.Cell{
+		terminal.Left("TYPE"), terminal.Left("ALLOCATABLE"), terminal.Right("NODES"), terminal.Left("LIMITED BY"),
+		terminal.Left("STRANDED"),
+	}
+	if hasPrices {
+		headings = append(headings, terminal.Right("AN HOUR"))
+	}
+	table := &terminal.Table{Indent: indent}
+	table.BoldRow(headings...)
+	hidden := 0
+	for rank, o := range options {
+		if all || o.Present || rank < simulate.BestMachines {
+			table.Row(machineCells(o)[:len(headings)]...)
+		} else {
+			hidden++
+		}
+	}
+	d.Gap()
+	if title != "" {
+		d.Heading(terminal.Bold, title)
+	}
+	d.Table(table)
+	if hidden > 0 {
+		d.Items(andMore(hidden))
+	}
+}
+
+func machineCells(o simulate.MachineOption) []terminal.Cell {
+	name, cost := o.Type, "no price"
+	if o.Present {
+		name += " (today's)"
+	}
+	if o.CostPerHour != nil {
+		cost = amount.MoneyOf(*o.CostPerHour).Human()
+	}
+	return []terminal.Cell{
+		terminal.Left(name), terminal.Left(machineAmounts(o.Allocatable)), terminal.Right(fmt.Sprint(o.Nodes)),
+		terminal.Left(o.LimitedBy.Words()), terminal.Left(machineAmounts(o.Stranded)), terminal.Right(cost),
+	}
+}
+
+// machineAmounts writes the amounts that are not 0, as in "3.9 cpu, 14.2Gi, 58 pods".
+func machineAmounts(amounts simulate.MachineAmounts) string {
+	var parts []string
+	for _, resource := range slices.SortedFunc(maps.Keys(amounts), amount.Resource.Compare) {
+		value := amounts[resource]
+		switch {
+		case value == 0:
+		case resource == amount.Memory:
+			parts = append(parts, resource.Human(value))
+		default:
+			name := string(resource)
+			parts = append(parts, resource.Human(value)+" "+name[strings.LastIndex(name, "/")+1:])
+		}
+	}
+	if len(parts) == 0 {
+		return "-"
+	}
+	return strings.Join(parts, ", ")
+}

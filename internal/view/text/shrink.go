@@ -1,0 +1,168 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+)
+
+// shrinkRows is how much of each list is shown unless all is asked for.
+const shrinkRows = 20
+
+// ShrinkDocument has the nodes that can go, why the others stay, and the moves.
+func ShrinkDocument(a *simulate.ShrinkAnswer, all bool) *terminal.Document {
+	d := &terminal.Document{}
+	d.Heading(verdictTone(a.Verdict), shrinkHeadline(a))
+	d.Paragraphs(shrinkSummary(a)...)
+	addRemovable(d, a.Removed, all)
+	addKept(d, a.Kept, all)
+	addShrinkMoves(d, a.Moves, all)
+	d.Gap()
+	d.Paragraphs(a.Notes...)
+	return d
+}
+
+func shrinkCandidates(a *simulate.ShrinkAnswer) string {
+	nodes := terminal.Count(len(a.Removable)+len(a.Kept), "node")
+	if a.Question.Pool != "" {
+		nodes += " in pool " + a.Question.Pool
+	}
+	return nodes
+}
+
+func shrinkHeadline(a *simulate.ShrinkAnswer) string {
+	nodes := shrinkCandidates(a)
+	switch {
+	case a.Unplaced > 0:
+		return fmt.Sprintf("No: with the changed requests, %s would have no node.", terminal.Count(a.Unplaced, "pod"))
+	case len(a.Unsurvived) > 0:
+		return fmt.Sprintf("No: even today, the loss of one %s can leave pods with no node.", a.Question.Survive)
+	case len(a.Removable) == 0:
+		return fmt.Sprintf("No node can go, of %s.", nodes)
+	case a.Verdict == fit.CannotTell:
+		return fmt.Sprintf("Cannot tell: at most %d of %s can go.", len(a.Removable), nodes)
+	}
+	return fmt.Sprintf("%d of %s can go%s.", len(a.Removable), nodes, shrinkSaving(a))
+}
+
+func shrinkSaving(a *simulate.ShrinkAnswer) string {
+	if !a.Saving.Known() {
+		return ""
+	}
+	perHour := strings.TrimSpace(a.Saving.PerHour.Human() + " " + a.Currency)
+	if a.UnpricedNodes > 0 {
+		perHour = "at least " + perHour
+	}
+	return fmt.Sprintf(", which saves %s an hour (%s a month)", perHour, a.Saving.PerHour.HumanMonthly())
+}
+
+func shrinkSummary(a *simulate.ShrinkAnswer) (texts []string) {
+	switch {
+	case len(a.Unsurvived) > 0:
+		which := a.Unsurvived[0]
+		if others := len(a.Unsurvived) - 1; others > 0 {
+			which += " and " + terminal.Count(others, "other")
+		}
+		texts = append(texts, fmt.Sprintf("That holds for %s; simulate lose --each %s says why. "+
+			"%d of %s can go without making it worse%s.",
+			which, a.Question.Survive, len(a.Removable), shrinkCandidates(a), shrinkSaving(a)))
+	case a.Question.Survive != "" && a.Verdict == fit.Enough:
+		texts = append(texts, "What stays can lose any one "+a.Question.Survive+".")
+	}
+	if len(a.Unmodelled) > 0 {
+		texts = append(texts, "Not modelled: "+strings.Join(a.Unmodelled, "; ")+".")
+	}
+	if len(a.Removable) > 0 && a.CPUAfter.Known {
+		texts = append(texts, fmt.Sprintf("What stays would have %s of its cpu and %s of its memory requested. "+
+			"No move fills a node beyond %d%%.", a.CPUAfter, a.MemoryAfter, a.Question.MaxRequested))
+	}
+	if a.Saving.Known() && a.UnpricedNodes > 0 {
+		texts = append(texts, "The saving leaves out "+terminal.Count(a.UnpricedNodes, "node")+" with no price.")
+	}
+	return texts
+}
+
+// firstOrAll is the start of a list, with a sentence for the rest if there is any.
+func firstOrAll[T any](list []T, most int, all bool) (shown []T, rest []string) {
+	if all || len(list) <= most {
+		return list, nil
+	}
+	return list[:most], []string{andMore(len(list) - most)}
+}
+
+func andMore(hidden int) string { return fmt.Sprintf("And %d more, which --all lists.", hidden) }
+
+func addRemovable(d *terminal.Document, nodes []simulate.ShrinkNode, all bool) {
+	if len(nodes) == 0 {
+		return
+	}
+	table := &terminal.Table{Indent: indent}
+	table.BoldRow(terminal.Left("NODE"), terminal.Left("POOL"), terminal.Left("ZONE"),
+		terminal.Right("CPU"), terminal.Right("MEMORY"), terminal.Right("MOVES"))
+	shown, rest := firstOrAll(nodes, shrinkRows, all)
+	for _, n := range shown {
+		table.Row(terminal.Left(n.Node), terminal.Left(n.Pool), terminal.Left(cmp.Or(n.Zone, "-")),
+			terminal.Right(n.CPU.String()), terminal.Right(n.Memory.String()), terminal.Right(fmt.Sprint(n.Moves)))
+	}
+	d.Gap()
+	d.Heading(terminal.Bold, "Can go, all together")
+	d.Table(table)
+	d.Items(rest...)
+}
+
+// addKept has the emptiest first, since those are the nodes that people expect to go.
+func addKept(d *terminal.Document, kept []simulate.Kept, all bool) {
+	if len(kept) == 0 {
+		return
+	}
+	kept = slices.SortedStableFunc(slices.Values(kept), func(a, b simulate.Kept) int {
+		return cmp.Compare(max(a.CPU.Value, a.Memory.Value), max(b.CPU.Value, b.Memory.Value))
+	})
+	d.Gap()
+	d.Heading(terminal.Bold, "Must stay, emptiest first")
+	shown, rest := firstOrAll(kept, shrinkRows, all)
+	for _, k := range shown {
+		d.Paragraphs(fmt.Sprintf("%s (cpu %s, memory %s requested)", k.Node, k.CPU, k.Memory))
+		d.Items(k.Details...)
+	}
+	d.Paragraphs(rest...)
+	if len(kept) > shrinkRows {
+		d.Paragraphs("Nodes by their first reason: " + countKeptByReason(kept) + ".")
+	}
+}
+
+func countKeptByReason(kept []simulate.Kept) string {
+	counts := map[placement.Reason]int{}
+	for _, k := range kept {
+		counts[k.BlockedBy[0]]++
+	}
+	commonestFirst := func(a, b placement.Reason) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }
+	var parts []string
+	for _, reason := range slices.SortedFunc(maps.Keys(counts), commonestFirst) {
+		parts = append(parts, fmt.Sprintf("%s %d", reason.Words(), counts[reason]))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func addShrinkMoves(d *terminal.Document, moves []simulate.Move, all bool) {
+	if len(moves) == 0 {
+		return
+	}
+	table := &terminal.Table{Indent: indent}
+	table.BoldRow(terminal.Left("POD"), terminal.Left("FROM"), terminal.Left("TO"))
+	shown, rest := firstOrAll(moves, shrinkRows, all)
+	for _, m := range shown {
+		table.Row(terminal.Left(m.Namespace+"/"+m.Pod), terminal.Left(m.From), terminal.Left(m.To))
+	}
+	d.Gap()
+	d.Heading(terminal.Bold, "Moves, in order")
+	d.Table(table)
+	d.Items(rest...)
+}
