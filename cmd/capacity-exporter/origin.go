@@ -22,3 +22,11 @@ func (e environment) style() terminal.Style {
 func (e environment) writeOrigin(from origin.Origin) error {
 	return text.WriteOrigin(e.stdout, from, time.Now(), e.style())
 }
+
+// writeDocument writes an answer for a person, after its origin.
+func (e environment) writeDocument(from origin.Origin, answer *terminal.Document) error {
+	if err := e.writeOrigin(from); err != nil {
+		return err
+	}
+	return answer.Write(e.stdout, e.style())
+}

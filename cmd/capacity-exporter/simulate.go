@@ -15,7 +15,7 @@ import (
 
 // simulations has a constructor for each subcommand of simulate.
 var simulations = []func(parent *kingpin.CmdClause, sources *sourceFlags) command{
-	newShrinkCommand, newMachinesCommand,
+	newDrainCommand, newLoseCommand, newShrinkCommand, newMachinesCommand,
 }
 
 func newSimulateCommands(cli *kingpin.Application, sources *sourceFlags) []command {

@@ -133,12 +133,23 @@ func (s *scenario) isUsable(t template) bool {
 	return s.question.Event != Lose || !s.isInDomain(s.today.Nodes[t.original].Like("new node", t.zone))
 }
 
-func (s *scenario) isUsableInSomeZone(t template) bool {
-	isUsableThere := func(other template) bool { return s.isUsable(template{t.original, other.zone}) }
-	return slices.ContainsFunc(s.templates, isUsableThere)
+// usableTemplates offers a pool that lies wholly in a lost zone in the other zones.
+func (s *scenario) usableTemplates() []template {
+	usable := s.usable(slices.Clone(s.templates))
+	var elsewhere []template
+	for _, lost := range s.templates {
+		if slices.ContainsFunc(usable, func(t template) bool { return s.poolOf(t) == s.poolOf(lost) }) {
+			continue
+		}
+		for _, other := range usable {
+			moved := template{lost.original, other.zone}
+			if other.zone != "" && !slices.Contains(elsewhere, moved) && s.isUsable(moved) {
+				elsewhere = append(elsewhere, moved)
+			}
+		}
+	}
+	return append(usable, elsewhere...)
 }
-
-func (s *scenario) usableTemplates() []template { return s.usable(slices.Clone(s.templates)) }
 
 func (s *scenario) usable(templates []template) []template {
 	return slices.DeleteFunc(templates, func(t template) bool { return !s.isUsable(t) })

@@ -7,6 +7,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
 // The limits of the search for a cure.
@@ -89,6 +90,9 @@ func (s *scenario) homeTemplates(t *trial, known []template) (found []template) 
 // findCure prefers the pools that the pods come from, and then tries whether another needs fewer nodes.
 func (s *scenario) findCure(failed *trial, templates []template) cure {
 	work := trimWork
+	// A node of no pool is the hardest to get another of.
+	isUnpooled := func(t template) int { return map[bool]int{true: 1}[s.poolOf(t) == ledger.Unpooled] }
+	slices.SortStableFunc(templates, func(a, b template) int { return isUnpooled(a) - isUnpooled(b) })
 	preferring := func(isPreferred func(pool string) bool) cure {
 		first := slices.DeleteFunc(slices.Clone(templates), func(t template) bool { return !isPreferred(s.poolOf(t)) })
 		rest := slices.DeleteFunc(slices.Clone(templates), func(t template) bool { return isPreferred(s.poolOf(t)) })

@@ -153,6 +153,9 @@ func TestDisruptionsWorkedByHand(t *testing.T) {
 			spread(""), "lose zone=a", "too_few 0/1; web topology_spread incurable; web-0 blocked_by_lost"},
 		"nor does an autoscaler help there": {
 			spread("").autoscaled(), "lose zone=a", "too_few 0/1; web topology_spread incurable; web-0 blocked_by_lost"},
+		"a pool that is lost whole may grow in another zone": {
+			three().and(withoutKarpenter(scene{st.Node("x", "large", "a", 8)})...).running("api", "8", "", "x"),
+			"lose zone=a", "too_few 0/1; api cpu; +1 large b"},
 		"added nodes go to the zone that needs them": {spread(""), "drain n3 general=1", "enough 1/1"},
 		"but not if another is named":                {spread(""), "drain n3 general:a=1", "too_few 0/1; web topology_spread; +1 general c"},
 

@@ -9,6 +9,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
@@ -57,16 +58,17 @@ func (s *scenario) addLeftovers(a *Disruption, t *trial) (preempting map[int]boo
 
 // obstacles leaves out the nodes of the wrong sort, unless there are no others.
 func (s *scenario) obstacles(left leftover) (obstacles []Obstacle) {
-	probe := left.world.NewProbe(s.batches[left.batch].Replacement)
+	pod := s.batches[left.batch].Replacement
+	probe := left.world.NewProbe(pod)
 	isOfWrongSort := func(b placement.Blocker) bool { return b.OfNode || b.Absent }
 	blockers := probe.Blockers()
 	if len(blockers) == 0 {
 		return []Obstacle{{Reason: fit.NoNodes}}
 	}
-	for _, blocker := range blockers {
-		if isOfWrongSort(blocker) && !isOfWrongSort(blockers[0]) {
-			break
-		}
+	if !isOfWrongSort(blockers[0]) {
+		blockers = slices.DeleteFunc(blockers, isOfWrongSort)
+	}
+	for _, blocker := range rootCausesFirst(blockers, pod) {
 		obstacle := Obstacle{Reason: blocker.Reason, Nodes: blocker.Nodes, Node: s.nodeName(blocker.Example)}
 		for _, failure := range slices.Backward(probe.Failures(blocker.Example)) {
 			if failure.Reason == blocker.Reason {
@@ -76,6 +78,21 @@ func (s *scenario) obstacles(left leftover) (obstacles []Obstacle) {
 		obstacles = append(obstacles, obstacle)
 	}
 	return obstacles
+}
+
+// rootCausesFirst leads with what no freed room would lift: what the pod
+// needs of a node itself, or a rule that stops it on the most nodes.
+func rootCausesFirst(blockers []placement.Blocker, pod *placement.Pod) []placement.Blocker {
+	most := slices.MaxFunc(blockers, func(a, b placement.Blocker) int { return a.Nodes - b.Nodes }).Nodes
+	rank := func(b placement.Blocker) int {
+		isRule := !b.OfNode && pod.Requests.Of(amount.Resource(b.Reason)).Requested == 0
+		if b.Absent || b.Reason == placement.NodeSelector || b.Reason == placement.NodeAffinity || isRule && b.Nodes == most {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(blockers, func(a, b placement.Blocker) int { return rank(a) - rank(b) })
+	return blockers
 }
 
 // preemption finds where a leftover would fit without the pods of lower priority, as the scheduler would.
@@ -165,6 +182,7 @@ func (s *scenario) findGrowable(a *Disruption, t *trial) func(batch int) bool {
 func (s *scenario) autoscaledPools() func(*placement.Pod) []string {
 	var empty []string
 	var templates []template
+	usable := s.usableTemplates()
 	for _, pool := range s.view.Books.Pools {
 		if pool.Autoscaled != ledger.AutoscaledTrue {
 			continue
@@ -173,8 +191,8 @@ func (s *scenario) autoscaledPools() func(*placement.Pod) []string {
 		if len(pool.Nodes) == 0 {
 			empty = append(empty, pool.Name)
 		}
-		for _, t := range s.templates {
-			if s.today.Nodes[t.original].Pool == pool.Name && s.isUsableInSomeZone(t) {
+		for _, t := range usable {
+			if s.poolOf(t) == pool.Name {
 				templates = append(templates, t)
 			}
 		}

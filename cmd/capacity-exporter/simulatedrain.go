@@ -1,0 +1,126 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/alecthomas/kingpin/v2"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
+)
+
+// disruptionFlags is those of simulate drain and simulate lose.
+type disruptionFlags struct {
+	sources                *sourceFlags
+	event                  simulate.Event
+	nodes, additions       []string
+	selector, each, output string
+	all                    bool
+}
+
+func newDrainCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
+	return newDisruptionCommand(parent, sources, simulate.Drain,
+		"Show whether a drain of some nodes would finish with every pod running, and what would stop it.")
+}
+
+func newLoseCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
+	return newDisruptionCommand(parent, sources, simulate.Lose,
+		"Show whether every pod would run again if some nodes failed without notice.")
+}
+
+func newDisruptionCommand(parent *kingpin.CmdClause, sources *sourceFlags, event simulate.Event, help string) command {
+	clause := parent.Command(string(event), help+" Exits 0 for yes, 1 for no, and 3 if it cannot tell.")
+	f := &disruptionFlags{sources: sources, event: event}
+	clause.Arg("node", "The nodes, which go together.").StringsVar(&f.nodes)
+	clause.Flag("nodes", "The nodes that match this label selector, instead of names.").
+		PlaceHolder("SELECTOR").StringVar(&f.selector)
+	clause.Flag("each", "Try the nodes with each value of this label in turn. It may also be zone, pool or node.").
+		PlaceHolder("LABEL").StringVar(&f.each)
+	clause.Flag("add", "First add nodes like a pool's largest. Repeatable.").
+		PlaceHolder("POOL[:ZONE]=N").StringsVar(&f.additions)
+	clause.Flag("all", "Cut no list short.").
+		BoolVar(&f.all)
+	clause.Flag("output", "Output format: table, json or markdown.").
+		Short('o').Default("table").EnumVar(&f.output, "table", "json", markdownOutput)
+	return command{clause: clause, run: f.run}
+}
+
+func (f *disruptionFlags) question() (simulate.DisruptionQuestion, error) {
+	q := simulate.DisruptionQuestion{Event: f.event}
+	for _, name := range f.nodes {
+		// This is how kubectl get -o name writes it.
+		q.Nodes = append(q.Nodes, strings.TrimPrefix(name, "node/"))
+	}
+	selector, err := labels.Parse(f.selector)
+	switch {
+	case err != nil:
+		return q, fmt.Errorf("--nodes: %w", err)
+	case !selector.Empty() && len(q.Nodes) > 0:
+		return q, errors.New("give the nodes' names or --nodes SELECTOR, not both")
+	case !selector.Empty():
+		q.Selector = selector
+	case len(q.Nodes) == 0 && f.each == "" && f.sources.nodeSelector == "": // -l is refused in words of its own
+		return q, errors.New("say which nodes go: their names, --nodes SELECTOR or --each LABEL")
+	}
+	for _, given := range f.additions {
+		addition, err := simulate.ParseAddition(given)
+		if err != nil {
+			return q, fmt.Errorf("--add: %w", err)
+		}
+		q.Add = append(q.Add, addition)
+	}
+	return q, nil
+}
+
+func (f *disruptionFlags) run(ctx context.Context, env environment) error {
+	env.markdown = f.output == markdownOutput
+	question, err := f.question()
+	if err != nil {
+		return err
+	}
+	view, err := f.sources.readToSimulate(ctx, env)
+	if err != nil {
+		return err
+	}
+	if f.each != "" {
+		return f.answerEach(env, view, question)
+	}
+	var answer *simulate.Disruption
+	env.withProgress("placing pods", func(step func(done, total int)) {
+		question.Progress = step
+		answer, err = simulate.Disrupt(view, question)
+	})
+	switch {
+	case err != nil:
+		return err
+	case f.output == "json":
+		err = data.WriteJSON(env.stdout, answer)
+	default:
+		err = env.writeDocument(answer.Origin, text.DisruptionDocument(answer, f.all))
+	}
+	return cmp.Or(err, exitFor(answer.Verdict))
+}
+
+func (f *disruptionFlags) answerEach(env environment, view *state.View, q simulate.DisruptionQuestion) (err error) {
+	var each *simulate.Disruptions
+	env.withProgress("trying each "+f.each, func(step func(done, total int)) {
+		q.Progress = step
+		each, err = simulate.DisruptEach(view, q, f.each)
+	})
+	switch {
+	case err != nil:
+		return err
+	case f.output == "json":
+		err = data.WriteJSON(env.stdout, each)
+	default:
+		err = env.writeDocument(each.Origin, text.DisruptionsDocument(each, f.all))
+	}
+	return cmp.Or(err, exitFor(each.Verdict))
+}
