@@ -117,9 +117,12 @@ func (c cluster) snapshot(t *testing.T) *collector.Snapshot { return c.snapshotU
 // snapshotUnder reads the cluster with these settings in the config file.
 func (c cluster) snapshotUnder(t *testing.T, settings string) *collector.Snapshot {
 	t.Helper()
-	options := app.Options{
-		Purposes: kube.ForUsage, MaxStaleness: time.Minute, Config: app.Config{Config: statetest.Config(t, settings)},
-	}
+	return c.snapshotWith(t, app.Options{Config: app.Config{Config: statetest.Config(t, settings)}})
+}
+
+func (c cluster) snapshotWith(t *testing.T, options app.Options) *collector.Snapshot {
+	t.Helper()
+	options.Purposes, options.MaxStaleness = kube.ForUsage, time.Minute
 	input := app.Input{Objects: c.and(kube.NewSnapshotHeader(start())), Warn: func(string) {}}
 	opened, err := app.Read(t.Context(), input, options)
 	must(t, err)

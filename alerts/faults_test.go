@@ -21,7 +21,7 @@ type fault struct {
 }
 
 func faults(t *testing.T) []fault {
-	return slices.Concat(nodeFaults(t), poolFaults(t), workloadFaults(t), classFaults(t), quotaFaults(t), idleFaults(t), exporterFaults(t))
+	return slices.Concat(nodeFaults(t), poolFaults(t), workloadFaults(t), classFaults(t), quotaFaults(t), idleFaults(t), lossFaults(t), exporterFaults(t))
 }
 
 func nodeFaults(t *testing.T) []fault {

@@ -494,6 +494,27 @@ spec:
               {{ . | first | label "grafana" | reReplaceAll "/*$" "/" }}d/capacity-headroom?var-cluster={{
               urlquery $labels.cluster }}&var-pool={{ urlquery $labels.pool }}{{ end }}
 
+        # One alert for each label: the worst node changes from time to time, and would start the wait again.
+        - alert: CapacityLossLeavesPodsUnplaced
+          expr: |
+            max by (cluster, label) (last_over_time(capacity_loss_unplaced_pods[5m])) > 0 # threshold
+          for: 1h
+          labels:
+            severity: warning
+          annotations:
+            summary: Some pods would find no node if a zone or a node were lost.
+            description: >-
+              If the nodes with one value of {{ $labels.label }} were lost, up to {{ $value }} of their pods
+              would find no node.
+              First step: run "capacity-exporter simulate lose --each {{ $labels.label }}".
+            runbook_url: >-
+              {{ with query "capacity:alert_links:info{runbooks=~'https?://.+'}" -}}
+              {{ . | first | label "runbooks" | reReplaceAll "/*$" "/" }}capacitylossleavespodsunplaced.md{{ end }}
+            dashboard_url: >-
+              {{ with query "capacity:alert_links:info{grafana=~'https?://.+'}" -}}
+              {{ . | first | label "grafana" | reReplaceAll "/*$" "/" }}d/capacity-headroom?var-cluster={{
+              urlquery $labels.cluster }}{{ end }}
+
         - alert: CapacityPoolReservationDrift
           expr: |
             max by (cluster, pool, resource, unit) (

@@ -47,6 +47,7 @@ func catalogue() []section {
 		},
 		groupSection(),
 		teamSection(),
+		lossSection(),
 		costSection(),
 		{
 			title:    "Pending pods",

@@ -12,6 +12,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/devices"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -28,6 +29,8 @@ type Snapshot struct {
 	// Groups and Teams are empty unless their labels are set.
 	Groups []ledger.Group
 	Teams  []ledger.TeamHolding
+	// Losses is the result of the last round of simulations.
+	Losses []simulate.Loss
 
 	// Headroom holds the resource pools, and the count of each class.
 	Headroom fit.Headroom

@@ -35,12 +35,12 @@ func poolFamilies() []family {
 			},
 		),
 		poolFamily("spare_nodes",
-			"At most this many schedulable nodes could go and the requests, "+
-				"DaemonSets and static pods aside, still add up.", nil,
+			"At most this many schedulable nodes could go and the requests, DaemonSets and static pods aside, "+
+				"still add up. It is a sum: simulate shrink places the pods.", nil,
 			func(pool *ledger.PoolBooks, out *samples) { out.count(pool.SpareNodes) }),
 		poolFamily("node_loss_ratio",
 			"Requests over the room left without the largest schedulable node, DaemonSets and static pods aside. "+
-				"Absent if no room would be left.",
+				"Absent if no room would be left. It is a sum: simulate lose places the pods.",
 			[]string{"resource"}, func(pool *ledger.PoolBooks, out *samples) { addShares(pool.NodeLoss, out) }),
 		poolFamily("request_usage_ratio", "Usage over requests, both of the pods that reported."+cached,
 			[]string{"resource"}, func(pool *ledger.PoolBooks, out *samples) { addShares(pool.RequestUsage, out) }),

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"syscall"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/prometheus/common/version"
 	"github.com/prometheus/exporter-toolkit/web"
 	"github.com/prometheus/exporter-toolkit/web/kingpinflag"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/app"
@@ -35,6 +37,7 @@ type serveFlags struct {
 	withoutProcessMetrics, answerFit bool
 	podNames                         bool
 	reloadInterval, watchTimeout     time.Duration
+	lossLabels                       []string
 	usageInterval, usageTimeout      time.Duration
 }
 
@@ -64,6 +67,9 @@ func newServeCommand(cli *kingpin.Application, sources *sourceFlags, isDefault b
 		Default("true").BoolVar(&f.namespaceSeries)
 	clause.Flag("collector.devices", "Export each pool's devices from ResourceSlices. Needs Kubernetes 1.34.").
 		BoolVar(&f.deviceSeries)
+	clause.Flag("loss.label", "Also export how many pods would find no node if the nodes with each value of this "+
+		"label were lost. It keeps every pod in memory. Repeatable; with --demo, the zone by default.").
+		PlaceHolder("KEY").StringsVar(&f.lossLabels)
 	clause.Flag("usage.interval", "The time between polls of metrics-server.").
 		Default(flagDefault(app.DefaultUsageInterval)).DurationVar(&f.usageInterval)
 	clause.Flag("usage.timeout", "How long metrics-server may be silent in a poll.").
@@ -83,8 +89,10 @@ func (f *serveFlags) check() error {
 		return errors.New("--config.reload-interval must not be negative")
 	case f.server.MaxRequests < 0:
 		return errors.New("--web.max-requests must not be negative")
+	case len(f.lossLabels) > 0 && f.sources.nodeSelector != "":
+		return errors.New("--loss.label needs every node: --node.selector would hide those that pods could move to")
 	}
-	return nil
+	return checkLabelKeys("--loss.label", f.lossLabels)
 }
 
 func (f *serveFlags) run(ctx context.Context, env environment) error {
@@ -132,6 +140,10 @@ func (f *serveFlags) open(ctx context.Context, env environment) (*app.Cluster, e
 	}
 	if f.deviceSeries {
 		options.Purposes |= kube.ForDevices
+	}
+	options.LossLabels = slices.Compact(slices.Sorted(slices.Values(f.lossLabels)))
+	if f.sources.demo && f.sources.nodeSelector == "" && len(f.lossLabels) == 0 {
+		options.LossLabels = []string{corev1.LabelTopologyZone}
 	}
 	if !f.sources.isLive() {
 		options.EveryPod = f.sources.demo // for the owners of the pods that its page names

@@ -36,6 +36,8 @@ func TestRulesOnTheDemo(t *testing.T) {
 		"CapacityQuotaNearlySpent resource-pool-research":     "94.12% of the requests.memory",       // 16Gi / 17Gi
 		"CapacityIdleWorkloadsOverdue hibernate":              "1 workload of resource pool default", // coursework
 		"CapacityIdleWorkloadsOverdue delete":                 "1 workload of resource pool default", // thesis-draft
+		// Of zone-a's pods: the 6 notebooks, web-1 for its spread, and the second of etl, as legacy-1 holds only one.
+		"CapacityLossLeavesPodsUnplaced topology.kubernetes.io/zone": "up to 8 of their pods",
 	}
 	awaitSet(t, slices.Collect(maps.Keys(says)), func() (firing []string, err error) {
 		alerts, err := prometheus.API.Alerts(t.Context())
@@ -45,7 +47,7 @@ func TestRulesOnTheDemo(t *testing.T) {
 			if alert.State != promv1.AlertStateFiring || name == "CapacityPodsUnschedulable" {
 				continue
 			}
-			id := name + " " + string(cmp.Or(labels["node"], labels["pool"], labels["class"], labels["resourcequota"], labels["action"]))
+			id := name + " " + string(cmp.Or(labels["node"], labels["pool"], labels["class"], labels["resourcequota"], labels["action"], labels["label"]))
 			if description := string(alert.Annotations["description"]); !strings.Contains(description, says[id]) {
 				id = fmt.Sprintf("%s, which says %q", id, description)
 			}

@@ -246,6 +246,8 @@ func (d demo) headroomFigures(t *testing.T) {
 		"notebooks: CPU free": 0.82 + 1.32 + 1.82, "notebooks: CPU for one pod": 1.82, "gpu: Devices for one pod": 2,
 		"batch: Memory stranded": m5aAllocatable - 10*gi - 200*mi,
 	})
+	// Of zone-a's pods: the 6 notebooks, web-1 for its spread, and the second of etl, as legacy-1 holds only one.
+	v.expectNumbers(t, "Pods with no node after a loss", numbers{"topology.kubernetes.io/zone zone-a: No node": 6 + 1 + 1})
 	v.expectNumbers(t, "The ten fullest quotas", numbers{"notebooks/resource-pool-research": 16.0 / 17})
 	v.expectStats(
 		t,

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/source/apiserver"
 	"github.com/capacity-exporter/capacity-exporter/internal/source/kubelet"
@@ -47,6 +48,8 @@ type Options struct {
 	// GroupLabels are the node labels by which Snapshot sums nodes, and TeamLabel is as in state.Options.
 	GroupLabels []string
 	TeamLabel   string
+	// LossLabels are the node labels whose values are each lost in a simulation. They need every node and pod.
+	LossLabels []string
 	// NodeSelector may be nil, for every node.
 	NodeSelector labels.Selector
 
@@ -70,6 +73,9 @@ func (o Options) withDefaults() Options {
 	o.UsageInterval = cmp.Or(o.UsageInterval, DefaultUsageInterval)
 	o.UsageTimeout = cmp.Or(o.UsageTimeout, DefaultUsageTimeout)
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	if len(o.LossLabels) > 0 {
+		o.Purposes |= simulate.LossPurposes
+	}
 	if o.NodeSelector == nil {
 		o.NodeSelector = labels.Everything()
 	}
@@ -80,7 +86,7 @@ func (o Options) stateOptions() state.Options {
 	return state.Options{
 		Purposes: o.Purposes, EveryPod: o.EveryPod, Reloadable: o.Reloadable && o.Config.file != nil,
 		NodeSelector: o.NodeSelector, PoolLabels: o.PoolLabels, Provider: o.Provider, MaxStaleness: o.MaxStaleness,
-		TeamLabel: o.TeamLabel,
+		TeamLabel: o.TeamLabel, Simulates: len(o.LossLabels) > 0,
 	}
 }
 

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/devices"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -22,6 +24,8 @@ type Cluster struct {
 	// followers is nil for a cluster that was read once.
 	followers *followers
 	classes   fit.ClassCounter
+	// losses is nil until the first round of simulations has ended.
+	losses atomic.Pointer[[]simulate.Loss]
 
 	// mu guards the idle report, which is made once for each observation.
 	mu       sync.Mutex
@@ -49,8 +53,8 @@ func (c *Cluster) Snapshot() collector.Snapshot {
 	return collector.Snapshot{
 		Books: view.Books, Sources: view.Sources, Example: view.Example, Prices: view.Config.Prices,
 		Headroom: c.classes.Count(view), Idle: c.idleReport(view.Idle), Reload: reload,
-		Groups: c.groups(view), Teams: view.Teams(),
 		Devices: devices.ByPool(view),
+		Groups:  c.groups(view), Teams: view.Teams(), Losses: c.lastLosses(view),
 	}
 }
 

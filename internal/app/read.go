@@ -28,6 +28,7 @@ func Read(ctx context.Context, in Input, options Options) (*Cluster, error) {
 	cluster.warnOfIdle(in.Warn)
 	cluster.warnOfNodeLabels(in.Warn)
 	warnOfOmissions(omissions, options, in.Warn)
+	newLossSimulator(cluster).round(ctx.Err, in.Warn)
 	return cluster, nil
 }
 

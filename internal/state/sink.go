@@ -59,6 +59,7 @@ func (s *State) read(kind kube.Kind, object kube.Object) (change, error) {
 		return func(*kindState) {
 			s.ledger.PutPod(pod)
 			s.pods.put(pod)
+			s.simulated.put(pod)
 			if pod.Finished && s.keepsFinishedPods() {
 				s.once.finished = append(s.once.finished, pod)
 			}
@@ -101,6 +102,7 @@ func (s *State) Delete(kind kube.Kind, namespace, name string) {
 		case kind.Is(kube.Pod):
 			s.ledger.RemovePod(namespace, name)
 			s.pods.remove(namespace, name)
+			s.simulated.remove(namespace, name)
 		case kind.Is(kube.Kubelet):
 			s.ledger.SetKubelet(name, nil)
 		case kind.Is(kube.ResourceQuota):
@@ -160,7 +162,7 @@ func (s *State) readPods(list source.List) (change, error) {
 	var previous kube.Requirements
 	pods, err := collect(list, func(o kube.Object) *kube.PodFacts {
 		pod := s.readPod(o)
-		if !filter.keeps(pod) {
+		if !filter.keeps(pod) && !s.options.Simulates {
 			pod.Details = nil
 		}
 		pod.Namespace, pod.Node = share(pod.Namespace), share(pod.Node)
@@ -174,6 +176,7 @@ func (s *State) readPods(list source.List) (change, error) {
 	return func(*kindState) {
 		s.ledger.ReplacePods(slices.Values(pods))
 		s.pods.replace(pods, filter)
+		s.simulated.replace(pods, s.simulated.wanted)
 	}, err
 }
 

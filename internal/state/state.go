@@ -23,6 +23,8 @@ type Options struct {
 	Purposes kube.Purpose
 	// EveryPod keeps the facts of each pod. Otherwise they are kept only where a feature needs them.
 	EveryPod bool
+	// Simulates keeps each pod for SimulationView alone, so that a scrape still costs nothing per pod.
+	Simulates bool
 	// Reloadable keeps, of a cluster that is read once, what any later configuration may need.
 	Reloadable bool
 
@@ -61,8 +63,10 @@ type State struct {
 	kinds  []*kindState
 	ledger *ledger.Ledger
 	pods   podIndex
-	idle   idleState
 	teams  teamSums
+	// simulated has every pod with Options.Simulates, and otherwise none.
+	simulated podIndex
+	idle      idleState
 	// synced is closed once every required kind has been listed.
 	synced chan struct{}
 	// once is what a cluster that is read once has beyond its objects.
@@ -88,7 +92,7 @@ func New(options Options, configuration config.Config) *State {
 	}
 	s := &State{options: options, ledger: ledger.New(ledger.Rules{}), synced: make(chan struct{})}
 	s.applyConfig(configuration)
-	s.pods.kept = s.pods.wanted
+	s.pods.kept, s.simulated.wanted.all = s.pods.wanted, options.Simulates
 	return s
 }
 

@@ -142,7 +142,8 @@ func roomTable() table {
 		caption{
 			"Free room",
 			"Free counts schedulable nodes only. Less a node is the tightest resource's requests over the room " +
-				"left without the largest node: above 100%, the pool cannot lose it.",
+				"left without the largest node: above 100%, the pool cannot lose it. " +
+				"It and Spare nodes are sums: Headroom has the loss with each pod placed.",
 			noExporter,
 		},
 		fullestPools(),

@@ -17,6 +17,7 @@ func headroomBoard() board {
 		},
 		sections: []section{
 			{"Over time", []line{evenly(8, largestGraph(cpu), largestGraph(memory)), evenly(8, classesGraph())}},
+			{"Losing a zone or a node", []line{across(8, wide(11, unplacedTable()), wide(13, unplacedGraph()))}},
 			{"Quotas", []line{
 				evenly(9, quotasTable()),
 				across(8, wide(15, quotasGraph()), wide(9, enforcementTable())),
