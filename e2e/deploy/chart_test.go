@@ -162,6 +162,37 @@ func TestOnlyTheExporterIsScrapedOverTLS(t *testing.T) {
 	expect(t, "the schemes", schemes, map[string]string{"keep capacity-exporter": "https", "keep capacity-observer": ""})
 }
 
+// A key with nothing after it is null, which makes Helm drop the default.
+func TestAnEmptyValueMayBeLeftBlank(t *testing.T) {
+	t.Parallel()
+	var values map[string]any
+	testenv.Must(t, yaml.Unmarshal([]byte(read(t, inCheckout("deploy/helm/capacity-exporter/values.yaml"))), &values))
+	turnOn := "--values=" + testenv.WriteFile(t, "on.yaml", switches["observer"]+switches["prometheus-operator"])
+	blankTheEmpty(values)
+	blanked, err := yaml.Marshal(values)
+	testenv.Must(t, err)
+	expect(t, "the objects", template(t, string(blanked), turnOn), template(t, "", turnOn))
+}
+
+func blankTheEmpty(values map[string]any) {
+	for key, value := range values {
+		if slices.Contains([]string{"", "[]", "map[]"}, fmt.Sprint(value)) {
+			values[key] = nil
+		} else if fields, isMap := value.(map[string]any); isMap {
+			blankTheEmpty(fields)
+		}
+	}
+}
+
+func TestAConfigThatAConfigMapWouldSpoilIsRefused(t *testing.T) {
+	t.Parallel()
+	inUTF16 := testenv.WriteFile(t, "config.yaml", "\xff\xfe{\x00}\x00")
+	result := helm{namespace: name}.try(t, append(chartWith(t, "", "template", name), "--set-file=config="+inUTF16)...)
+	if result.ExitCode == 0 || !strings.Contains(result.Stderr, "in UTF-8") {
+		t.Errorf("exit code %d and %q", result.ExitCode, result.Stderr)
+	}
+}
+
 func TestNames(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("a", 53)

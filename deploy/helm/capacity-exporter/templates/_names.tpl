@@ -65,7 +65,7 @@ matchExpressions:
 {{- $chart := printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" | trunc 63 | trimAll "-_." }}
 {{- $version := .Chart.AppVersion | replace "+" "_" | trunc 63 | trimAll "-_." }}
 {{- $labels := dict "helm.sh/chart" $chart "app.kubernetes.io/version" $version }}
-{{- merge (dict "app.kubernetes.io/managed-by" .Release.Service) .Values.commonLabels $labels | toYaml }}
+{{- merge (dict "app.kubernetes.io/managed-by" .Release.Service) (.Values.commonLabels | default dict) $labels | toYaml }}
 {{- end }}
 
 {{- define "capacity-exporter.labels" -}}

@@ -1,7 +1,6 @@
 {{- if .Values.rbac.create }}
 {{- $args := include "capacity-exporter.args" . | fromYamlArray }}
 {{- $config := include "capacity-exporter.config" . | fromYaml }}
-{{- with $config.Error }}{{ fail (printf "config is not a YAML mapping: %s" .) }}{{ end }}
 
 {{- /* The generated rules stand under what calls for them: a flag, or a key of the config. */}}
 {{- $causes := list "always" }}

@@ -15,7 +15,7 @@ spec:
       {{- $labels := include "capacity-exporter.observer.labels" . }}
       labels: {{- include "capacity-exporter.addLabels" (list .Values.podLabels $labels) | nindent 8 }}
       {{- $annotations := dict "kubectl.kubernetes.io/default-container" "observer" }}
-      annotations: {{- merge $annotations .Values.podAnnotations | toYaml | nindent 8 }}
+      annotations: {{- .Values.podAnnotations | default dict | merge $annotations | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ include "capacity-exporter.observer.serviceAccountName" . }}
       # The token is mounted by hand, so that the container that talks to Prometheus has none.
