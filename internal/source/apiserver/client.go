@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 
+	resourcev1 "k8s.io/api/resource/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -120,6 +121,12 @@ func bufferBytes(kind kube.Kind) int {
 func (r *resourceClient) buffered(body io.Reader) *bufio.Reader {
 	r.buffer.Reset(body)
 	return r.buffer
+}
+
+// hasNone says whether a failed request shows that there is no object of the kind:
+// a server that is too old to serve DeviceTaintRules has none.
+func (r *resourceClient) hasNone(err error) bool {
+	return apierrors.IsNotFound(err) && r.kind.Holds(&resourcev1.DeviceTaintRule{})
 }
 
 // advice words a failed request as its cause and cure.

@@ -81,11 +81,19 @@ func (f *follower) listAndWatch(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		f.sink.MarkFailed(f.kind, err)
+		delay := backoff.Step()
+		if f.hasNone(err) {
+			// There is nothing to watch, but an upgrade of the server may bring the kind.
+			_, err = f.replaceWith(func(visitFunc) (string, error) { return "", nil })
+			delay = f.options.WatchTimeout
+		}
+		if err != nil {
+			f.sink.MarkFailed(f.kind, err)
+		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(backoff.Step()):
+		case <-time.After(delay):
 		}
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -354,5 +356,35 @@ func TestPolls(t *testing.T) {
 		})
 		time.Sleep(20 * time.Second)
 		want("while it hangs", unknown, "sent nothing for 5s")
+	})
+}
+
+func TestDeviceTaintRulesAreUpAndEmptyUntilTheServerServesThem(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		rules := kube.KindOf[*resourcev1.DeviceTaintRule]()
+		c := &cluster{Server: &apiservertest.Server{}, t: t, state: state.New(state.Options{
+			Purposes: kube.ForPlacement, MaxStaleness: maxStaleness,
+			Watch: &state.WatchOptions{Log: slog.New(slog.DiscardHandler)},
+		}, config.Config{})}
+		c.Put(&resourcev1.DeviceTaintRule{ObjectMeta: metav1.ObjectMeta{Name: "repair"}})
+		c.SetFault(apiservertest.Refuse(http.StatusNotFound, rules))
+		client, err := apiserver.NewClient(c.Config(t))
+		if err != nil {
+			t.Fatal(err)
+		}
+		options := apiserver.FollowOptions{WatchTimeout: watchTimeout, MaxStaleness: maxStaleness}
+		go client.Follow(t.Context(), rules, options, c.state)
+		want := func(when string, up bool, count int) {
+			time.Sleep(2 * maxStaleness)
+			held, _ := state.Objects[*resourcev1.DeviceTaintRule](c.state.View())
+			if status := c.status(rules); status.Up != up || len(held) != count {
+				t.Errorf("%s: %d rules, and their source is %+v", when, len(held), status)
+			}
+		}
+		want("not served", true, 0)
+		c.SetFault(apiservertest.Refuse(http.StatusForbidden, rules))
+		want("forbidden", false, 0)
+		c.SetFault(nil)
+		want("served", true, 1)
 	})
 }

@@ -46,8 +46,7 @@ func (c *Client) ReadOnce(
 		switch {
 		case sinkErr != nil:
 			return sinkErr
-		case err == nil, apierrors.IsNotFound(err) && kind.Holds(&resourcev1.DeviceTaintRule{}):
-			// A server that is too old to serve DeviceTaintRules has none.
+		case err == nil, client.hasNone(err):
 			sink.MarkSynced(kind)
 		case kind.Required || ctx.Err() != nil:
 			return client.advice("list", err)
