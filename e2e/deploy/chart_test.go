@@ -103,7 +103,7 @@ func grants(t *testing.T, manifests string) (granted []string) {
 			granted = append(granted, fmt.Sprint(rule.APIGroups, resource, rule.ResourceNames, rule.Verbs))
 		}
 	}
-	return slices.Sorted(slices.Values(granted))
+	return slices.Compact(slices.Sorted(slices.Values(granted)))
 }
 
 func TestTheUsualValuesReachTheObjects(t *testing.T) {

@@ -24,6 +24,7 @@ var switches = map[string]string{
 	"two-replicas":        "replicaCount: 2\n",
 	"network-policy":      "networkPolicy: {enabled: true}\n",
 	"observer":            "observer: {enabled: true}\n",
+	"zone-loss":           "lossLabels: [topology.kubernetes.io/zone]\n",
 	"config":              "config: {classes: [{name: small, cpu: 1, memory: 1Gi}]}\n",
 	"flags":               everyFlag,
 }
@@ -155,6 +156,13 @@ func testTheChartsServiceAccount(t *testing.T, plane *testenv.ControlPlane) {
 	}
 	admission := []string{"limitranges list watch", "namespaces list watch", "priorityclasses.scheduling.k8s.io list watch"}
 	devices := []string{"resourceclaims.resource.k8s.io list watch", "resourceslices.resource.k8s.io list watch"}
+	placement := slices.Concat(admission, devices, []string{
+		"csidrivers.storage.k8s.io list watch", "csinodes.storage.k8s.io list watch",
+		"deviceclasses.resource.k8s.io list watch", "devicetaintrules.resource.k8s.io list watch",
+		"persistentvolumeclaims list watch", "persistentvolumes list watch",
+		"resourceclaimtemplates.resource.k8s.io list watch", "storageclasses.storage.k8s.io list watch",
+		"volumeattachments.storage.k8s.io list watch",
+	})
 	const idle = `config:
   idle:
     selector: app
@@ -172,11 +180,13 @@ func testTheChartsServiceAccount(t *testing.T, plane *testenv.ControlPlane) {
 		{"fit", "web: {enableFit: true}", up("limit_ranges"), admission},
 		{"teams", "teamLabel: team", up("namespaces"), []string{"namespaces list watch"}},
 		{"devices", "collectors: {devices: true}", up("resource_slices"), devices},
+		// The one node's one pod has nowhere else to go.
+		{"loss", switches["zone-loss"], `capacity_loss_unplaced_pods{label="topology.kubernetes.io/zone",value="a"} 1`, placement},
 		{"kubelets", switches["kubelet-configz"], up("kubelet_configz"), []string{"nodes/configz get"}},
 		{"idle owners", idle, up("idle_owners"), []string{"statefulsets.apps list watch"}},
 		{
-			"every flag", everyFlag + switches["config"] + switches["kubelet-configz"], up("kubelet_configz"),
-			slices.Concat(admission, devices, []string{"nodes/configz get"}),
+			"every flag", everyFlag + switches["config"] + switches["kubelet-configz"] + switches["zone-loss"],
+			up("kubelet_configz"), slices.Concat(placement, []string{"nodes/configz get"}),
 		},
 	} {
 		t.Run(test.title, func(t *testing.T) {

@@ -21,14 +21,14 @@ import (
 
 func TestTheServiceAccountIsEnoughAndNoMore(t *testing.T) {
 	plane := testenv.StartControlPlane(t)
-	node := fixture.Node("worker", "", "cpu=4 memory=9Gi pods=110", "memory=8Gi")
+	node := fixture.Node("worker", "topology.kubernetes.io/zone=a", "cpu=4 memory=9Gi pods=110", "memory=8Gi")
 	kubelet := plane.StartKubelet(t, node, testenv.Usage{NanoCores: 1e9, Bytes: 3 << 30})
 	kubelet.SetPodUsage("shop", "web", testenv.Usage{NanoCores: 5e8, Bytes: 1 << 30})
 	kubelet.HandleConfigz(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `{"kubeletconfig": {"kubeReserved": {"memory": "924Mi"}, "evictionHard": {"memory.available": "100Mi"}}}`)
 	})
 	plane.CreateNodes(t, node)
-	plane.CreatePods(t, fixture.Pod("shop/web", "worker", "cpu=1 memory=2Gi", ""))
+	plane.CreatePods(t, fixture.OwnedBy("ReplicaSet", "web", fixture.Pod("shop/web", "worker", "cpu=1 memory=2Gi", "")))
 	plane.StartMetricsServer(t)
 
 	granted := []string{

@@ -60,18 +60,18 @@ func TestTheDocsListEveryKind(t *testing.T) {
 	readFor := map[kube.Purpose]string{
 		kube.ForRequests:  "always",
 		kube.ForUsage:     "for usage",
-		kube.ForAdmission: "by `fit`, and with classes or `--web.enable-fit`",
+		kube.ForAdmission: "by `fit` and `simulate`; with classes, `--web.enable-fit` or `--loss.label`",
 		kube.ForManifests: "by `fit`",
 		kube.ForWorkloads: "to find a pod's workload",
 
 		kube.ForAdmission | kube.ForLabels: "as the last, and to find a pod's team",
 		kube.ForEviction:                   "by `simulate`",
 
-		kube.ForManifests | kube.ForPlacement: "by `fit` and `simulate`",
+		kube.ForManifests | kube.ForPlacement: "by `fit` and `simulate`; with `--loss.label`",
 		kube.ForManifests | kube.ForAdvice:    "by `fit` and `rightsize`",
 		kube.ForAdvice:                        "by `rightsize`",
 
-		kube.ForManifests | kube.ForPlacement | kube.ForDevices: "by `fit`, `simulate` and `report`, and with `--collector.devices`",
+		kube.ForManifests | kube.ForPlacement | kube.ForDevices: "as the last, by `report`, and with `--collector.devices`",
 	}
 	var purposes []kube.Purpose
 	resources, sources := map[kube.Purpose][]string{}, map[kube.Purpose][]string{}

@@ -25,6 +25,9 @@ poolLabels: []
 groupLabels: []
 # Also sum pods by this label: their own, or else their namespace's.
 teamLabel: ""
+# Simulate the loss of the nodes with each value of these labels, such as topology.kubernetes.io/zone. The exporter then
+# keeps every pod in memory, and reads volumes and devices.
+lossLabels: []
 
 # Which series to export. Those of nodes are most of them, and the alerts on nodes need them.
 collectors:

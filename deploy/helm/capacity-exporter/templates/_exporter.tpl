@@ -33,6 +33,9 @@
 {{- with .Values.clusterName }}
 - {{ printf "--cluster.name=%s" . | quote }}
 {{- end }}
+{{- range .Values.lossLabels }}
+- --loss.label={{ . }}
+{{- end }}
 {{- range .Values.extraArgs }}
 - {{ quote . }}
 {{- end }}
