@@ -143,6 +143,9 @@ func (r *volumeRule) room(node int, most int64) (int64, Reason) {
 		return 0, Volume
 	}
 	room, _ := r.bindingRoom(node, most)
+	if room == 0 {
+		return 0, Volume // which spares a Probe the count of the node's disks
+	}
 	reason := Volume
 	for _, limit := range r.limits {
 		if own := limit.room(node); own < room {

@@ -48,7 +48,7 @@ func (p *repacking) used() int { return len(p.isUsed) }
 // addNode adds a node of the type that is otherwise like one of today's.
 func (p *repacking) addNode(template int) int {
 	name, like := fmt.Sprint("(new node ", len(p.room), ")"), p.packed.Nodes[template].NodeBooks
-	labels := like.Labels.Map()
+	labels := p.packed.Nodes[template].Like(name, like.Zone).Labels.Map()
 	labels[corev1.LabelHostname] = name
 	for key, value := range map[string]string{
 		corev1.LabelInstanceTypeStable: p.size.Name, corev1.LabelInstanceType: p.size.Name,

@@ -132,6 +132,9 @@ func Machines(view *state.View, question MachinesQuestion) (*MachinesAnswer, err
 	}
 	answer.Notes = append(sizer.notes, "The pods are packed to 100% of allocatable, with no room to spare for "+
 		"growth or a lost node. New nodes have the zones, labels, taints and DaemonSets of today's.")
+	if len(answer.Options) > 1 && answer.Options[0].CostPerHour == nil {
+		answer.Notes = append(answer.Notes, "With no prices, the best is the least machine in all.")
+	}
 	if hopeless > 0 {
 		answer.Notes = append(answer.Notes, fmt.Sprintf(
 			"Types that were not packed, since even by their sums they are not among the best: %d.", hopeless))

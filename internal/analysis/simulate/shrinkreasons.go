@@ -178,6 +178,11 @@ func (p *shrinkPlan) notes(answer *ShrinkAnswer, changed changedRequests) []stri
 	note("No controller would replace %s, marked safe to evict.", p.dropped)
 	note("No room is kept for the pods that wait for a node: %s.", p.view.Pods[""])
 	note("With the changed requests there is no room for %s under the ceiling.", p.unplaced)
+	isUnchecked := func(k Kept) bool { return slices.Contains(k.BlockedBy, KeptUnchecked) }
+	if slices.ContainsFunc(answer.Kept, isUnchecked) {
+		notes = append(notes, "Some nodes stay only because a pod's move could not be checked, so more may be able "+
+			"to go. A snapshot or a live cluster has the volumes and devices that a plain dump lacks.")
+	}
 	if p.budgets.Coverage == state.Absent {
 		notes = append(notes, "The file holds no PodDisruptionBudgets: if the cluster has any, fewer nodes may go.")
 	}

@@ -41,7 +41,8 @@ func shrinkHeadline(a *simulate.ShrinkAnswer) string {
 	nodes := shrinkCandidates(a)
 	switch {
 	case a.Unplaced > 0:
-		return fmt.Sprintf("No: with the changed requests, %s would have no node.", terminal.Count(a.Unplaced, "pod"))
+		return fmt.Sprintf("No: with the changed requests, %s would find no room without filling a node beyond %d%%.",
+			terminal.Count(a.Unplaced, "pod"), a.Question.MaxRequested)
 	case len(a.Unsurvived) > 0:
 		return fmt.Sprintf("No: even today, the loss of one %s can leave pods with no node.", a.Question.Survive)
 	case len(a.Removable) == 0:
@@ -74,7 +75,7 @@ func shrinkSummary(a *simulate.ShrinkAnswer) (texts []string) {
 			"%d of %s can go without making it worse%s.",
 			which, a.Question.Survive, len(a.Removable), shrinkCandidates(a), shrinkSaving(a)))
 	case a.Question.Survive != "" && a.Verdict == fit.Enough:
-		texts = append(texts, "What stays can lose any one "+a.Question.Survive+".")
+		texts = append(texts, "If any one "+a.Question.Survive+" is then lost, each pod with a controller finds a node.")
 	}
 	if len(a.Unmodelled) > 0 {
 		texts = append(texts, "Not modelled: "+strings.Join(a.Unmodelled, "; ")+".")
