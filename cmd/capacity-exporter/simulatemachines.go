@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -55,13 +56,10 @@ func (f *machinesFlags) run(ctx context.Context, env environment) error {
 	}
 	if f.output == "json" {
 		err = data.WriteJSON(env.stdout, answer)
-	} else if err = env.writeOrigin(answer.Origin); err == nil {
-		err = text.MachinesDocument(answer, f.all).Write(env.stdout, env.style())
+	} else {
+		err = env.writeDocument(answer.Origin, text.MachinesDocument(answer, f.all))
 	}
-	if err != nil {
-		return err
-	}
-	return exitFor(answer.Verdict)
+	return cmp.Or(err, exitFor(answer.Verdict))
 }
 
 func (f *machinesFlags) types(env environment) (types []machine.Type, err error) {

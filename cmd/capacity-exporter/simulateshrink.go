@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -47,13 +48,10 @@ func (f *shrinkFlags) run(ctx context.Context, env environment) error {
 	}
 	if f.output == "json" {
 		err = data.WriteJSON(env.stdout, answer)
-	} else if err = env.writeOrigin(answer.Origin); err == nil {
-		err = text.ShrinkDocument(answer, f.all).Write(env.stdout, env.style())
+	} else {
+		err = env.writeDocument(answer.Origin, text.ShrinkDocument(answer, f.all))
 	}
-	if err != nil {
-		return err
-	}
-	return exitFor(answer.Verdict)
+	return cmp.Or(err, exitFor(answer.Verdict))
 }
 
 func (f *shrinkFlags) ask(ctx context.Context, env environment) (answer *simulate.ShrinkAnswer, err error) {
