@@ -39,8 +39,7 @@ func Losses(view *state.View, label string, pause func() error) ([]Loss, error) 
 	}
 	worst := map[string]Loss{}
 	for _, value := range domains.values() {
-		shown := domains.scenario(s, value).run().shown
-		loss, key := Loss{Label: label, Value: value, Unplaced: shown.unplaced(), Unmodelled: shown.unmodelled}, value
+		loss, key := domains.scenario(s, value).loss(label, value), value
 		if label == corev1.LabelHostname || label == "node" {
 			key = view.Books.Nodes[domains.nodes[value][0]].Pool
 		}
@@ -55,6 +54,12 @@ func Losses(view *state.View, label string, pause func() error) ([]Loss, error) 
 	losses = losses[:min(len(losses), ledger.MaxLabelValues)]
 	slices.SortFunc(losses, func(a, b Loss) int { return cmp.Compare(a.Value, b.Value) })
 	return losses, nil
+}
+
+// loss runs a scenario only as far as a count needs.
+func (s *scenario) loss(label, value string) Loss {
+	shown := s.run().shown
+	return Loss{Label: label, Value: value, Unplaced: shown.unplaced(), Unmodelled: shown.unmodelled}
 }
 
 // compareLosses has the worst first.

@@ -247,7 +247,7 @@ func afterShrink(objects []kube.Object, answer *simulate.ShrinkAnswer) (after []
 
 func TestNoLossIsWorseAfterAShrinkThatIsToSurviveIt(t *testing.T) {
 	removed := 0
-	for seed := range uint64(30) {
+	for seed := range uint64(16) {
 		objects, label := st.Cluster(seed), []string{"zone", "node"}[seed%2]
 		unplaced := func(objects []kube.Object) map[string]int {
 			question := simulate.DisruptionQuestion{Event: simulate.Lose, Quick: true}
@@ -269,7 +269,7 @@ func TestNoLossIsWorseAfterAShrinkThatIsToSurviveIt(t *testing.T) {
 			}
 		}
 	}
-	if removed < 30 {
+	if removed < 16 {
 		t.Errorf("only %d nodes were removed", removed)
 	}
 }

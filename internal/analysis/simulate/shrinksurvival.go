@@ -42,8 +42,7 @@ func (s *survival) eachLoss(view *state.View, visit func(Loss) (goOn bool)) (*do
 		return nil, err
 	}
 	for _, value := range domains.values() {
-		shown := domains.scenario(simulator, value).run().shown
-		if !visit(Loss{Label: s.label, Value: value, Unplaced: shown.unplaced(), Unmodelled: shown.unmodelled}) {
+		if !visit(domains.scenario(simulator, value).loss(s.label, value)) {
 			break
 		}
 	}
