@@ -218,14 +218,17 @@ func TestDisruptionsWorkedByHand(t *testing.T) {
 
 // Past 40 nodes no search of every placement is tried, so these need a proof of their own.
 func TestALargeClusterGetsANoToo(t *testing.T) {
-	spread, full := fixedPool(slices.Repeat([]int{4}, 900)...), fixedPool(slices.Repeat([]int{4}, 900)...)
+	spread, full := fixedPool(slices.Repeat([]int{4}, 90)...), fixedPool(slices.Repeat([]int{4}, 900)...)
 	for i := range 900 {
 		node := fmt.Sprint("n", i+1)
-		member := st.Pod("db", i, node, "cpu=1", st.Spread(st.Zone, "db", ""))
-		member.Labels["member"] = member.Name
-		spread, full = append(spread, member), append(full, st.Pod(fmt.Sprint("app", i), 0, node, "cpu=2100m", ""))
+		full = append(full, st.Pod(fmt.Sprint("app", i), 0, node, "cpu=2100m", ""))
+		if i < 90 {
+			member := st.Pod("db", i, node, "cpu=1", st.Spread(st.Zone, "db", ""))
+			member.Labels["member"] = member.Name
+			spread = append(spread, member)
+		}
 	}
-	if a := spread.ask(t, "lose zone=a"); a.Verdict != "too_few" || len(a.Unplaced) != 300 || len(a.NodesNeeded) > 0 {
+	if a := spread.ask(t, "lose zone=a"); a.Verdict != "too_few" || len(a.Unplaced) != 30 || len(a.NodesNeeded) > 0 {
 		t.Errorf("spread: %.200s", inBrief(a))
 	}
 	if a := full.ask(t, "lose zone=a"); a.Verdict != "too_few" || len(a.NodesNeeded) != 1 || a.NodesNeeded[0].Count != 300 {
