@@ -40,8 +40,7 @@ type podIndex struct {
 	// groups has the bound pods by namespace, and boundRepellers their anti-affinity.
 	groups         map[string][]*podGroup
 	boundRepellers repellerIndex
-	// groupsByLabel has, for a namespace and a key, the groups by their value.
-	groupsByLabel map[labelIn]map[string][]*podGroup
+	groupsByLabel  groupIndex
 	// ungrouped has the bound pods that groups still lacks. None has host ports or anti-affinity.
 	ungrouped map[string]*[]*kube.PodFacts
 	// nominees has, by node, the pods for which the scheduler is making room there.
@@ -57,7 +56,7 @@ func newPodGroup(pod *kube.PodFacts) *podGroup {
 func (w *World) indexPods() {
 	w.groups, w.nominees = map[string][]*podGroup{}, map[int][]member{}
 	w.ungrouped = map[string]*[]*kube.PodFacts{}
-	w.boundRepellers, w.groupsByLabel = repellerIndex{}, map[labelIn]map[string][]*podGroup{}
+	w.boundRepellers, w.groupsByLabel = repellerIndex{}, groupIndex{}
 	var repelling []*kube.PodFacts
 	for nodeName, pods := range w.view.Pods {
 		if nodeName == "" {

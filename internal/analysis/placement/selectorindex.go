@@ -32,22 +32,41 @@ func (w *World) groupsIn(namespace string, selector labels.Selector) iter.Seq[*p
 	if key == "" {
 		return chain(w.boundGroups(namespace), w.added[namespace])
 	}
-	index := labelIn{namespace: namespace, key: key}
-	byValue := w.groupsByLabel[index]
-	if byValue == nil {
-		byValue = map[string][]*podGroup{}
-		for _, group := range w.boundGroups(namespace) {
-			if value, has := group.Labels[key]; has {
-				byValue[value] = append(byValue[value], group)
-			}
-		}
-		w.groupsByLabel[index] = byValue
-	}
-	lists := [][]*podGroup{w.added[namespace]}
+	at := labelIn{namespace: namespace, key: key}
+	bound, added := w.groupsByLabel.of(at, w.boundGroups(namespace)), w.addedByLabel.of(at, w.added[namespace])
+	var lists [][]*podGroup
 	for _, value := range values {
-		lists = append(lists, byValue[value])
+		lists = append(lists, added[value], bound[value])
 	}
 	return chain(lists...)
+}
+
+// groupIndex has, for a namespace and a key, some groups by their value.
+type groupIndex map[labelIn]*indexedGroups
+
+type indexedGroups struct {
+	byValue map[string][]*podGroup
+	// seen is how many groups have been looked at.
+	seen int
+}
+
+// of brings one entry up to date with a namespace's groups, a list that only grows.
+func (x groupIndex) of(at labelIn, groups []*podGroup) map[string][]*podGroup {
+	if len(groups) == 0 {
+		return nil
+	}
+	entry := x[at]
+	if entry == nil {
+		entry = &indexedGroups{byValue: map[string][]*podGroup{}}
+		x[at] = entry
+	}
+	for _, group := range groups[entry.seen:] {
+		if value, has := group.Labels[at.key]; has {
+			entry.byValue[value] = append(entry.byValue[value], group)
+		}
+	}
+	entry.seen = len(groups)
+	return entry.byValue
 }
 
 // groupsFor yields every group that a term could select.

@@ -34,6 +34,7 @@ type World struct {
 
 	// added holds, by namespace, the groups that have been placed, and repellers their anti-affinity.
 	added                map[string][]*podGroup
+	addedByLabel         groupIndex
 	repellers            repellerIndex
 	removed, terminating map[*kube.PodFacts]bool
 	// rebound has the node of each of the view's pods that Rebind has put on another.
@@ -108,7 +109,7 @@ func NewWorld(view *state.View, manifest ...kube.Object) *World {
 			viewColumns: map[amount.Resource]*column{},
 		},
 		Nodes: make([]Node, len(nodes)), topologies: map[string]*topology{}, tested: map[string]testResults{},
-		repellers: repellerIndex{},
+		repellers: repellerIndex{}, addedByLabel: groupIndex{},
 	}
 	lazy := make([]lazyObject, len(nodes))
 	for i, node := range nodes {
@@ -159,6 +160,7 @@ func (w *World) Reset(to *World) {
 	*w = *to
 	w.Nodes, w.altered, w.booked, w.columns = nodes, slices.Clip(to.altered), slices.Clip(to.booked), nil
 	w.added, w.removed, w.terminating = maps.Clone(to.added), maps.Clone(to.removed), maps.Clone(to.terminating)
+	w.addedByLabel = groupIndex{}
 	for namespace, groups := range w.added {
 		w.added[namespace] = slices.Clip(groups)
 	}
