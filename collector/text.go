@@ -38,8 +38,6 @@ type textWriter struct {
 	// heading is written before the family's first sample, so that a family with none is absent.
 	heading string
 	columns []column
-	// line is the last sample's name and labels. Neighbours share most of it.
-	line []byte
 }
 
 // column is one label of the family, in the alphabetical order in which labels are written.
@@ -47,13 +45,13 @@ type column struct {
 	// index is the label's place in a sample, and opening the text before its value.
 	index   int
 	opening string
-	// last is its value in the previous sample, and end is where that ends in line.
+	// last is its value in the previous sample, and text all that was written for it. Neighbours share most labels.
 	last string
-	end  int
+	text []byte
 }
 
 func (t *textWriter) begin(f family) {
-	t.name, t.line = f.name, append(t.line[:0], f.name...)
+	t.name = f.name
 	t.heading = "# HELP " + f.name + " " + f.help + "\n# TYPE " + f.name + " gauge\n"
 	t.columns = t.columns[:0]
 	for i, label := range f.labels {
@@ -63,30 +61,31 @@ func (t *textWriter) begin(f family) {
 	if len(t.columns) > 0 {
 		t.columns[0].opening = "{" + t.columns[0].opening[1:]
 	}
+	for i := range t.columns {
+		t.columns[i].set("")
+	}
+}
+
+func (c *column) set(value string) {
+	c.last, c.text = value, append(appendEscaped(append(c.text[:0], c.opening...), value), '"')
 }
 
 func (t *textWriter) sample(value float64, labels []string) {
-	kept, end := 0, len(t.name)
 	if t.heading != "" {
 		t.buffer, t.heading = append(t.buffer, t.heading...), ""
-	} else {
-		for ; kept < len(t.columns) && t.columns[kept].last == labels[t.columns[kept].index]; kept++ {
-			end = t.columns[kept].end
-		}
 	}
-	line := t.line[:end]
-	for i := kept; i < len(t.columns); i++ {
+	buffer := append(t.buffer, t.name...)
+	for i := range t.columns {
 		c := &t.columns[i]
-		line = append(appendEscaped(append(line, c.opening...), labels[c.index]), '"')
-		c.last, c.end = labels[c.index], len(line)
+		if label := labels[c.index]; label != c.last {
+			c.set(label)
+		}
+		buffer = append(buffer, c.text...)
 	}
-	t.line = line
-	t.buffer = append(t.buffer, line...)
 	if len(t.columns) > 0 {
-		t.buffer = append(t.buffer, '}')
+		buffer = append(buffer, '}')
 	}
-	t.buffer = append(t.buffer, ' ')
-	t.buffer = append(appendValue(t.buffer, value), '\n')
+	t.buffer = append(appendValue(append(buffer, ' '), value), '\n')
 	if len(t.buffer) >= flushBytes {
 		t.flush()
 	}

@@ -17,7 +17,7 @@ import (
 // Watch follows a cluster in the background until ctx ends. It returns at once, and never gives up on a source.
 func Watch(ctx context.Context, credentials *rest.Config, options Options) (*Cluster, error) {
 	options = options.withDefaults()
-	client, err := apiserver.NewClient(credentials)
+	client, err := apiserver.NewClient(apiserver.ForFollowing(credentials))
 	if err != nil {
 		return nil, err
 	}

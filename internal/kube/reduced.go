@@ -32,12 +32,13 @@ func (pod *ReducedPod) Facts() *PodFacts {
 // HoldForReplicas reports whether the facts also hold for a pod that differs only in name, node and creation time.
 func (p *PodFacts) HoldForReplicas() bool { return p.Node != "" && len(p.Details.ClaimPatterns) == 0 }
 
-// ReducedPodMetrics stands for a PodMetrics in which every container has a sound reading of cpu and memory.
-// Its source uses it again for the next pod, so a sink must keep neither it nor its slice.
-type ReducedPodMetrics struct {
+// ReducedMetrics stands for a PodMetrics in which every container has a sound reading of cpu and memory, or for
+// such a NodeMetrics, as one container. Its source uses it again, so a sink must keep neither it nor its slices.
+type ReducedMetrics struct {
 	metav1.TypeMeta
-	// ObjectMeta has only the namespace and name.
+	// ObjectMeta has only the namespace. The name is left as bytes, since the sink has that string already.
 	metav1.ObjectMeta
+	NameBytes  []byte
 	Timestamp  metav1.Time
 	Window     time.Duration
 	Containers []ContainerUsage

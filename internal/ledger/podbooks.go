@@ -52,7 +52,7 @@ func DemandOf(demands []Demand, resource amount.Resource) Demand {
 // CountPods counts the pods that are booked, and those among them that are bound to a node that is not.
 func (l *Ledger) CountPods() (all, withoutNode int) {
 	for _, space := range l.namespaces {
-		all += len(space.pods)
+		all += space.pods.count
 	}
 	for _, entry := range l.nodes {
 		if entry.node == nil {

@@ -16,7 +16,9 @@ type podEntry struct {
 	Name    string
 	Created int64
 
-	sample        sample
+	sample sample
+	// hash is that of Name, in its namespace's table.
+	hash          uint32
 	reported      bool
 	listing, poll uint8
 }
@@ -30,7 +32,7 @@ func (e *podEntry) node() string {
 
 type namespace struct {
 	name string
-	pods map[string]*podEntry
+	pods podTable
 }
 
 // PutPod adds or replaces a pod. A finished one is removed instead.
@@ -51,16 +53,20 @@ func (l *Ledger) ReplacePods(pods iter.Seq[*kube.PodFacts]) {
 	for pod := range pods {
 		l.putPod(pod)
 	}
+	var unlisted []*podEntry
 	for entry := range l.podEntries {
 		if entry.listing != l.listing {
-			l.removePod(entry)
+			unlisted = append(unlisted, entry)
 		}
+	}
+	for _, entry := range unlisted {
+		l.removePod(entry)
 	}
 }
 
 func (l *Ledger) podEntries(yield func(*podEntry) bool) {
 	for _, space := range l.namespaces {
-		for _, entry := range space.pods {
+		for entry := range space.pods.all() {
 			if !yield(entry) {
 				return
 			}
@@ -70,9 +76,19 @@ func (l *Ledger) podEntries(yield func(*podEntry) bool) {
 
 func (l *Ledger) findPod(namespace, name string) *podEntry {
 	if space := l.namespaces[namespace]; space != nil {
-		return space.pods[name]
+		return space.pods.find(name)
 	}
 	return nil
+}
+
+// PodName is the name of a booked pod as a string, without making one. It is empty for any other pod.
+func (l *Ledger) PodName(namespace string, name []byte) string {
+	if space := l.namespaces[namespace]; space != nil {
+		if entry := space.pods.findBytes(name); entry != nil {
+			return entry.Name
+		}
+	}
+	return ""
 }
 
 func (l *Ledger) putPod(pod *kube.PodFacts) {
@@ -103,10 +119,11 @@ func (l *Ledger) addPod(pod *kube.PodFacts) *podEntry {
 	entry := &podEntry{Name: pod.Name, Created: pod.Created}
 	space := l.namespaces[pod.Namespace]
 	if space == nil {
-		space = &namespace{name: pod.Namespace, pods: map[string]*podEntry{}}
+		space = &namespace{name: pod.Namespace, pods: newPodTable()}
 		l.namespaces[space.name] = space
 	}
-	entry.space, space.pods[entry.Name] = space, entry
+	entry.space = space
+	space.pods.add(entry)
 	if pod.Node != "" {
 		host := l.ensureNodeEntry(pod.Node)
 		entry.boundTo, host.boundPods = host, append(host.boundPods, entry)
@@ -118,8 +135,8 @@ func (l *Ledger) removePod(entry *podEntry) {
 	l.book(entry, out)
 	l.bookPriority(entry, out)
 	space := entry.space
-	delete(space.pods, entry.Name)
-	if len(space.pods) == 0 {
+	space.pods.remove(entry)
+	if space.pods.count == 0 {
 		delete(l.namespaces, space.name)
 	}
 	if host := entry.boundTo; host != nil {

@@ -55,8 +55,8 @@ func PodReading(metrics *metricsv1beta1.PodMetrics) (Reading, error) {
 	return reading, nil
 }
 
-// ReducedPodReading is PodReading for a reading that is known to be sound.
-func ReducedPodReading(metrics *kube.ReducedPodMetrics) Reading {
+// ReducedReading is NodeReading or PodReading for a reading that is known to be sound.
+func ReducedReading(metrics *kube.ReducedMetrics) Reading {
 	s := sample{At: kube.UnixSeconds(metrics.Timestamp)}
 	for _, container := range metrics.Containers {
 		s.cpuNanos, s.memory = amount.Add(s.cpuNanos, container.CPUNanos), amount.Add(s.memory, container.Memory)

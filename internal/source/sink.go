@@ -11,7 +11,7 @@ import (
 // Sink takes what a source reads once. Of an object that is put twice, the last one counts.
 //
 // The state also takes reduced objects, which are much cheaper to read: a *kube.ReducedPod, a node that lacks the
-// fields which we never read and, in a poll, a *kube.ReducedPodMetrics.
+// fields which we never read and, in a poll, a *kube.ReducedMetrics.
 type Sink interface {
 	// Put adds or replaces an object. It may keep the object, so the source must not use it again.
 	Put(kind kube.Kind, object kube.Object) error

@@ -39,8 +39,8 @@ func (b *readingBatch) read(metrics kube.Object) (reading ledger.Reading, sound 
 	case *metricsv1beta1.PodMetrics:
 		reading, err = ledger.PodReading(m)
 		b.window = max(b.window, m.Window.Duration)
-	case *kube.ReducedPodMetrics:
-		reading = ledger.ReducedPodReading(m)
+	case *kube.ReducedMetrics:
+		reading = ledger.ReducedReading(m)
 		b.window = max(b.window, m.Window)
 	}
 	if err != nil {
@@ -76,12 +76,17 @@ func (s *State) replaceReadings(kind kube.Kind, list source.List) error {
 		s.update(kind, func(*kindState) { s.ledger.BeginPodReadings() })
 	}
 	err := list(func(metrics kube.Object) error {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if reduced, ok := metrics.(*kube.ReducedMetrics); ok && ofPods {
+			reduced.Name = s.ledger.PodName(reduced.Namespace, reduced.NameBytes)
+		} else if ok {
+			reduced.Name = string(reduced.NameBytes)
+		}
 		reading, sound := batch.read(metrics)
 		fresh := sound && batch.countIfFresh(reading)
 		// A kubelet whose clock runs ahead must not put off its reading's expiry.
 		reading.At = min(reading.At, now.Unix())
-		s.mu.Lock()
-		defer s.mu.Unlock()
 		switch {
 		case fresh && ofPods:
 			s.ledger.PutPodReading(reading)
@@ -116,7 +121,7 @@ func (s *State) replaceReadings(kind kube.Kind, list source.List) error {
 }
 
 func sampleOf(metrics kube.Object) activity.Sample {
-	if reduced, ok := metrics.(*kube.ReducedPodMetrics); ok {
+	if reduced, ok := metrics.(*kube.ReducedMetrics); ok {
 		return activity.SampleOfReduced(reduced)
 	}
 	return activity.SampleOf(metrics.(*metricsv1beta1.PodMetrics))

@@ -34,14 +34,15 @@ func listFields(lines map[string]bool, m *message) {
 
 func TestEveryFieldOfWhatIsReadInPartHasBeenDecidedOn(t *testing.T) {
 	var text strings.Builder
-	for _, m := range []*message{podMessage, nodeMessage, nodeMetricsMessage} {
+	for _, m := range []*message{podMessage, nodeMessage} {
 		lines := map[string]bool{}
 		listFields(lines, m)
 		fmt.Fprintf(&text, "# %s\n%s\n", m.goType.Name(), strings.Join(slices.Sorted(maps.Keys(lines)), "\n"))
 	}
-	text.WriteString("# PodMetrics, which metrics.go reads by hand\n")
+	text.WriteString("# Usage, which metrics.go reads by hand\n")
 	for _, goType := range []reflect.Type{
 		reflect.TypeFor[metricsv1beta1.PodMetrics](), reflect.TypeFor[metricsv1beta1.ContainerMetrics](),
+		reflect.TypeFor[metricsv1beta1.NodeMetrics](),
 	} {
 		for member := range goType.Fields() {
 			if number, fieldName, _ := describe(member); number > 0 {

@@ -3,40 +3,41 @@ package wire
 import (
 	"math"
 	"math/bits"
+	"slices"
 	"time"
-
-	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
-// The numbers of the fields of PodMetrics, ContainerMetrics and ObjectMeta.
+// The numbers of the fields of PodMetrics, ContainerMetrics and ObjectMeta. NodeMetrics has usage for containers.
 const (
 	metricsMeta, metricsTimestamp, metricsWindow, metricsContainers = 1, 2, 3, 4
 	containerName, containerUsage                                   = 1, 2
 	metaName, metaNamespace                                         = 1, 3
 )
 
-// metrics-server copies each node's labels into its reading.
-var nodeMetricsMessage = compile[metricsv1beta1.NodeMetrics](rules{within: map[string]rules{
-	"metadata": {skip: "labels annotations creationTimestamp"},
-}})
-
-// NodeMetrics reads the protobuf of a node's usage, less its labels.
-func (r *Reader) NodeMetrics(data []byte) (metrics *metricsv1beta1.NodeMetrics, ok bool) {
-	r.reset()
-	_, isWhole := r.pruneProtobuf(nodeMetricsMessage, data)
-	metrics = &metricsv1beta1.NodeMetrics{}
-	return metrics, isWhole && metrics.Unmarshal(r.kept) == nil
-}
+// unread is a container of which nothing has been read yet.
+var unread = kube.ContainerUsage{CPUNanos: -1, Memory: -1}
 
 // PodMetrics reads the protobuf of a pod's usage. No two are alike, so there is no shape to look up.
 // It declines all but a reading as metrics-server writes it: whole amounts of cpu and memory for each container.
-func (r *Reader) PodMetrics(data []byte) (metrics *kube.ReducedPodMetrics, ok bool) {
+func (r *Reader) PodMetrics(data []byte) (metrics *kube.ReducedMetrics, ok bool) {
+	r.metrics.Containers = r.metrics.Containers[:0]
+	return &r.metrics, r.readMetrics(data, r.readContainer)
+}
+
+// NodeMetrics is PodMetrics for a node.
+func (r *Reader) NodeMetrics(data []byte) (metrics *kube.ReducedMetrics, ok bool) {
 	m := &r.metrics
-	m.Namespace, m.Name, m.Timestamp.Time, m.Window, m.Containers = "", "", time.Time{}, 0, m.Containers[:0]
-	c := cursor{rest: data}
-	for ok = true; ok && c.next(); {
+	m.Containers = append(m.Containers[:0], unread)
+	return m, r.readMetrics(data, func(entry []byte) bool { return readUsage(entry, &m.Containers[0]) })
+}
+
+func (r *Reader) readMetrics(data []byte, readLastField func([]byte) bool) bool {
+	m := &r.metrics
+	m.Namespace, m.Name, m.NameBytes, m.Timestamp.Time, m.Window = "", "", nil, time.Time{}, 0
+	c, ok := cursor{rest: data}, true
+	for ok && c.next() {
 		switch c.number {
 		case metricsMeta:
 			ok = r.readMetricsName(c.bytes())
@@ -47,10 +48,11 @@ func (r *Reader) PodMetrics(data []byte) (metrics *kube.ReducedPodMetrics, ok bo
 			nanoseconds, ok = firstVarint(c.bytes())
 			m.Window, ok = time.Duration(nanoseconds), ok && m.Window == 0
 		case metricsContainers:
-			ok = r.readContainer(c.bytes())
+			ok = readLastField(c.bytes())
 		}
 	}
-	return m, ok && !c.broken && len(m.Containers) > 0
+	isUnsound := func(usage kube.ContainerUsage) bool { return usage.CPUNanos < 0 || usage.Memory < 0 }
+	return ok && !c.broken && len(m.Containers) > 0 && !slices.ContainsFunc(m.Containers, isUnsound)
 }
 
 func (r *Reader) readMetricsName(meta []byte) bool {
@@ -58,7 +60,7 @@ func (r *Reader) readMetricsName(meta []byte) bool {
 	for c.next() {
 		switch c.number {
 		case metaName:
-			r.metrics.Name = string(c.bytes())
+			r.metrics.NameBytes = c.bytes()
 		case metaNamespace:
 			r.metrics.Namespace = r.word(c.bytes())
 		}
@@ -67,27 +69,31 @@ func (r *Reader) readMetricsName(meta []byte) bool {
 }
 
 func (r *Reader) readContainer(data []byte) bool {
-	usage := kube.ContainerUsage{CPUNanos: -1, Memory: -1}
+	usage, ok := unread, true
 	c := cursor{rest: data}
-	for c.next() {
+	for ok && c.next() {
 		switch c.number {
 		case containerName:
 			usage.Name = r.word(c.bytes())
 		case containerUsage:
-			resource, quantity, isEntry := pair(c.bytes())
-			text, isQuantity := only(quantity)
-			switch {
-			case !isEntry || !isQuantity:
-				return false
-			case string(resource) == "cpu":
-				usage.CPUNanos = wholeAmount(text, nanocoresIn)
-			case string(resource) == "memory":
-				usage.Memory = wholeAmount(text, bytesIn)
-			}
+			ok = readUsage(c.bytes(), &usage)
 		}
 	}
 	r.metrics.Containers = append(r.metrics.Containers, usage)
-	return !c.broken && usage.CPUNanos >= 0 && usage.Memory >= 0
+	return ok && !c.broken
+}
+
+// readUsage reads one entry of a ResourceList.
+func readUsage(entry []byte, usage *kube.ContainerUsage) bool {
+	resource, quantity, isEntry := pair(entry)
+	text, isQuantity := only(quantity)
+	switch string(resource) {
+	case "cpu":
+		usage.CPUNanos = wholeAmount(text, nanocoresIn)
+	case "memory":
+		usage.Memory = wholeAmount(text, bytesIn)
+	}
+	return isEntry && isQuantity
 }
 
 // wholeAmount reads digits and a suffix. It is -1 for any other quantity, and for one that is too large.

@@ -34,7 +34,7 @@ type Reader struct {
 	words  cache[string]
 
 	pod     kube.ReducedPod
-	metrics kube.ReducedPodMetrics
+	metrics kube.ReducedMetrics
 }
 
 type cache[V any] struct {

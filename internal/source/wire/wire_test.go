@@ -259,17 +259,21 @@ func TestANodeKeepsAllThatIsReadAndAHeartbeatChangesNone(t *testing.T) {
 func checkMetrics(t *testing.T, r *Reader, data []byte) (read bool) {
 	ofNode, isOfNode := r.NodeMetrics(data)
 	if whole := new(metricsv1beta1.NodeMetrics); isOfNode && whole.Unmarshal(data) == nil {
-		if !equality.Semantic.DeepEqual(kube.NodeMetrics.Trim(whole), kube.NodeMetrics.Trim(ofNode)) {
-			t.Fatalf("got %+v, want %+v", ofNode, whole)
+		ofNode.Namespace, ofNode.Name = "", string(ofNode.NameBytes)
+		want, err := ledger.NodeReading(whole)
+		if err != nil || !reflect.DeepEqual(ledger.ReducedReading(ofNode), want) || ofNode.Window != whole.Window.Duration {
+			t.Fatalf("got %+v, want %+v (%v)", ofNode, whole, err)
 		}
+		return true
 	}
 	got, ok := r.PodMetrics(data)
 	whole := &metricsv1beta1.PodMetrics{}
 	if !ok || whole.Unmarshal(data) != nil {
 		return false
 	}
+	got.Name = string(got.NameBytes)
 	want, err := ledger.PodReading(whole)
-	if err != nil || !reflect.DeepEqual(ledger.ReducedPodReading(got), want) || got.Window != whole.Window.Duration ||
+	if err != nil || !reflect.DeepEqual(ledger.ReducedReading(got), want) || got.Window != whole.Window.Duration ||
 		!reflect.DeepEqual(activity.SampleOfReduced(got), activity.SampleOf(whole)) {
 		t.Fatalf("got %+v, want %+v (%v)", got, whole, err)
 	}
@@ -286,7 +290,9 @@ func TestUsageIsReadExactlyOrDeclined(t *testing.T) {
 		if checkMetrics(t, r, marshal(t, metrics)) {
 			read++
 		}
-		checkMetrics(t, r, marshal(t, fill[metricsv1beta1.NodeMetrics](f)))
+		ofNode := fill[metricsv1beta1.NodeMetrics](f)
+		ofNode.Usage["cpu"], ofNode.Usage["memory"] = *fill[resource.Quantity](f), *fill[resource.Quantity](f)
+		checkMetrics(t, r, marshal(t, ofNode))
 	}
 	if read < 20 {
 		t.Errorf("only %d readings were read", read)
@@ -298,8 +304,10 @@ func TestUsageIsReadExactlyOrDeclined(t *testing.T) {
 		"cpu=-1 memory=1": false, "cpu=1": false, "cpu=1 memory=1500m": false, "cpu=1 memory=1G": false,
 	} {
 		containers := []metricsv1beta1.ContainerMetrics{{Name: "c", Usage: fixture.Resources(usage)}}
-		if checkMetrics(t, r, marshal(t, &metricsv1beta1.PodMetrics{Containers: containers})) != wantRead {
-			t.Errorf("%s: read is %v", usage, !wantRead)
+		ofPod := checkMetrics(t, r, marshal(t, &metricsv1beta1.PodMetrics{Containers: containers}))
+		ofNode := checkMetrics(t, r, marshal(t, &metricsv1beta1.NodeMetrics{Usage: containers[0].Usage}))
+		if ofPod != wantRead || ofNode != wantRead {
+			t.Errorf("%s: read is %v for a pod and %v for a node", usage, ofPod, ofNode)
 		}
 	}
 }

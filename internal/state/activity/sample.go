@@ -41,7 +41,7 @@ func SampleOf(metrics *metricsv1beta1.PodMetrics) Sample {
 }
 
 // SampleOfReduced is SampleOf for a reading that was not decoded.
-func SampleOfReduced(metrics *kube.ReducedPodMetrics) Sample {
+func SampleOfReduced(metrics *kube.ReducedMetrics) Sample {
 	sample := Sample{
 		pod: types.NamespacedName{Namespace: metrics.Namespace, Name: metrics.Name},
 		at:  metrics.Timestamp.Time, window: max(metrics.Window, 0),
