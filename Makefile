@@ -1,4 +1,4 @@
-.PHONY: build test race fuzz check tidy lint e2e e2e-fit screenshots screenshots-check screenshots-tools bench bench-dashboards bench-observer dist generate clean
+.PHONY: build test race fuzz check tidy lint e2e e2e-fit screenshots screenshots-check screenshots-tools bench bench-short bench-more bench-dashboards bench-observer dist generate clean
 .PHONY: image e2e-image chart
 
 # Modules of their own keep Prometheus, Grafana's SDK and the registry client out of the product's go.mod.
@@ -74,9 +74,19 @@ screenshots-tools: $(SCREENSHOTS)/node_modules/.package-lock.json
 $(SCREENSHOTS)/node_modules/.package-lock.json: $(SCREENSHOTS)/package-lock.json
 	npm --prefix $(SCREENSHOTS) ci
 
-bench: ## beside kube-state-metrics; needs Linux, 16 GiB and a quiet machine
-	tools/install.sh kubernetes etcd prometheus promtool kube-state-metrics
-	go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 2h ./e2e/bench
+BENCH := go test -tags bench -run '^$$' -benchtime 1x -timeout 1h ./e2e/bench
+
+bench: ## the table of docs/performance.md, in 13 minutes; needs Linux, 16 GiB and a quiet machine
+	tools/install.sh kubernetes etcd prometheus kube-state-metrics
+	$(BENCH) -bench Table
+
+bench-short: ## its columns for 1,000 nodes, in five minutes
+	tools/install.sh kubernetes etcd prometheus kube-state-metrics
+	$(BENCH) -bench Table/1000 -scrapes 4
+
+bench-more: ## how those costs grow, and what the other commands cost
+	tools/install.sh kubernetes etcd prometheus promtool
+	$(BENCH) -bench . -skip Table
 	go test -run '^$$' -bench Classes -benchtime 100x ./internal/app
 	go test -run '^$$' -bench GroupAndTeam -benchtime 1x ./internal/app
 

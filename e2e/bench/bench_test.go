@@ -11,152 +11,132 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-	"github.com/prometheus/common/model"
-
-	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
-	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
-var scrapes = flag.Int("scrapes", 20, "how many scrapes, 15 s apart, come before the steady figures")
+var scrapes = flag.Int("scrapes", 8, "how many scrapes, 15 s apart, the steady figures are taken over")
 
 const (
 	scrapeInterval = 15 * time.Second
 	podsPerNode    = 30
-	churnRate      = 200
 	// patience only ends a run that hangs.
 	patience = 10 * time.Minute
 	// pagedLists makes either program list as it does from a server that cannot stream.
 	pagedLists = "KUBE_FEATURE_WatchListClient=false"
 )
 
-// figures is what was measured of one program on one cluster. Memory is in MiB, and time in seconds.
+// figures is what was measured of one program on one cluster. Memory is in MiB, time in seconds, and 0 is not measured.
 type figures struct {
-	name                             string
-	steady, peakStreamed, peakPaged  float64
-	readyStreamed, readyPaged, query float64
-	plain, zipped                    scrape
-	series, seriesWithoutNodes       float64
-	steadyCores, churnCores          float64
+	steady, steadyWithEverything   float64
+	peak, peakPaged                float64
+	ready, readyPaged              float64
+	syncCPU, querySeconds          float64
+	plain, zipped                  scrape
+	series, seriesWithoutNodes     float64
+	steadyCores, churnCores        float64
+	reportFromJSON, reportFromYAML float64
 }
 
-func BenchmarkBesideKubeStateMetrics(b *testing.B) {
-	measured := map[int]*figures{}
-	size := func(nodes int, server string, open func(*testing.B, generator) *cluster, more ...program) {
-		b.Run(fmt.Sprint(nodes), func(run *testing.B) {
-			c := open(run, newGenerator(nodes, podsPerNode))
-			all, rate := measure(run, c, append([]program{ours(), peerAtItsBest()}, more...))
-			fmt.Printf("\n%d nodes and %d pods, on %s; %.0f pod changes a second\n\n", nodes, c.pods(), server, rate)
-			report(b, nodes, all)
-			measured[nodes] = all[0]
+// comparison has the peer's figures in theirs, and for dumps those of our first release.
+type comparison struct {
+	nodes        int
+	ours, theirs figures
+}
+
+// BenchmarkTable prints the table of docs/performance.md. What takes minutes at 5,000 nodes is left to 1,000.
+func BenchmarkTable(b *testing.B) {
+	var measured []*comparison
+	size := func(nodes int, open func(*testing.B, generator) *cluster, steps ...func(*comparison, *testing.B, *cluster)) {
+		b.Run(fmt.Sprint(nodes), func(b *testing.B) {
+			began, m := time.Now(), &comparison{nodes: nodes}
+			measured = append(measured, m)
+			c := open(b, newGenerator(nodes, podsPerNode))
+			for _, step := range steps {
+				fmt.Printf("%d nodes: %.0f s\n", nodes, time.Since(began).Seconds())
+				step(m, b, c)
+			}
 		})
 	}
-	size(100, "kube-apiserver", realCluster)
-	size(1000, "kube-apiserver", realCluster, peer("the same, by default"))
-	size(5000, "a replaying server", replayedCluster)
-
-	if small, large := measured[100], measured[1000]; small != nil && large != nil {
-		fmt.Println()
-		judge(b, "ten times the cluster: steady RSS", large.steady/small.steady, 11)
-		judge(b, "ten times the cluster: peak RSS", large.peakStreamed/small.peakStreamed, 11)
-		judge(b, "ten times the cluster: scrape time", large.plain.seconds/small.plain.seconds, 11)
-	}
+	size(1000, realCluster, (*comparison).serve, (*comparison).listInPages, (*comparison).readJSON, (*comparison).readYAML)
+	size(5000, replayedCluster, (*comparison).serve, (*comparison).readJSON)
+	printTable(b, measured)
 }
 
-// measure starts the programs one after another, and then runs them together. The first is ours.
-func measure(b *testing.B, c *cluster, programs []program) (all []*figures, changesPerSecond float64) {
-	var together []*running
-	for _, p := range programs {
-		paged := p.launchTimed(b, c, pagedLists)
-		all = append(all, &figures{name: p.name, readyPaged: paged.readySeconds, peakPaged: paged.peakAfterRelist()})
-		paged.Kill()
+// serve starts the programs one after another, and then runs them together.
+func (m *comparison) serve(b *testing.B, c *cluster) {
+	// The peer is first, so that it has longest to give back the memory of its start.
+	peer, exporter := peer().launch(b, c, &m.theirs), ours().launch(b, c, &m.ours)
+	exporter.waitForUsage()
+	var ofEverything figures
+	everything := oursWithEverything(b).launch(b, c, &ofEverything)
+
+	runSteadily(peer, exporter, everything)
+	everything.checkEverythingIsOn()
+	everything.Kill()
+	m.ours.steadyWithEverything, m.theirs.steadyWithEverything = ofEverything.steady, m.theirs.steady
+
+	both := []*running{peer, exporter}
+	for i, cores := range coresDuring(both, func() { c.churn(b, 2*scrapeInterval) }) {
+		both[i].churnCores = cores
 	}
-	all[0].seriesWithoutNodes = seriesWithoutNodes(b, c)
-	for _, p := range programs {
-		together = append(together, p.launchTimed(b, c))
+	if c.nodes <= 1000 {
+		if diff := cmp.Diff(exporter.ask(), peer.ask(), cmpopts.EquateApprox(1e-9, 0)); diff != "" {
+			b.Errorf("the peer gives other shares than ours: %s", diff)
+		}
 	}
-
-	together[0].waitForUsage()
-
-	plain, zipped := make([][]scrape, len(all)), make([][]scrape, len(all))
-	steadyCores := coresDuring(together, func() {
-		tick := time.Tick(scrapeInterval)
-		for round := range *scrapes {
-			<-tick
-			for i, r := range together {
-				if round%2 == 0 {
-					plain[i] = append(plain[i], r.scrape("identity"))
-				} else {
-					zipped[i] = append(zipped[i], r.scrape("gzip"))
-				}
-				all[i].steady = r.mebibytes("VmRSS")
-			}
-		}
-	})
-	churnCores := coresDuring(together, func() { changesPerSecond = c.churn(b, churnRate, 2*scrapeInterval) })
-
-	var ourShares map[model.LabelValue]float64
-	for i, r := range together {
-		f := all[i]
-		series, _ := r.census()
-		f.series, f.readyStreamed, f.steadyCores, f.churnCores = float64(series), r.readySeconds, steadyCores[i], churnCores[i]
-		f.plain, f.zipped, f.peakStreamed = medianScrape(plain[i]), medianScrape(zipped[i]), r.peakAfterRelist()
-		var shares map[model.LabelValue]float64
-		if f.query, shares = r.ask(); i == 0 {
-			ourShares = shares
-		}
-		if diff := cmp.Diff(ourShares, shares, cmpopts.EquateApprox(1e-9, 0)); diff != "" || len(shares) != pools {
-			b.Errorf("%s gives %d pools, and other shares than ours: %s", r.name, len(shares), diff)
-		}
+	for _, r := range both {
+		r.peak = r.peakAfterRelist()
+		r.series = r.countSeries()
 		r.Kill()
 	}
-	return all, changesPerSecond
+
+	withoutNodes := ours("--no-collector.node").launch(b, c, &figures{})
+	defer withoutNodes.Kill()
+	withoutNodes.waitForUsage()
+	m.ours.seriesWithoutNodes, m.theirs.seriesWithoutNodes = withoutNodes.countSeries(), m.theirs.series
+}
+
+// runSteadily scrapes each program at every interval, with and without gzip in turn.
+func runSteadily(programs ...*running) {
+	taken, resident := make([][2][]scrape, len(programs)), make([][]float64, len(programs))
+	cores := coresDuring(programs, func() {
+		tick := time.Tick(scrapeInterval)
+		for round := range *scrapes {
+			for i, r := range programs {
+				turn := round % 2
+				taken[i][turn] = append(taken[i][turn], r.visit([]string{"identity", "gzip"}[turn]))
+				resident[i] = append(resident[i], r.mebibytes("VmRSS"))
+			}
+			<-tick
+		}
+	})
+	for i, r := range programs {
+		r.plain, r.zipped = medianScrape(taken[i][0]), medianScrape(taken[i][1])
+		r.steady, r.steadyCores = median(resident[i][*scrapes/2:]), cores[i]
+	}
 }
 
 func coresDuring(programs []*running, work func()) []float64 {
 	before, began := first(len(programs), func(i int) time.Duration { return programs[i].cpu() }), time.Now()
 	work()
-	return first(len(programs), func(i int) float64 { return (programs[i].cpu() - before[i]).Seconds() / time.Since(began).Seconds() })
+	return first(len(programs), func(i int) float64 {
+		return (programs[i].cpu() - before[i]).Seconds() / time.Since(began).Seconds()
+	})
 }
 
-func seriesWithoutNodes(b *testing.B, c *cluster) float64 {
-	r := ours("--no-collector.node").launch(b, c)
-	defer r.Kill()
-	r.waitForUsage()
-	series, _ := r.census()
-	return float64(series)
-}
-
-// BenchmarkMorePodsOnTheSameNodes alternates between the two, so that the machine's drift touches both alike.
-func BenchmarkMorePodsOnTheSameNodes(b *testing.B) {
-	launch := func(podsPerNode int) (*running, int) {
-		g := newGenerator(1000, podsPerNode)
-		// Nodes that a hundred pods overfilled would gain over_100 series, and the two scrapes would differ.
-		for _, node := range g.nodeShapes {
-			node.Status.Capacity = fixture.Resources("cpu=192 memory=768Gi ephemeral-storage=100Gi pods=110")
-			node.Status.Allocatable = fixture.Resources("cpu=191 memory=740Gi ephemeral-storage=45Gi pods=110")
-		}
-		r := ours().launch(b, replayedCluster(b, g))
-		r.waitForUsage()
-		series, _ := r.census()
-		return r, series
+func (m *comparison) listInPages(b *testing.B, c *cluster) {
+	measure := func(p program, into *figures) {
+		r := p.launch(b, c, &figures{}, pagedLists)
+		defer r.Kill()
+		into.readyPaged, into.peakPaged = r.ready, r.peakAfterRelist()
 	}
-	few, fewSeries := launch(10)
-	many, manySeries := launch(100)
-	var ofFew, ofMany []scrape
-	for range 200 {
-		ofFew, ofMany = append(ofFew, few.scrape("identity")), append(ofMany, many.scrape("identity"))
-	}
-	ten, hundred := medianScrape(ofFew).cpuSeconds, medianScrape(ofMany).cpuSeconds
-	fmt.Printf("\nCPU per scrape of 1000 nodes: %.1f ms with 10 pods each, %.1f ms with 100 (%d and %d series)\n", 1000*ten, 1000*hundred, fewSeries, manySeries)
-	// A tenth is left for noise, and for sums with more digits.
-	judge(b, "ten times the pods: CPU per scrape", hundred/ten, 1.1)
+	measure(ours(), &m.ours)
+	measure(peer(), &m.theirs)
 }
 
-func BenchmarkALargeDump(b *testing.B) {
-	file, size := replayedCluster(b, newGenerator(5000, podsPerNode)).writeDump(b)
-	p, binary := process{b: b, address: testenv.FreeAddress(b)}, testenv.Build(b, "capacity-exporter")
-	began := time.Now()
-	p.Process = testenv.Start(b, binary, "--from-file="+file, "--web.listen-address="+p.address)
-	testenv.WaitForURL(b, "http://"+p.address+"/-/ready")
-	fmt.Printf("\n--from-file of 5000 nodes, %d MiB of JSON: %.0f s, peak RSS %.0f MiB\n", size>>20, time.Since(began).Seconds(), p.mebibytes("VmHWM"))
+func (m *comparison) readJSON(b *testing.B, c *cluster) {
+	m.ours.reportFromJSON, m.theirs.reportFromJSON = measureDump(b, c.generator, jsonDump())
+}
+
+func (m *comparison) readYAML(b *testing.B, c *cluster) {
+	m.ours.reportFromYAML, m.theirs.reportFromYAML = measureDump(b, c.generator, yamlDump())
 }

@@ -3,48 +3,60 @@
 package bench
 
 import (
-	"bufio"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
-// cluster is generated nodes and pods behind an API.
+const (
+	podChangesPerSecond = 200
+	// heartbeatInterval is a fifth of the kubelet's, since other agents write a node's conditions too.
+	heartbeatInterval = time.Minute
+)
+
+// cluster is generated objects behind an API.
 type cluster struct {
 	generator
-	api       http.Handler
-	changePod func(i int) error
+	api   http.Handler
+	apply func(watch.EventType, kube.Kind, kube.Object) error
 }
 
 func realCluster(b *testing.B, g generator) *cluster {
 	plane := testenv.StartControlPlane(b)
-	plane.CreateNodes(b, first(g.nodes, g.node)...)
-	plane.CreatePods(b, first(g.pods(), g.pod)...)
-	return &cluster{generator: g, api: plane.Proxy(b), changePod: func(i int) error {
-		pod := g.pod(i)
-		pod.UID, pod.Status.QOSClass, pod.Status.Message = "", corev1.PodQOSBurstable, time.Now().String()
-		_, err := plane.Client.CoreV1().Pods(pod.Namespace).UpdateStatus(b.Context(), pod, metav1.UpdateOptions{})
+	g = g.recorded(b, plane)
+	store := etcd(plane.Etcd)
+	for _, shape := range g.nodeShapes {
+		testenv.Must(b, store.apply(watch.Deleted, kube.Node, shape))
+	}
+	for _, shape := range g.podShapes {
+		testenv.Must(b, store.apply(watch.Deleted, kube.Pod, shape))
+	}
+	for kind, objects := range g.objects {
+		testenv.Must(b, store.putAll(kind, objects))
+	}
+	// This list waits until the API server's cache has caught up.
+	testenv.Eventually(b, patience, func() error {
+		_, err := plane.Client.CoreV1().Pods("").List(b.Context(), metav1.ListOptions{Limit: 1})
 		return err
-	}}
+	})
+	process{b: b, Process: plane.APIServer}.settleBelow(time.Second, 0.25)
+	return &cluster{generator: g, api: plane.Proxy(b), apply: store.apply}
 }
 
 func replayedCluster(b *testing.B, g generator) *cluster {
 	plane := testenv.StartControlPlane(b)
-	server := newReplay(g.recorded(b, plane))
+	g = g.recorded(b, plane)
 	plane.APIServer.Kill()
-	return &cluster{generator: server.generator, api: server, changePod: server.changePod}
+	server := newReplay(g)
+	return &cluster{generator: g, api: server, apply: server.apply}
 }
 
 func first[T any](count int, item func(int) T) []T {
@@ -55,40 +67,55 @@ func first[T any](count int, item func(int) T) []T {
 	return items
 }
 
-// churn changes pods' status at a rate a second, and returns the rate that it reached.
-func (c *cluster) churn(b *testing.B, rate int, span time.Duration) float64 {
+// churn changes pods and nodes for a span. It leaves the cluster with the pods that it had.
+func (c *cluster) churn(b *testing.B, span time.Duration) {
 	var group errgroup.Group
-	group.SetLimit(32)
-	began, count := time.Now(), rate*int(span.Seconds())
-	for i := range count {
-		time.Sleep(time.Until(began.Add(time.Duration(i) * time.Second / time.Duration(rate))))
-		group.Go(func() error { return c.changePod(i % c.pods()) })
+	began := time.Now()
+	repeat := func(interval time.Duration, change func(i int) error) {
+		group.Go(func() (err error) {
+			for i := 0; i < int(span/interval) && err == nil; i++ {
+				time.Sleep(time.Until(began.Add(time.Duration(i) * interval)))
+				err = change(i)
+			}
+			return err
+		})
 	}
+	repeat(time.Second/podChangesPerSecond, c.changePod)
+	repeat(heartbeatInterval/time.Duration(c.nodes), c.heartbeat)
 	testenv.Must(b, group.Wait())
-	return float64(count) / time.Since(began).Seconds()
+	if took := time.Since(began); took > span*11/10 {
+		b.Errorf("the changes of %s took %s: is the machine busy?", span, took)
+	}
 }
 
-// writeDump writes the cluster as one JSON List, and returns the file and its size.
-func (c *cluster) writeDump(b *testing.B) (string, int64) {
-	file, err := os.Create(filepath.Join(b.TempDir(), "dump.json"))
-	testenv.Must(b, err)
-	out := bufio.NewWriter(file)
-	encoder, before := json.NewEncoder(out), `{"apiVersion":"v1","items":[`
-	write := func(kind kube.Kind, item kube.Object) {
-		kind.Stamp(item)
-		fmt.Fprint(out, before)
-		before = ","
-		testenv.Must(b, encoder.Encode(item))
+// changePod takes turns between the status of a pod that stays, and the next step in the life of a new one.
+func (c *cluster) changePod(i int) error {
+	const steps = 5
+	if i%2 == 0 {
+		pod := c.pod(i / 2 % c.pods())
+		pod.Status.Message = time.Now().String()
+		return c.apply(watch.Modified, kube.Pod, pod)
 	}
-	for i := range c.nodes {
-		write(kube.Node, c.node(i))
+	pod, change := c.pod(c.pods()+i/2/steps), watch.Modified
+	pending := corev1.PodStatus{Phase: corev1.PodPending, QOSClass: pod.Status.QOSClass}
+	switch i / 2 % steps {
+	case 0: // It is created,
+		pod.Spec.NodeName, pod.Status, change = "", pending, watch.Added
+	case 1: // is bound,
+		pod.Status = pending
+	case 2: // runs,
+	case 3: // is told to stop,
+		pod.DeletionTimestamp = new(metav1.Now())
+	case 4: // and is gone.
+		pod.DeletionTimestamp, change = new(metav1.Now()), watch.Deleted
 	}
-	for i := range c.pods() {
-		write(kube.Pod, c.pod(i))
+	return c.apply(change, kube.Pod, pod)
+}
+
+func (c *cluster) heartbeat(i int) error {
+	node := c.node(i % c.nodes)
+	for i := range node.Status.Conditions {
+		node.Status.Conditions[i].LastHeartbeatTime = metav1.Now()
 	}
-	fmt.Fprint(out, `],"kind":"List"}`)
-	testenv.Must(b, out.Flush())
-	info, err := file.Stat()
-	testenv.Must(b, errors.Join(err, file.Close()))
-	return file.Name(), info.Size()
+	return c.apply(watch.Modified, kube.Node, node)
 }

@@ -18,6 +18,9 @@ type gate struct {
 	*cluster
 	*testenv.Front
 
+	// polling is held for reading while usage is served, so that a scrape can be measured apart from a poll.
+	polling sync.RWMutex
+
 	mu sync.Mutex
 	// expired holds the resources whose watches are refused until they are listed again.
 	expired map[string]bool
@@ -31,6 +34,8 @@ func openGate(b *testing.B, c *cluster) *gate {
 
 func (g *gate) intercept(w http.ResponseWriter, r *http.Request) bool {
 	if strings.HasPrefix(r.URL.Path, "/apis/metrics.k8s.io/") {
+		g.polling.RLock()
+		defer g.polling.RUnlock()
 		g.serveUsage(w, r)
 		return true
 	}

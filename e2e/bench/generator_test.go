@@ -10,11 +10,13 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
@@ -22,6 +24,7 @@ const (
 	pools, podShapes  = 6, 199
 	nodesPerNamespace = 10
 	poolLabel         = "cloud.google.com/gke-nodepool"
+	teamLabel         = "team"
 )
 
 // generator makes a cluster of any size from a few seeded shapes of node and pod.
@@ -62,6 +65,38 @@ func (g generator) recorded(b *testing.B, plane *testenv.ControlPlane) generator
 
 func (g generator) pods() int { return g.nodes * g.podsPerNode }
 
+func (g generator) namespaces() int { return max(g.nodes/nodesPerNamespace, 1) }
+
+// objects yields the whole cluster, kind by kind. The nodes of one pool have devices.
+func (g generator) objects(yield func(kube.Kind, []kube.Object) bool) {
+	_ = yield(kube.Namespace, first(g.namespaces(), namespace)) &&
+		yield(kube.KindOf[*resourcev1.ResourceSlice](), first(g.nodes/pools, deviceSlice)) &&
+		yield(kube.Node, first(g.nodes, func(i int) kube.Object { return g.node(i) })) &&
+		yield(kube.Pod, first(g.pods(), func(i int) kube.Object { return g.pod(i) }))
+}
+
+func namespace(i int) kube.Object {
+	const namespacesPerTeam = 10
+	labels := map[string]string{teamLabel: fmt.Sprint("department-", i/namespacesPerTeam)}
+	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("team-", i), UID: uid(i), Labels: labels}}
+}
+
+func deviceSlice(i int) kube.Object {
+	node := nodeName(i * pools)
+	return &resourcev1.ResourceSlice{
+		ObjectMeta: metav1.ObjectMeta{Name: node + "-gpus", UID: uid(i)},
+		Spec: resourcev1.ResourceSliceSpec{
+			Driver: "gpu.example.com", NodeName: &node, Pool: resourcev1.ResourcePool{Name: node, ResourceSliceCount: 1},
+			Devices: first(8, func(i int) resourcev1.Device {
+				attributes := map[resourcev1.QualifiedName]resourcev1.DeviceAttribute{
+					"productName": {StringValue: new("Example 80GB")}, "index": {IntValue: new(int64(i))},
+				}
+				return resourcev1.Device{Name: fmt.Sprint("gpu-", i), Attributes: attributes}
+			}),
+		},
+	}
+}
+
 func nodeName(i int) string { return fmt.Sprintf("gke-production-pool-%d-5f1c09ab-%05d", i%pools, i) }
 
 func (g generator) node(i int) *corev1.Node {
@@ -75,7 +110,7 @@ func (g generator) node(i int) *corev1.Node {
 // pod shares all but its identity with its shape. Every namespace has pods in every pool.
 func (g generator) pod(i int) *corev1.Pod {
 	pod, random := *g.podShapes[i%podShapes], rand.New(rand.NewPCG(2, uint64(i)))
-	pod.Namespace = fmt.Sprint("team-", random.IntN(max(g.nodes/nodesPerNamespace, 1)))
+	pod.Namespace = fmt.Sprint("team-", random.IntN(g.namespaces()))
 	pod.Name, pod.UID, pod.Spec.NodeName = fmt.Sprintf("%s%06d", pod.GenerateName, i), uid(i), nodeName(i%g.nodes)
 	return &pod
 }

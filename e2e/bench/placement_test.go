@@ -4,8 +4,6 @@ package bench
 
 import (
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"runtime"
 	"syscall"
 	"testing"
@@ -21,9 +19,6 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
 )
-
-// firstRelease is the yardstick: placing must cost less than it takes to read the cluster.
-const firstRelease = "1c33148"
 
 // spreadWorkloads has twenty Deployments, each spread over zones and with one pod to a node.
 func spreadWorkloads(pods int) []fit.Workload {
@@ -70,24 +65,13 @@ func ownCPU(b *testing.B) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-func buildFirstRelease(b *testing.B) string {
-	dir := b.TempDir()
-	archive, binary := filepath.Join(dir, "release.tar"), filepath.Join(dir, "capacity-exporter")
-	testenv.Run(b, "", "git", "-C", testenv.Root(), "archive", "-o", archive, firstRelease).OK(b)
-	testenv.Run(b, "", "tar", "-C", dir, "-xf", archive).OK(b)
-	testenv.Run(b, "", "go", "build", "-C", dir, "-o", binary, "./cmd/capacity-exporter").OK(b)
-	return binary
-}
-
 func BenchmarkPlacingBesideReading(b *testing.B) {
 	large := newGenerator(5000, podsPerNode)
 	tenth, _ := timePlacing(b, newGenerator(500, podsPerNode), 1000)
 	placing, _ := timePlacing(b, large, 10_000)
 
 	dump, _ := (&cluster{generator: large}).writeDump(b)
-	read := exec.CommandContext(b.Context(), buildFirstRelease(b), "report", "--from-file", dump)
-	testenv.Must(b, read.Run())
-	reading := (read.ProcessState.UserTime() + read.ProcessState.SystemTime()).Seconds()
+	reading, _ := reportFrom(b, buildFirstRelease(b), dump)
 
 	const format = "\nCPU to place 10,000 pods on 5,000 nodes: %.3f s, and a tenth of both: %.3f s. To read them: %.1f s\n"
 	fmt.Printf(format, placing, tenth, reading)

@@ -51,11 +51,13 @@ func (p process) cpu() (total time.Duration) {
 }
 
 // settle waits until the process has been all but idle for a span, and returns its CPU time.
-func (p process) settle(span time.Duration) time.Duration {
+func (p process) settle(span time.Duration) time.Duration { return p.settleBelow(span, 0.02) }
+
+func (p process) settleBelow(span time.Duration, cores float64) time.Duration {
 	for {
 		before := p.cpu()
 		time.Sleep(span)
-		if after := p.cpu(); after-before < span/50 {
+		if after := p.cpu(); (after - before).Seconds() < cores*span.Seconds() {
 			return after
 		}
 	}
@@ -81,7 +83,16 @@ func (p process) scrape(encoding string) scrape {
 	return scrape{took.Seconds(), (p.settle(20*time.Millisecond) - before).Seconds(), float64(size) / (1 << 20)}
 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+func (p process) get(path string) string {
+	text, err := testenv.Get("http://" + p.address + path)
+	testenv.Must(p.b, err)
+	return text
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
 
 func medianScrape(scrapes []scrape) scrape {
 	of := func(pick func(scrape) float64) float64 {

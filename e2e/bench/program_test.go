@@ -27,11 +27,16 @@ type program struct {
 	// query asks for the requested share of allocatable CPU, by poolLabel.
 	query     string
 	poolLabel model.LabelName
+	// podsPath is a scrape that costs next to nothing until the pods have been listed.
+	podsPath string
+	// alsoVisit is fetched beside each scrape. Such a program is busy in the background, so its scrapes are not timed.
+	alsoVisit []string
 }
 
 func ours(flags ...string) program {
 	return program{
 		name: "capacity-exporter", poolLabel: "pool", query: `capacity_pool_requested_ratio{resource="cpu", basis="allocatable"}`,
+		podsPath: "/metrics",
 		start: func(b *testing.B, env []string, kubeconfig, address string) *testenv.Process {
 			// A poll between any two scrapes keeps one from reusing the other's books.
 			return testenv.StartWithEnv(b, env, testenv.Build(b, "capacity-exporter"), append([]string{
@@ -44,9 +49,15 @@ func ours(flags ...string) program {
 	}
 }
 
-func peer(name string, flags ...string) program {
+// peer is kube-state-metrics at its best: cut down to the families that the same figures need.
+func peer() program {
+	families := []string{
+		"kube_node_status_capacity", "kube_node_status_allocatable", "kube_node_labels",
+		"kube_pod_container_resource_requests", "kube_pod_container_resource_limits", "kube_pod_status_phase",
+	}
 	return program{
-		name: name, poolLabel: "label_cloud_google_com_gke_nodepool",
+		name: "kube-state-metrics", poolLabel: "label_cloud_google_com_gke_nodepool",
+		podsPath: "/metrics?resources=pods",
 		query: `sum by (label_cloud_google_com_gke_nodepool) (
 			sum by (node) (
 				kube_pod_container_resource_requests{resource="cpu", node!=""} and on (uid) (kube_pod_status_phase{phase!~"Succeeded|Failed"} == 1)
@@ -55,21 +66,17 @@ func peer(name string, flags ...string) program {
 			kube_node_status_allocatable{resource="cpu"} * on (node) group_left (label_cloud_google_com_gke_nodepool) kube_node_labels
 		)`,
 		start: func(b *testing.B, env []string, kubeconfig, address string) *testenv.Process {
-			return testenv.StartWithEnv(b, env, testenv.Tool(b, "kube-state-metrics"), append([]string{
-				"--kubeconfig=" + kubeconfig, "--host=127.0.0.1", "--port=" + testenv.Port(address),
-				"--telemetry-host=127.0.0.1", "--telemetry-port=" + testenv.Port(testenv.FreeAddress(b)),
-				"--enable-gzip-encoding", "--metric-labels-allowlist=nodes=[" + poolLabel + "]",
-			}, flags...)...)
+			return testenv.StartWithEnv(b, env, testenv.Tool(b, "kube-state-metrics"),
+				"--kubeconfig="+kubeconfig, "--host=127.0.0.1", "--port="+testenv.Port(address),
+				"--telemetry-host=127.0.0.1", "--telemetry-port="+testenv.Port(testenv.FreeAddress(b)),
+				"--enable-gzip-encoding", "--metric-labels-allowlist=nodes=["+poolLabel+"]",
+				"--resources=nodes,pods", "--metric-allowlist="+strings.Join(families, ","),
+			)
 		},
 		count: func(line []byte) (int, int) {
 			return valueOf(line, "kube_node_labels{", ""), valueOf(line, "kube_pod_status_phase{", `"Running"`)
 		},
 	}
-}
-
-func peerAtItsBest() program {
-	return peer("kube-state-metrics", "--resources=nodes,pods", "--metric-allowlist=kube_node_status_capacity,kube_node_status_allocatable,"+
-		"kube_node_labels,kube_pod_container_resource_requests,kube_pod_container_resource_limits,kube_pod_status_phase")
 }
 
 // valueOf is a line's value if it has this prefix and text, and otherwise 0.
@@ -85,71 +92,80 @@ func valueOf(line []byte, prefix, text string) int {
 type running struct {
 	program
 	process
+	*figures
 	gate *gate
-	// readySeconds ends when the first scrape that shows every node and pod begins.
-	readySeconds float64
 }
 
-func (p program) launch(b *testing.B, c *cluster, env ...string) *running {
+// launch returns once the program shows every pod. It was ready when the scrape that showed them began.
+func (p program) launch(b *testing.B, c *cluster, into *figures, env ...string) *running {
 	testenv.Build(b, "capacity-exporter") // not on the clock
-	r := &running{program: p, process: process{b: b, address: testenv.FreeAddress(b)}, gate: openGate(b, c)}
+	r := &running{program: p, figures: into, gate: openGate(b, c)}
+	r.process = process{b: b, address: testenv.FreeAddress(b)}
 	began := time.Now()
 	r.Process = p.start(b, env, r.gate.Kubeconfig, r.address)
-	for whole := false; !whole; {
-		time.Sleep(50 * time.Millisecond)
-		if r.readySeconds = time.Since(began).Seconds(); r.readySeconds > patience.Seconds() {
-			b.Fatalf("%s never showed the whole cluster", p.name)
+	for pods := 0; pods != c.pods(); {
+		time.Sleep(100 * time.Millisecond)
+		r.ready, r.syncCPU = time.Since(began).Seconds(), r.cpu().Seconds()
+		if r.ready > patience.Seconds() {
+			b.Fatalf("%s never showed every pod", p.name)
 		}
-		_, whole = r.census()
+		_, _, pods = r.census(p.podsPath)
 	}
-	r.settle(time.Second)
 	return r
 }
 
-// launchTimed keeps the last of three starts, and gives it the median time to ready: a start of a few seconds varies by half.
-// The largest cluster is slow enough to be started once.
-func (p program) launchTimed(b *testing.B, c *cluster, env ...string) (last *running) {
-	last = p.launch(b, c, env...)
-	times := []float64{last.readySeconds}
-	for len(times) < 3 && c.nodes < 5000 {
-		last.Kill()
-		last = p.launch(b, c, env...)
-		times = append(times, last.readySeconds)
+// visit is what Prometheus, and anyone else, asks of the program at each interval.
+func (r *running) visit(encoding string) scrape {
+	if r.alsoVisit == nil {
+		r.gate.polling.Lock()
+		defer r.gate.polling.Unlock()
+		return r.scrape(encoding)
 	}
-	last.readySeconds = median(times)
-	return last
+	for _, path := range r.alsoVisit {
+		r.get(path)
+	}
+	r.countSeries()
+	return scrape{}
 }
 
-// census counts a scrape's series, and tells whether they show the whole cluster.
-func (r *running) census() (series int, whole bool) {
-	response, err := (&http.Client{Transport: &http.Transport{DisableCompression: true, DisableKeepAlives: true}}).Get("http://" + r.address + "/metrics")
+// census counts a scrape's series, and the nodes and pods that they show.
+func (r *running) census(path string) (series, nodes, pods int) {
+	client := &http.Client{Transport: &http.Transport{DisableCompression: true, DisableKeepAlives: true}}
+	response, err := client.Get("http://" + r.address + path)
 	if err != nil {
-		return 0, false
+		return 0, 0, 0
 	}
 	defer response.Body.Close()
-	var nodes, pods int
 	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
 		if line := lines.Bytes(); len(line) > 0 && line[0] != '#' {
 			n, p := r.count(line)
 			series, nodes, pods = series+1, nodes+n, pods+p
 		}
 	}
-	return series, nodes == r.gate.nodes && pods == r.gate.pods()
+	return series, nodes, pods
+}
+
+// countSeries fails unless they show the whole cluster.
+func (r *running) countSeries() float64 {
+	series, nodes, pods := r.census("/metrics")
+	if nodes != r.gate.nodes || pods != r.gate.pods() {
+		r.b.Fatalf("%s shows %d nodes and %d pods", r.name, nodes, pods)
+	}
+	return float64(series)
 }
 
 // peakAfterRelist is the most memory that the program has held, once it has listed the cluster twice.
 func (r *running) peakAfterRelist() float64 {
 	r.gate.forceRelist(r.b)
 	r.settle(3 * time.Second)
-	if _, whole := r.census(); !whole {
-		r.b.Fatalf("%s lost part of the cluster in a relist", r.name)
-	}
+	r.countSeries()
 	return r.mebibytes("VmHWM")
 }
 
-// ask has a real Prometheus scrape the program, and times the query.
-func (r *running) ask() (seconds float64, shares map[model.LabelValue]float64) {
-	prometheus := testenv.StartPrometheus(r.b, fmt.Sprintf(`scrape_configs: [{job_name: bench, scrape_interval: 30s, scrape_timeout: 30s, static_configs: [{targets: [%q]}]}]`, r.address), r.b.TempDir())
+// ask has a real Prometheus scrape the program, times the query, and returns each pool's share.
+func (r *running) ask() map[model.LabelValue]float64 {
+	const config = `scrape_configs: [{job_name: bench, scrape_interval: 10s, static_configs: [{targets: [%q]}]}]`
+	prometheus := testenv.StartPrometheus(r.b, fmt.Sprintf(config, r.address), r.b.TempDir())
 	defer prometheus.Kill()
 	testenv.Eventually(r.b, patience, func() error {
 		if up, err := prometheus.Query("up == 1"); len(up) == 0 {
@@ -157,8 +173,8 @@ func (r *running) ask() (seconds float64, shares map[model.LabelValue]float64) {
 		}
 		return nil
 	})
-	shares = map[model.LabelValue]float64{}
-	return median(first(5, func(int) float64 {
+	shares := map[model.LabelValue]float64{}
+	r.querySeconds = median(first(3, func(int) float64 {
 		began := time.Now()
 		answer, err := prometheus.Query(r.query)
 		testenv.Must(r.b, err)
@@ -166,7 +182,11 @@ func (r *running) ask() (seconds float64, shares map[model.LabelValue]float64) {
 			shares[sample.Metric[r.poolLabel]] = float64(sample.Value)
 		}
 		return time.Since(began).Seconds()
-	})), shares
+	}))
+	if len(shares) != pools {
+		r.b.Errorf("%s gives %d pools", r.name, len(shares))
+	}
+	return shares
 }
 
 // waitForUsage waits until ours has a reading of every pod.

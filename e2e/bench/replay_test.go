@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net/http"
-	"path"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -15,21 +15,26 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
-// replay stands in for an API server that is too large for one machine. It
-// serves protobuf lists, paged or streamed, and watches that carry pod changes.
-type replay struct {
-	generator
-	byResource map[string]collection
+// replay stands in for an API server that is too large for one machine. It serves protobuf lists, paged or
+// streamed, and watches. Changes show in watches only.
+type replay map[string]*replayedKind
 
-	mu      sync.Mutex
-	changes [][]byte
+type replayedKind struct {
+	collection
+
+	mu     sync.Mutex
+	events [][]byte
+	// grown is closed at the next event.
+	grown chan struct{}
 }
 
 // collection is objects of one kind, marshalled beforehand.
 type collection struct {
-	kind  string
+	kind  kube.Kind
 	items [][]byte
 }
 
@@ -43,108 +48,126 @@ func marshal(m message) []byte {
 	return data
 }
 
-func collect[M message](kind string, count int, item func(int) M) collection {
-	c := collection{kind: kind}
-	for i := range count {
-		c.items = append(c.items, marshal(item(i)))
+// collect puts the objects in order of name, as the API server and metrics-server do.
+func collect(kind kube.Kind, objects []kube.Object) collection {
+	slices.SortFunc(objects, kube.CompareNames)
+	return collection{kind, first(len(objects), func(i int) []byte { return marshal(objects[i].(message)) })}
+}
+
+func newReplay(g generator) replay {
+	byPath := replay{}
+	for _, kind := range kube.Kinds(kube.ForEverything) {
+		byPath[kind.Path()] = &replayedKind{collection: collection{kind: kind}, grown: make(chan struct{})}
 	}
-	return c
+	for kind, objects := range g.objects {
+		byPath[kind.Path()].collection = collect(kind, objects)
+	}
+	return byPath
 }
 
-func newReplay(g generator) *replay {
-	return &replay{generator: g, byResource: map[string]collection{
-		"nodes": collect("Node", g.nodes, g.node), "pods": collect("Pod", g.pods(), g.pod), "resourcequotas": {kind: "ResourceQuota"},
-	}}
-}
-
-// firstVersion is the resource version of every list, above that of any recorded shape. Change n has the nth after it.
+// firstVersion is above the resource version of any recorded shape. A kind's nth event has the nth after it.
 const firstVersion = 1_000_000
 
-func (s *replay) changePod(i int) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	pod := s.pod(i)
-	pod.ResourceVersion, pod.Status.Message = strconv.Itoa(firstVersion+len(s.changes)+1), "changed"
-	s.changes = append(s.changes, marshal(pod))
+func (s replay) apply(change watch.EventType, kind kube.Kind, object kube.Object) error {
+	k := s[kind.Path()]
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	object.SetResourceVersion(strconv.Itoa(firstVersion + len(k.events) + 1))
+	k.events = append(k.events, k.event(change, marshal(object.(message))))
+	close(k.grown)
+	k.grown = make(chan struct{})
 	return nil
 }
 
-func (s *replay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	c, known := s.byResource[path.Base(r.URL.Path)]
-	query := r.URL.Query()
+// since lists the events after a resource version.
+func (k *replayedKind) since(version int) (events [][]byte, grown <-chan struct{}) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.events[version-firstVersion:], k.grown
+}
+
+func (k *replayedKind) version() int {
+	events, _ := k.since(firstVersion)
+	return firstVersion + len(events)
+}
+
+func (s replay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	k, query := s[r.URL.Path], r.URL.Query()
 	switch {
 	case r.URL.Path == "/version":
 		fmt.Fprint(w, `{"major":"1","minor":"34"}`)
-	case !known:
+	case k == nil:
 		http.NotFound(w, r)
 	case query.Has("watch"):
-		s.watch(w, r, c)
+		k.watch(w, r)
 	default:
 		from, _ := strconv.Atoi(query.Get("continue"))
-		items, meta := c.items[from:], metav1.ListMeta{ResourceVersion: strconv.Itoa(firstVersion)}
+		limit, _ := strconv.Atoi(query.Get("limit"))
+		items, meta := k.items[from:], metav1.ListMeta{ResourceVersion: strconv.Itoa(k.version())}
 		// Like the real one, it ignores the limit when any version will do.
-		if limit, _ := strconv.Atoi(query.Get("limit")); limit > 0 && limit < len(items) && query.Get("resourceVersion") != "0" {
+		if limit > 0 && limit < len(items) && query.Get("resourceVersion") != "0" {
 			items, meta.Continue = items[:limit], strconv.Itoa(from+limit)
 		}
-		writeList(w, "v1", collection{c.kind, items}, meta)
+		collection{k.kind, items}.write(w, meta)
 	}
 }
 
 func envelope(apiVersion, kind string, raw []byte) []byte {
-	return append([]byte("k8s\x00"), marshal(&runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: apiVersion, Kind: kind}, Raw: raw})...)
+	unknown := &runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: apiVersion, Kind: kind}, Raw: raw}
+	return append([]byte("k8s\x00"), marshal(unknown)...)
 }
 
-func writeList(w http.ResponseWriter, apiVersion string, c collection, meta metav1.ListMeta) {
+func (c collection) write(w http.ResponseWriter, meta metav1.ListMeta) {
 	list := protowire.AppendBytes(protowire.AppendTag(nil, 1, protowire.BytesType), marshal(&meta))
 	for _, item := range c.items {
 		list = protowire.AppendBytes(protowire.AppendTag(list, 2, protowire.BytesType), item)
 	}
 	w.Header().Set("Content-Type", runtime.ContentTypeProtobuf)
-	_, _ = w.Write(envelope(apiVersion, c.kind+"List", list))
+	_, _ = w.Write(envelope(c.kind.APIVersion, c.kind.Name+"List", list))
 }
 
-func (s *replay) watch(w http.ResponseWriter, r *http.Request, c collection) {
+func (c collection) event(change watch.EventType, item []byte) []byte {
+	object := runtime.RawExtension{Raw: envelope(c.kind.APIVersion, c.kind.Name, item)}
+	event := marshal(&metav1.WatchEvent{Type: string(change), Object: object})
+	return append(binary.BigEndian.AppendUint32(nil, uint32(len(event))), event...)
+}
+
+func (c collection) bookmark(version int, annotations map[string]string) []byte {
+	// Every kind has its metadata in field 1, so any will do.
+	meta := metav1.ObjectMeta{ResourceVersion: strconv.Itoa(version), Annotations: annotations}
+	return c.event(watch.Bookmark, marshal(&metav1.PartialObjectMetadata{ObjectMeta: meta}))
+}
+
+func (k *replayedKind) watch(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", runtime.ContentTypeProtobuf+";stream=watch")
-	send := func(change watch.EventType, items ...[]byte) {
-		for _, item := range items {
-			event := marshal(&metav1.WatchEvent{Type: string(change), Object: runtime.RawExtension{Raw: envelope("v1", c.kind, item)}})
-			_, _ = w.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(event))), event...))
-		}
-		_ = http.NewResponseController(w).Flush()
-	}
 	query := r.URL.Query()
 	version, _ := strconv.Atoi(query.Get("resourceVersion"))
 	if query.Has("sendInitialEvents") {
-		version = firstVersion
-		send(watch.Added, c.items...)
-		// Every kind has its metadata in field 1, so any will do for the bookmark.
-		send(watch.Bookmark, marshal(&metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
-			ResourceVersion: strconv.Itoa(version), Annotations: map[string]string{metav1.InitialEventsAnnotationKey: "true"},
-		}}))
+		version = k.version()
+		for _, item := range k.items {
+			_, _ = w.Write(k.event(watch.Added, item))
+		}
+		_, _ = w.Write(k.bookmark(version, map[string]string{metav1.InitialEventsAnnotationKey: "true"}))
 	}
-	send(watch.Modified)
-	seconds, _ := strconv.Atoi(query.Get("timeoutSeconds"))
-	end, tick := time.After(time.Duration(seconds)*time.Second), time.Tick(5*time.Millisecond)
-	if c.kind != "Pod" {
-		tick = nil
+	var end <-chan time.Time
+	if seconds, _ := strconv.Atoi(query.Get("timeoutSeconds")); seconds > 0 {
+		end = time.After(time.Duration(seconds) * time.Second)
 	}
-	for sent := version - firstVersion; ; {
+	for {
+		events, grown := k.since(version)
+		for _, event := range events {
+			_, _ = w.Write(event)
+		}
+		version += len(events)
+		_ = http.NewResponseController(w).Flush()
 		select {
 		case <-r.Context().Done():
 			return
 		case <-end:
 			// Like the real one, it ends a watch with a bookmark.
-			bookmark := metav1.ObjectMeta{ResourceVersion: strconv.Itoa(firstVersion + sent)}
-			send(watch.Bookmark, marshal(&metav1.PartialObjectMetadata{ObjectMeta: bookmark}))
+			_, _ = w.Write(k.bookmark(version, nil))
 			return
-		case <-tick:
-		}
-		s.mu.Lock()
-		unsent := s.changes[sent:]
-		s.mu.Unlock()
-		if len(unsent) > 0 {
-			sent += len(unsent)
-			send(watch.Modified, unsent...)
+		case <-grown:
 		}
 	}
 }

@@ -3,56 +3,76 @@
 package bench
 
 import (
-	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 )
 
-// row is a figure, and the most of the peer's that ours may be; 0 sets no target.
+// row is a figure, and the most of the other's that ours may be at 1,000 nodes and at 5,000; 0 sets no target.
 type row struct {
-	title string
-	of    func(*figures) float64
-	share float64
+	title   string
+	of      func(*figures) float64
+	targets []float64
 }
 
-func rows(nodes int) []row {
-	steadyShare := 1.0 / 4
-	if nodes >= 5000 {
-		steadyShare = 1.0 / 8
-	}
+func rows() []row {
+	both := func(share float64) []float64 { return []float64{share, share} }
 	return []row{
-		{"steady RSS, MiB", func(f *figures) float64 { return f.steady }, steadyShare},
-		{"peak RSS, streamed lists, MiB", func(f *figures) float64 { return f.peakStreamed }, 1.0 / 8},
-		{"peak RSS, paged lists, MiB", func(f *figures) float64 { return f.peakPaged }, 1.0 / 8},
-		{"time to ready, streamed lists, s", func(f *figures) float64 { return f.readyStreamed }, 1},
-		{"time to ready, paged lists, s", func(f *figures) float64 { return f.readyPaged }, 1},
-		{"CPU per scrape, ms", func(f *figures) float64 { return 1000 * f.plain.cpuSeconds }, 1.0 / 4},
-		{"CPU per scrape, gzip, ms", func(f *figures) float64 { return 1000 * f.zipped.cpuSeconds }, 1.0 / 4},
-		{"scrape time, ms", func(f *figures) float64 { return 1000 * f.plain.seconds }, 0},
-		{"scrape time, gzip, ms", func(f *figures) float64 { return 1000 * f.zipped.seconds }, 0},
-		{"scrape size, MiB", func(f *figures) float64 { return f.plain.mebibytes }, 0},
-		{"scrape size, gzip, MiB", func(f *figures) float64 { return f.zipped.mebibytes }, 0},
-		{"series", func(f *figures) float64 { return f.series }, 1.0 / 4},
-		{"series, ours with --no-collector.node", func(f *figures) float64 { return cmp.Or(f.seriesWithoutNodes, f.series) }, 1.0 / 40},
-		{"CPU while scraped, millicores", func(f *figures) float64 { return 1000 * f.steadyCores }, 0},
-		{"CPU under pod changes, millicores", func(f *figures) float64 { return 1000 * f.churnCores }, 0},
-		{"Prometheus query, ms", func(f *figures) float64 { return 1000 * f.query }, 0},
+		{"steady RSS, MiB", func(f *figures) float64 { return f.steady }, []float64{1.0 / 4, 1.0 / 10}},
+		{"with every option", func(f *figures) float64 { return f.steadyWithEverything }, []float64{0, 1.0 / 5}},
+		{"peak RSS, MiB", func(f *figures) float64 { return f.peak }, both(1.0 / 8)},
+		{"with paged lists", func(f *figures) float64 { return f.peakPaged }, both(1.0 / 8)},
+		{"time to ready, s", func(f *figures) float64 { return f.ready }, both(1)},
+		{"with paged lists", func(f *figures) float64 { return f.readyPaged }, both(1)},
+		{"CPU to first sync, s", func(f *figures) float64 { return f.syncCPU }, both(1.0 / 4)},
+		{"CPU while scraped, millicores", func(f *figures) float64 { return 1000 * f.steadyCores }, both(1.0 / 4)},
+		{"CPU under changes, millicores", func(f *figures) float64 { return 1000 * f.churnCores }, []float64{1, 0.7}},
+		{"CPU per scrape, ms", func(f *figures) float64 { return 1000 * f.plain.cpuSeconds }, both(1.0 / 10)},
+		{"with gzip", func(f *figures) float64 { return 1000 * f.zipped.cpuSeconds }, both(1.0 / 10)},
+		{"series", func(f *figures) float64 { return f.series }, both(1.0 / 4)},
+		{"with `--no-collector.node`", func(f *figures) float64 { return f.seriesWithoutNodes }, both(1.0 / 40)},
+		{"Prometheus query, ms", func(f *figures) float64 { return 1000 * f.querySeconds }, both(0)},
+		{"JSON `report`, CPU s", func(f *figures) float64 { return f.reportFromJSON }, both(1.0 / 3)},
+		{"YAML `report`, CPU s", func(f *figures) float64 { return f.reportFromYAML }, both(1.0 / 2)},
 	}
 }
 
-// report prints a Markdown table. The targets hold from 1,000 nodes up, against the second program.
-func report(b *testing.B, nodes int, all []*figures) {
-	names := first(len(all), func(i int) string { return all[i].name })
-	fmt.Printf("| figure | %s | ours ÷ peer | target |\n|---|%s---|\n", strings.Join(names, " | "), strings.Repeat("--:|", len(all)+1))
-	for _, r := range rows(nodes) {
-		share, target := r.of(all[0])/r.of(all[1]), ""
-		if nodes >= 1000 && r.share > 0 {
-			target = "≤ " + fraction(r.share) + ": " + verdict(b, share <= r.share)
+// printTable prints Markdown, and fails the benchmark if a target is missed.
+func printTable(b *testing.B, measured []*comparison) {
+	fmt.Print("\n| figure |")
+	for _, m := range measured {
+		fmt.Printf(" %d,000 nodes | peer | ratio |", m.nodes/1000)
+	}
+	fmt.Printf(" target |\n|---|%s---|\n", strings.Repeat("--:|", 3*len(measured)))
+	for _, r := range rows() {
+		cells := []string{r.title}
+		var targets []string
+		for _, m := range measured {
+			ours, theirs, most := r.of(&m.ours), r.of(&m.theirs), r.targets[m.nodes/5000]
+			if ours == 0 || theirs == 0 {
+				cells = append(cells, "", "", "")
+				continue
+			}
+			ratio := fraction(ours / theirs)
+			if most > 0 {
+				targets = append(targets, "≤"+fraction(most))
+			}
+			if most > 0 && ours/theirs > most {
+				ratio += " " + verdict(b, false)
+			}
+			cells = append(cells, figure(ours), figure(theirs), ratio)
 		}
-		values := first(len(all), func(i int) string { return figure(r.of(all[i])) })
-		fmt.Printf("| %s | %s | %s | %s |\n", r.title, strings.Join(values, " | "), fraction(share), target)
+		cells = append(cells, strings.Join(slices.Compact(targets), ", "))
+		fmt.Printf("| %s |\n", strings.Join(cells, " | "))
+	}
+	fmt.Println()
+	for _, m := range measured {
+		const format = "%d nodes: a scrape takes %s ms and %s MiB, the peer's %s ms and %s MiB\n"
+		ours, theirs := m.ours.plain, m.theirs.plain
+		fmt.Printf(format, m.nodes, figure(1000*ours.seconds), figure(ours.mebibytes),
+			figure(1000*theirs.seconds), figure(theirs.mebibytes))
 	}
 }
 

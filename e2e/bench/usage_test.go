@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // serveUsage answers as metrics-server does: a new reading of every node or pod, in one response.
@@ -26,12 +28,12 @@ func (g generator) serveUsage(w http.ResponseWriter, r *http.Request) {
 	}
 	var readings collection
 	if path.Base(r.URL.Path) == "nodes" {
-		readings = collect("NodeMetrics", g.nodes, func(i int) *metricsv1beta1.NodeMetrics {
+		readings = collect(kube.NodeMetrics, first(g.nodes, func(i int) kube.Object {
 			meta := metav1.ObjectMeta{Name: nodeName(i), Labels: g.nodeShapes[i%pools].Labels, CreationTimestamp: now}
 			return &metricsv1beta1.NodeMetrics{ObjectMeta: meta, Timestamp: now, Window: window, Usage: usage(2 * int64(g.podsPerNode))}
-		})
+		}))
 	} else {
-		readings = collect("PodMetrics", g.pods(), func(i int) *metricsv1beta1.PodMetrics {
+		readings = collect(kube.PodMetrics, first(g.pods(), func(i int) kube.Object {
 			pod := g.pod(i)
 			meta := metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, Labels: pod.Labels, CreationTimestamp: now}
 			metrics := &metricsv1beta1.PodMetrics{ObjectMeta: meta, Timestamp: now, Window: window}
@@ -39,7 +41,7 @@ func (g generator) serveUsage(w http.ResponseWriter, r *http.Request) {
 				metrics.Containers = append(metrics.Containers, metricsv1beta1.ContainerMetrics{Name: container.Name, Usage: usage(1)})
 			}
 			return metrics
-		})
+		}))
 	}
-	writeList(w, metricsv1beta1.SchemeGroupVersion.String(), readings, metav1.ListMeta{})
+	readings.write(w, metav1.ListMeta{})
 }

@@ -22,6 +22,8 @@ type ControlPlane struct {
 	Client     kubernetes.Interface
 	Kubeconfig string
 	APIServer  *Process
+	// Etcd is the URL at which it takes clients.
+	Etcd string
 }
 
 // StartControlPlane starts one; flags are added to kube-apiserver's.
@@ -33,7 +35,7 @@ func StartControlPlane(t testing.TB, flags ...string) *ControlPlane {
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
 	WaitForURL(t, etcd+"/health")
 
-	c := &ControlPlane{Authority: NewAuthority(t)}
+	c := &ControlPlane{Authority: NewAuthority(t), Etcd: etcd}
 	serving, frontProxy := c.Authority.Issue(t, "kube-apiserver"), c.Authority.Issue(t, "front-proxy")
 	c.APIServer = Start(t, Tool(t, "kube-apiserver"), append([]string{
 		"--etcd-servers=" + etcd, "--bind-address=127.0.0.1", "--secure-port=" + Port(address),
