@@ -46,9 +46,9 @@ func newFitCommand(cli *kingpin.Application, sources *sourceFlags) command {
 		PlaceHolder("QUANTITY").StringVar(&p.Memory)
 	clause.Flag("resource", "Another request, such as nvidia.com/gpu=1. Repeatable.").
 		PlaceHolder("NAME=QUANTITY").StringsVar(&p.Resources)
-	clause.Flag("toleration", "With sizes: a taint that the pod tolerates. Repeatable.").
+	clause.Flag("toleration", "With --cpu or --memory: a taint that the pod tolerates. Repeatable.").
 		PlaceHolder("KEY[=VALUE][:EFFECT]").StringsVar(&p.Tolerations)
-	clause.Flag("priority-class", "With sizes: the pod's PriorityClass.").
+	clause.Flag("priority-class", "With --cpu or --memory: the pod's PriorityClass.").
 		PlaceHolder("NAME").StringVar(&p.PriorityClass)
 	clause.Flag("filename", "A manifest, whose workloads are placed together. Repeatable; - is stdin.").
 		Short('f').PlaceHolder("FILE").StringsVar(&f.manifests)
@@ -129,7 +129,7 @@ func (f *fitFlags) question(ctx context.Context, env environment, configuration 
 
 // inFlagTerms words a fault in the question with the names of the flags.
 func inFlagTerms(err error) error {
-	const forms = "sizes (--cpu, --memory, --resource), -f MANIFEST, --pod NAMESPACE/NAME, " +
+	const forms = "sizes (--cpu, --memory, --resource), -f MANIFEST, --pod NAMESPACE/NAME, --pending, " +
 		"--class POOL/CLASS or --user NAME"
 	_, ofParam := errors.AsType[*fit.ParamError](err)
 	switch {

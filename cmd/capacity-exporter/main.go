@@ -88,7 +88,7 @@ func main() {
 	os.Exit(run(ctx, args, env))
 }
 
-func run(ctx context.Context, args []string, env environment) int {
+func newCommandLine(args []string, env environment) (*kingpin.Application, []command, *promslog.Config) {
 	cli := kingpin.New(cmp.Or(env.plugin, programName),
 		"How full a Kubernetes node or pool is, why it reads over 100%, where the rest went, and what still fits.")
 	cli.Version(version.Print(programName)).UsageWriter(env.stdout).ErrorWriter(env.stderr)
@@ -108,10 +108,15 @@ func run(ctx context.Context, args []string, env environment) int {
 	}
 	commands = append(commands, newSimulateCommands(cli, sources)...)
 	commands = append(commands, newVersionCommand(cli), newCompletionCommand(cli))
+	return cli, commands, logConfig
+}
 
-	chosen, err := cli.Parse(attachDashes(args))
+func run(ctx context.Context, args []string, env environment) int {
+	cli, commands, logConfig := newCommandLine(args, env)
+	args = attachDashes(args)
+	chosen, err := cli.Parse(args)
 	if err != nil {
-		env.say("error", err.Error()+" (try --help)")
+		env.say("error", usageMessage(cli, args, err))
 		return exitBadInput
 	}
 	env.log = promslog.New(logConfig)

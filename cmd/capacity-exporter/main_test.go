@@ -58,6 +58,13 @@ func TestBadUsageExits2WithTheCause(t *testing.T) {
 	for args, cause := range map[string]string{
 		"":                                         "no cluster to read",
 		"report":                                   "try the example with --demo",
+		"--demo reprot --by pool":                  `there is no command "reprot"; did you mean report?`,
+		"drain node-1":                             `did you mean simulate drain?`,
+		"simulate":                                 "choose one of simulate drain, simulate lose",
+		"simulate dran node-1":                     "choose one of simulate drain, simulate lose",
+		"serve now":                                "unexpected now (try --help)",
+		"--dmeo report":                            "unknown long flag '--dmeo' (try --help)",
+		"--log.level loud report":                  "loud",
 		"report --context nowhere":                 "nowhere",
 		"report --kubeconfig absent":               "cannot use the kubeconfig",
 		"report --demo --from-file x":              "choose one source",

@@ -39,8 +39,8 @@ func newReportCommand(cli *kingpin.Application, sources *sourceFlags) command {
 		BoolVar(&f.long)
 	clause.Flag("basis", "Show percentages of allocatable or of capacity.").
 		Default("allocatable").EnumVar(&f.basis, "allocatable", "capacity")
-	clause.Flag("output", "Output format: table, json, yaml, csv, markdown, html or prometheus. html is a review "+
-		"of the whole cluster, and so is markdown, in short, unless a flag such as --by asks for a table.").
+	clause.Flag("output", "Output format: table, json, yaml, csv, markdown, html or prometheus. "+
+		"html and markdown review the whole cluster; with a flag such as --by, markdown is the table.").
 		Short('o').Default("table").
 		EnumVar(&f.output, "table", "json", "yaml", "csv", markdownOutput, htmlOutput, prometheusOutput)
 	clause.Flag("sort", "Sort by name, or largest first by requested, limit, usage, unused, free or cost. "+

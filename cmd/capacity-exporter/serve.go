@@ -55,15 +55,15 @@ func newServeCommand(cli *kingpin.Application, sources *sourceFlags, isDefault b
 		BoolVar(&f.withoutProcessMetrics)
 	clause.Flag("web.enable-fit", "Answer GET /api/v1/fit?cpu=&memory= (or class=) as the fit command does.").
 		BoolVar(&f.answerFit)
-	clause.Flag("web.enable-pod-names", "Name pods on the page, and nodes and namespaces even without their series.").
+	clause.Flag("web.enable-pod-names", "Show pods on the page; also nodes and namespaces whose series are off.").
 		BoolVar(&f.podNames)
 	clause.Flag("config.reload-interval", "The time between checks of --config.file for a change. "+
 		"With 0 it is reloaded only on SIGHUP.").
 		Default(flagDefault(app.DefaultReloadInterval)).
 		DurationVar(&f.reloadInterval)
-	clause.Flag("collector.node", "Export the series of each node.").
+	clause.Flag("collector.node", "Export the series of each node. On by default.").
 		Default("true").BoolVar(&f.nodeSeries)
-	clause.Flag("collector.namespace", "Export the series of each namespace.").
+	clause.Flag("collector.namespace", "Export the series of each namespace. On by default.").
 		Default("true").BoolVar(&f.namespaceSeries)
 	clause.Flag("collector.devices", "Export each pool's devices from ResourceSlices. Needs Kubernetes 1.34.").
 		BoolVar(&f.deviceSeries)
@@ -72,9 +72,9 @@ func newServeCommand(cli *kingpin.Application, sources *sourceFlags, isDefault b
 		PlaceHolder("KEY").StringsVar(&f.lossLabels)
 	clause.Flag("usage.interval", "The time between polls of metrics-server.").
 		Default(flagDefault(app.DefaultUsageInterval)).DurationVar(&f.usageInterval)
-	clause.Flag("usage.timeout", "How long metrics-server may be silent in a poll.").
+	clause.Flag("usage.timeout", "How long to wait while metrics-server sends nothing.").
 		Default(flagDefault(app.DefaultUsageTimeout)).DurationVar(&f.usageTimeout)
-	clause.Flag("watch.timeout", "The life of a watch. A hung one, or withdrawn access, shows within 4/3 of it.").
+	clause.Flag("watch.timeout", "How often watches are renewed, which reveals a hung one or lost access.").
 		Default(flagDefault(app.DefaultWatchTimeout)).DurationVar(&f.watchTimeout)
 	return command{clause: clause, run: f.run}
 }

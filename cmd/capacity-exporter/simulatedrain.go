@@ -38,14 +38,14 @@ func newLoseCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
 func newDisruptionCommand(parent *kingpin.CmdClause, sources *sourceFlags, event simulate.Event, help string) command {
 	clause := parent.Command(string(event), help+" Exits 0 for yes, 1 for no, and 3 if it cannot tell.")
 	f := &disruptionFlags{sources: sources, event: event}
-	clause.Arg("node", "The nodes, which go together.").StringsVar(&f.nodes)
+	clause.Arg("node", "The nodes to take away, all at once.").StringsVar(&f.nodes)
 	clause.Flag("nodes", "The nodes that match this label selector, instead of names.").
 		PlaceHolder("SELECTOR").StringVar(&f.selector)
-	clause.Flag("each", "Try the nodes with each value of this label in turn. It may also be zone, pool or node.").
+	clause.Flag("each", "Try each zone, pool, node, or value of this node label, in turn.").
 		PlaceHolder("LABEL").StringVar(&f.each)
 	clause.Flag("add", "First add nodes like a pool's largest. Repeatable.").
 		PlaceHolder("POOL[:ZONE]=N").StringsVar(&f.additions)
-	clause.Flag("all", "Cut no list short.").
+	clause.Flag("all", "List every node and pod, however many.").
 		BoolVar(&f.all)
 	clause.Flag("output", "Output format: table, json or markdown.").
 		Short('o').Default("table").EnumVar(&f.output, "table", "json", markdownOutput)

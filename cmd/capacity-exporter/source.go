@@ -46,31 +46,31 @@ func addSourceFlags(cli *kingpin.Application) *sourceFlags {
 		PlaceHolder("USER").StringVar(&f.impersonate.UserName)
 	cli.Flag("as-group", "With --as: a group to impersonate. Repeatable.").
 		PlaceHolder("GROUP").StringsVar(&f.impersonate.Groups)
-	cli.Flag("from-file", "Read a kubectl dump, a directory of them or a snapshot. Repeatable; - is stdin.").
+	cli.Flag("from-file", "Read a snapshot, kubectl's output or a directory of it. Repeatable; - is stdin.").
 		PlaceHolder("FILE").StringsVar(&f.files)
 	cli.Flag("demo", "Read the built-in example cluster.").
 		BoolVar(&f.demo)
 	cli.Flag("cluster.name", "What the page and report -o html call the cluster. By default, its context or file.").
 		PlaceHolder("NAME").StringVar(&f.name)
-	cli.Flag("config.file", "The optional YAML configuration.").
+	cli.Flag("config.file", "The optional YAML file of node pools, prices, classes and idle workloads.").
 		PlaceHolder("FILE").StringVar(&f.configFile)
 	cli.Flag("node.selector", "Keep only the nodes that match this label selector.").
 		Short('l').PlaceHolder("SELECTOR").StringVar(&f.nodeSelector)
-	cli.Flag("pool.label", "The node label that names its pool. Repeatable: the first that a node carries counts. "+
+	cli.Flag("pool.label", "The label that names a node's pool. Repeatable; the first that a node has is used. "+
 		"By default, those of the managed providers and Karpenter.").
 		PlaceHolder("KEY").StringsVar(&f.poolLabels)
-	cli.Flag("group.label", "Also export the sums of nodes by this label, such as their zone. Repeatable.").
+	cli.Flag("group.label", "Also export totals by this node label, such as the zone. Repeatable.").
 		PlaceHolder("KEY").StringsVar(&f.groupLabels)
-	cli.Flag("team.label", "Also export the sums of pods by this label: their own, or else their namespace's.").
+	cli.Flag("team.label", "Also export totals by this label of each pod, or else of its namespace.").
 		PlaceHolder("KEY").StringVar(&f.teamLabel)
-	cli.Flag("max-staleness", "How long a usage reading, or a lost source's last data, is still used.").
+	cli.Flag("max-staleness", "How long to keep using objects and usage that cannot be refreshed.").
 		Default(flagDefault(app.DefaultMaxStaleness)).DurationVar(&f.maxStaleness)
 	cli.Flag("reservation.provider", "Compare every node with this provider's policy instead of detecting it.").
 		PlaceHolder("NAME").StringVar(&f.provider)
 	cli.Flag("kubelet.configz", "Read each kubelet's reservation: off, direct (needs nodes/configz) "+
 		"or proxy (needs nodes/proxy; for a terminal only).").
 		Default(app.KubeletsOff).EnumVar(&f.kubeletMode, app.KubeletsOff, app.KubeletsDirect, app.KubeletsProxy)
-	cli.Flag("kubelet.ca-file", "Authorities that sign kubelets' certificates, if the cluster's does not.").
+	cli.Flag("kubelet.ca-file", "The CA bundle for kubelets' certificates, if the cluster's CA does not sign them.").
 		PlaceHolder("FILE").StringVar(&f.kubeletCAFile)
 	return f
 }
