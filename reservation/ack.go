@@ -3,6 +3,7 @@ package reservation
 // ack is Alibaba Cloud's Container Service for Kubernetes. It computes from
 // reported capacity and counts half as kube, half as system. Each rule comes
 // twice, because its table keeps an odd total where nodes round both halves down.
+// The 300Mi threshold is from real nodes. No policy is published for versions before 1.20.
 var ack = provider{
 	name: "ack",
 	source: "https://www.alibabacloud.com/help/en/container-service-for-kubernetes/" +

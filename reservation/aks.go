@@ -1,6 +1,9 @@
 package reservation
 
-// aks is Azure Kubernetes Service. It computes from the nominal size.
+// aks is Azure Kubernetes Service. It computes from the nominal size. Its page writes MB where nodes use MiB.
+//
+// Self-hosted Karpenter applies the old rule on any version, so its nodes are older, but no upgrade of
+// Kubernetes changes them: https://github.com/Azure/karpenter-provider-azure/issues/1761
 var aks = provider{
 	name:       "aks",
 	source:     "https://learn.microsoft.com/en-us/azure/aks/node-resource-reservations",
@@ -42,6 +45,8 @@ func aksKube(m machine, memoryBytes int64) Amounts {
 }
 
 // aksHardened is the rule of Node Hardening, with cniBytes added to the system's memory for the network plugin.
+// Its soft threshold, about twice the hard one, is not in the Node and is not counted. The source is
+// https://github.com/Azure/karpenter-provider-azure/blob/main/pkg/providers/instancetype/nodehardening.go
 func aksHardened(cniBytes int64) rule {
 	return rule{
 		name: "Node Hardening", from: 29, needsPods: true, evictionBySize: aksHardenedEviction,

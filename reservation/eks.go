@@ -6,7 +6,8 @@ import (
 )
 
 // eks is Amazon's Elastic Kubernetes Service. Amazon Linux reserves memory for
-// the instance type's ENI pod limit, whatever maxPods is; Bottlerocket, for maxPods.
+// the instance type's ENI pod limit, whatever maxPods is; Bottlerocket, for maxPods
+// (https://github.com/bottlerocket-os/bottlerocket-core-kit).
 var eks = provider{
 	name:   "eks",
 	source: "https://github.com/awslabs/amazon-eks-ami/blob/main/nodeadm/internal/source/kubelet/config.go",

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// gke is Google Kubernetes Engine. It computes from the nominal size.
+// gke is Google Kubernetes Engine. It computes from the nominal size. The exact arithmetic is that of
+// pkg/cloudprovider/gke/reserved.go in https://github.com/GoogleCloudPlatform/cluster-autoscaler at 11f9977349c8.
 var gke = provider{
 	name:             "gke",
 	source:           "https://cloud.google.com/kubernetes-engine/docs/concepts/plan-node-sizes",

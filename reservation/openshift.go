@@ -2,7 +2,8 @@ package reservation
 
 // openshift is Red Hat OpenShift, whose 4.x is Kubernetes 1.(x+13). No Node says
 // whether auto-sizing is on, or which CPU formula a cluster has pinned, so each
-// is a rule of its own.
+// is a rule of its own. It is opt-in, and the default for new clusters' workers from 4.21.
+// Auto-sizing before 4.12 reads as custom, and some releases before 4.10 lack the 1Gi of storage.
 var openshift = provider{
 	name: "openshift",
 	source: "https://github.com/openshift/machine-config-operator/blob/main/" +

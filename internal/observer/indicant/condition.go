@@ -11,7 +11,7 @@ import (
 // Reason is why an indicant is or is not ready.
 type Reason string
 
-// The reasons; docs/observer.md explains each.
+// The reasons; the CRD explains each, for kubectl explain.
 const (
 	Fetched                Reason = "Fetched"
 	InvalidSpec            Reason = "InvalidSpec"

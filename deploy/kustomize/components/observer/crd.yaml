@@ -106,7 +106,17 @@ spec:
                         required: [unit]
                         properties:
                           unit: {type: string, maxLength: 63, description: A label for the values. Nothing is converted.}
-                          query: {type: string, maxLength: 8192, description: A Go template over the target that gives the plugin's query.}
+                          query:
+                            type: string
+                            maxLength: 8192
+                            description: |-
+                              A Go template over the target that gives the plugin's query. It sees .metadata.name and
+                              .metadata.labels; of a Pod also .metadata.namespace and .spec.nodeName, and of a Node
+                              .status.addresses. A missing field is an error.
+                              A value is escaped for the quotes that it stands in, and as a regular expression after =~
+                              or !~ and in label_replace. Outside quotes it must be a number, or a plain word if the
+                              plugin does not speak PromQL. The functions are index, eq, ne, and, or, not and len; range
+                              cannot be nested.
                           description: {type: string, maxLength: 1024, description: A note for people.}
                           aggregations:
                             description: How to reduce the window to one value. The shipped plugins use only the first.
@@ -133,13 +143,40 @@ spec:
                     properties:
                       type: {type: string}
                       status: {type: string}
-                      reason: {type: string}
+                      reason:
+                        type: string
+                        description: |-
+                          When several metrics fail, this is the reason of the first by name.
+                          Fetched: every metric got a record. Only this has the status True.
+                          InvalidSpec: there is no metric to fetch, or there are too many.
+                          NoPlugin: no plugin has this name, and a socket has never answered or the indicant was served
+                          before. Otherwise an indicant with another source is left for another observer.
+                          PluginUnavailable: the plugin is down.
+                          PluginBusy: no call could start within the interval. Raise --fetch.concurrency.
+                          TargetNotFound, IndexOutOfRange: no object has that name, or too few match the labels.
+                          TargetAmbiguous: Pods in several namespaces have that name.
+                          LookupFailed: nodes or pods could not be listed.
+                          BadTemplate: the query does not parse, or names a missing field.
+                          UnsupportedAggregation: the plugin does not offer it.
+                          EmptyResult, NotANumber: there is no data, or it is NaN or infinite.
+                          ResultTooLarge: one record is over the metric's share of the bytes, or an answer is over 4
+                          MiB.
+                          Timeout: no answer came within --fetch.timeout or the interval.
+                          FetchFailed: any other error of the plugin, such as bad PromQL.
                       message: {type: string}
                       observedGeneration: {type: integer, format: int64}
                       lastHeartbeatTime: {type: string, format: date-time}
                       lastTransitionTime: {type: string, format: date-time}
                 metrics:
-                  description: Each metric's history, in a list of one entry.
+                  description: |-
+                    Each metric's history, in a list of one entry. It has the newest historyLimit records, or
+                    timeRangeSeconds over the interval if that is more, up to 1000. The metrics share 512 KiB equally,
+                    to fit etcd.
+                    The history stays when a fetch fails or the target is missing, and is trimmed to a new limit. It is
+                    dropped when another object becomes the target, even under the same name, and starts afresh when the
+                    source, query, unit or aggregations change.
+                    A new or edited indicant is fetched within about a second, and then at a point of its interval that
+                    its UID fixes, to spread the load.
                   type: object
                   additionalProperties:
                     type: array
