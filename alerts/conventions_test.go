@@ -40,13 +40,18 @@ func TestEachAlertIsComplete(t *testing.T) {
 	for _, f := range faults(t) {
 		tested = append(tested, strings.Fields(f.alert)[0])
 	}
+	severities := map[string][]string{}
+	for _, rule := range alertingRules(t) {
+		severities[rule.Alert] = append(severities[rule.Alert], rule.Labels["severity"])
+	}
 	for _, rule := range alertingRules(t) {
 		runbook, severity, summary := "runbooks/"+strings.ToLower(rule.Alert)+".md", rule.Labels["severity"], rule.Annotations["summary"]
 		wait := rule.For.String()
 		if rule.For == 0 {
 			wait = "–"
 		}
-		row := regexp.MustCompile(fmt.Sprintf(`(?m)^\| \[%s\]\(\.\./alerts/%s\) \| .+ \| %s \| %s \|$`, rule.Alert, runbook, wait, severity))
+		row := regexp.MustCompile(fmt.Sprintf(`(?m)^\| \[%s\]\(\.\./alerts/%s\) \| .+ \| %s \| %s \|$`,
+			rule.Alert, runbook, wait, strings.Join(severities[rule.Alert], ", ")))
 		sections := regexp.MustCompile(`(?s)^# ` + rule.Alert + `\n.*## Meaning\n.+## Impact\n.+## Diagnosis\n.+## Mitigation\n.+`)
 		for want, holds := range map[string]bool{
 			"a wait longer than the window": time.Duration(rule.For) > 5*time.Minute || strings.Contains(rule.Expr, "lasting_danger"),

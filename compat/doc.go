@@ -8,6 +8,8 @@
 // The files in testdata/release-1c33148 are what that release promised, a fact to a line, and the inputs that
 // show it. A later release may add facts, but must keep these. Nothing rewrites them: to break a promise on
 // purpose, delete its line and say why in the commit.
+//
+// The tests named TestManual follow the README and the docs as a reader would.
 package compat
 
 //go:generate go test -run TestGolden -update .

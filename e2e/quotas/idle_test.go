@@ -4,6 +4,8 @@ package quotas
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -72,6 +74,7 @@ func TestIdleWorkloadsWithTheExamplesOfTheDocs(t *testing.T) {
 	account := deployedAccount(t, plane)
 
 	t.Log("without its owners, nothing is reported")
+	examples := filepath.Join(testenv.Root(), "deploy", "examples")
 	kubeflow := example(t, idlePage, "kind: Notebook\n")
 	e := serve(t, account, kubeflow, "--config.reload-interval=200ms")
 	e.until(t, series{sourceUp("idle_metrics"): 1, sourceUp("idle_owners"): 0}, "idle_", "workload_")
@@ -81,7 +84,7 @@ func TestIdleWorkloadsWithTheExamplesOfTheDocs(t *testing.T) {
 	define(t, plane, "amalthea.dev", "v1alpha1", "AmaltheaSession")
 	plane.Apply(t, kubeflowNotebook("quiet", activity+ago(time.Hour))+kubeflowNotebook("computing", activity+ago(day))+
 		kubeflowNotebook("reading", activity+ago(time.Minute))+kubeflowNotebook("stopped", "kubeflow-resource-stopped: "+ago(15*day)))
-	plane.Apply(t, example(t, idlePage, "kind: ClusterRole\n"))
+	plane.Kubectl(t, "apply", "-f", filepath.Join(examples, "idle-owners-rbac.yaml"))
 	want := states(2, 1, 1)
 	want[`idle_requested{resource="cpu",resource_pool="",unit="core"}`] = 1.5
 	want[`idle_due_workloads{action="hibernate",resource_pool=""}`], want[`idle_due_workloads{action="delete",resource_pool=""}`] = 0, 1
@@ -117,8 +120,10 @@ func TestIdleWorkloadsWithTheExamplesOfTheDocs(t *testing.T) {
 ---
 {apiVersion: amalthea.dev/v1alpha1, kind: AmaltheaSession, metadata: {name: asleep, annotations: {renku.io/resource_pool_id: "2"}}, status: {hibernatedSince: %q}}
 `, ago(-time.Hour), ago(4*day)))
+	renku, err := os.ReadFile(filepath.Join(examples, "idle-renku.yaml"))
+	testenv.Must(t, err)
 	// The stand-in kubelet calls every container main.
-	e.configure(t, strings.Replace(example(t, idlePage, "kind: AmaltheaSession\n"), "container: amalthea-session", "container: main", 1))
+	e.configure(t, strings.Replace(string(renku), "container: amalthea-session", "container: main", 1))
 	e.until(t, series{
 		`idle_workloads{resource_pool="public",state="active"}`: 2, `idle_workloads{resource_pool="public",state="idle"}`: 1,
 		`idle_due_workloads{action="delete",resource_pool="research"}`: 1,
