@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -81,6 +82,22 @@ func TestRightsizeEndsWithWhatItFrees(t *testing.T) {
 				t.Errorf("money with no prices:\n%s", output)
 			}
 		})
+	}
+}
+
+func TestShrinkRemovesTheNodesThatTheAdviceCounted(t *testing.T) {
+	var advice struct{ Frees struct{ Removable []string } }
+	var shrunk struct{ Removable []string }
+	output := runProgram(t, "", "rightsize --demo -o json").ok(t)
+	if err := json.Unmarshal([]byte(output), &advice); err != nil {
+		t.Fatal(err)
+	}
+	output = runProgram(t, "", "simulate shrink --demo -o json --requests "+tempFile(t, "advice.json", output)).ok(t)
+	if err := json.Unmarshal([]byte(output), &shrunk); err != nil {
+		t.Fatal(err)
+	}
+	if len(shrunk.Removable) == 0 || !slices.Equal(advice.Frees.Removable, shrunk.Removable) {
+		t.Errorf("rightsize counts %v, and shrink removes %v", advice.Frees.Removable, shrunk.Removable)
 	}
 }
 
