@@ -59,6 +59,7 @@ func TestAFaultLeavesItsNamespaceWithNoHistory(t *testing.T) {
 		{200, vectorOf("-1"), "comes to -1", 3},
 		// The client tries a forbidden POST again as a GET.
 		{403, "no access to this namespace", "403: no access", 4},
+		{401, "", "401: the server wants other credentials", 3},
 		{429, "slow down", "429: slow down", 3},
 		// The window is halved four times, and each try gets as far as memory.
 		{422, refused, "too many samples", 15},
