@@ -63,6 +63,8 @@ var byHand = map[string]string{
 	"capped/greedy/main": "4600m under_requested, 115Mi over_requested quota",
 	// 2 cores and 400Mi for three minutes each night, in pods that have all finished or gone.
 	"jobs/nightly/main": "2300m under_requested, 460Mi over_requested",
+	// Its last run failed at its limit of 1200Mi, which only the failed pod tells. It shows 100m and 100Mi.
+	"jobs/failing/main": "115m over_requested, 1380Mi oom_killed",
 	// 100m and 100Mi, scraped every five minutes.
 	"seldom/agent/main": "115m over_requested, 115Mi over_requested",
 }
@@ -126,6 +128,8 @@ func writeTrapHistory(out io.Writer) {
 		ended := time.Duration(night)*day + time.Hour
 		id := fmt.Sprintf("jobs/nightly-%d-bbbbb/main", 29935440-1440*night)
 		b.add(run{id: id, from: ended + 3*time.Minute, until: ended, cores: 2, mib: 400, every: 30 * time.Second})
+		id = strings.Replace(id, "nightly", "failing", 1)
+		b.add(run{id: id, from: ended + 3*time.Minute, until: ended, cores: 0.1, mib: 100, every: 30 * time.Second})
 	}
 	b.sample("kube_pod_container_status_last_terminated_reason", podOf("risky/killed-before", oldHash, "x7k2p")+"/main",
 		`job="kube-state-metrics",cluster="prod",reason="OOMKilled"`, 1, 3*day)
@@ -193,9 +197,12 @@ func (c *trapCluster) addDeployment(id string, spec corev1.PodSpec, randoms ...s
 	return pods
 }
 
+func oomKilled() corev1.ContainerState {
+	return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "OOMKilled", ExitCode: 137}}
+}
+
 func markKilled(pod *corev1.Pod) {
-	killed := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "OOMKilled", ExitCode: 137}}
-	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", LastTerminationState: killed}}
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", LastTerminationState: oomKilled()}}
 }
 
 func newTrapCluster() *trapCluster {
@@ -239,6 +246,10 @@ func (c *trapCluster) addOtherKinds() {
 	once.RestartPolicy = corev1.RestartPolicyNever
 	nightly.Spec.JobTemplate.Spec.Template.Spec = once
 	c.addPod("jobs/nightly-29935440-bbbbb", "Job", "nightly-29935440", once).Status.Phase = corev1.PodSucceeded
+	failed := c.addPod("jobs/failing-29935440-bbbbb", "Job", "failing-29935440", once)
+	failed.Spec.Containers[0].Resources.Limits = fixture.Resources("memory=1200Mi")
+	failed.Status.Phase = corev1.PodFailed
+	failed.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", State: oomKilled()}}
 
 	scaler := &autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: metaOf("risky/scaled")}
 	kube.HorizontalPodAutoscaler.Stamp(scaler)

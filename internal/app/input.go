@@ -82,7 +82,10 @@ func (in Input) readCluster(ctx context.Context, kinds []kube.Kind, options Opti
 	}
 	nodes := &kubelet.Once{Sink: &progressSink{Sink: sink, ctx: ctx, what: "the cluster", report: in.Progress}}
 	warned := map[string]bool{}
-	what := apiserver.ReadOptions{NodeSelector: options.NodeSelector.String(), FactsOf: in.factsOf}
+	what := apiserver.ReadOptions{
+		NodeSelector: options.NodeSelector.String(), FactsOf: in.factsOf,
+		FinishedPods: options.Purposes&kube.ForAdvice != 0,
+	}
 	err = client.ReadOnce(ctx, kinds, what, nodes, func(cause error) {
 		// Both kinds of metrics fail for the same cause.
 		if message := cause.Error(); !warned[message] {

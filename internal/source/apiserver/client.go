@@ -63,6 +63,8 @@ type ReadOptions struct {
 	NodeSelector string
 	// FactsOf is set if the sink takes reduced objects (see source.Sink), and is how the sink would read a pod.
 	FactsOf kube.FactsFunc
+	// FinishedPods asks for the pods that have succeeded or failed too.
+	FinishedPods bool
 }
 
 // resourceClient reads one kind. All of a Client's share its connections.
@@ -70,6 +72,8 @@ type resourceClient struct {
 	kind kube.Kind
 	// labelSelector narrows nodes and their readings, and is empty for other kinds.
 	labelSelector string
+	// fieldSelector narrows pods.
+	fieldSelector string
 	host          string
 	rest          *rest.RESTClient
 	deserializer  runtime.Decoder
@@ -105,6 +109,9 @@ func (c *Client) resourceClient(kind kube.Kind, options ReadOptions) (*resourceC
 	}
 	if kind.Is(kube.Node) || kind.Is(kube.NodeMetrics) {
 		r.labelSelector = options.NodeSelector
+	}
+	if kind.Is(kube.Pod) && !options.FinishedPods {
+		r.fieldSelector = unfinishedPods
 	}
 	return r, nil
 }

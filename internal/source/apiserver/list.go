@@ -22,10 +22,7 @@ const (
 )
 
 func (r *resourceClient) request(options metav1.ListOptions) *rest.Request {
-	options.LabelSelector = r.labelSelector
-	if r.kind.Is(kube.Pod) {
-		options.FieldSelector = unfinishedPods
-	}
+	options.LabelSelector, options.FieldSelector = r.labelSelector, r.fieldSelector
 	return r.rest.Get().AbsPath(r.kind.Path()).MaxRetries(retries).
 		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
