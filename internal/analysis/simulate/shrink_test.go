@@ -273,3 +273,11 @@ func TestNoLossIsWorseAfterAShrinkThatIsToSurviveIt(t *testing.T) {
 		t.Errorf("only %d nodes were removed", removed)
 	}
 }
+
+func TestALargeClusterKeepsItsZonesEvenToSurviveOne(t *testing.T) {
+	// The 72 pods fill 18 nodes, which any two zones must have: nine in each.
+	answer := checkedShrink(t, onePodEach(72, "cpu=1", ""), simulate.ShrinkQuestion{MaxRequested: 100, Survive: "zone"})
+	if len(answer.Kept) != 27 || answer.Verdict != fit.Enough {
+		t.Errorf("%s: %d nodes stay", answer.Verdict, len(answer.Kept))
+	}
+}

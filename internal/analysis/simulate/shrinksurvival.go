@@ -10,8 +10,8 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
-// mostTriedSingly is how many nodes may be left to try before one that must stay speaks for those like it.
-const mostTriedSingly = 32
+// mostTriedSingly is the size of cluster above which a node that must stay speaks for those like it.
+const mostTriedSingly = 64
 
 // survival keeps a plan from making the loss of any one domain of a label worse than it is today.
 // A loss is judged as DisruptEach judges it.
@@ -98,12 +98,15 @@ func (s *survival) trim(full *shrinkPlan) *shrinkPlan {
 		}
 		full.Progress(len(full.removalOrder)-len(rest), len(full.removalOrder))
 		first := 0
-		if !fails(0) {
-			first = sort.Search(len(rest), fails)
+		switch {
+		case len(rest) == len(full.removalOrder) && !fails(len(rest)-1):
+			first = len(rest)
+		case !fails(0):
+			first = 1 + sort.Search(len(rest)-1, func(i int) bool { return fails(i + 1) })
 		}
 		going, rest = append(going, rest[:first]...), rest[first:]
 		switch {
-		case len(rest) > mostTriedSingly:
+		case len(rest) > 0 && len(full.room) > mostTriedSingly:
 			kind := s.kindOf(full, rest[0])
 			rest = slices.DeleteFunc(rest, func(node int) bool { return s.kindOf(full, node) == kind })
 		case len(rest) > 0:
