@@ -1,4 +1,4 @@
-.PHONY: build test race fuzz check tidy lint e2e e2e-fit screenshots screenshots-check screenshots-tools bench bench-short bench-more bench-dashboards bench-observer dist generate clean
+.PHONY: build test race fuzz check tidy lint e2e e2e-fit e2e-drain screenshots screenshots-check screenshots-tools bench bench-short bench-more bench-dashboards bench-observer dist generate clean
 .PHONY: image e2e-image chart
 
 # Modules of their own keep Prometheus, Grafana's SDK and the registry client out of the product's go.mod.
@@ -57,6 +57,10 @@ e2e: ## against real servers on loopback
 e2e-fit: ## all 400 of fit's mixed cases on the real scheduler; e2e runs a share
 	tools/install.sh kubernetes etcd
 	go test -tags e2e -count=1 -timeout 30m -v -run MixedRules ./e2e/fit -mixtures 400
+
+e2e-drain: ## simulate against 100 real runs of kubectl drain, and 50 losses of nodes; e2e runs a share
+	tools/install.sh kubernetes etcd
+	go test -tags e2e -count=1 -timeout 30m -v ./e2e/drain -drains 100
 
 SCREENSHOTS := dashboards/screenshots
 

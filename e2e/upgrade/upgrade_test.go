@@ -3,7 +3,6 @@
 package upgrade_test
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -89,24 +88,6 @@ func (u upgrade) hasFinished(pods []corev1.Pod, cpu int) bool {
 	return all == u.pods && done == all
 }
 
-// actAsKubelets readies the bound pods and completes deletions. A write that fails is made again on the next round.
-func actAsKubelets(ctx context.Context, c *testenv.ControlPlane, pods []corev1.Pod) {
-	for _, pod := range pods {
-		client := c.Client.CoreV1().Pods(pod.Namespace)
-		if pod.DeletionTimestamp != nil {
-			_ = client.Delete(ctx, pod.Name, metav1.DeleteOptions{
-				GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID)),
-			})
-		} else if pod.Spec.NodeName != "" && pod.Status.Phase != corev1.PodRunning {
-			pod.Status.Phase = corev1.PodRunning
-			pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{
-				Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now(),
-			})
-			_, _ = client.UpdateStatus(ctx, &pod, metav1.UpdateOptions{})
-		}
-	}
-}
-
 // settle runs the cluster until done holds or, if it is nil, until the pods have stopped changing.
 func settle(t *testing.T, c *testenv.ControlPlane, done func([]corev1.Pod) bool) (pods []corev1.Pod) {
 	last, changed := "", time.Now()
@@ -118,7 +99,7 @@ func settle(t *testing.T, c *testenv.ControlPlane, done func([]corev1.Pod) bool)
 		for _, pod := range pods {
 			versions.WriteString(pod.ResourceVersion + " ")
 		}
-		actAsKubelets(t.Context(), c, pods)
+		c.ActAsKubelets(t.Context(), pods)
 		if versions.String() != last {
 			last, changed = versions.String(), time.Now()
 		}

@@ -133,7 +133,14 @@ func (c *ControlPlane) StartScheduler(t testing.TB, flags ...string) *Process {
 // StartControllers starts the real kube-controller-manager with only the named controllers.
 func (c *ControlPlane) StartControllers(t testing.TB, controllers ...string) *Process {
 	t.Helper()
-	return c.startComponent(t, "kube-controller-manager", "--controllers="+strings.Join(controllers, ","))
+	return c.StartControllersWith(t, nil, controllers...)
+}
+
+// StartControllersWith is StartControllers with more flags.
+func (c *ControlPlane) StartControllersWith(t testing.TB, flags []string, controllers ...string) *Process {
+	t.Helper()
+	named := []string{"--controllers=" + strings.Join(controllers, ",")}
+	return c.startComponent(t, "kube-controller-manager", append(named, flags...)...)
 }
 
 func (c *ControlPlane) startComponent(t testing.TB, name string, flags ...string) *Process {

@@ -21,14 +21,19 @@ func Must(t testing.TB, err error) {
 // Eventually polls check until it returns nil. The timeout only ends a hang; it asserts no speed.
 func Eventually(t testing.TB, timeout time.Duration, check func() error) {
 	t.Helper()
+	Must(t, Within(timeout, check))
+}
+
+// Within is Eventually for a test that can go on.
+func Within(timeout time.Duration, check func() error) error {
 	deadline := time.Now().Add(timeout)
 	for pause := 20 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		err := check()
 		if err == nil {
-			return
+			return nil
 		}
 		if time.Now().After(deadline) {
-			t.Fatalf("after %s: %v", timeout, err)
+			return fmt.Errorf("after %s: %w", timeout, err)
 		}
 		time.Sleep(pause)
 	}
