@@ -153,6 +153,7 @@ var patched = map[string]string{
 	"shop statefulset/web-1":  "main 46m 115Mi 0",
 	"seldom daemonset/agent":  "main 115m 115Mi 0",
 	"jobs cronjob/nightly":    "main 2300m 460Mi 0",
+	"jobs cronjob/failing":    "main 115m 1380Mi 1380Mi",
 	"risky deployment/scaled": "main 1 115Mi 0",
 	"risky deployment/killed": "main 115m 1Gi 0",
 }

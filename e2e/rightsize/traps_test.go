@@ -246,8 +246,12 @@ func (c *trapCluster) addOtherKinds() {
 	once.RestartPolicy = corev1.RestartPolicyNever
 	nightly.Spec.JobTemplate.Spec.Template.Spec = once
 	c.addPod("jobs/nightly-29935440-bbbbb", "Job", "nightly-29935440", once).Status.Phase = corev1.PodSucceeded
-	failed := c.addPod("jobs/failing-29935440-bbbbb", "Job", "failing-29935440", once)
-	failed.Spec.Containers[0].Resources.Limits = fixture.Resources("memory=1200Mi")
+
+	failing := nightly.DeepCopy()
+	failing.Name = "failing"
+	limited := failing.Spec.JobTemplate.Spec.Template.Spec
+	limited.Containers[0].Resources.Limits = fixture.Resources("memory=1200Mi")
+	failed := c.addPod("jobs/failing-29935440-bbbbb", "Job", "failing-29935440", limited)
 	failed.Status.Phase = corev1.PodFailed
 	failed.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", State: oomKilled()}}
 
@@ -261,5 +265,5 @@ func (c *trapCluster) addOtherKinds() {
 	quota := &corev1.ResourceQuota{ObjectMeta: metaOf("capped/cores")}
 	kube.ResourceQuota.Stamp(quota)
 	quota.Spec.Hard = fixture.Resources("requests.cpu=3")
-	c.objects = append(c.objects, set, agent, nightly, scaler, quota)
+	c.objects = append(c.objects, set, agent, nightly, failing, scaler, quota)
 }
