@@ -24,6 +24,9 @@ func TestDrainAndLoseOnTheExample(t *testing.T) {
 		"drain example-database-1": {1, []string{
 			"No new node would help StatefulSet postgres.", "data/postgres-0 has a volume that only its node reaches",
 		}},
+		"drain --each node --nodes cloud.google.com/gke-nodepool=general --add general=1": {0, []string{
+			"Yes: whichever one of 4 nodes is drained, every pod finds a node.",
+		}},
 		"drain example-batch-1": {3, []string{"Cannot tell:", "only if an autoscaler adds nodes to batch"}},
 		"lose --nodes topology.kubernetes.io/zone=zone-c": {1, []string{
 			"No: losing 3 nodes", "once the lost nodes are deleted", "monitoring/prometheus-0 is a StatefulSet's",

@@ -106,7 +106,12 @@ func DisruptEach(view *state.View, question DisruptionQuestion, label string) (*
 			question.Progress(done, len(domains.nodes))
 		}
 		scenario := domains.scenario(s, value)
-		scenario.addEvenly()
+		// An upgrade adds its spare node for each drain, but nobody knows beforehand what will be lost.
+		if question.Event == Lose {
+			scenario.addEvenly()
+		} else if err := scenario.addWhereNeeded(); err != nil {
+			return nil, err
+		}
 		answer := scenario.answer()
 		answer.Value = &value
 		all.Scenarios = append(all.Scenarios, answer)

@@ -141,7 +141,7 @@ func whyUnplaced(w simulate.UnplacedWorkload) (lines []string) {
 		case 1:
 			lines = append(lines, fmt.Sprintf("%s (%s)", o.Detail, o.Node))
 		default:
-			lines = append(lines, fmt.Sprintf("%s (%s, 1 of %d nodes)", o.Detail, o.Node, o.Nodes))
+			lines = append(lines, fmt.Sprintf("%s (%s; %d nodes in all)", o.Detail, o.Node, o.Nodes))
 		}
 	}
 	if w.PreemptsOn != "" {
