@@ -60,7 +60,8 @@ func (d demo) clusterFigures(t *testing.T) {
 		"CPU free": cpuAllocatable - cpuRequested - (7.82 - 0.1) - (3.92 - 1.1),
 		"Memory free": memoryAllocatable - memoryRequested - (legacyAllocatable - 200*mi) -
 			(m5aAllocatable - 3*gi - 200*mi),
-		"Schedulable nodes": 15, "Cordoned or not ready": 2, "Spare nodes": 1, "Unschedulable": 1, "Virtual nodes": 0,
+		"Schedulable nodes": 15, "Cordoned or not ready": 2, "Unschedulable": 1, "Virtual nodes": 0,
+		"Spare nodes": 1 + 1, // one of general, and the control plane's, which has only static pods
 		// general-4 follows no policy, so its threshold is unknown.
 		"In danger": 1, "Close to it": 1, "Cannot tell": 2,
 	})
@@ -124,7 +125,7 @@ func (d demo) nodeFigures(t *testing.T) {
 	v.expectNumbers(t, cpuBars, numbers{"limits": 0.666 / 1.93})
 	v.expectStats(t, numbers{"Memory left": generalAllocatable - 5100*mi, "In service": 1})
 	v.expectWords(t, "In danger?", words{"": "No"})
-	v.expectAll(t, "Pool {{what}}", numbers{"Pool general · n1-standard-2 · zone-a · v1.33.5-gke.1200000": 1})
+	v.expectAll(t, "Pool {{what}}", numbers{"Pool general · n1-standard-2 · zone-b · v1.33.5-gke.1200000": 1})
 	v.expectAll(t, "Memory over time", numbers{
 		"Requested": 5320 * mi, "Limits": 5520 * mi, "Usage": 6200 * mi, "Pods' usage": 5100 * mi,
 		"Allocatable": generalAllocatable, "Capacity": generalCapacity,
