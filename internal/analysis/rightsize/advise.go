@@ -32,7 +32,8 @@ func (s *Survey) Advise(histories []history.History, window time.Duration) *Answ
 
 func (s surroundings) adviseWorkload(group *podGroup, past history.History) *Workload {
 	workload := &Workload{
-		Namespace: group.namespace, Owner: group.Owner, Pods: len(group.live), Template: s.templateOf(group), Err: past.Err,
+		Namespace: group.namespace, Owner: group.Owner, Pods: len(group.live),
+		Template: s.templateOf(group), Err: past.Err,
 	}
 	parts, kills := group.newest.Details.Parts, group.oomKills()
 	for _, container := range parts.Containers {

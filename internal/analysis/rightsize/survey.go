@@ -125,7 +125,8 @@ func (s Selection) filter(groups []*podGroup) ([]*podGroup, error) {
 
 // keepNamed keeps the groups that match any of the names, or all if there is none. Each name must match some group.
 func keepNamed(
-	groups []*podGroup, names []string, matches func(*podGroup, string) bool, noun string, nameOf func(*podGroup) string,
+	groups []*podGroup, names []string, matches func(*podGroup, string) bool,
+	noun string, nameOf func(*podGroup) string,
 ) ([]*podGroup, error) {
 	var kept []*podGroup
 	var known []string

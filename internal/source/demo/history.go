@@ -21,9 +21,9 @@ const (
 
 // addAutoscaler scales shop/api on CPU, as one with no metrics does.
 func (c *cluster) addAutoscaler() {
+	api := autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "api"}
 	autoscaler := &autoscalingv2.HorizontalPodAutoscaler{Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
-		ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "api"},
-		MaxReplicas:    6,
+		ScaleTargetRef: api, MaxReplicas: 6,
 	}}
 	autoscaler.Namespace, autoscaler.Name = "shop", "api"
 	kube.HorizontalPodAutoscaler.Stamp(autoscaler)

@@ -63,9 +63,10 @@ func cpuReadings(q queries, isPart bool) []reading {
 }
 
 func memoryReadings(q queries) []reading {
+	eachStep := q.memoryPeak(model.Duration(step))
 	return []reading{
 		{q.memoryPeak(q.window), func(f *finding, bytes float64) { f.memoryPeak = bytes }},
-		{q.covered(q.memoryPeak(model.Duration(step))), func(f *finding, seconds float64) { f.memorySeconds = seconds }},
+		{q.covered(eachStep), func(f *finding, seconds float64) { f.memorySeconds = seconds }},
 		{q.oomKills(), func(f *finding, _ float64) { f.oomKilled = true }},
 	}
 }

@@ -184,7 +184,8 @@ func explain(err error) error {
 	case !ok:
 		return err
 	case refusal.Type == promv1.ErrBadResponse:
-		return errors.New("the answer is not that of Prometheus' API: is this its base URL, with no login page before it?")
+		return errors.New("the answer is not that of Prometheus' API: " +
+			"is this its base URL, with no login page before it?")
 	case refusal.Detail == "" && (strings.HasSuffix(refusal.Msg, "401") || strings.HasSuffix(refusal.Msg, "403")):
 		return fmt.Errorf("%s: the server wants other credentials, or another tenant", refusal.Msg)
 	case refusal.Detail != "":

@@ -91,7 +91,8 @@ func describeAdviceCaveats(answer *rightsize.Answer) []string {
 		case rightsize.PoliciesUnread:
 			notes = append(notes, "ResourceQuotas or LimitRanges were not read, and may refuse the advice.")
 		case rightsize.KillsUnread:
-			notes = append(notes, "This older snapshot does not show OOM kills. Take a new one before you lower memory.")
+			notes = append(notes, "This older snapshot does not show OOM kills. "+
+				"Take a new one before you lower memory.")
 		case rightsize.MovesUnchecked:
 			notes = append(notes, "Fewer nodes may go than are counted here. Not checked: "+
 				strings.Join(answer.Savings.Nodes.Advised.Unmodelled, "; ")+".")
