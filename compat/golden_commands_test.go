@@ -36,6 +36,7 @@ func TestGoldenReport(t *testing.T) {
 		"report --demo --by zone -o markdown",
 		"report --demo --by label:team -o csv",
 		"report --demo --by container,zone --pool gpu -o json")
+	checkCommands(t, "report-review", "report --demo -o markdown")
 	// The scrape holds every node's series already.
 	checkCommands(t, "report-prometheus", "report --demo -o prometheus -l eks.amazonaws.com/nodegroup=gpu")
 	checkCommands(t, "report-options",

@@ -31,7 +31,10 @@ func (f *reportFlags) runReview(ctx context.Context, env environment) error {
 	if err != nil {
 		return err
 	}
-	result, err := review.New(cluster.View(), overview.Basis(f.basis))
+	var result *review.Review
+	env.withProgress("zones", func(step func(done, total int)) {
+		result, err = review.New(cluster.View(), overview.Basis(f.basis), step)
+	})
 	if err != nil {
 		return err
 	}

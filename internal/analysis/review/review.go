@@ -7,13 +7,15 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
 // Purposes says what the view must have read. It must also have every pod.
-const Purposes = kube.ForUsage | kube.ForWorkloads
+const Purposes = kube.ForUsage | kube.ForWorkloads | simulate.LossPurposes
 
 // The most rows of each table, which keep a file that can be sent.
 const (
@@ -33,10 +35,12 @@ type Review struct {
 	// Holders is of teams, if there is a team label, and otherwise of namespaces.
 	Holders []*overview.Holders
 	Waste   Waste
+	// Zones is nil if no node has a zone, or a node selector hides nodes that pods could move to.
+	Zones *simulate.Disruptions
 }
 
-// New reviews a cluster.
-func New(view *state.View, basis overview.Basis) (*Review, error) {
+// New reviews a cluster. progress, which may be nil, counts the zones.
+func New(view *state.View, basis overview.Basis, progress func(done, total int)) (*Review, error) {
 	r := &Review{Summary: overview.Summarize(view, basis), Basis: basis}
 	var err error
 	r.Pools, err = breakdown.New(view, breakdown.Options{By: breakdown.ByPool, Basis: basis, WholeRows: true})
@@ -65,6 +69,14 @@ func New(view *state.View, basis overview.Basis) (*Review, error) {
 		r.Holders = append(r.Holders, holders)
 	}
 	r.Waste, err = wasteOf(view, basis)
+	if err != nil {
+		return nil, err
+	}
+	hasZone := func(node *ledger.NodeBooks) bool { return node.Zone != "" }
+	if view.NodeSelector.Empty() && slices.ContainsFunc(view.Books.Nodes, hasZone) {
+		question := simulate.DisruptionQuestion{Event: simulate.Lose, Quick: true, Progress: progress}
+		r.Zones, err = simulate.DisruptEach(view, question, "zone")
+	}
 	return r, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/review"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
@@ -30,6 +31,9 @@ func Review(r *review.Review, cluster string, now time.Time) *terminal.Document 
 	d.Paragraphs(reportCaveats(r.Pools)...)
 	d.Paragraphs(describeCost(r.Pools)...)
 
+	d.Heading(terminal.Bold, ZonesTitle)
+	d.Add(ZoneLosses(r).Blocks...)
+
 	d.Heading(terminal.Bold, WasteTitle)
 	if table := wasteTable(r.Waste); len(table.Rows()) > 1 {
 		d.Table(table)
@@ -38,8 +42,28 @@ func Review(r *review.Review, cluster string, now time.Time) *terminal.Document 
 	return d
 }
 
-// WasteTitle heads the workloads with the most unused.
-const WasteTitle = "The workloads that waste most"
+// The titles that both forms of a review have.
+const (
+	ZonesTitle = "Can each zone be lost?"
+	WasteTitle = "The workloads that waste most"
+)
+
+// ZoneLosses gives the verdict on each zone, or says why there is none.
+func ZoneLosses(r *review.Review) *terminal.Document {
+	d := &terminal.Document{}
+	switch {
+	case r.Zones != nil:
+		d = DisruptionsSummary(r.Zones, true)
+		if r.Zones.Verdict != fit.Enough {
+			d.Paragraphs("For the pods, and the nodes that would help, run simulate lose --each zone.")
+		}
+	case r.Summary.NodeSelector != "":
+		d.Paragraphs("Not tried: the node selector hides nodes that pods could move to.")
+	default:
+		d.Paragraphs("Unknown: no node has the label topology.kubernetes.io/zone.")
+	}
+	return d
+}
 
 func wasteTable(waste review.Waste) *terminal.Table {
 	const few = 3
