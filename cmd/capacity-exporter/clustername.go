@@ -13,7 +13,7 @@ func (f *sourceFlags) clusterName() string {
 	case f.name != "":
 		return f.name
 	case f.demo:
-		return "example"
+		return "demo"
 	case f.isLive():
 		return cmp.Or(f.context, app.CurrentContext(f.kubeconfig), "this cluster")
 	case f.files[0] == "-":

@@ -37,18 +37,28 @@ func TestTheShortReview(t *testing.T) {
 	got := runProgram(t, "", "report -o markdown"+reviewedCluster(t)).ok(t)
 	wantPhrases(t, got,
 		"**No node is known to be in danger, but 2 nodes cannot be judged.**",
-		"The eviction threshold of 2 nodes is unknown; --kubelet.configz reads it.", "No pod waits for a node. The fullest pool is main, with 58% of its allocatable CPU requested.",
+		"The eviction threshold of 2 nodes is unknown; --kubelet.configz reads it.", "No pod waits for a node. The fullest pool is main, with 58% of its CPU requested.",
 		"Cluster: prod.json. From a file", "2026-03-04 05:06 UTC",
 		"| main | 2 | 12.00 | 58% |",
+		"**Can each zone be lost?** **No: 1 of 2 zones cannot be lost safely.**", "| a | **no** | 1 | 2 | 1 |", "| b | yes | 1 | 2 | 0 |",
 		"| shop/cache | memory | 6Gi | 2Gi | 4Gi | | shop/db | memory | 4Gi | 3Gi | 1Gi | | shop/db | cpu | 5 | 4 | 1 | Unused is",
 		"1 of 3 workloads has too few readings to be ranked.")
 }
 
 func TestTheSavedReportIsDatedAndNamed(t *testing.T) {
 	got := runProgram(t, "", "report -o html --cluster.name a<b -l agentpool=main"+reviewedCluster(t)).ok(t)
-	wantPhrases(t, got, "<title>Capacity report 2026-03-04 · a&lt;b</title>", "Only the nodes that match agentpool=main")
+	wantPhrases(t, got, "<title>Capacity report 2026-03-04 · a&lt;b</title>", "Only the nodes that match agentpool=main",
+		"Not tried: the node selector hides nodes")
 	if strings.Contains(got, "<a ") {
 		t.Error("a saved report has a link, but no server to follow it to")
+	}
+}
+
+func TestAClusterWithoutZonesOrUsageIsNotCalledSafe(t *testing.T) {
+	dump := dumpOfObjects(t, fixture.Node("n1", "", "cpu=4 memory=8Gi pods=110", ""), fixture.Pod("shop/web", "n1", "cpu=1", ""))
+	for _, format := range []string{"markdown", "html"} {
+		wantPhrases(t, runProgram(t, dump, "report --from-file - -o "+format).ok(t), "1 node cannot be judged",
+			"Unknown: no node has the label topology.kubernetes.io/zone.", "Unknown: no workload has usage readings.")
 	}
 }
 

@@ -33,7 +33,8 @@ type HoldingSum struct {
 
 // SumHoldings gives the figures that SumPods would for the same pods.
 func SumHoldings(holdings []Holding) HoldingSum {
-	var sum HoldingSum
+	const usualResources = 4
+	sum := HoldingSum{Demands: make([]Demand, 0, usualResources)}
 	var read tally
 	for i := range holdings {
 		holding := &holdings[i]

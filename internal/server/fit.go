@@ -63,18 +63,21 @@ func answerQuery(view *state.View, rawQuery string) (*fit.Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	answer, err := ask(view, fit.Params{
+	question, err := questionOf(view, fit.Params{
 		CPU: query.Get("cpu"), Memory: query.Get("memory"), Resources: query["resource"], Class: query.Get("class"),
 		Namespace: query.Get("namespace"), Replicas: query.Get("replicas"),
 	})
 	if errors.Is(err, fit.ErrNoForm) || errors.Is(err, fit.ErrSeveralForms) {
 		return nil, errors.New("give either class=POOL/CLASS, or a size such as cpu=500m&memory=1Gi")
 	}
-	return answer, err
+	if err != nil {
+		return nil, err
+	}
+	return fit.Ask(view, question)
 }
 
-// ask answers for the API and for the page's form.
-func ask(view *state.View, params fit.Params) (*fit.Answer, error) {
+// questionOf reads the API's parameters, or the page's form.
+func questionOf(view *state.View, params fit.Params) (*fit.Question, error) {
 	question, err := fit.ParseQuestion(params, view.Config.ResourcePools)
 	if err != nil {
 		return nil, err
@@ -83,7 +86,7 @@ func ask(view *state.View, params fit.Params) (*fit.Answer, error) {
 	if question.MissingUnits.MemoryBytes > 0 {
 		return nil, fmt.Errorf("memory: %q is under 1Mi: give a unit such as Mi or Gi", params.Memory)
 	}
-	return fit.Ask(view, question)
+	return question, nil
 }
 
 // parseFitQuery refuses what it would otherwise ignore: a misspelt size must not be answered as none.

@@ -22,6 +22,8 @@ const (
 	frontPageHolders = 8
 	// maxPageRequests bounds the pages that are held in memory for slow readers.
 	maxPageRequests = 16
+	// mostNodesForRemedies keeps the form's search for remedies within the cost of a page.
+	mostNodesForRemedies = 100
 )
 
 // PageOptions says what the page at / draws.
@@ -219,8 +221,11 @@ func fitPage(frame *html.Frame, view *state.View) html.Page {
 	if !asked {
 		return page
 	}
-	var err error
-	page.Answer, err = ask(view, params)
+	question, err := questionOf(view, params)
+	if err == nil {
+		question.NoRemedies = len(view.Books.Nodes) > mostNodesForRemedies
+		page.Answer, err = fit.Ask(view, question)
+	}
 	switch {
 	case errors.Is(err, fit.ErrNoForm), errors.Is(err, fit.ErrSeveralForms):
 		page.Fault = "Give either a size, such as 500m of CPU and 1Gi of memory, or a class."

@@ -188,6 +188,12 @@ func TestLinksLeadToEveryNodeOfALargeCluster(t *testing.T) {
 	}
 }
 
+func TestTheFormLeavesTheRemediesOfALargeClusterToTheCommand(t *testing.T) {
+	const address = "/?view=fit&cpu=4&replicas=101"
+	wantPage(t, pageRoutes(t, smallCluster(100, 1), nil), address, 200, "Add 2 nodes like n0 to the pool p0.")
+	wantPage(t, pageRoutes(t, smallCluster(101, 1), nil), address, 200, "The fit command also says what would make room.")
+}
+
 func TestVisitorsCannotStarveAScrape(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const visitors, cost = 40, time.Second

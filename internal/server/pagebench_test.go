@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 	"testing"
 	"time"
@@ -66,11 +68,13 @@ func processCPU() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// BenchmarkPage asks for each page just after a poll, when the books must be made afresh. It counts the whole
-// process's CPU, with compression and garbage collection, and fails over the budget.
+// BenchmarkPage counts the whole process's CPU for a page, with compression, and fails over the budget. cpu-ms is
+// for a cluster in which a pod has changed, with the page's share of garbage collection. cpu-ms-after-poll is for
+// the first request after a poll, which makes every node's books afresh, as the next scrape otherwise would.
 func BenchmarkPage(b *testing.B) {
 	const mostBytes, mostCPU = 500_000, 100 * time.Millisecond
 	s, poll := benchCluster(b)
+	defer debug.SetGCPercent(debug.SetGCPercent(50)) // as in serve
 	routes := pageRoutes(b, s, func(o *Options) { o.Page.NodeView = s.NodeView })
 	for _, page := range []struct{ name, query string }{
 		{"pools", ""},
@@ -81,24 +85,36 @@ func BenchmarkPage(b *testing.B) {
 		{"node", "node=" + benchNodeName(7)},
 		{"misspelt-node", "node=x" + benchNodeName(7)},
 		{"fit", "view=fit&cpu=1&memory=2Gi&replicas=100"},
+		{"fit-without-room", "view=fit&cpu=14&memory=2Gi&replicas=100"},
 	} {
 		b.Run(page.name, func(b *testing.B) {
 			request := httptest.NewRequest(http.MethodGet, "/?"+page.query, nil)
 			request.Header.Set("Accept-Encoding", "gzip")
-			var cpu time.Duration
-			for b.Loop() {
-				poll()
+			cpuOfPage := func() time.Duration {
 				before := processCPU()
 				routes.ServeHTTP(httptest.NewRecorder(), request)
-				cpu += processCPU() - before
+				return processCPU() - before
 			}
-			cpu /= time.Duration(b.N)
+			poll()
 			size := visit(routes, "/?"+page.query).Body.Len()
+			const polls = 3
+			var usual, afterPoll time.Duration
+			for range polls {
+				poll()
+				runtime.GC() // as serve does
+				afterPoll += cpuOfPage() / polls
+			}
+			for i := 0; b.Loop(); i++ {
+				_ = s.Put(kube.Pod, fixture.Pod("team-0/restless", benchNodeName(i%benchNodes), "cpu=1m", ""))
+				usual += cpuOfPage()
+			}
+			usual /= time.Duration(b.N)
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(cpu.Seconds()*1000, "cpu-ms")
+			b.ReportMetric(usual.Seconds()*1000, "cpu-ms")
+			b.ReportMetric(afterPoll.Seconds()*1000, "cpu-ms-after-poll")
 			b.ReportMetric(float64(size)/1000, "KB")
-			if size > mostBytes || cpu > mostCPU {
-				b.Errorf("the page has %d bytes and takes %s of CPU", size, cpu)
+			if size > mostBytes || max(usual, afterPoll) > mostCPU {
+				b.Errorf("the page has %d bytes, and takes %s of CPU, or %s after a poll", size, usual, afterPoll)
 			}
 		})
 	}

@@ -45,16 +45,26 @@ type Total struct {
 
 // OfNodes adds up the nodes that have a price, and counts those that have none.
 func OfNodes(nodes ...*ledger.NodeBooks) Total {
-	var total Total
+	total := Total{Cost: PriceOfNodes(nodes)}
 	for _, node := range nodes {
-		if node.Price == nil {
-			total.Unpriced++
-			continue
+		if node.Price != nil {
+			total.Parts = total.Parts.plus(partsOfNode(node))
 		}
-		total.Cost = total.Plus(amount.Cost{PerHour: node.Price.PerHour, Priced: 1})
-		total.Parts = total.Parts.plus(partsOfNode(node))
 	}
 	return total
+}
+
+// PriceOfNodes is OfNodes without the parts, which are most of the work.
+func PriceOfNodes(nodes []*ledger.NodeBooks) amount.Cost {
+	var price amount.Cost
+	for _, node := range nodes {
+		if node.Price == nil {
+			price.Unpriced++
+			continue
+		}
+		price = price.Plus(amount.Cost{PerHour: node.Price.PerHour, Priced: 1})
+	}
+	return price
 }
 
 func partsOfNode(node *ledger.NodeBooks) Parts {

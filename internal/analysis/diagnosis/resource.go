@@ -128,14 +128,20 @@ func resourceOf(node *ledger.NodeBooks, account *ledger.Account) Resource {
 	return resource
 }
 
-func figureOf(overages []ledger.Overage, account *ledger.Account, measure Measure) Figure {
+// FigureOf leaves Over100 unset.
+func FigureOf(account *ledger.Account, measure Measure) Figure {
 	return Figure{
 		Measure:       measure,
 		Amount:        account.Amount(measure),
 		OfAllocatable: account.Ratio(measure, ledger.OfAllocatable),
 		OfCapacity:    account.Ratio(measure, ledger.OfCapacity),
-		Over100: slices.ContainsFunc(overages, func(overage ledger.Overage) bool {
-			return overage.Resource == account.Resource && overage.Measure == measure
-		}),
 	}
+}
+
+func figureOf(overages []ledger.Overage, account *ledger.Account, measure Measure) Figure {
+	figure := FigureOf(account, measure)
+	figure.Over100 = slices.ContainsFunc(overages, func(overage ledger.Overage) bool {
+		return overage.Resource == account.Resource && overage.Measure == measure
+	})
+	return figure
 }

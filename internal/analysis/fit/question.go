@@ -46,6 +46,8 @@ type Question struct {
 	MissingUnits MissingUnits
 	// Upgrade says that the workloads replace those of their names.
 	Upgrade bool
+	// NoRemedies leaves out the search for remedies, which takes seconds in a large cluster.
+	NoRemedies bool
 
 	// manifest is empty unless the question has that form.
 	manifest Manifest

@@ -106,6 +106,10 @@ func (a *Answer) addRemedies(q *Question, rules *policies, world *placement.Worl
 	if len(s.short) == 0 {
 		return
 	}
+	if q.NoRemedies {
+		a.Notes = append(a.Notes, "The fit command also says what would make room.")
+		return
+	}
 	s.candidates, _ = admitAll(q.Workloads, rules) // they were admitted for the answer
 	for _, t := range s.find(trial{workloads: q.Workloads, quotas: rules.Quotas}) {
 		remedy := remedyOf(t.changes)

@@ -1,7 +1,7 @@
 package overview
 
 import (
-	"maps"
+	"iter"
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
@@ -57,43 +57,51 @@ func ListHolders(view *state.View, kind HolderKind, options Options) (*Holders, 
 	}
 	result := &Holders{Options: options, Kind: kind}
 	whole := totalOf(view.Books, options.Resource).On(options.Basis)
-	byName := holdingsOf(view, kind)
-	var rows []ranked[Holder]
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
+	var rows []ranked[*Holder]
+	for name, holdings := range holdingsOf(view, kind) {
 		if !options.matches(name) {
 			continue
 		}
-		holder := holderOf(name, ledger.SumHoldings(byName[name]), options.Resource, whole)
+		holder := holderOf(name, ledger.SumHoldings(holdings), options.Resource, whole)
 		if holder.Requested.Value > 0 || options.Resource.IsMetered() {
-			rows = append(rows, ranked[Holder]{row: holder, rank: holder.rank(options.Sort)})
+			rows = append(rows, ranked[*Holder]{row: &holder, rank: holder.rank(options.Sort)})
 			result.Largest = max(result.Largest, holder.Requested.Value, holder.Usage.Value)
 		}
 	}
 	sortRanked(rows)
 	rows, result.Paging = pageOf(rows, options.Page, options.PageSize)
 	for _, entry := range rows {
-		result.Rows = append(result.Rows, entry.row)
+		result.Rows = append(result.Rows, *entry.row)
 	}
 	return result, nil
 }
 
-func holdingsOf(view *state.View, kind HolderKind) map[string][]ledger.Holding {
-	byName := map[string][]ledger.Holding{}
-	add := func(name string, holding ledger.Holding) {
-		if holding.Pool != ledger.VirtualPool {
-			byName[name] = append(byName[name], holding)
-		}
-	}
+// holdingsOf yields each name, in order, with its holdings of real pools. The slice holds only until the next.
+func holdingsOf(view *state.View, kind HolderKind) iter.Seq2[string, []ledger.Holding] {
+	all := view.Books.Holdings
 	if kind == Team {
+		all = nil
 		for _, t := range view.Teams() {
-			add(t.Team, ledger.Holding{Pool: t.Pool, Demands: t.Demands, Cost: t.Cost, Readings: t.Readings})
+			all = append(all, ledger.Holding{
+				Namespace: t.Team, Pool: t.Pool, Demands: t.Demands, Cost: t.Cost, Readings: t.Readings,
+			})
 		}
-		return byName
 	}
-	for _, holding := range view.Books.Holdings {
-		add(holding.Namespace, holding)
+	return func(yield func(string, []ledger.Holding) bool) {
+		var held []ledger.Holding
+		for i, holding := range all {
+			if holding.Pool != ledger.VirtualPool {
+				held = append(held, holding)
+			}
+			isLast := i+1 == len(all) || all[i+1].Namespace != holding.Namespace
+			if isLast && len(held) > 0 {
+				if !yield(holding.Namespace, held) {
+					return
+				}
+				held = held[:0]
+			}
+		}
 	}
-	return byName
 }
 
 func holderOf(name string, held ledger.HoldingSum, resource amount.Resource, whole int64) Holder {

@@ -146,9 +146,10 @@ func (o *Options) groupOf(sum *ledger.PoolBooks) ranked[Group] {
 	account := accountOf(sum.Accounts, o.Resource)
 	group := Group{Name: sum.Name, Counts: countsOf(sum.Nodes), Sum: diagnosis.ResourceOf(account, nil)}
 	if o.By == ByPool {
-		group.Cost = cost.OfNodes(sum.Nodes...).Cost
+		group.Cost = cost.PriceOfNodes(sum.Nodes)
 	}
 	gravest := 0
+	group.matching = make([]ranked[*ledger.NodeBooks], 0, len(sum.Nodes))
 	for _, node := range sum.Nodes {
 		hasResource := o.Resource.IsMetered() || node.Accounts.Of(o.Resource) != nil
 		matches := o.matches(sum.Name) || !o.OmitNodes && o.matches(node.Name, node.Pool, node.Zone, node.InstanceType)

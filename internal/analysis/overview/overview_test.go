@@ -103,7 +103,7 @@ func TestTheSummary(t *testing.T) {
 	}
 	got := fmt.Sprint(s.Urgent[0].Name, " ", len(s.Urgent), s.Queues, s.WaitingPods, s.UnschedulablePods, *s.Fullest)
 	// batch has 11Gi of 16Gi requested.
-	if want := "pressed 1 [{batch unschedulable 1} {web new 2}] 3 1 {batch memory allocatable 68%}"; got != want {
+	if want := "pressed 1 [{batch unschedulable 1} {web new 2}] 3 1 {batch memory 68%}"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

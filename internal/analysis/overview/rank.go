@@ -44,17 +44,16 @@ func urgency(node *ledger.NodeBooks) int {
 
 // rankOf ranks a node or a group. What is unknown comes after what is known.
 func (o *Options) rankOf(account *ledger.Account, urgency int) rank {
-	resource := diagnosis.ResourceOf(account, nil)
-	requested, usage := resource.Requested.Fullness(o.Basis), resource.Usage.Fullness(o.Basis)
+	fullness := func(measure ledger.Measure) float64 { return diagnosis.FigureOf(account, measure).Fullness(o.Basis) }
 	switch o.Sort {
 	case ByUrgency:
-		return rank{first: urgency, then: max(requested, usage)}
+		return rank{first: urgency, then: max(fullness(ledger.Requested), fullness(ledger.Usage))}
 	case ByRequested:
-		return rank{then: requested}
+		return rank{then: fullness(ledger.Requested)}
 	case ByUsage:
-		return rank{then: usage}
+		return rank{then: fullness(ledger.Usage)}
 	case ByFree:
-		return rankOfAmount(resource.Free)
+		return rankOfAmount(account.Free)
 	}
 	return rank{}
 }

@@ -58,7 +58,6 @@ type Queue struct {
 type Fullest struct {
 	Pool     string
 	Resource amount.Resource
-	Basis    Basis
 	Ratio    amount.Ratio
 }
 
@@ -168,7 +167,7 @@ func fullestPool(pools []*ledger.PoolBooks, basis Basis) *Fullest {
 			account := &pool.Accounts[i]
 			ratio := account.Ratio(ledger.Requested, basis)
 			if ratio.Known && !account.Resource.IsHugePages() && (fullest == nil || ratio.Value > fullest.Ratio.Value) {
-				fullest = &Fullest{Pool: pool.Name, Resource: account.Resource, Basis: basis, Ratio: ratio}
+				fullest = &Fullest{Pool: pool.Name, Resource: account.Resource, Ratio: ratio}
 			}
 		}
 	}

@@ -163,6 +163,11 @@ func (a *Address) With(name, value string) string {
 // WithPage links to another page of the same rows.
 func (a *Address) WithPage(page int) string { return a.With("page", strconv.Itoa(page)) }
 
+// HasSearch reports whether the view has rows to search.
+func (a *Address) HasSearch() bool {
+	return a.View != "" && slices.Contains(a.View.parameters(), "search")
+}
+
 // Kept is the choices that the search form must send again.
 func (a *Address) Kept() url.Values {
 	query := maps.Clone(a.query)

@@ -2,8 +2,8 @@ package html
 
 import (
 	"fmt"
-	"math"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
@@ -11,54 +11,7 @@ import (
 )
 
 // machineWidth is the percentage of a picture that capacity takes. The rest is for what is over it.
-const machineWidth = 88
-
-// picture is a bar that stretches to its cell. The style sheet colours each shape by its class.
-type picture struct {
-	Height int
-	// Says is the picture in words, for those who cannot see it.
-	Says   string
-	Shapes []shape
-	// scale is the percentage of the width that one unit of the amounts takes.
-	scale float64
-}
-
-// shape is a rectangle or, with no Width, an upright line. X and Width are percentages.
-type shape struct {
-	Class    string
-	X, Width float64
-	band
-}
-
-// band is where a shape lies from top to bottom, in pixels.
-type band struct{ Y, Height int }
-
-func newPicture(height int, whole int64, width float64) *picture {
-	return &picture{Height: height, scale: width / float64(max(whole, 1))}
-}
-
-func (p *picture) x(value float64) float64 { return min(max(value*p.scale, 0), 100) }
-
-// span draws from one amount to another. What is there at all is wide enough to be seen.
-func (p *picture) span(class string, at band, from, to float64) {
-	const leastWidth = 0.25
-	if to > from {
-		width := max(p.x(to)-p.x(from), leastWidth)
-		p.Shapes = append(p.Shapes, shape{Class: class, X: round(p.x(from)), Width: round(width), band: at})
-	}
-}
-
-func (p *picture) line(class string, at float64) {
-	p.Shapes = append(p.Shapes, shape{Class: class, X: round(p.x(at)), band: band{Height: p.Height}})
-}
-
-// hundreds draws the lines at 100% of capacity and of allocatable.
-func (p *picture) hundreds(r *diagnosis.Resource) {
-	p.line("capacity", float64(r.Capacity))
-	p.line("allocatable", float64(r.Allocatable))
-}
-
-func round(percent float64) float64 { return math.Round(percent*100) / 100 }
+const machineWidth = 92
 
 // machineBar draws a whole machine, or a sum of them, with its usage beneath.
 func machineBar(r diagnosis.Resource, basis overview.Basis) *picture {
@@ -83,9 +36,12 @@ func machineBar(r diagnosis.Resource, basis overview.Basis) *picture {
 	p.span("usage", usageBand, 0, min(usage, hundred))
 	p.span("over", overBand, hundred, usage)
 	p.hundreds(&r)
+	if max(usage, requested) > hundred {
+		p.labelHundred(hundred)
+	}
 
 	show := func(figure amount.Optional) string { return spoken(r.Name, figure) }
-	p.Says = fmt.Sprintf("Capacity %s: DaemonSets %s, other requests %s, free %s, reserved %s. Usage %s.",
+	p.says = fmt.Sprintf("Capacity %s: DaemonSets %s, other requests %s, free %s, reserved %s. Usage %s.",
 		r.Name.Human(r.Capacity), show(r.DaemonSets), show(r.OtherRequests), show(r.Free),
 		r.Name.Human(r.Reserved.Value), show(r.Usage.Amount))
 	return p
@@ -109,6 +65,7 @@ func overageBar(overage *diagnosis.Overage) *picture {
 	p.span("room", lower, 0, float64(r.Allocatable))
 	p.span("reserved", lower, float64(r.Allocatable), float64(r.Capacity))
 	p.hundreds(r)
+	p.labelHundred(float64(r.Allocatable))
 	return p
 }
 
@@ -117,7 +74,7 @@ func systemBar(r diagnosis.Resource) *picture {
 	p := newPicture(30, max(r.SystemReserved, r.SystemUsage.Value), 100)
 	p.span("system", band{1, 13}, 0, float64(r.SystemUsage.Value))
 	p.span("reserved", band{16, 13}, 0, float64(r.SystemReserved))
-	p.Says = "The system uses " + r.SystemRatio.String() + " of what is held back for it."
+	p.says = "The system uses " + r.SystemRatio.String() + " of what is held back for it."
 	return p
 }
 
@@ -156,7 +113,7 @@ func demandBar(requested, usage amount.Optional, largest int64) *picture {
 }
 
 // spendingBar draws the parts of the price in the order of a machine's bar.
-func spendingBar(s *overview.Spending) *picture {
+func spendingBar(s cost.Total) *picture {
 	p := newPicture(22, int64(s.PerHour), 100)
 	var from float64
 	for _, part := range spendingParts(s) {

@@ -139,9 +139,19 @@ func (*NodePage) template() string { return "node.html" }
 // Facts says what the node is.
 func (p *NodePage) Facts() []string { return text.NodeFacts(p.Node) }
 
-// Sections ends with every pod, unless the few to look at first were all of them.
+// Sections explains usage over 100% early even if it is harmless, for that is what brings a visitor here.
+// It ends with every pod, unless the few to look at first were all of them.
 func (p *NodePage) Sections() []*text.Section {
-	sections := text.Explain(p.Node)
+	var sections, later []*text.Section
+	for _, section := range text.Explain(p.Node) {
+		isOverUsed := section.Overage != nil && section.Overage.Figure.Measure == diagnosis.Usage
+		if !isOverUsed && (len(later) > 0 || section.Topic == text.FullnessTopic) {
+			later = append(later, section)
+		} else {
+			sections = append(sections, section)
+		}
+	}
+	sections = append(sections, later...)
 	if len(p.Node.Shortlist) < len(p.Node.Pods) {
 		sections = append(sections, text.EvictionOrder(p.Node.Pods))
 	}

@@ -17,13 +17,13 @@ func functions() template.FuncMap {
 		"style":  func() template.CSS { return template.CSS(style) },
 		"policy": Policy,
 		// plain spells out what cannot be seen, such as a mark that would turn the text after it around.
-		"plain": terminal.Escape,
-		"count": terminal.Count[int],
-		"pods":  func(n int64) string { return terminal.Count(n, "pod") },
-		"term":  text.SumTerm,
-		"title": resourceTitle,
-		"tone":  toneClass,
-		"head":  newHead,
+		"plain":   terminal.Escape,
+		"count":   terminal.Count[int],
+		"count64": terminal.Count[int64],
+		"term":    text.SumTerm,
+		"title":   resourceTitle,
+		"tone":    toneClass,
+		"head":    newHead,
 
 		"verdict":      text.VerdictOn,
 		"nodes":        text.DescribeNodes,
@@ -79,9 +79,10 @@ func toneClass(tone terminal.Tone) string {
 	return "calm"
 }
 
-// columnHeading writes a terminal's capitals as a sentence would.
-func columnHeading(heading string) string {
-	if heading == "CPU" || heading != strings.ToUpper(heading) {
+// columnHeading writes the bold capitals of a terminal as a sentence would.
+func columnHeading(cell terminal.Cell) string {
+	heading := terminal.Escape(cell.Text)
+	if cell.Tone != terminal.Bold || heading == "CPU" {
 		return heading
 	}
 	return capitalize(strings.ToLower(heading))
@@ -136,26 +137,42 @@ func figuresOf(r diagnosis.Resource, basis overview.Basis) []figure {
 	return []figure{requested, of("Usage", r.Usage, "past"), of("Limits", r.Limit, "notable")}
 }
 
-// whyOver100 names the causes that a bar shows. Limits are not drawn, and may be over.
-func whyOver100(reasons []diagnosis.Reason) string {
-	var causes []string
-	for _, reason := range reasons {
-		switch reason {
-		case diagnosis.RequestsOverAllocatable:
-			causes = append(causes, "allocatable shrank, or pods skipped the scheduler")
-		case diagnosis.OverCapacity:
-			causes = append(causes, "the reading is larger than the machine")
-		case diagnosis.UsageInReserved:
-			causes = append(causes, "too few pods reported to say why")
-		case diagnosis.PodsOverAllocatable:
-			causes = append(causes, "the pods alone use more than allocatable")
-		case diagnosis.SystemOverReservation:
-			causes = append(causes, "the system uses more than is reserved for it")
-		case diagnosis.SystemUsageCounted:
-			causes = append(causes, "usage counts the system, but allocatable does not")
+// whyOver100 has a sentence for each figure that a bar shows over allocatable. Limits are not drawn, and may be over.
+func whyOver100(node overview.Node) []string {
+	var sentences []string
+	for _, reason := range node.Over100 {
+		figure, verb := node.Resource.Usage, "used"
+		if reason == diagnosis.RequestsOverAllocatable {
+			figure, verb = node.Resource.Requested, "requested"
+		}
+		share := "Over 100%"
+		if figure.OfAllocatable.Percent() > 100 {
+			share = figure.OfAllocatable.String()
+		}
+		cause := causeOf(reason)
+		if cause != "" {
+			sentences = append(sentences, share+" of allocatable is "+verb+": "+cause+".")
 		}
 	}
-	return strings.Join(causes, "; ")
+	return sentences
+}
+
+func causeOf(reason diagnosis.Reason) string {
+	switch reason {
+	case diagnosis.RequestsOverAllocatable:
+		return "it shrank, or pods skipped the scheduler"
+	case diagnosis.OverCapacity:
+		return "the reading is larger than the machine"
+	case diagnosis.UsageInReserved:
+		return "too few pods reported to say why"
+	case diagnosis.PodsOverAllocatable:
+		return "the pods alone take more than their share"
+	case diagnosis.SystemOverReservation:
+		return "the system takes more than is reserved for it"
+	case diagnosis.SystemUsageCounted:
+		return "usage counts the system, allocatable does not"
+	}
+	return ""
 }
 
 // monthly marks a sum that leaves out what has no price.
@@ -164,7 +181,7 @@ func monthly(c amount.Cost) string {
 	case !c.Known():
 		return amount.Unknown
 	case c.Unpriced > 0:
-		return "at least " + c.PerHour.HumanMonthly()
+		return "≥ " + c.PerHour.HumanMonthly()
 	}
 	return c.PerHour.HumanMonthly()
 }
@@ -174,7 +191,7 @@ type spendingPart struct {
 	Sum         amount.Money
 }
 
-func spendingParts(s *overview.Spending) []spendingPart {
+func spendingParts(s cost.Total) []spendingPart {
 	return []spendingPart{
 		{"daemonsets", "DaemonSets", s.Parts[cost.DaemonSets]},
 		{"requests", "Workloads", s.Parts[cost.Workloads]},

@@ -91,11 +91,7 @@ func describeFullest(f *overview.Fullest) string {
 	if f == nil {
 		return ""
 	}
-	share := fmt.Sprintf("%s of its allocatable %s", f.Ratio, ResourceName(f.Resource))
-	if f.Basis == overview.OfCapacity {
-		share = fmt.Sprintf("%s of its capacity of %s", f.Ratio, ResourceName(f.Resource))
-	}
-	return fmt.Sprintf(" The fullest pool is %s, with %s requested.", f.Pool, share)
+	return fmt.Sprintf(" The fullest pool is %s, with %s of its %s requested.", f.Pool, f.Ratio, ResourceName(f.Resource))
 }
 
 // ResourceName is a resource as the dashboards name it in a sentence.
