@@ -1,5 +1,6 @@
 .PHONY: build test race fuzz check tidy lint e2e e2e-fit e2e-drain screenshots screenshots-check screenshots-tools bench bench-short bench-more bench-dashboards bench-observer dist generate clean
 .PHONY: image e2e-image chart
+.PHONY: e2e-page page-picture page-tools bench-page
 
 # Modules of their own keep Prometheus, Grafana's SDK and the registry client out of the product's go.mod.
 MODULES := . alerts dashboards tools/image
@@ -48,7 +49,7 @@ lint:
 	.tools/bin/actionlint .github/workflows/*.yaml
 	$(call in_each_module,"$(CURDIR)/.tools/bin/golangci-lint" run)
 
-e2e: ## against real servers on loopback
+e2e: e2e-page ## against real servers on loopback
 	tools/install.sh kubernetes etcd metrics-server prometheus promtool alertmanager docker-compose
 	tools/install.sh krew zip helm promtool
 	go test -tags e2e -count=1 -p 1 -parallel 4 -timeout 45m ./e2e/...
@@ -61,6 +62,15 @@ e2e-fit: ## all 400 of fit's mixed cases on the real scheduler; e2e runs a share
 e2e-drain: ## simulate against 100 real runs of kubectl drain, and 50 losses of nodes; e2e runs a share
 	tools/install.sh kubernetes etcd
 	go test -tags e2e -count=1 -timeout 30m -v ./e2e/drain -drains 100
+
+e2e-page: page-tools ## the page and the saved report, in Chromium
+	npm --prefix e2e/page test
+
+page-picture: page-tools ## rewrite docs/images/page.png
+	npm --prefix e2e/page run picture
+
+page-tools: e2e/page/node_modules/.package-lock.json
+	tools/install.sh chromium
 
 SCREENSHOTS := dashboards/screenshots
 
@@ -75,8 +85,8 @@ screenshots-check: screenshots-tools ## the same after the tool's own tests, and
 screenshots-tools: $(SCREENSHOTS)/node_modules/.package-lock.json
 	tools/install.sh prometheus promtool chromium
 
-$(SCREENSHOTS)/node_modules/.package-lock.json: $(SCREENSHOTS)/package-lock.json
-	npm --prefix $(SCREENSHOTS) ci
+%/node_modules/.package-lock.json: %/package-lock.json
+	npm --prefix $* ci
 
 BENCH := go test -tags bench -run '^$$' -benchtime 1x -timeout 1h ./e2e/bench
 
@@ -93,6 +103,9 @@ bench-more: ## how those costs grow, and what the other commands cost
 	$(BENCH) -bench . -skip Table
 	go test -run '^$$' -bench Classes -benchtime 100x ./internal/app
 	go test -run '^$$' -bench GroupAndTeam -benchtime 1x ./internal/app
+
+bench-page: ## the size and CPU of each page at 5,000 nodes
+	go test -run '^$$' -bench Page -benchtime 20x ./internal/server
 
 bench-dashboards: ## every panel's queries at 5,000 nodes, on a real Prometheus
 	tools/install.sh prometheus promtool
@@ -122,4 +135,4 @@ chart: ## only the chart's share of that: its RBAC rules, alerts, dashboards and
 	go run ./tools/chart
 
 clean:
-	rm -rf bin dist .tools $(SCREENSHOTS)/node_modules $(SCREENSHOTS)/out
+	rm -rf bin dist .tools e2e/page/node_modules $(SCREENSHOTS)/node_modules $(SCREENSHOTS)/out
