@@ -74,7 +74,8 @@ func (f *machinesFlags) types(env environment) (types []machine.Type, err error)
 			return nil, fmt.Errorf("--size %s: %w", size, err)
 		}
 		if slices.ContainsFunc(types, func(other machine.Type) bool { return other.Name == given.Name }) {
-			return nil, fmt.Errorf("--size %s: there is a type %s already: name this one with type=NAME", size, given.Name)
+			return nil, fmt.Errorf("--size %s: there is a type %s already: name this one with type=NAME",
+				size, given.Name)
 		}
 		types = append(types, given)
 	}

@@ -122,7 +122,8 @@ func (r *repacker) loosenTiedPods() {
 			tiedBy[batch.Replacement] = placement.Volume
 		}
 	}
-	free := slices.DeleteFunc(slices.Clone(r.batches), func(batch Batch) bool { return tiedBy[batch.Replacement] != "" })
+	isTied := func(batch Batch) bool { return tiedBy[batch.Replacement] != "" }
+	free := slices.DeleteFunc(slices.Clone(r.batches), isTied)
 	trial.placeAll(free, func(batch Batch) bool {
 		tiedBy[batch.Replacement] = trial.refusal
 		return true
@@ -135,11 +136,14 @@ func (r *repacker) loosenTiedPods() {
 		}
 		loose := *batch.Pods[0]
 		anyTaint := []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
-		loose.Details = &kube.PodDetails{Labels: loose.Details.Labels, Constraints: &kube.Constraints{Tolerations: anyTaint}}
+		loose.Details = &kube.PodDetails{
+			Labels: loose.Details.Labels, Constraints: &kube.Constraints{Tolerations: anyTaint},
+		}
 		r.batches[i].Replacement, tied[reason] = r.world.Replacement(&loose), append(tied[reason], batch.Pods...)
 	}
 	for _, reason := range slices.Sorted(maps.Keys(tied)) {
-		r.leaveOut(fmt.Sprintf("the rules of %s, which no new node meets (%s)", podsInBrief(tied[reason]), reason.Words()))
+		r.leaveOut(fmt.Sprintf("the rules of %s, which no new node meets (%s)",
+			podsInBrief(tied[reason]), reason.Words()))
 	}
 }
 

@@ -157,7 +157,9 @@ func poolToRepack(books *ledger.Books, name string) (*ledger.PoolBooks, error) {
 }
 
 // rank packs the most promising types first, so that on a large pool the hopeless ones need no packing.
-func (a *MachinesAnswer) rank(r *repacker, sizes []*machineSize, progress func(done, total int)) (hopeless, untried int) {
+func (a *MachinesAnswer) rank(
+	r *repacker, sizes []*machineSize, progress func(done, total int),
+) (hopeless, untried int) {
 	bounds := make(map[*machineSize]MachineOption, len(sizes))
 	for _, size := range sizes {
 		nodes, _ := r.lowerBound(size)

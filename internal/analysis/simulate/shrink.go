@@ -52,7 +52,7 @@ const (
 type ShrinkAnswer struct {
 	// Verdict is TooFew if there are Unplaced pods or Unsurvived losses, and CannotTell if anything is Unmodelled.
 	Verdict fit.Verdict `json:"verdict"`
-	// Removable is in order of name. With all of them drained, each of the Moves in turn passes the scheduler's filters.
+	// Removable is in order of name. With all of them drained, the Moves pass the scheduler's filters in turn.
 	Removable []string `json:"removable"`
 	Moves     []Move   `json:"moves"`
 	Kept      []Kept   `json:"kept"`
@@ -129,7 +129,9 @@ func Shrink(view *state.View, question ShrinkQuestion) (*ShrinkAnswer, error) {
 	} else {
 		plan = guard.trim(plan)
 	}
-	answer := &ShrinkAnswer{Question: question, Origin: origin.Of(view), Moves: plan.moves, Unmodelled: plan.unmodelled()}
+	answer := &ShrinkAnswer{
+		Question: question, Origin: origin.Of(view), Moves: plan.moves, Unmodelled: plan.unmodelled(),
+	}
 	if guard != nil {
 		if err := guard.describe(plan, answer); err != nil {
 			return nil, err

@@ -57,9 +57,10 @@ func (p *shrinkProof) pass(pods []*kube.PodFacts, mayDivert bool) (left []*kube.
 	for some := range slices.Chunk(pods, 1000) {
 		for _, batch := range Batches(p.world, some) {
 			probe, waiting := p.world.NewProbe(batch.Replacement), batch.Pods
+			hasMoved := func(pod *kube.PodFacts) bool { return p.move(pod, probe, mayDivert) }
 			for before := 0; before != len(waiting); {
 				before = len(waiting)
-				waiting = slices.DeleteFunc(waiting, func(pod *kube.PodFacts) bool { return p.move(pod, probe, mayDivert) })
+				waiting = slices.DeleteFunc(waiting, hasMoved)
 			}
 			left = append(left, waiting...)
 		}

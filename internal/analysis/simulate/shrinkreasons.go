@@ -54,7 +54,8 @@ func (p *shrinkPlan) findBlockers(node int) {
 
 func isControlPlane(node *ledger.NodeBooks) bool {
 	roles := []string{"control-plane", "controlplane", "master", "etcd"}
-	return slices.ContainsFunc(roles, func(role string) bool { return node.Labels.Has("node-role.kubernetes.io/" + role) })
+	hasRole := func(role string) bool { return node.Labels.Has("node-role.kubernetes.io/" + role) }
+	return slices.ContainsFunc(roles, hasRole)
 }
 
 // checkBudgets reports whether the budgets let a node be drained, once the plan's dropped pods are gone.
@@ -63,7 +64,8 @@ func (p *shrinkPlan) checkBudgets(node int) bool {
 	comesBack := func(pod *kube.PodFacts) bool { return FateOf(pod) == Moves }
 	blocking, _ := p.budgets.Check(slices.Concat(pods, p.dropped), comesBack)
 	for _, b := range blocking {
-		why := fmt.Sprintf("would not let its pods go: it wants %d Ready of %d, and has %d", b.Desired, b.Expected, b.Healthy)
+		why := fmt.Sprintf("would not let its pods go: it wants %d Ready of %d, and has %d",
+			b.Desired, b.Expected, b.Healthy)
 		switch b.Cause {
 		case Overlaps:
 			why = "shares a pod with another, so that the pod cannot be evicted"

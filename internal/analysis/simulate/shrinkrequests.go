@@ -72,7 +72,8 @@ func withRequests(view *state.View, changes []RequestChange) (*state.View, chang
 	result.notes = []string{fmt.Sprintf("This holds once the changed requests are in place. Pods changed: %d.", count)}
 	if at := slices.IndexFunc(changes, func(r RequestChange) bool { return c.unused[r.container()] }); at >= 0 {
 		first := changes[at]
-		result.notes = append(result.notes, fmt.Sprintf("Changes that match no running pod: %d, such as %s of %s %s/%s.",
+		result.notes = append(result.notes, fmt.Sprintf(
+			"Changes that match no running pod: %d, such as %s of %s %s/%s.",
 			len(c.unused), first.Container, first.Kind, first.Namespace, first.Name))
 	}
 	return derivedView(view, nodes, pods), result
@@ -108,7 +109,8 @@ func (c *requestChanges) apply(key RequestChange, pod *kube.PodFacts) kube.Requi
 		isChanged = isChanged || isNamed
 		delete(c.unused, key)
 		requests := corev1.ResourceList{}
-		for resource, value := range map[amount.Resource]amount.Optional{amount.CPU: change.CPU, amount.Memory: change.Memory} {
+		changed := map[amount.Resource]amount.Optional{amount.CPU: change.CPU, amount.Memory: change.Memory}
+		for resource, value := range changed {
 			if !value.Known {
 				value.Value = container.Requirements.Of(resource).Requested
 			}

@@ -98,7 +98,8 @@ func decodeAdvice(raw io.Reader) ([]advisedWorkload, error) {
 		return nil, fmt.Errorf("line %d: %w; %s", lineAt(syntax.Offset), err, notRightsizeJSON)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return nil, fmt.Errorf("line %d: did not expect this %s; %s", lineAt(wrong.Offset), wrong.Value, notRightsizeJSON)
+		return nil, fmt.Errorf("line %d: did not expect this %s; %s",
+			lineAt(wrong.Offset), wrong.Value, notRightsizeJSON)
 	}
 	if err == nil && document.Workloads == nil {
 		err = errors.New(`has no "workloads": ` + notRightsizeJSON)
@@ -118,9 +119,11 @@ func (r advisedRequest) parse(resource amount.Resource) (amount.Optional, error)
 	case err != nil:
 		return amount.Optional{}, fmt.Errorf("%s: %w", resource, err)
 	case resource == amount.CPU && value > mostMillicores:
-		return amount.Optional{}, fmt.Errorf(`cpu: %s is no container's: write cores, or a quantity such as "250m"`, text)
+		return amount.Optional{}, fmt.Errorf(
+			`cpu: %s is no container's: write cores, or a quantity such as "250m"`, text)
 	case resource == amount.Memory && value != 0 && (value < leastBytes || value > mostBytes):
-		return amount.Optional{}, fmt.Errorf(`memory: %s is no container's: write bytes, or a quantity such as "1Gi"`, text)
+		return amount.Optional{}, fmt.Errorf(
+			`memory: %s is no container's: write bytes, or a quantity such as "1Gi"`, text)
 	}
 	return amount.Some(value), nil
 }

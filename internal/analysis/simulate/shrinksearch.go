@@ -43,7 +43,8 @@ func newShrinkPlan(view *state.View, question ShrinkQuestion) *shrinkPlan {
 	nodes := view.Books.Nodes
 	p := &shrinkPlan{
 		ShrinkQuestion: question, view: view, budgets: NewBudgets(view), today: placement.NewWorld(view),
-		isRemoved: make([]bool, len(nodes)), kept: make([]Kept, len(nodes)), podsOn: make([][]*kube.PodFacts, len(nodes)),
+		isRemoved: make([]bool, len(nodes)), kept: make([]Kept, len(nodes)),
+		podsOn:      make([][]*kube.PodFacts, len(nodes)),
 		destination: map[*kube.PodFacts]int{}, outgrown: map[*kube.PodFacts]bool{},
 	}
 	for i, node := range nodes {

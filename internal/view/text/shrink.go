@@ -75,7 +75,8 @@ func shrinkSummary(a *simulate.ShrinkAnswer) (texts []string) {
 			"%d of %s can go without making it worse%s.",
 			which, a.Question.Survive, len(a.Removable), shrinkCandidates(a), shrinkSaving(a)))
 	case a.Question.Survive != "" && a.Verdict == fit.Enough:
-		texts = append(texts, "If any one "+a.Question.Survive+" is then lost, each pod with a controller finds a node.")
+		texts = append(texts,
+			"If any one "+a.Question.Survive+" is then lost, each pod with a controller finds a node.")
 	}
 	if len(a.Unmodelled) > 0 {
 		texts = append(texts, "Not modelled: "+strings.Join(a.Unmodelled, "; ")+".")
