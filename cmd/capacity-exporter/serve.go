@@ -103,7 +103,7 @@ func (f *serveFlags) run(ctx context.Context, env environment) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
-	tuneMemory(env.log)
+	f.tuneMemory(env.log)
 	cluster, err := f.open(ctx, env)
 	if err != nil {
 		return err
@@ -154,15 +154,19 @@ func (f *serveFlags) open(ctx context.Context, env environment) (*app.Cluster, e
 		return nil, err
 	}
 	options.WatchTimeout, options.UsageInterval, options.UsageTimeout = f.watchTimeout, f.usageInterval, f.usageTimeout
-	// A poll makes nearly all of our garbage. Collecting it during the next scrape would double that scrape's time.
+	// A poll leaves the last scrape's books as garbage. Collecting it now spares the next scrape, and reuses the memory.
 	options.AfterPodPoll = runtime.GC
 	return app.Watch(ctx, credentials, options)
 }
 
 // tuneMemory trades a little CPU for a smaller heap, and keeps under the container's limit. $GOGC and $GOMEMLIMIT win.
-func tuneMemory(log *slog.Logger) {
+func (f *serveFlags) tuneMemory(log *slog.Logger) {
+	growth := 50
+	if len(f.lossLabels) > 0 {
+		growth = 25 // the heap is three times as large, and the simulations are in no hurry
+	}
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(growth)
 	}
 	if _, err := memlimit.Set(memlimit.WithRatio(0.8)); err != nil {
 		log.Debug("Found no container memory limit", "err", err)

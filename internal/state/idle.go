@@ -3,8 +3,6 @@ package state
 import (
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/activity"
@@ -43,7 +41,7 @@ func (s *State) isTimed(metrics kube.Object) bool {
 	if !s.timesIdleness() {
 		return false
 	}
-	pod := s.pods.byName[types.NamespacedName{Namespace: metrics.GetNamespace(), Name: metrics.GetName()}]
+	pod := s.pods.byName[metrics.GetNamespace()][metrics.GetName()]
 	return pod != nil && s.idle.tracker.Selects(pod)
 }
 

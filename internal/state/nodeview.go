@@ -1,8 +1,6 @@
 package state
 
 import (
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
@@ -14,7 +12,7 @@ func (s *State) NodeView(node string) *View {
 	v := s.view()
 	pods := s.ledger.PodsOn(node)
 	for _, pod := range pods {
-		kept := s.pods.byName[types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}]
+		kept := s.pods.byName[pod.Namespace][pod.Name]
 		if kept != nil {
 			pod.Details = kept.Details
 		}

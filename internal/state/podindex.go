@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"hash/maphash"
 	"iter"
-	"maps"
 	"reflect"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
@@ -38,8 +35,9 @@ func (f podFilter) keepsTimed(idleSelector string) bool {
 type podIndex struct {
 	// wanted is what the configuration needs, and kept what the index is known to have in full.
 	wanted, kept podFilter
-	byName       map[types.NamespacedName]*kube.PodFacts
-	details      *detailsCache
+	// byName is keyed by namespace first, which takes less memory than one key of both.
+	byName  map[string]map[string]*kube.PodFacts
+	details *detailsCache
 	// byNode is nil once byName has changed. Views share it, so it is never changed in place.
 	byNode map[string][]*kube.PodFacts
 }
@@ -50,19 +48,26 @@ func (x *podIndex) put(pod *kube.PodFacts) {
 		return
 	}
 	if x.byName == nil {
-		x.byName, x.details = map[types.NamespacedName]*kube.PodFacts{}, &detailsCache{seed: maphash.MakeSeed()}
+		x.byName, x.details = map[string]map[string]*kube.PodFacts{}, &detailsCache{seed: maphash.MakeSeed()}
 	}
 	pod.Details = x.details.share(pod)
-	x.byName[types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}] = pod
+	if x.byName[pod.Namespace] == nil {
+		x.byName[pod.Namespace] = map[string]*kube.PodFacts{}
+	}
+	x.byName[pod.Namespace][pod.Name] = pod
 	x.byNode = nil
 }
 
 func (x *podIndex) remove(namespace, name string) {
-	key := types.NamespacedName{Namespace: namespace, Name: name}
-	if _, held := x.byName[key]; held {
-		delete(x.byName, key)
-		x.byNode = nil
+	pods := x.byName[namespace]
+	if pods[name] == nil {
+		return
 	}
+	delete(pods, name)
+	if len(pods) == 0 {
+		delete(x.byName, namespace)
+	}
+	x.byNode = nil
 }
 
 // replace takes a list whose details were dropped unless filter keeps them.
@@ -76,7 +81,7 @@ func (x *podIndex) replace(pods []*kube.PodFacts, filter podFilter) {
 
 // narrow drops the pods that are no longer wanted, and reports whether the index has all that are.
 func (x *podIndex) narrow() (complete bool) {
-	for _, pod := range x.byName {
+	for pod := range x.all() {
 		if !x.wanted.keeps(pod) {
 			x.remove(pod.Namespace, pod.Name)
 		}
@@ -89,7 +94,17 @@ func (x *podIndex) narrow() (complete bool) {
 	return kept.antiAffinity == x.wanted.antiAffinity && kept.idleSelector == x.wanted.idleSelector
 }
 
-func (x *podIndex) all() iter.Seq[*kube.PodFacts] { return maps.Values(x.byName) }
+func (x *podIndex) all() iter.Seq[*kube.PodFacts] {
+	return func(yield func(*kube.PodFacts) bool) {
+		for _, pods := range x.byName {
+			for _, pod := range pods {
+				if !yield(pod) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // grouped lists each node's pods in order of name. The pods that wait are under the empty name.
 func (x *podIndex) grouped() map[string][]*kube.PodFacts {
@@ -97,7 +112,7 @@ func (x *podIndex) grouped() map[string][]*kube.PodFacts {
 		return x.byNode
 	}
 	x.byNode = map[string][]*kube.PodFacts{}
-	for _, pod := range x.byName {
+	for pod := range x.all() {
 		x.byNode[pod.Node] = append(x.byNode[pod.Node], pod)
 	}
 	for _, pods := range x.byNode {

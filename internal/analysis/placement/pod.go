@@ -31,6 +31,8 @@ type Pod struct {
 	// UsesVirtualNodes assumes that a virtual node has the room that it states.
 	UsesVirtualNodes bool
 
+	// constraints is what a Replacement's Object is made from.
+	constraints *kube.Constraints
 	// unknown names what could not be read of the pod.
 	unknown      []string
 	nodeAffinity *nodeaffinity.NodeSelector

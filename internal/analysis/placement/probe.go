@@ -25,6 +25,9 @@ type need struct {
 
 // NewProbe compares a pod with the world as it stands.
 func (w *World) NewProbe(pod *Pod) *Probe {
+	if pod.Object == nil {
+		pod.Object = replacementObject(pod.Facts, pod.constraints)
+	}
 	p := &Probe{placer: &Placer{world: w, pod: pod, isLazy: true}, filtered: w.filterNodes(pod)}
 	p.placer.addRules(true)
 	for _, request := range pod.Requests {

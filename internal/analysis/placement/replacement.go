@@ -19,14 +19,17 @@ func (w *World) Replacement(old *kube.PodFacts) *Pod {
 		details := *old.Details
 		details.Terminating, facts.Details = false, &details
 	}
-	pod, err := parsePod(replacementObject(old, cmp.Or(old.Details.Constraints, &kube.Constraints{})), &facts)
+	constraints := cmp.Or(old.Details.Constraints, &kube.Constraints{})
+	pod, err := parsePod(replacementObject(old, constraints), &facts)
 	if err != nil {
 		// Only a file, or an API server that checked less, can hold such a pod.
 		details := *facts.Details
 		details.AntiAffinity, facts.Details = nil, &details
-		pod, _ = parsePod(replacementObject(old, &kube.Constraints{}), &facts)
+		constraints = &kube.Constraints{}
+		pod, _ = parsePod(replacementObject(old, constraints), &facts)
 		pod.unknown = append(pod.unknown, "its rules, which are not valid: "+err.Error())
 	}
+	pod.constraints = constraints
 	if !w.view.Holds(kube.MoveFields) {
 		pod.unknown = append(pod.unknown, "where pods may run, which this older snapshot does not hold")
 	}
@@ -38,6 +41,9 @@ func (w *World) Replacement(old *kube.PodFacts) *Pod {
 	}
 	return pod
 }
+
+// DropObject frees most of a Replacement's memory. Until NewProbe makes the Object again, only ReadsOtherPods works.
+func (p *Pod) DropObject() { p.Object = nil }
 
 func replacementObject(old *kube.PodFacts, c *kube.Constraints) *corev1.Pod {
 	pod := &corev1.Pod{

@@ -51,6 +51,8 @@ type simulator struct {
 	budgets        *Budgets
 	// templates has each pool's largest node in each of its zones.
 	templates []template
+	// onlyCounts is set where no leftover is explained, and memory matters more than time.
+	onlyCounts bool
 }
 
 func newSimulator(view *state.View, question DisruptionQuestion) (*simulator, error) {

@@ -59,6 +59,10 @@ type Batch struct {
 
 // Batches groups those of some bound pods that move, in the order of each batch's first pod.
 func Batches(world *placement.World, pods []*kube.PodFacts) []Batch {
+	return batchesOf(pods, world.Replacement)
+}
+
+func batchesOf(pods []*kube.PodFacts, replace func(*kube.PodFacts) *placement.Pod) []Batch {
 	type likeness struct {
 		namespace string
 		details   *kube.PodDetails
@@ -76,7 +80,7 @@ func Batches(world *placement.World, pods []*kube.PodFacts) []Batch {
 			continue
 		}
 		latest[key] = len(batches)
-		batches = append(batches, Batch{Replacement: world.Replacement(pod), Pods: []*kube.PodFacts{pod}})
+		batches = append(batches, Batch{Replacement: replace(pod), Pods: []*kube.PodFacts{pod}})
 	}
 	return batches
 }

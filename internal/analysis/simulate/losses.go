@@ -33,6 +33,7 @@ func Losses(view *state.View, label string, pause func() error) ([]Loss, error) 
 	if err != nil {
 		return nil, err
 	}
+	s.onlyCounts = true
 	domains, err := s.divide(label)
 	if err != nil {
 		return nil, err

@@ -46,7 +46,11 @@ func (s *simulator) newScenario(nodes []int, isInDomain func(*ledger.NodeBooks) 
 			}
 		}
 	}
-	c.batches = Batches(s.today, c.pods)
+	c.batches = batchesOf(c.pods, func(pod *kube.PodFacts) *placement.Pod {
+		replacement := s.today.Replacement(pod)
+		s.setAside(replacement)
+		return replacement
+	})
 	for i, batch := range c.batches {
 		list := &c.replacedAtOnce
 		if c.whyItWaits(batch.Pods[0]) != "" {
@@ -57,6 +61,13 @@ func (s *simulator) newScenario(nodes []int, isInDomain func(*ledger.NodeBooks) 
 		}
 	}
 	return c
+}
+
+// setAside is for a replacement that is not being placed.
+func (s *simulator) setAside(replacement *placement.Pod) {
+	if s.onlyCounts {
+		replacement.DropObject()
+	}
 }
 
 // whyItWaits is empty unless the pod gets no replacement while its lost node exists.

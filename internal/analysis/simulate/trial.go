@@ -173,6 +173,7 @@ func (t *trial) placeEach(pods []displaced) (failed []displaced) {
 				t.unmodelled = append(t.unmodelled, what)
 			}
 		}
+		t.setAside(t.batches[batch].Replacement)
 	}
 	return failed
 }
