@@ -6,6 +6,7 @@ package bench
 import (
 	"flag"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -26,14 +27,14 @@ const (
 
 // figures is what was measured of one program on one cluster. Memory is in MiB, time in seconds, and 0 is not measured.
 type figures struct {
-	steady, steadyWithEverything   float64
-	peak, peakPaged                float64
-	ready, readyPaged              float64
-	syncCPU, querySeconds          float64
-	plain, zipped                  scrape
-	series, seriesWithoutNodes     float64
-	steadyCores, churnCores        float64
-	reportFromJSON, reportFromYAML float64
+	steady, highest, withEverything float64
+	peak, peakPaged                 float64
+	ready, readyPaged               float64
+	syncCPU, querySeconds           float64
+	plain, zipped                   scrape
+	series, seriesWithoutNodes      float64
+	steadyCores, churnCores         float64
+	reportFromJSON, reportFromYAML  float64
 }
 
 // comparison has the peer's figures in theirs, and for dumps those of our first release.
@@ -72,7 +73,9 @@ func (m *comparison) serve(b *testing.B, c *cluster) {
 	runSteadily(peer, exporter, everything)
 	everything.checkEverythingIsOn()
 	everything.Kill()
-	m.ours.steadyWithEverything, m.theirs.steadyWithEverything = ofEverything.steady, m.theirs.steady
+	// Its memory rises and falls with each simulation, so both the usual reading and the highest are given.
+	m.ours.withEverything, m.theirs.withEverything = ofEverything.steady, m.theirs.steady
+	m.ours.highest, m.theirs.highest = ofEverything.highest, m.theirs.steady
 
 	both := []*running{peer, exporter}
 	for i, cores := range coresDuring(both, func() { c.churn(b, 2*scrapeInterval) }) {
@@ -112,6 +115,7 @@ func runSteadily(programs ...*running) {
 	for i, r := range programs {
 		r.plain, r.zipped = medianScrape(taken[i][0]), medianScrape(taken[i][1])
 		r.steady, r.steadyCores = median(resident[i][*scrapes/2:]), cores[i]
+		r.highest = slices.Max(resident[i])
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 
 const (
 	podChangesPerSecond = 200
+	stepsInALife        = 5
 	// heartbeatInterval is a fifth of the kubelet's, since other agents write a node's conditions too.
 	heartbeatInterval = time.Minute
 )
@@ -71,14 +72,20 @@ func first[T any](count int, item func(int) T) []T {
 func (c *cluster) churn(b *testing.B, span time.Duration) {
 	var group errgroup.Group
 	began := time.Now()
+	// Several writers share the changes, so that a slow write holds up few. The steps of one pod's life go to one.
+	const writers = 8
 	repeat := func(interval time.Duration, change func(i int) error) {
-		group.Go(func() (err error) {
-			for i := 0; i < int(span/interval) && err == nil; i++ {
-				time.Sleep(time.Until(began.Add(time.Duration(i) * interval)))
-				err = change(i)
-			}
-			return err
-		})
+		for writer := range writers {
+			group.Go(func() (err error) {
+				for i := 0; i < int(span/interval) && err == nil; i++ {
+					if i/(2*stepsInALife)%writers == writer {
+						time.Sleep(time.Until(began.Add(time.Duration(i) * interval)))
+						err = change(i)
+					}
+				}
+				return err
+			})
+		}
 	}
 	repeat(time.Second/podChangesPerSecond, c.changePod)
 	repeat(heartbeatInterval/time.Duration(c.nodes), c.heartbeat)
@@ -90,15 +97,14 @@ func (c *cluster) churn(b *testing.B, span time.Duration) {
 
 // changePod takes turns between the status of a pod that stays, and the next step in the life of a new one.
 func (c *cluster) changePod(i int) error {
-	const steps = 5
 	if i%2 == 0 {
 		pod := c.pod(i / 2 % c.pods())
 		pod.Status.Message = time.Now().String()
 		return c.apply(watch.Modified, kube.Pod, pod)
 	}
-	pod, change := c.pod(c.pods()+i/2/steps), watch.Modified
+	pod, change := c.pod(c.pods()+i/2/stepsInALife), watch.Modified
 	pending := corev1.PodStatus{Phase: corev1.PodPending, QOSClass: pod.Status.QOSClass}
-	switch i / 2 % steps {
+	switch i / 2 % stepsInALife {
 	case 0: // It is created,
 		pod.Spec.NodeName, pod.Status, change = "", pending, watch.Added
 	case 1: // is bound,

@@ -21,7 +21,8 @@ func rows() []row {
 	both := func(share float64) []float64 { return []float64{share, share} }
 	return []row{
 		{"steady RSS, MiB", func(f *figures) float64 { return f.steady }, []float64{1.0 / 4, 1.0 / 10}},
-		{"with every option", func(f *figures) float64 { return f.steadyWithEverything }, []float64{0, 1.0 / 5}},
+		{"with every option", func(f *figures) float64 { return f.withEverything }, []float64{0, 1.0 / 5}},
+		{"its highest reading", func(f *figures) float64 { return f.highest }, both(0)},
 		{"peak RSS, MiB", func(f *figures) float64 { return f.peak }, both(1.0 / 8)},
 		{"with paged lists", func(f *figures) float64 { return f.peakPaged }, both(1.0 / 8)},
 		{"time to ready, s", func(f *figures) float64 { return f.ready }, both(1)},
