@@ -62,6 +62,11 @@ func TestAClusterWithoutZonesOrUsageIsNotCalledSafe(t *testing.T) {
 	}
 }
 
+func TestAReviewSaysThatItsFileHasNoPods(t *testing.T) {
+	dump := dumpOfObjects(t, fixture.Node("n1", "", "cpu=4 memory=8Gi pods=110", ""))
+	wantPhrases(t, runProgram(t, dump, "report --from-file - -o html").ok(t), "The file has no pods, so every node reads as empty.")
+}
+
 func TestAFlagOfTheTableIsNeverIgnoredByTheReview(t *testing.T) {
 	for _, flag := range []string{"--by node", "--pool general", "--sort usage", "--long", "--over 90", "--resource cpu"} {
 		got := runProgram(t, "", "report --demo -o html "+flag)

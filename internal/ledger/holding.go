@@ -49,7 +49,8 @@ func (l *Ledger) namespaceHoldings() []Holding {
 	holdings := make([]Holding, 0, len(members))
 	sumInOrder(members, func(of holder, sum *tally) {
 		holdings = append(holdings, Holding{
-			Namespace: of.name, Pool: of.pool, Demands: sum.demands(), Cost: sum.cost(), Readings: sum.holdingReadings(),
+			Namespace: of.name, Pool: of.pool,
+			Demands: sum.demands(), Cost: sum.cost(), Readings: sum.holdingReadings(),
 		})
 	})
 	return holdings

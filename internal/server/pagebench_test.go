@@ -68,9 +68,9 @@ func processCPU() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// BenchmarkPage counts the whole process's CPU for a page, with compression, and fails over the budget. cpu-ms is
-// for a cluster in which a pod has changed, with the page's share of garbage collection. cpu-ms-after-poll is for
-// the first request after a poll, which makes every node's books afresh, as the next scrape otherwise would.
+// BenchmarkPage counts the whole process's CPU for a page, with compression. cpu-ms is for a cluster in which a pod
+// has changed, with the page's share of garbage collection. cpu-ms-after-poll has no budget: the first request after
+// a poll, be it a page or a scrape, also makes every node's books afresh for all that follow.
 func BenchmarkPage(b *testing.B) {
 	const mostBytes, mostCPU = 500_000, 100 * time.Millisecond
 	s, poll := benchCluster(b)
@@ -113,8 +113,8 @@ func BenchmarkPage(b *testing.B) {
 			b.ReportMetric(usual.Seconds()*1000, "cpu-ms")
 			b.ReportMetric(afterPoll.Seconds()*1000, "cpu-ms-after-poll")
 			b.ReportMetric(float64(size)/1000, "KB")
-			if size > mostBytes || max(usual, afterPoll) > mostCPU {
-				b.Errorf("the page has %d bytes, and takes %s of CPU, or %s after a poll", size, usual, afterPoll)
+			if size > mostBytes || usual > mostCPU {
+				b.Errorf("the page has %d bytes, and takes %s of CPU", size, usual)
 			}
 		})
 	}

@@ -66,6 +66,8 @@ type Provenance struct {
 	origin.Origin
 	// FromFile tells a file with no date from a live cluster.
 	FromFile bool
+	// NoPods marks a file that was most likely taken without them.
+	NoPods bool
 	// NodeSelector is empty unless some nodes may be left out.
 	NodeSelector string
 	Down         []DownSource
@@ -100,6 +102,7 @@ func Summarize(view *state.View, basis Basis) *Summary {
 // ProvenanceOf counts only usage as down in a file, for the other optional sources are rarely in one.
 func ProvenanceOf(view *state.View) Provenance {
 	p := Provenance{Origin: origin.Of(view), FromFile: view.FromFile, NodeSelector: view.NodeSelector.String()}
+	p.NoPods = view.FromFile && p.NodeSelector == "" && len(view.Books.Holdings)+len(view.Books.Queues) == 0
 	for _, source := range view.Sources {
 		isUsage := source.Name == kube.NodeMetrics.Source || source.Name == kube.PodMetrics.Source
 		if !source.Up && (isUsage || !view.FromFile && !view.Example) {

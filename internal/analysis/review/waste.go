@@ -51,7 +51,9 @@ func mostUnused(rows []breakdown.Row, resource amount.Resource, basis overview.B
 			holders = append(holders, holderOf(&rows[i], resource))
 		}
 	}
-	slices.SortStableFunc(holders, func(a, b overview.Holder) int { return cmp.Compare(b.Unused.Value, a.Unused.Value) })
+	slices.SortStableFunc(holders, func(a, b overview.Holder) int {
+		return cmp.Compare(b.Unused.Value, a.Unused.Value)
+	})
 	table := &overview.Holders{
 		Options: overview.Options{Resource: resource, Basis: basis, Sort: overview.ByUnused},
 		Kind:    overview.Workload, Rows: holders[:min(len(holders), mostWorkloads)],

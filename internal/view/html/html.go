@@ -93,7 +93,8 @@ func (f *Frame) Navigation() []link {
 	var links []link
 	for _, view := range []View{NodesView, NamespacesView, TeamsView, FitView} {
 		if f.Has(view) {
-			links = append(links, link{Text: view.title(), Href: f.Address.linkTo(view), Current: view == f.Address.View})
+			current := view == f.Address.View
+			links = append(links, link{Text: view.title(), Href: f.Address.linkTo(view), Current: current})
 		}
 	}
 	return links

@@ -30,7 +30,7 @@ func VerdictOn(s *overview.Summary) Verdict {
 	switch {
 	case s.InDanger > 0:
 		verdict.Tone = terminal.Alarm
-	case s.Close+s.Unknown+s.NotReady+s.UnschedulablePods > 0 || s.Nodes == 0 || len(s.Down) > 0:
+	case s.Close+s.Unknown+s.NotReady+s.UnschedulablePods > 0 || s.Nodes == 0 || len(s.Down) > 0 || s.NoPods:
 		verdict.Tone = terminal.Warning
 	}
 	return verdict
@@ -91,7 +91,8 @@ func describeFullest(f *overview.Fullest) string {
 	if f == nil {
 		return ""
 	}
-	return fmt.Sprintf(" The fullest pool is %s, with %s of its %s requested.", f.Pool, f.Ratio, ResourceName(f.Resource))
+	return fmt.Sprintf(" The fullest pool is %s, with %s of its %s requested.",
+		f.Pool, f.Ratio, ResourceName(f.Resource))
 }
 
 // ResourceName is a resource as the dashboards name it in a sentence.
@@ -123,6 +124,9 @@ func DescribeGaps(p overview.Provenance) []string {
 	var gaps []string
 	if p.NodeSelector != "" {
 		gaps = append(gaps, "Only the nodes that match "+p.NodeSelector+" are counted.")
+	}
+	if p.NoPods {
+		gaps = append(gaps, "The file has no pods, so every node reads as empty.")
 	}
 	var unread []string
 	for _, source := range p.Down {
