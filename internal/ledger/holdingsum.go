@@ -8,17 +8,17 @@ import (
 
 // HoldingReadings is what a holding's usage rests on, so that a sum of holdings is rounded and judged only once.
 type HoldingReadings struct {
-	expected, reported, cpuNanos, memory int64
-	// requests is of the pods that reported.
-	requests [len(meteredResources)]int64
+	Expected, Reported, CPUNanos, Memory int64
+	// Requests is of the pods that reported, for cpu and memory.
+	Requests [len(meteredResources)]int64
 }
 
 func (t *tally) holdingReadings() HoldingReadings {
 	readings := HoldingReadings{
-		expected: t.expected, reported: t.reported, cpuNanos: t.cpuNanos.Value(), memory: t.memory.Value(),
+		Expected: t.expected, Reported: t.reported, CPUNanos: t.cpuNanos.Value(), Memory: t.memory.Value(),
 	}
 	for i, resource := range meteredResources {
-		readings.requests[i] = t.line(resource).reportedRequests.Value()
+		readings.Requests[i] = t.line(resource).reportedRequests.Value()
 	}
 	return readings
 }
@@ -39,11 +39,11 @@ func SumHoldings(holdings []Holding) HoldingSum {
 	for i := range holdings {
 		holding := &holdings[i]
 		sum.Cost = sum.Cost.Plus(holding.Cost)
-		read.expected += holding.Readings.expected
-		read.reported += holding.Readings.reported
-		read.cpuNanos.Add(holding.Readings.cpuNanos)
-		read.memory.Add(holding.Readings.memory)
-		for m, requests := range holding.Readings.requests {
+		read.expected += holding.Readings.Expected
+		read.reported += holding.Readings.Reported
+		read.cpuNanos.Add(holding.Readings.CPUNanos)
+		read.memory.Add(holding.Readings.Memory)
+		for m, requests := range holding.Readings.Requests {
 			sum.Readings.requests[m] = amount.Add(sum.Readings.requests[m], requests)
 		}
 		for _, demand := range holding.Demands {
