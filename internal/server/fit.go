@@ -19,6 +19,8 @@ const (
 	fitPath = "/api/v1/fit"
 	// An answer has an entry for each node, so only a few are held at once.
 	maxFitRequests = 4
+	// In a larger cluster the search for remedies takes seconds, which scrapes may need.
+	mostNodesForRemedies = 100
 )
 
 var fitParameters = []string{"cpu", "memory", "resource", "class", "namespace", "replicas"}
@@ -86,6 +88,7 @@ func questionOf(view *state.View, params fit.Params) (*fit.Question, error) {
 	if question.MissingUnits.MemoryBytes > 0 {
 		return nil, fmt.Errorf("memory: %q is under 1Mi: give a unit such as Mi or Gi", params.Memory)
 	}
+	question.NoRemedies = len(view.Books.Nodes) > mostNodesForRemedies
 	return question, nil
 }
 

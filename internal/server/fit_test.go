@@ -94,6 +94,23 @@ func TestFitAnswersOrGivesTheCause(t *testing.T) {
 	}
 }
 
+func TestFitLeavesRemediesToTheCommandInALargeCluster(t *testing.T) {
+	for nodes, wantsRemedies := range map[int]bool{mostNodesForRemedies: true, mostNodesForRemedies + 1: false} {
+		s := statetest.Watched(statetest.Config(t, ""), -time.Second)
+		for i := range nodes {
+			putNode(s, i, 0)
+		}
+		answer, err := answerQuery(s.View(), "cpu=5")
+		if err != nil {
+			t.Fatal(err)
+		}
+		namesTheCommand := strings.Contains(strings.Join(answer.Notes, " "), "The fit command")
+		if len(answer.Remedies) > 0 != wantsRemedies || namesTheCommand == wantsRemedies {
+			t.Errorf("%d nodes: remedies %v, notes %q", nodes, answer.Remedies, answer.Notes)
+		}
+	}
+}
+
 func TestFitSaysWhyItCannotAnswer(t *testing.T) {
 	for want, route := range map[string]http.Handler{
 		"404 this route is off: start the exporter with --web.enable-fit": newFitHandler(nil),

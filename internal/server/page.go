@@ -22,8 +22,6 @@ const (
 	frontPageHolders = 8
 	// maxPageRequests bounds the pages that are held in memory for slow readers.
 	maxPageRequests = 16
-	// mostNodesForRemedies keeps the form's search for remedies within the cost of a page.
-	mostNodesForRemedies = 100
 )
 
 // PageOptions says what the page at / draws.
@@ -223,7 +221,6 @@ func fitPage(frame *html.Frame, view *state.View) html.Page {
 	}
 	question, err := questionOf(view, params)
 	if err == nil {
-		question.NoRemedies = len(view.Books.Nodes) > mostNodesForRemedies
 		page.Answer, err = fit.Ask(view, question)
 	}
 	switch {
