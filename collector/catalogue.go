@@ -82,6 +82,8 @@ func catalogue() []section {
 type samples struct {
 	subject []string
 	yield   func(value float64, labels []string)
+	// onSubject, if it is set, is told of each new subject.
+	onSubject func(labels []string)
 }
 
 func newSamples(yield func(value float64, labels []string)) *samples {
@@ -89,7 +91,12 @@ func newSamples(yield func(value float64, labels []string)) *samples {
 }
 
 // about sets the first label values of the samples that follow.
-func (s *samples) about(labels ...string) { s.subject = append(s.subject[:0], labels...) }
+func (s *samples) about(labels ...string) {
+	s.subject = append(s.subject[:0], labels...)
+	if s.onSubject != nil {
+		s.onSubject(s.subject)
+	}
+}
 
 func (s *samples) add(value float64, labels ...string) { s.yield(value, append(s.subject, labels...)) }
 

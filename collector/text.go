@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-const flushBytes = 64 << 10
+const flushBytes = 256 << 10
 
 // WriteText streams one scrape in Prometheus' text format. It yields the same series as
 // Collect, but a registry would build, check and sort them all in memory first.
@@ -17,6 +17,7 @@ func (c *Collector) WriteText(w io.Writer) error {
 	snapshot := c.read()
 	text := &textWriter{out: w, buffer: make([]byte, 0, flushBytes+1024)}
 	out := newSamples(text.sample)
+	out.onSubject = text.setSubject
 	for _, f := range c.families {
 		text.begin(f)
 		out.about()
@@ -38,6 +39,10 @@ type textWriter struct {
 	// heading is written before the family's first sample, so that a family with none is absent.
 	heading string
 	columns []column
+
+	// template is what the lines about one subject have in common, and gaps where each has its own label values.
+	template []byte
+	gaps     []gap
 }
 
 // column is one label of the family, in the alphabetical order in which labels are written.
@@ -45,47 +50,50 @@ type column struct {
 	// index is the label's place in a sample, and opening the text before its value.
 	index   int
 	opening string
-	// last is its value in the previous sample, and text all that was written for it. Neighbours share most labels.
-	last string
-	text []byte
 }
+
+// gap is the place in the template for the label value that has this index in a sample.
+type gap struct{ at, index int }
 
 func (t *textWriter) begin(f family) {
 	t.name = f.name
 	t.heading = "# HELP " + f.name + " " + f.help + "\n# TYPE " + f.name + " gauge\n"
 	t.columns = t.columns[:0]
 	for i, label := range f.labels {
-		t.columns = append(t.columns, column{index: i, opening: "," + label + `="`})
+		t.columns = append(t.columns, column{index: i, opening: `",` + label + `="`})
 	}
 	slices.SortFunc(t.columns, func(a, b column) int { return cmp.Compare(f.labels[a.index], f.labels[b.index]) })
 	if len(t.columns) > 0 {
-		t.columns[0].opening = "{" + t.columns[0].opening[1:]
-	}
-	for i := range t.columns {
-		t.columns[i].set("")
+		t.columns[0].opening = "{" + t.columns[0].opening[2:]
 	}
 }
 
-func (c *column) set(value string) {
-	c.last, c.text = value, append(appendEscaped(append(c.text[:0], c.opening...), value), '"')
+func (t *textWriter) setSubject(labels []string) {
+	template, gaps := append(t.template[:0], t.name...), t.gaps[:0]
+	for _, c := range t.columns {
+		template = append(template, c.opening...)
+		if c.index < len(labels) {
+			template = appendEscaped(template, labels[c.index])
+		} else {
+			gaps = append(gaps, gap{at: len(template), index: c.index})
+		}
+	}
+	if len(t.columns) > 0 {
+		template = append(template, '"', '}')
+	}
+	t.template, t.gaps = append(template, ' '), gaps
 }
 
 func (t *textWriter) sample(value float64, labels []string) {
 	if t.heading != "" {
 		t.buffer, t.heading = append(t.buffer, t.heading...), ""
 	}
-	buffer := append(t.buffer, t.name...)
-	for i := range t.columns {
-		c := &t.columns[i]
-		if label := labels[c.index]; label != c.last {
-			c.set(label)
-		}
-		buffer = append(buffer, c.text...)
+	buffer, written := t.buffer, 0
+	for _, g := range t.gaps {
+		buffer = appendEscaped(append(buffer, t.template[written:g.at]...), labels[g.index])
+		written = g.at
 	}
-	if len(t.columns) > 0 {
-		buffer = append(buffer, '}')
-	}
-	t.buffer = append(appendValue(append(buffer, ' '), value), '\n')
+	t.buffer = append(appendValue(append(buffer, t.template[written:]...), value), '\n')
 	if len(t.buffer) >= flushBytes {
 		t.flush()
 	}
@@ -100,9 +108,17 @@ func (t *textWriter) flush() {
 
 var labelEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
+// isOrdinary marks the bytes that stand for themselves in a label's value.
+var isOrdinary = func() (table [256]bool) {
+	for c := '#'; c < 0x80; c++ {
+		table[c] = c != '\\'
+	}
+	return table
+}()
+
 func appendEscaped(line []byte, label string) []byte {
 	for i := range len(label) {
-		if c := label[i]; c <= '"' || c == '\\' || c >= 0x80 {
+		if !isOrdinary[label[i]] {
 			return append(line, labelEscaper.Replace(validText(label))...)
 		}
 	}
