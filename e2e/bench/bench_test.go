@@ -12,6 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
 )
 
 var scrapes = flag.Int("scrapes", 8, "how many scrapes, 15 s apart, the steady figures are taken over")
@@ -64,8 +66,19 @@ func BenchmarkTable(b *testing.B) {
 
 // serve starts the programs one after another, and then runs them together.
 func (m *comparison) serve(b *testing.B, c *cluster) {
-	// The peer is first, so that it has longest to give back the memory of its start.
-	peer, exporter := peer().launch(b, c, &m.theirs), ours().launch(b, c, &m.ours)
+	// The peer is first, so that it has longest to give back the memory of its start. It makes so little garbage
+	// afterwards that it would begin only after minutes, so it is made to collect at once.
+	telemetry := process{b: b, address: testenv.FreeAddress(b)}
+	peer := peer(telemetry.address).launch(b, c, &m.theirs)
+	for range 2 {
+		telemetry.get("/debug/pprof/heap?gc=1")
+	}
+	withoutNodes := ours("--no-collector.node").launch(b, c, &figures{})
+	withoutNodes.waitForUsage()
+	m.ours.seriesWithoutNodes = withoutNodes.countSeries()
+	withoutNodes.Kill()
+
+	exporter := ours().launch(b, c, &m.ours)
 	exporter.waitForUsage()
 	var ofEverything figures
 	everything := oursWithEverything(b).launch(b, c, &ofEverything)
@@ -73,9 +86,7 @@ func (m *comparison) serve(b *testing.B, c *cluster) {
 	runSteadily(peer, exporter, everything)
 	everything.checkEverythingIsOn()
 	everything.Kill()
-	// Its memory rises and falls with each simulation, so both the usual reading and the highest are given.
-	m.ours.withEverything, m.theirs.withEverything = ofEverything.steady, m.theirs.steady
-	m.ours.highest, m.theirs.highest = ofEverything.highest, m.theirs.steady
+	m.ours.withEverything, m.ours.highest = ofEverything.steady, ofEverything.highest
 
 	both := []*running{peer, exporter}
 	for i, cores := range coresDuring(both, func() { c.churn(b, 2*scrapeInterval) }) {
@@ -86,16 +97,14 @@ func (m *comparison) serve(b *testing.B, c *cluster) {
 			b.Errorf("the peer gives other shares than ours: %s", diff)
 		}
 	}
+	peer.steady = min(peer.steady, peer.mebibytes("VmRSS")) // it may still have been falling
 	for _, r := range both {
 		r.peak = r.peakAfterRelist()
 		r.series = r.countSeries()
 		r.Kill()
 	}
-
-	withoutNodes := ours("--no-collector.node").launch(b, c, &figures{})
-	defer withoutNodes.Kill()
-	withoutNodes.waitForUsage()
-	m.ours.seriesWithoutNodes, m.theirs.seriesWithoutNodes = withoutNodes.countSeries(), m.theirs.series
+	m.theirs.withEverything, m.theirs.highest = m.theirs.steady, m.theirs.steady
+	m.theirs.seriesWithoutNodes = m.theirs.series
 }
 
 // runSteadily scrapes each program at every interval, with and without gzip in turn.
@@ -134,7 +143,7 @@ func (m *comparison) listInPages(b *testing.B, c *cluster) {
 		into.readyPaged, into.peakPaged = r.ready, r.peakAfterRelist()
 	}
 	measure(ours(), &m.ours)
-	measure(peer(), &m.theirs)
+	measure(peer(testenv.FreeAddress(b)), &m.theirs)
 }
 
 func (m *comparison) readJSON(b *testing.B, c *cluster) {

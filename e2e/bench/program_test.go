@@ -50,7 +50,7 @@ func ours(flags ...string) program {
 }
 
 // peer is kube-state-metrics at its best: cut down to the families that the same figures need.
-func peer() program {
+func peer(telemetryAddress string) program {
 	families := []string{
 		"kube_node_status_capacity", "kube_node_status_allocatable", "kube_node_labels",
 		"kube_pod_container_resource_requests", "kube_pod_container_resource_limits", "kube_pod_status_phase",
@@ -68,7 +68,7 @@ func peer() program {
 		start: func(b *testing.B, env []string, kubeconfig, address string) *testenv.Process {
 			return testenv.StartWithEnv(b, env, testenv.Tool(b, "kube-state-metrics"),
 				"--kubeconfig="+kubeconfig, "--host=127.0.0.1", "--port="+testenv.Port(address),
-				"--telemetry-host=127.0.0.1", "--telemetry-port="+testenv.Port(testenv.FreeAddress(b)),
+				"--telemetry-host=127.0.0.1", "--telemetry-port="+testenv.Port(telemetryAddress),
 				"--enable-gzip-encoding", "--metric-labels-allowlist=nodes=["+poolLabel+"]",
 				"--resources=nodes,pods", "--metric-allowlist="+strings.Join(families, ","),
 			)
