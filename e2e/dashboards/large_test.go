@@ -32,6 +32,7 @@ func largeNodeName(i int) string {
 }
 
 // startLargeCluster gives a Prometheus that has scraped the real exporter, and holds a past of the same series.
+// That past repeats one scrape each minute, and only for what the graphs and the forecast read.
 func startLargeCluster(b *testing.B) (*testenv.Prometheus, time.Time) {
 	const prices = "{version: 1, prices: {currency: USD, instanceTypes: {e2-standard-4: {perHour: 0.134}}}}"
 	large := startExporter(b, "--from-file="+writeFile(b, "dump.json", writeLargeCluster),
