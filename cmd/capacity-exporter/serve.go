@@ -161,7 +161,7 @@ func (f *serveFlags) open(ctx context.Context, env environment) (*app.Cluster, e
 
 // tuneMemory trades a little CPU for a smaller heap, and keeps under the container's limit. $GOGC and $GOMEMLIMIT win.
 func (f *serveFlags) tuneMemory(log *slog.Logger) {
-	growth := 50
+	growth := 75 // enough for a scrape's books, so that it sets off no collection
 	if len(f.lossLabels) > 0 {
 		growth = 25 // the heap is three times as large, and the simulations are in no hurry
 	}

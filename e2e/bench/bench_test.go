@@ -59,20 +59,17 @@ func BenchmarkTable(b *testing.B) {
 			}
 		})
 	}
-	size(1000, realCluster, (*comparison).serve, (*comparison).listInPages, (*comparison).readJSON, (*comparison).readYAML)
-	size(5000, replayedCluster, (*comparison).serve, (*comparison).readJSON)
+	size(1000, realCluster, (*comparison).serve, (*comparison).listInPages, (*comparison).readYAML)
+	size(5000, replayedCluster, (*comparison).serve)
 	printTable(b, measured)
 }
 
 // serve starts the programs one after another, and then runs them together.
 func (m *comparison) serve(b *testing.B, c *cluster) {
-	// The peer is first, so that it has longest to give back the memory of its start. It makes so little garbage
-	// afterwards that it would begin only after minutes, so it is made to collect at once.
-	telemetry := process{b: b, address: testenv.FreeAddress(b)}
+	// The peer is first, so that it has longest to give back the memory of its start.
+	telemetry := peerTelemetry{process{b: b, address: testenv.FreeAddress(b)}}
 	peer := peer(telemetry.address).launch(b, c, &m.theirs)
-	for range 2 {
-		telemetry.get("/debug/pprof/heap?gc=1")
-	}
+	telemetry.collectGarbage()
 	withoutNodes := ours("--no-collector.node").launch(b, c, &figures{})
 	withoutNodes.waitForUsage()
 	m.ours.seriesWithoutNodes = withoutNodes.countSeries()
@@ -83,6 +80,7 @@ func (m *comparison) serve(b *testing.B, c *cluster) {
 	var ofEverything figures
 	everything := oursWithEverything(b).launch(b, c, &ofEverything)
 
+	telemetry.collectGarbage()
 	runSteadily(peer, exporter, everything)
 	everything.checkEverythingIsOn()
 	everything.Kill()
@@ -97,14 +95,17 @@ func (m *comparison) serve(b *testing.B, c *cluster) {
 			b.Errorf("the peer gives other shares than ours: %s", diff)
 		}
 	}
-	peer.steady = min(peer.steady, peer.mebibytes("VmRSS")) // it may still have been falling
-	for _, r := range both {
-		r.peak = r.peakAfterRelist()
-		r.series = r.countSeries()
-		r.Kill()
-	}
-	m.theirs.withEverything, m.theirs.highest = m.theirs.steady, m.theirs.steady
-	m.theirs.seriesWithoutNodes = m.theirs.series
+	exporter.relistAndEnd()
+	// The peer has the time of the dumps to settle in.
+	m.ours.reportFromJSON, m.theirs.reportFromJSON = measureDump(b, c.generator, jsonDump())
+	peer.steady = min(peer.steady, telemetry.settledRSS(peer.process))
+	peer.relistAndEnd()
+	peer.withEverything, peer.highest, peer.seriesWithoutNodes = peer.steady, peer.steady, peer.series
+}
+
+func (r *running) relistAndEnd() {
+	r.peak, r.series = r.peakAfterRelist(), r.countSeries()
+	r.Kill()
 }
 
 // runSteadily scrapes each program at every interval, with and without gzip in turn.
@@ -144,10 +145,6 @@ func (m *comparison) listInPages(b *testing.B, c *cluster) {
 	}
 	measure(ours(), &m.ours)
 	measure(peer(testenv.FreeAddress(b)), &m.theirs)
-}
-
-func (m *comparison) readJSON(b *testing.B, c *cluster) {
-	m.ours.reportFromJSON, m.theirs.reportFromJSON = measureDump(b, c.generator, jsonDump())
 }
 
 func (m *comparison) readYAML(b *testing.B, c *cluster) {
