@@ -23,8 +23,10 @@ func unplacedTable() table {
 
 func unplacedGraph() graph {
 	return graph{
-		caption: caption{"The worst loss", "The most pods that the loss of any one value would leave with no node.", noLosses},
-		unit:    number, figures: true,
+		caption: caption{
+			"The worst loss", "The most pods that the loss of any one value would leave with no node.", noLosses,
+		},
+		unit: number, figures: true,
 		curves: []curve{{"{{label}}", series("capacity_loss_unplaced_pods").by("label")}},
 	}
 }

@@ -180,7 +180,8 @@ func (c *cureSearch) trim(nodes []addedNodes) []addedNodes {
 
 // packLeftovers returns the new nodes that hold a trial's leftovers, and marks the batches that none can.
 func (c *cureSearch) packLeftovers(t *trial) (nodes []addedNodes) {
-	leftovers := slices.DeleteFunc(slices.Clone(t.leftovers), func(left leftover) bool { return c.incurable[left.batch] })
+	isIncurable := func(left leftover) bool { return c.incurable[left.batch] }
+	leftovers := slices.DeleteFunc(slices.Clone(t.leftovers), isIncurable)
 	// Those that wait for a deletion are in another world, and have their turn in a later round.
 	world := leftovers[0].world
 	leftovers = slices.DeleteFunc(leftovers, func(left leftover) bool { return left.world != world })

@@ -86,7 +86,8 @@ func rootCausesFirst(blockers []placement.Blocker, pod *placement.Pod) []placeme
 	most := slices.MaxFunc(blockers, func(a, b placement.Blocker) int { return a.Nodes - b.Nodes }).Nodes
 	rank := func(b placement.Blocker) int {
 		isRule := !b.OfNode && pod.Requests.Of(amount.Resource(b.Reason)).Requested == 0
-		if b.Absent || b.Reason == placement.NodeSelector || b.Reason == placement.NodeAffinity || isRule && b.Nodes == most {
+		lacksLabel := b.Reason == placement.NodeSelector || b.Reason == placement.NodeAffinity
+		if b.Absent || lacksLabel || isRule && b.Nodes == most {
 			return 0
 		}
 		return 1

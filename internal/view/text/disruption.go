@@ -117,11 +117,13 @@ func addUnplacedWorkloads(d *terminal.Document, workloads []simulate.UnplacedWor
 		return
 	}
 	table := terminal.Table{Wraps: true}
-	table.BoldRow(terminal.Left("WORKLOAD"), terminal.Left("NAMESPACE"), terminal.Right("NO NODE"), terminal.Left("WHY"))
+	table.BoldRow(terminal.Left("WORKLOAD"), terminal.Left("NAMESPACE"),
+		terminal.Right("NO NODE"), terminal.Left("WHY"))
 	shown, rest := firstOrAll(workloads, disruptionRows, all)
 	for _, w := range shown {
 		first := []terminal.Cell{
-			terminal.Left(w.Kind + " " + w.Name), terminal.Left(w.Namespace), countCell(int64(w.Pods)).In(terminal.Alarm),
+			terminal.Left(w.Kind + " " + w.Name), terminal.Left(w.Namespace),
+			countCell(int64(w.Pods)).In(terminal.Alarm),
 		}
 		for _, why := range whyUnplaced(w) {
 			table.Row(append(first, terminal.Left(why))...)
@@ -225,7 +227,9 @@ func describePodCause(pod simulate.PodWithCause) string {
 }
 
 func drainFlagFor(event simulate.Event, cause simulate.PodCause) string {
-	flag := map[simulate.PodCause]string{simulate.NoController: "--force", simulate.EmptyDirData: "--delete-emptydir-data"}
+	flag := map[simulate.PodCause]string{
+		simulate.NoController: "--force", simulate.EmptyDirData: "--delete-emptydir-data",
+	}
 	if event != simulate.Drain || flag[cause] == "" {
 		return ""
 	}

@@ -17,8 +17,8 @@ func DisruptionsSummary(each *simulate.Disruptions, all bool) *terminal.Document
 	d.Paragraphs(each.Notes...)
 	d.Gap()
 	table := terminal.Table{Wraps: true}
-	table.BoldRow(terminal.Left(strings.ToUpper(labelNoun(each.Label))), terminal.Left("SAFE?"), terminal.Right("NODES"),
-		terminal.Right("PODS"), terminal.Right("NO NODE"), terminal.Left("WHY"))
+	table.BoldRow(terminal.Left(strings.ToUpper(labelNoun(each.Label))), terminal.Left("SAFE?"),
+		terminal.Right("NODES"), terminal.Right("PODS"), terminal.Right("NO NODE"), terminal.Left("WHY"))
 	shown, rest := firstOrAll(each.Scenarios, disruptionRows, all)
 	for _, a := range shown {
 		verdict := terminal.Left(strings.ToLower(wordOf(a.Verdict)))

@@ -50,8 +50,7 @@ func Check[T metav1.Object](objects []T, plan Plan) error {
 	}
 	for i, move := range slices.Concat(plan.Moves, plan.AfterDeletion) {
 		if i == len(plan.Moves) {
-			c.nodes = slices.DeleteFunc(c.nodes, func(n *corev1.Node) bool { return slices.Contains(plan.Lost, n.Name) })
-			c.pods = slices.DeleteFunc(c.pods, func(p *corev1.Pod) bool { return slices.Contains(plan.Lost, p.Spec.NodeName) })
+			c.deleteNodes(plan.Lost)
 		}
 		id := move.Namespace + "/" + move.Pod
 		pod := leaving[id]
@@ -146,6 +145,11 @@ func (c *cluster) vacate(plan Plan) (map[string]*corev1.Pod, error) {
 	}
 	c.pods = staying
 	return leaving, nil
+}
+
+func (c *cluster) deleteNodes(names []string) {
+	c.nodes = slices.DeleteFunc(c.nodes, func(n *corev1.Node) bool { return slices.Contains(names, n.Name) })
+	c.pods = slices.DeleteFunc(c.pods, func(p *corev1.Pod) bool { return slices.Contains(names, p.Spec.NodeName) })
 }
 
 func comesWithNode(pod *corev1.Pod) bool {
