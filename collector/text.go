@@ -69,7 +69,8 @@ func (t *textWriter) begin(f family) {
 }
 
 func (t *textWriter) setSubject(labels []string) {
-	template, gaps := append(t.template[:0], t.name...), t.gaps[:0]
+	template, gaps := t.template[:0], t.gaps[:0]
+	template = append(template, t.name...)
 	for _, c := range t.columns {
 		template = append(template, c.opening...)
 		if c.index < len(labels) {
@@ -81,7 +82,8 @@ func (t *textWriter) setSubject(labels []string) {
 	if len(t.columns) > 0 {
 		template = append(template, '"', '}')
 	}
-	t.template, t.gaps = append(template, ' '), gaps
+	template = append(template, ' ')
+	t.template, t.gaps = template, gaps
 }
 
 func (t *textWriter) sample(value float64, labels []string) {

@@ -119,7 +119,8 @@ func (s *shell) run(t *testing.T, line string) string {
 	t.Helper()
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), "sh", "-c", line)
-	cmd.Env = append(command(t, exporter).Env, "PATH="+binDir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	cmd.Env = command(t, exporter).Env
+	cmd.Env = append(cmd.Env, "PATH="+binDir+string(os.PathListSeparator)+os.Getenv("PATH"))
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, &stdout, &stderr
 	err := cmd.Run()
 	s.exitCode = cmd.ProcessState.ExitCode()

@@ -37,8 +37,9 @@ func (f *file) prices(c *checker, root place) *ledger.Prices {
 		Currency: written.Currency, Pools: map[string]ledger.Price{}, InstanceTypes: map[string]ledger.Price{},
 	}
 	isHidden := func(r rune) bool { return !unicode.IsPrint(r) }
+	isShort := utf8.RuneCountInString(written.Currency) <= maxCurrencyLength
 	c.require(
-		utf8.RuneCountInString(written.Currency) <= maxCurrencyLength && !strings.ContainsFunc(written.Currency, isHidden),
+		isShort && !strings.ContainsFunc(written.Currency, isHidden),
 		here.at("currency"), "%.32q is not a short name such as USD", written.Currency)
 
 	for i, pool := range f.NodePools {

@@ -137,7 +137,7 @@ func (l *Ledger) PutPodReading(reading Reading) {
 // renewSample is booking a pod out and in again when only its usage changes, as it does for every pod at every poll.
 func (l *Ledger) renewSample(entry *podEntry, renewed sample) {
 	host := entry.boundTo
-	host.tally.renewSample(entry.sample, renewed)
+	host.renewSample(entry.sample, renewed)
 	if host.pool != "" {
 		l.holdings[holdingKeyOf(host.pool, entry)].renewSample(entry.sample, renewed)
 	}

@@ -139,6 +139,7 @@ func (r *Row) countNodes(nodes []*ledger.NodeBooks) {
 	}
 	endangered := attentionOf(nodes)
 	r.NodesByDanger = DangerCounts{
-		Yes: int64(len(endangered.InDanger)), Close: int64(len(endangered.Close)), Unknown: int64(len(endangered.Unknown)),
+		Yes: int64(len(endangered.InDanger)), Close: int64(len(endangered.Close)),
+		Unknown: int64(len(endangered.Unknown)),
 	}
 }

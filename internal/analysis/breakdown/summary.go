@@ -31,7 +31,8 @@ func (b *builder) countDevices() {
 	if b.By.Has(ByNode) {
 		count = devices.ByNode
 	}
-	b.Devices = slices.DeleteFunc(count(b.view), func(total devices.Total) bool { return !isSelected(b.Pools, total.Pool) })
+	isOfAnotherPool := func(total devices.Total) bool { return !isSelected(b.Pools, total.Pool) }
+	b.Devices = slices.DeleteFunc(count(b.view), isOfAnotherPool)
 }
 
 func moneyOf(prices *ledger.Prices, nodes []*ledger.NodeBooks) *Money {

@@ -156,7 +156,8 @@ func (w *World) Fork() *World {
 
 // Reset makes this world a fork of another, in the memory that it has. Its zero value may be reset.
 func (w *World) Reset(to *World) {
-	nodes := append(w.Nodes[:0], to.Nodes...)
+	nodes := w.Nodes[:0]
+	nodes = append(nodes, to.Nodes...)
 	*w = *to
 	w.Nodes, w.altered, w.booked, w.columns = nodes, slices.Clip(to.altered), slices.Clip(to.booked), nil
 	w.added, w.removed, w.terminating = maps.Clone(to.added), maps.Clone(to.removed), maps.Clone(to.terminating)

@@ -200,8 +200,7 @@ func (all *Budgets) Check(pods []*kube.PodFacts, comesBack func(*kube.PodFacts) 
 			charges[b] = c
 		}
 	}
-	byName := func(a, b *budget) int { return kube.CompareNames(a, b) }
-	for _, b := range slices.SortedFunc(maps.Keys(charges), byName) {
+	for _, b := range slices.SortedFunc(maps.Keys(charges), kube.CompareNames[*budget]) {
 		found := Budget{
 			Namespace: b.Namespace, Name: b.Name, Cause: b.cause(charges[b]), Evictions: charges[b].pods,
 			Healthy: b.healthy, Desired: b.desired, Expected: b.expected, Allowed: b.allowed(),

@@ -49,7 +49,8 @@ func (s scene) running(app, cpu, spec, nodes string) scene {
 	return s
 }
 
-func (s scene) guarded(app, spec string) scene {
+func (s scene) guarded(spec string) scene {
+	const app = "web"
 	return s.and(st.Fill(&policyv1.PodDisruptionBudget{}, fmt.Sprintf(
 		"metadata: {namespace: shop, name: %s%d}, spec: {selector: {matchLabels: {app: %[1]s}}, %[3]s}", app, len(s), spec)))
 }
@@ -180,21 +181,21 @@ func TestDisruptionsWorkedByHand(t *testing.T) {
 		"a bare pod needs no node": {three().and(bare), "drain n1", "enough 0/0; debug-0 no_controller; debug-0 empty_dir"},
 
 		"a budget that wants every pod": {
-			three().running("web", "1", "", "n1 n2").guarded("web", "minAvailable: 2"), "drain n1",
+			three().running("web", "1", "", "n1 n2").guarded("minAvailable: 2"), "drain n1",
 			"too_few 1/1; budget allows_none"},
-		"stops no loss": {three().running("web", "1", "", "n1 n2").guarded("web", "minAvailable: 2"), "lose n1", "enough 1/1"},
+		"stops no loss": {three().running("web", "1", "", "n1 n2").guarded("minAvailable: 2"), "lose n1", "enough 1/1"},
 		"a budget that only paces": {
-			three().running("web", "1", "", "n1 n1").guarded("web", "maxUnavailable: 1"), "drain n1",
+			three().running("web", "1", "", "n1 n1").guarded("maxUnavailable: 1"), "drain n1",
 			"enough 2/2; budget paces"},
 		"two budgets on one pod": {
-			three().running("web", "1", "", "n1 n2").guarded("web", "maxUnavailable: 1").guarded("web", "minAvailable: 1"),
+			three().running("web", "1", "", "n1 n2").guarded("maxUnavailable: 1").guarded("minAvailable: 1"),
 			"drain n1", "too_few 1/1; budget overlaps; budget overlaps"},
 		"pods that never come back use a budget up": {
-			halfFull().guarded("web", "maxUnavailable: 1"), "drain n1 n2",
+			halfFull().guarded("maxUnavailable: 1"), "drain n1 n2",
 			"too_few 0/2; web cpu; +2 general a; budget used_up"},
 		"pods that must share a node cannot leave it one at a time": {
 			three().running("web", "1", st.Affinity("podAffinity", st.Host, "web"), "n1 n1").
-				guarded("web", "maxUnavailable: 1"), "drain n1", "cannot_tell 2/2; budget may_be_used_up"},
+				guarded("maxUnavailable: 1"), "drain n1", "cannot_tell 2/2; budget may_be_used_up"},
 
 		"a higher priority pushes others out": {
 			fixedPool(4, 4).running("api", "3", "priority: 9", "n1").running("web", "3", "", "n2"), "drain n1",

@@ -4,6 +4,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
 // Disruptions is the result of DisruptEach, in its JSON form.
@@ -130,3 +131,6 @@ type NewNodes struct {
 	Zone  string `json:"zone,omitempty"`
 	Like  string `json:"like"`
 }
+
+// IsInAPool is false for nodes whose labels name none.
+func (n NewNodes) IsInAPool() bool { return n.Pool != ledger.Unpooled }

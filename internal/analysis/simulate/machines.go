@@ -130,7 +130,8 @@ func Machines(view *state.View, question MachinesQuestion) (*MachinesAnswer, err
 	case len(answer.Unmodelled) > 0:
 		answer.Verdict = fit.CannotTell
 	}
-	answer.Notes = append(sizer.notes, "The pods are packed to 100% of allocatable, with no room to spare for "+
+	answer.Notes = sizer.notes
+	answer.Notes = append(answer.Notes, "The pods are packed to 100% of allocatable, with no room to spare for "+
 		"growth or a lost node. New nodes have the zones, labels, taints and DaemonSets of today's.")
 	if len(answer.Options) > 1 && answer.Options[0].CostPerHour == nil {
 		answer.Notes = append(answer.Notes, "With no prices, the best is the least machine in all.")

@@ -18,7 +18,9 @@ func (c *cluster) addDevices() {
 	claim := &resourcev1.ResourceClaim{}
 	claim.Namespace, claim.Name = "ml", "rdma"
 	claim.Status.Allocation = &resourcev1.AllocationResult{Devices: resourcev1.DeviceAllocationResult{
-		Results: []resourcev1.DeviceRequestAllocationResult{{Request: "nic", Driver: driver, Pool: node, Device: "nic-0"}},
+		Results: []resourcev1.DeviceRequestAllocationResult{
+			{Request: "nic", Driver: driver, Pool: node, Device: "nic-0"},
+		},
 	}}
 	for _, kind := range kube.Kinds(kube.ForDevices) {
 		for _, object := range []kube.Object{slice, claim} {

@@ -10,8 +10,9 @@ import (
 
 // Kubernetes puts an object's protobuf in an envelope, which begins with Magic and has these two fields.
 const (
-	Magic                     = "k8s\x00"
-	EnvelopeType, EnvelopeRaw = 1, 2
+	Magic        = "k8s\x00"
+	EnvelopeType = 1
+	EnvelopeRaw  = 2
 )
 
 // Event finds the object in the protobuf of a watch's event. It declines all but a change to an object of this kind.

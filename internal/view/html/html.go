@@ -82,19 +82,19 @@ func (f *Frame) Dated() string { return text.DescribeDate(f.Provenance, f.Now) }
 // Gaps says what the figures leave out.
 func (f *Frame) Gaps() []string { return text.DescribeGaps(f.Provenance) }
 
-// link is an entry of the navigation, or of a switch.
-type link struct {
+// Link is an entry of the navigation, or of a switch.
+type Link struct {
 	Text, Href string
 	Current    bool
 }
 
 // Navigation links to each view that is on.
-func (f *Frame) Navigation() []link {
-	var links []link
+func (f *Frame) Navigation() []Link {
+	var links []Link
 	for _, view := range []View{NodesView, NamespacesView, TeamsView, FitView} {
 		if f.Has(view) {
 			current := view == f.Address.View
-			links = append(links, link{Text: view.title(), Href: f.Address.linkTo(view), Current: current})
+			links = append(links, Link{Text: view.title(), Href: f.Address.linkTo(view), Current: current})
 		}
 	}
 	return links

@@ -69,31 +69,31 @@ func (p *HoldersPage) view() View {
 	return NamespacesView
 }
 
-// choice is a row of links, of which one is the present value of a parameter.
-type choice struct {
+// Choice is a row of links, of which one is the present value of a parameter.
+type Choice struct {
 	Label string
-	Links []link
+	Links []Link
 }
 
 // Choices lists what the visitor can switch.
-func (c *Cluster) Choices() []choice {
+func (c *Cluster) Choices() []Choice {
 	const mostResources = 12
 	a := c.Address
 	resources := c.Resources[:min(len(c.Resources), mostResources)]
-	choices := []choice{
+	choices := []Choice{
 		{"Resource", linksFor(a, "resource", resources, a.Resource, resourceTitle)},
 		{"Percent of", linksFor(a, "basis", bases(), a.Basis, nil)},
 	}
 	if a.View == NodesView {
-		choices = append(choices, choice{"Group by", linksFor(a, "by", c.groupings(), a.By, groupingName)})
+		choices = append(choices, Choice{"Group by", linksFor(a, "by", c.groupings(), a.By, groupingName)})
 	}
-	return append(choices, choice{"Sort by", linksFor(a, "sort", a.View.sorts(), a.Sort, nil)})
+	return append(choices, Choice{"Sort by", linksFor(a, "sort", a.View.sorts(), a.Sort, nil)})
 }
 
-func linksFor[T ~string](a *Address, parameter string, values []T, current T, name func(T) string) []link {
-	links := make([]link, len(values))
+func linksFor[T ~string](a *Address, parameter string, values []T, current T, name func(T) string) []Link {
+	links := make([]Link, len(values))
 	for i, value := range values {
-		links[i] = link{Text: string(value), Href: a.With(parameter, string(value)), Current: value == current}
+		links[i] = Link{Text: string(value), Href: a.With(parameter, string(value)), Current: value == current}
 		if name != nil {
 			links[i].Text = name(value)
 		}
@@ -108,15 +108,15 @@ func groupingName(by overview.Grouping) string {
 	return strings.TrimPrefix(string(by), overview.LabelPrefix)
 }
 
-// pager is the links around one page of rows.
-type pager struct {
+// Pager is the links around one page of rows.
+type Pager struct {
 	overview.Paging
 	Rows, Previous, Next string
 }
 
 // Pager has no links in a saved report.
-func (c *Cluster) Pager(paging overview.Paging, rows string) pager {
-	p := pager{Paging: paging, Rows: strings.ToLower(rows)}
+func (c *Cluster) Pager(paging overview.Paging, rows string) Pager {
+	p := Pager{Paging: paging, Rows: strings.ToLower(rows)}
 	if !c.Saved() && paging.Page > 1 {
 		p.Previous = c.Address.WithPage(paging.Page - 1)
 	}

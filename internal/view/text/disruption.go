@@ -6,7 +6,6 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
-	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
@@ -187,7 +186,7 @@ func newNodesPhrase(all []simulate.NewNodes) string {
 	for _, nodes := range all {
 		part := terminal.Count(nodes.Count, "new node") + " like " + nodes.Like
 		var where []string
-		if nodes.Pool != ledger.Unpooled {
+		if nodes.IsInAPool() {
 			where = append(where, "pool "+nodes.Pool)
 		}
 		if nodes.Zone != "" {

@@ -120,7 +120,8 @@ type reportColumns struct {
 
 func newReportColumns(result *breakdown.Result, style terminal.Style) reportColumns {
 	ofNodes := result.GroupsNodes()
-	return reportColumns{Result: result, style: style, ofNodes: ofNodes, showsUnused: !ofNodes || result.Order.IsByUnused()}
+	showsUnused := !ofNodes || result.Order.IsByUnused()
+	return reportColumns{Result: result, style: style, ofNodes: ofNodes, showsUnused: showsUnused}
 }
 
 func (c reportColumns) costHeading() terminal.Cell {
