@@ -64,7 +64,9 @@ type Options struct {
 	WatchTimeout, UsageInterval, UsageTimeout time.Duration
 	// AfterPodPoll, if it is set, is called after each poll of the pods' usage.
 	AfterPodPoll func()
-	Log          *slog.Logger
+	// EventPause is as in apiserver.FollowOptions.
+	EventPause time.Duration
+	Log        *slog.Logger
 }
 
 func (o Options) withDefaults() Options {

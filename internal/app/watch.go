@@ -41,7 +41,7 @@ func Watch(ctx context.Context, credentials *rest.Config, options Options) (*Clu
 	}
 	followOptions := apiserver.FollowOptions{
 		ReadOptions:  apiserver.ReadOptions{NodeSelector: options.NodeSelector.String(), FactsOf: cluster.state.FactsOf},
-		MaxStaleness: options.MaxStaleness,
+		MaxStaleness: options.MaxStaleness, EventPause: options.EventPause,
 		WatchTimeout: options.WatchTimeout, UsageInterval: options.UsageInterval, UsageTimeout: options.UsageTimeout,
 	}
 	cluster.followers = &followers{ctx: ctx, follow: func(ctx context.Context, kind kube.Kind) {
