@@ -13,6 +13,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
@@ -79,6 +80,9 @@ func (f *reportFlags) run(ctx context.Context, env environment) error {
 		options.Namespaces = f.sources.listedNamespaces(env, options.Namespaces, f.allNamespaces)
 	}
 	sourceOptions.Purposes, sourceOptions.EveryPod = options.Purposes(), !options.GroupsNodes()
+	if f.output == prometheusOutput {
+		sourceOptions.Purposes &^= kube.ForDevices // as on /metrics, where they have to be asked for
+	}
 	cluster, err := f.sources.read(ctx, env, sourceOptions)
 	if err != nil {
 		return err
