@@ -84,6 +84,8 @@ type samples struct {
 	yield   func(value float64, labels []string)
 	// onSubject, if it is set, is told of each new subject.
 	onSubject func(labels []string)
+	// nodes is made once for a scrape.
+	nodes []nodeSubject
 }
 
 func newSamples(yield func(value float64, labels []string)) *samples {

@@ -1,6 +1,8 @@
 package collector
 
 import (
+	"strings"
+
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
@@ -11,12 +13,35 @@ func nodeFamily(suffix, help string, labels []string, each func(*ledger.NodeBook
 		help:   help,
 		labels: append([]string{"node", "pool"}, labels...),
 		each: func(s *Snapshot, out *samples) {
-			for _, node := range s.Books.Nodes {
-				out.about(node.Name, node.Pool)
-				each(node, out)
+			if out.nodes == nil {
+				out.nodes = nodeSubjects(s.Books.Nodes)
+			}
+			for _, node := range out.nodes {
+				out.about(node.name, node.pool)
+				each(node.books, out)
 			}
 		},
 	}
+}
+
+type nodeSubject struct {
+	name, pool string
+	books      *ledger.NodeBooks
+}
+
+// nodeSubjects copies the names side by side. Every family reads them all, and in a large
+// cluster fetching each from its own corner of the heap takes longer than writing it.
+func nodeSubjects(nodes []*ledger.NodeBooks) []nodeSubject {
+	var all strings.Builder
+	copyOf := func(name string) string {
+		all.WriteString(name)
+		return all.String()[all.Len()-len(name):]
+	}
+	subjects := make([]nodeSubject, len(nodes))
+	for i, node := range nodes {
+		subjects[i] = nodeSubject{name: copyOf(node.Name), pool: copyOf(node.Pool), books: node}
+	}
+	return subjects
 }
 
 func nodeFamilies() []family {

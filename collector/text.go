@@ -17,7 +17,7 @@ func (c *Collector) WriteText(w io.Writer) error {
 	snapshot := c.read()
 	text := &textWriter{out: w, buffer: make([]byte, 0, flushBytes+1024)}
 	out := newSamples(text.sample)
-	out.onSubject = text.setSubject
+	out.onSubject = func(labels []string) { text.subjectLabels, text.template = len(labels), text.template[:0] }
 	for _, f := range c.families {
 		text.begin(f)
 		out.about()
@@ -41,8 +41,10 @@ type textWriter struct {
 	columns []column
 
 	// template is what the lines about one subject have in common, and gaps where each has its own label values.
-	template []byte
-	gaps     []gap
+	// It is empty until the subject has a sample, whose first subjectLabels values are the subject's.
+	subjectLabels int
+	template      []byte
+	gaps          []gap
 }
 
 // column is one label of the family, in the alphabetical order in which labels are written.
@@ -68,7 +70,7 @@ func (t *textWriter) begin(f family) {
 	}
 }
 
-func (t *textWriter) setSubject(labels []string) {
+func (t *textWriter) makeTemplate(labels []string) {
 	template, gaps := t.template[:0], t.gaps[:0]
 	template = append(template, t.name...)
 	for _, c := range t.columns {
@@ -89,6 +91,9 @@ func (t *textWriter) setSubject(labels []string) {
 func (t *textWriter) sample(value float64, labels []string) {
 	if t.heading != "" {
 		t.buffer, t.heading = append(t.buffer, t.heading...), ""
+	}
+	if len(t.template) == 0 {
+		t.makeTemplate(labels[:t.subjectLabels])
 	}
 	buffer, written := t.buffer, 0
 	for _, g := range t.gaps {
