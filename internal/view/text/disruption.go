@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
@@ -119,12 +120,19 @@ func addUnplacedWorkloads(d *terminal.Document, workloads []simulate.UnplacedWor
 	table.BoldRow(terminal.Left("WORKLOAD"), terminal.Left("NAMESPACE"),
 		terminal.Right("NO NODE"), terminal.Left("WHY"))
 	shown, rest := firstOrAll(workloads, disruptionRows, all)
+	var above []string
 	for _, w := range shown {
+		reasons := whyUnplaced(w)
+		if slices.Equal(reasons, above) {
+			reasons = []string{"the same"}
+		} else {
+			above = reasons
+		}
 		first := []terminal.Cell{
 			terminal.Left(w.Kind + " " + w.Name), terminal.Left(w.Namespace),
 			countCell(int64(w.Pods)).In(terminal.Alarm),
 		}
-		for _, why := range whyUnplaced(w) {
+		for _, why := range reasons {
 			table.Row(append(first, terminal.Left(why))...)
 			first = make([]terminal.Cell, len(first))
 		}
