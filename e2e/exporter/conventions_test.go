@@ -39,7 +39,7 @@ func TestAnInstalledBinaryServesTheDemoAndEndsOnSIGTERM(t *testing.T) {
 	}
 	landing, err := testenv.Get("http://" + address)
 	testenv.Must(t, err)
-	wantText(t, landing, "example cluster", `href="/metrics"`)
+	wantText(t, landing, "Example cluster", `href="./metrics"`)
 	if code := process.Terminate(); code != 0 {
 		t.Errorf("it exits with %d on SIGTERM", code)
 	}

@@ -96,7 +96,7 @@ func (c cluster) check(t *testing.T, s *scenario) (bound int64, decisive []strin
 		snapshot := testenv.WriteFile(t, "snapshot.json", c.run(t, s, "", "snapshot").OK(t))
 		replayed := decode(t, testenv.Run(t, manifest, testenv.Build(t, "capacity-exporter"), "fit", "-o", "json", "--from-file", snapshot, "-f", "-"))
 		replayed.Origin = answer.Origin // only a file says when it was taken
-		if diff := cmp.Diff(answer, replayed, cmpopts.IgnoreUnexported(fit.Answer{})); diff != "" {
+		if diff := cmp.Diff(answer, replayed, cmpopts.IgnoreUnexported(fit.Answer{}, fit.Change{})); diff != "" {
 			t.Errorf("the snapshot answers otherwise than its cluster:\n%s", diff)
 		}
 	}
