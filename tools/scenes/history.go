@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/app"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -53,7 +55,11 @@ func (s scene) writeHistory(ctx context.Context, out io.Writer, end time.Time) e
 
 func (s scene) scrape(ctx context.Context, ago time.Duration) (string, error) {
 	input := app.Input{Objects: s.earlier(ago), Warn: func(message string) { log.Printf("%s: %s", s.name, message) }}
-	cluster, err := app.Read(ctx, input, app.Options{Purposes: kube.ForUsage, Config: s.config})
+	options := app.Options{Purposes: kube.ForUsage, Config: s.config}
+	if s.name == example && ago <= day+coarseStep {
+		options.LossLabels = []string{corev1.LabelTopologyZone} // as --demo has
+	}
+	cluster, err := app.Read(ctx, input, options)
 	if err != nil {
 		return "", err
 	}

@@ -30,13 +30,13 @@ func (h holder) wasteTable() table {
 	ofAllRequests := func(amount string, r resource) string {
 		return fmt.Sprintf("%s / on () group_left () (%s > 0)", amount, sum(h.held(requested, r)))
 	}
-	columns := []column{{title: h.title, label: h.label, width: 170}}
+	columns := []column{{title: h.title, label: h.label, width: 150}}
 	for _, r := range []resource{cpu, memory} {
 		measured := sumBy(h.label, h.held(requested, r)+" and "+h.held(usage, r))
 		// A holder that requests nothing has no share, though its usage is known.
 		used := usedColumn(r, share(sumBy(h.label, h.held(usage, r)), measured), requests(r)+" > 0")
 		columns = append(columns,
-			column{title: requested.of(r), query: requests(r), unit: r.unit}, used,
+			column{title: requested.of(r), query: requests(r), unit: r.unit, width: 145}, used,
 			column{title: r.title + " unused", query: h.unused(r), unit: r.unit})
 	}
 	// Those with no reading come last, by the size of their requests.
