@@ -19,8 +19,9 @@ test: ## needs only Go
 CONCURRENT := ./capacity ./collector ./internal/app ./internal/observer/... ./internal/server ./internal/state/... \
 	./internal/source/apiserver/... ./internal/source/kubelet
 
+# Kubernetes' packages are most of this build, and compile sooner unoptimised.
 race: ## their tests under the race detector, which needs a C compiler
-	go test -race $(CONCURRENT)
+	go test -race -gcflags='k8s.io/...=-N -l -dwarf=false' $(CONCURRENT)
 
 FUZZTIME ?= 10s
 
@@ -77,10 +78,10 @@ SCREENSHOTS := dashboards/screenshots
 screenshots: screenshots-tools ## draw and check the dashboards, and rewrite docs/images
 	npm --prefix $(SCREENSHOTS) run draw -- --publish
 
-screenshots-check: screenshots-tools ## the same after the tool's own tests, and touching no tracked file
+screenshots-check: screenshots-tools ## the same at the narrower width, after the tool's own tests, touching no tracked file
 	npm --prefix $(SCREENSHOTS) run check
 	npm --prefix $(SCREENSHOTS) test
-	npm --prefix $(SCREENSHOTS) run draw
+	npm --prefix $(SCREENSHOTS) run draw -- --width 1440
 
 screenshots-tools: $(SCREENSHOTS)/node_modules/.package-lock.json
 	tools/install.sh prometheus promtool chromium

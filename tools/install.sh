@@ -50,9 +50,9 @@ browser() {
   ln -sf "$found" "$bin/chromium"
 }
 
-# from_module PROGRAM builds the one tool that tools/PROGRAM/go.mod pins.
+# from_module PROGRAM [FLAG...] builds the one tool that tools/PROGRAM/go.mod pins.
 from_module() {
-  (cd "$root/tools/$1" && go build -o "$bin/$1" "$(go list tool)")
+  (cd "$root/tools/$1" && go build -ldflags='-s -w' "${@:2}" -o "$bin/$1" "$(go list tool)")
 }
 
 kubernetes() {
@@ -73,14 +73,15 @@ for tool in "$@"; do
     kubernetes) kubernetes ;;
     golangci-lint) from_conda lint golangci-lint golangci-lint=2.12.2 ;;
     actionlint) from_conda actionlint actionlint actionlint=1.7.12 ;;
-    krew) from_module krew ;;
     zip) from_debian zip ;;
     prometheus) from_debian prometheus ;;
     promtool) from_debian promtool prometheus ;;
     chromium) browser ;;
     docker-compose) from_conda compose docker-compose docker-compose=5.5.1 ;;
     helm) from_conda helm helm kubernetes-helm=4.2.0 ;;
-    alertmanager | etcd | metrics-server | kube-state-metrics) from_module "$tool" ;;
+    etcd | kube-state-metrics) from_module "$tool" ;;
+    # These take far longer to compile than they ever run, so they are not optimised.
+    alertmanager | krew | metrics-server) from_module "$tool" -gcflags='all=-N -l -dwarf=false' ;;
     *) fail "unknown tool $tool" ;;
   esac
 done

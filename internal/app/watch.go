@@ -40,7 +40,9 @@ func Watch(ctx context.Context, credentials *rest.Config, options Options) (*Clu
 		sink = pollHook{WatchSink: sink, after: options.AfterPodPoll}
 	}
 	followOptions := apiserver.FollowOptions{
-		ReadOptions:  apiserver.ReadOptions{NodeSelector: options.NodeSelector.String(), FactsOf: cluster.state.FactsOf},
+		ReadOptions: apiserver.ReadOptions{
+			NodeSelector: options.NodeSelector.String(), FactsOf: cluster.state.FactsOf,
+		},
 		MaxStaleness: options.MaxStaleness, EventPause: options.EventPause,
 		WatchTimeout: options.WatchTimeout, UsageInterval: options.UsageInterval, UsageTimeout: options.UsageTimeout,
 	}
