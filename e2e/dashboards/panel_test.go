@@ -133,12 +133,14 @@ const widestPanel = 1900
 // run takes steps as Grafana would, for a data source that is scraped every minute.
 func (v *view) run(t testing.TB, p panel, target target) model.Value {
 	t.Helper()
-	step := max(time.Minute, v.to.Sub(v.from)/time.Duration(cmp.Or(p.MaxDataPoints, widestPanel)))
+	step := max(time.Minute, v.to.Sub(v.from)/time.Duration(cmp.Or(p.MaxDataPoints, widestPanel))).Truncate(time.Second)
+	// The last step falls on the end of the range: one that fell short could come before the first scrape.
+	start := v.to.Add(-v.to.Sub(v.from).Truncate(step))
 	rateInterval := model.Duration(max(step+time.Minute, 4*time.Minute))
 	query, api := strings.ReplaceAll(v.fill(target.Expr), "$__rate_interval", rateInterval.String()), v.prometheus.API
 	value, warnings, _, err := func() (model.Value, promv1.Warnings, promv1.Infos, error) {
 		if target.Range {
-			return api.QueryRange(t.Context(), query, promv1.Range{Start: v.from, End: v.to, Step: step})
+			return api.QueryRange(t.Context(), query, promv1.Range{Start: start, End: v.to, Step: step})
 		}
 		return api.Query(t.Context(), query, v.to)
 	}()
