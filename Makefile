@@ -56,9 +56,9 @@ e2e: e2e-page ## against real servers on loopback
 	go test -tags e2e -count=1 -p 1 -parallel 4 -timeout 45m ./e2e/...
 	go test -C tools/image -tags e2e -count=1 -run ReadOnlyRoot
 
-e2e-fit: ## all 400 of fit's mixed cases on the real scheduler; e2e runs a share
+e2e-fit: ## all of fit's cases, 240 plain and 400 mixed, on the real scheduler; e2e runs a share
 	tools/install.sh kubernetes etcd
-	go test -tags e2e -count=1 -timeout 30m -v -run MixedRules ./e2e/fit -mixtures 400
+	go test -tags e2e -count=1 -timeout 30m -v ./e2e/fit -stride 1 -mixtures 400
 
 e2e-drain: ## simulate against 100 real runs of kubectl drain, and 50 losses of nodes; e2e runs a share
 	tools/install.sh kubernetes etcd

@@ -31,3 +31,4 @@ jobs:
       - name: Let git read the checkout, which the runner's user owns
         run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
+      - run: make race

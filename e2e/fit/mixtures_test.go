@@ -21,7 +21,7 @@ import (
 // allMixtures is how many it takes for every rule to decide some.
 const allMixtures = 400
 
-var mixtures = flag.Int("mixtures", 60, "how many seeded mixtures to run")
+var mixtures = flag.Int("mixtures", 40, "how many seeded mixtures to run")
 
 // One case runs alone with -run 'TestTheSchedulerBindsWhatFitSaysOfMixedRules/mix-17$' -mixtures 400.
 func TestTheSchedulerBindsWhatFitSaysOfMixedRules(t *testing.T) {
