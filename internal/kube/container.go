@@ -78,3 +78,20 @@ func wasOOMKilled(status *corev1.ContainerStatus) bool {
 	now, last := status.State.Terminated, status.LastTerminationState.Terminated
 	return now != nil && now.Reason == oomKilled || last != nil && last.Reason == oomKilled
 }
+
+// Spec puts the parts together again, with the resources that the caller gives each container.
+func (p *PodParts) Spec(resourcesOf func(Container) corev1.ResourceRequirements) corev1.PodSpec {
+	spec := corev1.PodSpec{Overhead: p.Overhead, Resources: p.PodLevel}
+	for _, part := range p.Containers {
+		container := corev1.Container{Name: part.Name, Resources: resourcesOf(part)}
+		if part.Role == Sidecar {
+			container.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
+		}
+		if part.Role == AppContainer {
+			spec.Containers = append(spec.Containers, container)
+		} else {
+			spec.InitContainers = append(spec.InitContainers, container)
+		}
+	}
+	return spec
+}

@@ -11,22 +11,10 @@ import (
 // podObject is as much of a pod as admission and the sum of its requests need, with a workload's advice if one is
 // given. Only CPU and memory are in it.
 func podObject(pod *kube.PodFacts, advised *Workload) *corev1.Pod {
-	parts := pod.Details.Parts
-	object := &corev1.Pod{Spec: corev1.PodSpec{
-		PriorityClassName: pod.PriorityClass, Overhead: parts.Overhead, Resources: parts.PodLevel,
-	}}
-	object.Namespace, object.Name = pod.Namespace, pod.Name
-	for _, part := range parts.Containers {
-		container := corev1.Container{Name: part.Name, Resources: resourcesOf(part, advised)}
-		if part.Role == kube.Sidecar {
-			container.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
-		}
-		if part.Role == kube.AppContainer {
-			object.Spec.Containers = append(object.Spec.Containers, container)
-		} else {
-			object.Spec.InitContainers = append(object.Spec.InitContainers, container)
-		}
-	}
+	object := &corev1.Pod{Spec: pod.Details.Parts.Spec(func(part kube.Container) corev1.ResourceRequirements {
+		return resourcesOf(part, advised)
+	})}
+	object.Namespace, object.Name, object.Spec.PriorityClassName = pod.Namespace, pod.Name, pod.PriorityClass
 	return object
 }
 

@@ -101,9 +101,8 @@ func (c *requestChanges) requirementsOf(pod *kube.PodFacts) kube.Requirements {
 
 // apply adds up the pod's containers again, since an init container or the pod's own resources may hide a change.
 func (c *requestChanges) apply(key RequestChange, pod *kube.PodFacts) kube.Requirements {
-	parts, isChanged := pod.Details.Parts, false
-	spec := corev1.PodSpec{Overhead: parts.Overhead, Resources: parts.PodLevel}
-	for _, container := range parts.Containers {
+	isChanged := false
+	spec := pod.Details.Parts.Spec(func(container kube.Container) corev1.ResourceRequirements {
 		key.Container = container.Name
 		change, isNamed := c.byContainer[key]
 		isChanged = isChanged || isNamed
@@ -116,16 +115,8 @@ func (c *requestChanges) apply(key RequestChange, pod *kube.PodFacts) kube.Requi
 			}
 			requests[corev1.ResourceName(resource)] = resource.Quantity(value.Value)
 		}
-		rebuilt := corev1.Container{Resources: corev1.ResourceRequirements{Requests: requests}}
-		if container.Role == kube.Sidecar {
-			rebuilt.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
-		}
-		if container.Role == kube.AppContainer {
-			spec.Containers = append(spec.Containers, rebuilt)
-		} else {
-			spec.InitContainers = append(spec.InitContainers, rebuilt)
-		}
-	}
+		return corev1.ResourceRequirements{Requests: requests}
+	})
 	if !isChanged {
 		return nil
 	}
