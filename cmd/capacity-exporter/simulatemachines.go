@@ -3,13 +3,15 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/machine"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/app"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/machine"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
 )
@@ -17,7 +19,7 @@ import (
 type machinesFlags struct {
 	sources           *sourceFlags
 	pool, csv, output string
-	sizes             []string
+	sizes, columns    []string
 	all               bool
 }
 
@@ -28,6 +30,8 @@ func newMachinesCommand(parent *kingpin.CmdClause, sources *sourceFlags) command
 		PlaceHolder("NAME").StringVar(&f.pool)
 	clause.Flag("machines", "A CSV of types, headed type,cpu,memory_gib and any of price,pods,gpus,arch; - is stdin.").
 		PlaceHolder("FILE").StringVar(&f.csv)
+	clause.Flag("column", `With --machines: the heading of a field's column, such as "type=API Name". Repeatable.`).
+		PlaceHolder("FIELD=HEADING").StringsVar(&f.columns)
 	clause.Flag("size", "A type to try, such as cpu=8,memory=32Gi,price=0.38. Repeatable.").
 		PlaceHolder("SIZE").StringsVar(&f.sizes)
 	clause.Flag("all", "List every type, not only the best.").
@@ -63,13 +67,22 @@ func (f *machinesFlags) run(ctx context.Context, env environment) error {
 }
 
 func (f *machinesFlags) types(env environment) (types []machine.Type, err error) {
+	if f.csv == "" && f.columns != nil {
+		return nil, errors.New("--column needs --machines")
+	}
+	var columns app.PriceListColumns
+	for _, choice := range f.columns {
+		if err := columns.Choose(choice); err != nil {
+			return nil, fmt.Errorf("--column %s: %w", choice, err)
+		}
+	}
 	if f.csv != "" {
-		if types, err = readFlagFile(env, f.sources, "--machines", f.csv, machine.ReadCSV); err != nil {
+		if types, err = readFlagFile(env, f.sources, "--machines", f.csv, columns.ReadCSV); err != nil {
 			return nil, err
 		}
 	}
 	for _, size := range f.sizes {
-		given, err := machine.ParseSize(size)
+		given, err := app.ParseMachineSize(size)
 		if err != nil {
 			return nil, fmt.Errorf("--size %s: %w", size, err)
 		}

@@ -39,6 +39,7 @@ func (c *Cluster) WatchConfig(ctx context.Context, signals <-chan os.Signal, int
 
 func (c *Cluster) reload(configuration config.Config) {
 	relist := c.state.SetConfig(configuration)
+	c.warnOfPrices(func(message string) { c.options.Log.Warn(message) })
 	if c.followers != nil {
 		c.followers.reconcile(c.state.Kinds(), relist)
 	}

@@ -27,6 +27,7 @@ func Read(ctx context.Context, in Input, options Options) (*Cluster, error) {
 	}
 	cluster.warnOfIdle(in.Warn)
 	cluster.warnOfNodeLabels(in.Warn)
+	cluster.warnOfPrices(in.Warn)
 	warnOfOmissions(omissions, options, in.Warn)
 	newLossSimulator(cluster).round(ctx.Err, in.Warn)
 	return cluster, nil

@@ -56,6 +56,7 @@ func Watch(ctx context.Context, credentials *rest.Config, options Options) (*Clu
 	go func() {
 		if cluster.waitForSync(ctx) {
 			cluster.warnOfNodeLabels(func(message string) { options.Log.Warn(message) })
+			cluster.warnOfPrices(func(message string) { options.Log.Warn(message) })
 		}
 	}()
 	go cluster.watchLosses(ctx)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -25,6 +26,7 @@ type prices struct {
 
 type price struct {
 	PerHour     string `yaml:"perHour"`
+	SpotPerHour string `yaml:"spotPerHour"`
 	PerCoreHour string `yaml:"perCoreHour"`
 	PerGiBHour  string `yaml:"perGiBHour"`
 	PerGPUHour  string `yaml:"perGPUHour"`
@@ -33,41 +35,67 @@ type price struct {
 // prices is nil if the file gives none.
 func (f *file) prices(c *checker, root place) *ledger.Prices {
 	here, written := root.at("prices"), or(f.Prices, prices{})
-	built := &ledger.Prices{
-		Currency: written.Currency, Pools: map[string]ledger.Price{}, InstanceTypes: map[string]ledger.Price{},
-	}
 	isHidden := func(r rune) bool { return !unicode.IsPrint(r) }
 	isShort := utf8.RuneCountInString(written.Currency) <= maxCurrencyLength
 	c.require(
 		isShort && !strings.ContainsFunc(written.Currency, isHidden),
 		here.at("currency"), "%.32q is not a short name such as USD", written.Currency)
 
+	built, spot := f.priceTable(c, root, price.onDemand), f.priceTable(c, root, price.spot)
+	if built == nil && spot == nil {
+		return nil
+	}
+	built = cmp.Or(built, &ledger.Prices{})
+	built.Currency, built.Spot = written.Currency, spot
+	return built
+}
+
+// priceTable has the prices that build finds, and is nil if it finds none.
+func (f *file) priceTable(c *checker, root place, build func(price, *checker, place) *ledger.Price) *ledger.Prices {
+	here, written := root.at("prices"), or(f.Prices, prices{})
+	table := &ledger.Prices{Pools: map[string]ledger.Price{}, InstanceTypes: map[string]ledger.Price{}}
 	for i, pool := range f.NodePools {
-		if pool.Price != nil {
-			built.Pools[pool.Name] = pool.Price.build(c, root.at("nodePools").item(i).at("price"))
+		if pool.Price == nil {
+			continue
+		}
+		if built := build(*pool.Price, c, root.at("nodePools").item(i).at("price")); built != nil {
+			table.Pools[pool.Name] = *built
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(written.InstanceTypes)) {
 		entry := here.at("instanceTypes").key(name)
 		c.name(entry, name)
-		built.InstanceTypes[name] = written.InstanceTypes[name].build(c, entry)
+		if built := build(written.InstanceTypes[name], c, entry); built != nil {
+			table.InstanceTypes[name] = *built
+		}
 	}
 	if written.Default != nil {
-		built.Default = new(written.Default.build(c, here.at("default")))
+		table.Default = build(*written.Default, c, here.at("default"))
 	}
-	if len(built.Pools) == 0 && len(built.InstanceTypes) == 0 && built.Default == nil {
+	if len(table.Pools) == 0 && len(table.InstanceTypes) == 0 && table.Default == nil {
 		return nil
 	}
-	return built
+	return table
 }
 
-func (p price) build(c *checker, here place) ledger.Price {
-	const forms = "give perHour for a whole node, or else perCoreHour and perGiBHour"
-	if p.PerHour != "" {
-		c.require(p == price{PerHour: p.PerHour}, here, "has two kinds of price: %s", forms)
-		return ledger.Price{PerHour: c.price(here.at("perHour"), p.PerHour)}
+func (p price) spot(c *checker, here place) *ledger.Price {
+	if p.SpotPerHour == "" {
+		return nil
 	}
-	c.require(p != price{}, here, "has no price: %s", forms)
+	return &ledger.Price{PerHour: c.price(here.at("spotPerHour"), p.SpotPerHour)}
+}
+
+// onDemand is nil if there is only a spot price.
+func (p price) onDemand(c *checker, here place) *ledger.Price {
+	const forms = "give perHour for a whole node, or else perCoreHour and perGiBHour"
+	if p == (price{SpotPerHour: p.SpotPerHour}) {
+		c.require(p.SpotPerHour != "", here, "has no price: %s", forms)
+		return nil
+	}
+	if p.PerHour != "" {
+		c.require(p.PerCoreHour+p.PerGiBHour+p.PerGPUHour == "", here, "has two kinds of price: %s", forms)
+		return &ledger.Price{PerHour: c.price(here.at("perHour"), p.PerHour)}
+	}
 	units := &ledger.UnitPrices{
 		Core: c.price(here.at("perCoreHour"), p.PerCoreHour),
 		GiB:  c.price(here.at("perGiBHour"), p.PerGiBHour),
@@ -75,7 +103,7 @@ func (p price) build(c *checker, here place) ledger.Price {
 	if p.PerGPUHour != "" {
 		units.GPU = new(c.price(here.at("perGPUHour"), p.PerGPUHour))
 	}
-	return ledger.Price{PerUnit: units}
+	return &ledger.Price{PerUnit: units}
 }
 
 // price demands a sum of money. One that is left out would make something free.

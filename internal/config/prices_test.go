@@ -8,7 +8,22 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
-const version1Prices = "testdata/version1-prices.yaml"
+const (
+	version1Prices = "testdata/version1-prices.yaml"
+	version1Spot   = "testdata/version1-spot.yaml"
+)
+
+func TestSpotPricesStillMeanTheSame(t *testing.T) {
+	equal(t, "prices", parse(t, readFile(t, version1Spot)).Prices, &ledger.Prices{
+		Pools: map[string]ledger.Price{}, InstanceTypes: map[string]ledger.Price{"m6i.xlarge": {PerHour: 0.192}},
+		Default: &ledger.Price{PerUnit: &ledger.UnitPrices{Core: 0.03, GiB: 0.004}},
+		Spot: &ledger.Prices{
+			Pools:         map[string]ledger.Price{"batch": {PerHour: 0.07}},
+			InstanceTypes: map[string]ledger.Price{"m6i.xlarge": {PerHour: 0.08}},
+			Default:       &ledger.Price{PerHour: 0.05},
+		},
+	})
+}
 
 func TestEveryKeyOfPricesStillMeansTheSame(t *testing.T) {
 	equal(t, "prices", parse(t, readFile(t, version1Prices)).Prices, &ledger.Prices{
@@ -55,6 +70,7 @@ func badPrices() map[string]string {
 		ofType(""):                               here + ": has no price: give perHour",
 		ofType("{perHour: }"):                    here + ": has no price",
 		ofType("{perMonth: 140}"):                here + `: unknown key "perMonth"`,
+		ofType("{perHour: 1, spotPerHour: -1}"):  here + `.spotPerHour: "-1" is negative`,
 		ofType("{perHour: -1}"):                  here + `.perHour: "-1" is negative`,
 		ofType("{perHour: $0.19}"):               here + `.perHour: "$0.19" is not a price such as 0.192`,
 		ofType(`{perHour: "0,19"}`):              here + `.perHour: "0,19" is not a price`,

@@ -84,7 +84,7 @@ func eachKey(format reflect.Type, places []place, visit func(owner reflect.Type,
 
 func TestTheKeptFilesUseEveryKey(t *testing.T) {
 	var roots []place
-	for _, path := range []string{version1, version1Prices} {
+	for _, path := range []string{version1, version1Prices, version1Spot} {
 		root, err := onlyDocument([]byte(readFile(t, path)))
 		if err != nil {
 			t.Fatal(err)

@@ -25,6 +25,8 @@ type Node struct {
 	Virtual bool
 	// Fargate marks a node that was made for one pod, and takes no other.
 	Fargate bool
+	// Spot marks a node that its provider may take back, and sells for less.
+	Spot bool
 	// DoNotRemove is the annotation that forbids an autoscaler to remove the node, or empty.
 	DoNotRemove string
 	// Pressure lists the pressure conditions that hold.
@@ -51,7 +53,7 @@ func ShrinkNode(node *corev1.Node) *Node {
 		Cordoned:  node.Spec.Unschedulable,
 		resources: resourcesOf(node.Status),
 	}
-	n.Virtual, n.Fargate = isVirtual(node), isFargate(node)
+	n.Virtual, n.Fargate, n.Spot = isVirtual(node), isFargate(node), isSpot(labels)
 	n.DoNotRemove = kube.NodeRemovalForbiddenBy(node)
 	for _, condition := range node.Status.Conditions {
 		if condition.Status != corev1.ConditionTrue {

@@ -14,6 +14,8 @@ type Prices struct {
 	Currency             string
 	Pools, InstanceTypes map[string]Price
 	Default              *Price
+	// Spot is what spot nodes cost, and nil if that is not given. It has no Currency or Spot of its own.
+	Spot *Prices
 }
 
 // Price is what a node costs: a sum for the whole of it, or else one for each unit of its capacity.
@@ -48,7 +50,7 @@ func (p *Prices) Of(node *Node, pool string) *NodePrice {
 	if p == nil || node == nil || node.Virtual {
 		return nil
 	}
-	price, source := p.find(pool, node.InstanceType)
+	price, source := p.find(node, pool)
 	if price == nil {
 		return nil
 	}
@@ -64,7 +66,22 @@ func (p *Prices) Of(node *Node, pool string) *NodePrice {
 	return splitPrice(amount.MoneyOf(price.PerHour), source, resources, p.proportions(node, resources))
 }
 
-func (p *Prices) find(pool, instanceType string) (*Price, PriceSource) {
+// find never gives a spot node an on-demand price.
+func (p *Prices) find(node *Node, pool string) (*Price, PriceSource) {
+	if !node.Spot {
+		return p.lookUp(pool, node.InstanceType)
+	}
+	spot, source := p.Spot.lookUp(pool, node.InstanceType)
+	if own, found := p.Pools[pool]; found && source != PriceOfPool && isSpotPool(node, pool) {
+		return &own, PriceOfPool
+	}
+	return spot, source
+}
+
+func (p *Prices) lookUp(pool, instanceType string) (*Price, PriceSource) {
+	if p == nil {
+		return nil, ""
+	}
 	if price, found := p.Pools[pool]; found {
 		return &price, PriceOfPool
 	}

@@ -24,6 +24,7 @@ type Cost struct {
 	Node, Pool cost.Total
 	// Source is empty for a node that has no price.
 	Source PriceSource
+	Spot   bool
 }
 
 // costOf is nil without prices.
@@ -31,7 +32,7 @@ func costOf(view *state.View, node *ledger.NodeBooks) *Cost {
 	if view.Config.Prices == nil {
 		return nil
 	}
-	result := &Cost{Currency: view.Config.Prices.Currency, Node: cost.OfNodes(node)}
+	result := &Cost{Currency: view.Config.Prices.Currency, Node: cost.OfNodes(node), Spot: node.Spot}
 	if node.Price == nil {
 		return result
 	}

@@ -89,3 +89,17 @@ func Names(name string, known []string) []string {
 	maps.DeleteFunc(distances, func(_ string, distance int) bool { return distance > least })
 	return slices.Sorted(maps.Keys(distances))[:min(len(distances), mostSuggestions)]
 }
+
+// Pair finds the index of the name that is fewest edits from a known one, and that known one. With none it is -1.
+func Pair(names, known []string) (index int, nearest string) {
+	index, least := -1, 0
+	for i, name := range names {
+		for _, other := range known {
+			distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(other))
+			if index < 0 || distance < least {
+				index, nearest, least = i, other, distance
+			}
+		}
+	}
+	return index, nearest
+}

@@ -42,18 +42,26 @@ func (p *explainPage) describeMissingPrice() string {
 	if p.Virtual {
 		return "A virtual node has no price, for its size is made up." + totals
 	}
+	if p.Cost.Spot {
+		return "This spot node has no price. Give a spotPerHour to its pool, its instance type or the default in " +
+			"the configuration." + totals
+	}
 	return "The node has no price. Give one to its pool or its instance type in the configuration, or a default; " +
 		"unit prices need perGPUHour for a node with GPUs." + totals
 }
 
 func (p *explainPage) describePriceSource() string {
+	price := "The price"
+	if p.Cost.Spot {
+		price = "The spot price"
+	}
 	switch p.Cost.Source {
 	case diagnosis.PriceOfPool:
-		return "The price is that of the pool " + p.Pool + "."
+		return price + " is that of the pool " + p.Pool + "."
 	case diagnosis.PriceOfInstanceType:
-		return "The price is that of the instance type " + p.InstanceType + "."
+		return price + " is that of the instance type " + p.InstanceType + "."
 	}
-	return "The price is the default."
+	return price + " is the default."
 }
 
 func (p *explainPage) describeReservedCost() string {
