@@ -17,7 +17,7 @@ func TestReleaseAlerts(t *testing.T) {
 			current.addf("%s has %s", file, match[1])
 		}
 	}
-	checkPromises(t, "alerts", current)
+	checkEveryRelease(t, "alerts", current)
 }
 
 func TestReleaseDashboards(t *testing.T) {
@@ -29,7 +29,7 @@ func TestReleaseDashboards(t *testing.T) {
 	for _, file := range files {
 		current.addf("%s", decodeJSON[struct{ UID string }](t, readFile(t, file)).UID)
 	}
-	checkPromises(t, "dashboards", current)
+	checkEveryRelease(t, "dashboards", current)
 }
 
 // Users list a Component and a Kustomization under different keys, so the kind is promised with the path.
@@ -48,5 +48,20 @@ func TestReleaseKustomizePaths(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	checkPromises(t, "kustomize", current)
+	checkEveryRelease(t, "kustomize", current)
+}
+
+func TestReleaseChartValues(t *testing.T) {
+	current := facts{}
+	var add func(path string, value any)
+	add = func(path string, value any) {
+		current.addf("%s is a key", path)
+		if fields, isMapping := value.(map[string]any); isMapping {
+			for key, field := range fields {
+				add(path+"."+key, field)
+			}
+		}
+	}
+	add(".Values", decodeYAML(t, readFile(t, moduleRoot+"/deploy/helm/capacity-exporter/values.yaml")))
+	checkEveryRelease(t, "chart", current)
 }

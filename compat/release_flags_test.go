@@ -29,7 +29,7 @@ func TestReleaseFlags(t *testing.T) {
 			previous = line
 		}
 	}
-	checkPromises(t, "flags", current)
+	checkEveryRelease(t, "flags", current)
 }
 
 func addFlag(current facts, name, short, value string) {

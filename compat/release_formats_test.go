@@ -49,59 +49,58 @@ func addFields(current facts, path string, value any) {
 	}
 }
 
-// releaseReports reach every form of a report.
-func releaseReports() []string {
-	const label = " -L kubernetes.io/os"
-	return []string{
-		"report --by node", "report --by pool", "report --by namespace", "report --by pod",
-		"report --by node" + label, "report --by pod" + label,
-	}
+func TestReleaseJSON(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, r release) {
+		current := facts{}
+		add := func(name, text string) { addFields(current, name+": $", decodeJSON[any](t, text)) }
+		for _, report := range r.questions(t, "reports") {
+			add(report.name, mustRun(t, exporter, report.text+" -o json"+r.source()).stdout)
+			asYAML := mustRun(t, exporter, report.text+" -o yaml"+r.source()).stdout
+			addFields(current, report.name+" -o yaml: $", decodeYAML(t, asYAML))
+		}
+		for _, q := range r.questions(t, "commands") {
+			add(q.name, answer(t, q.text+" -o json"+r.source()))
+		}
+		for _, q := range r.questions(t, "commands without the snapshot") {
+			add(q.name, answer(t, q.text+" -o json"))
+		}
+		add("snapshot", mustRun(t, exporter, "snapshot"+r.source()).stdout)
+		for manifest := range strings.SplitSeq(mustRun(t, exporter, "quotas"+r.source()).stdout, "\n---\n") {
+			addFields(current, "quotas: $", decodeYAML(t, manifest))
+		}
+		api := r.serve(t, "--web.enable-fit")
+		for _, request := range r.questions(t, "requests") {
+			add(request.name, api.get(t, request.text).body)
+		}
+		r.checkPromises(t, "json", current)
+	})
 }
 
-func TestReleaseJSON(t *testing.T) {
-	current := facts{}
-	add := func(name, text string) { addFields(current, name+": $", decodeJSON[any](t, text)) }
-	for _, report := range releaseReports() {
-		name, _, _ := strings.Cut(report, " -L")
-		add(name, mustRun(t, exporter, report+" -o json "+releaseSource).stdout)
-		asYAML := mustRun(t, exporter, report+" -o yaml "+releaseSource).stdout
-		addFields(current, name+" -o yaml: $", decodeYAML(t, asYAML))
+// answer is what a command prints, whatever its verdict.
+func answer(t *testing.T, args string) string {
+	t.Helper()
+	const exitBadInput = 2
+	r := run(t, exporter, args)
+	if r.exitCode == exitBadInput {
+		t.Fatalf("%s is refused: %s", args, r.stderr)
 	}
-	// Many fields are left out when empty, so it takes several questions to see them all.
-	for _, question := range []string{
-		"--cpu 500m --memory 1Gi", "--cpu 64", "--pod ml/train-large", "--class research/standard",
-		"--class default/batch", "-f " + releaseDir + "workloads.yaml", "-f " + releaseDir + "admission.yaml",
-	} {
-		add("fit", run(t, exporter, "fit -o json "+question+" "+releaseSource).stdout)
-	}
-	add("fit --user", run(t, exporter, "fit -o json --user user-1 "+releaseSource).stdout)
-	add("reserve", mustRun(t, exporter,
-		"reserve -o json --provider gke,eks,aks --kubernetes-version 1.33 --cpu 2 --memory 8Gi").stdout)
-	add("snapshot", mustRun(t, exporter, "snapshot "+releaseSource).stdout)
-	for manifest := range strings.SplitSeq(mustRun(t, exporter, "quotas "+releaseSource).stdout, "\n---\n") {
-		addFields(current, "quotas: $", decodeYAML(t, manifest))
-	}
-
-	api := startRelease(t, "--web.enable-fit")
-	for _, query := range []string{"cpu=1&memory=1Gi", "cpu=64", "class=research/standard", "class=default/batch"} {
-		add("/api/v1/fit", api.get(t, "/api/v1/fit?"+query).body)
-	}
-	add("/api/v1/fit, refused", api.get(t, "/api/v1/fit").body)
-	checkPromises(t, "json", current)
+	return r.stdout
 }
 
 // Scripts read columns by position, so a new one may come only at the end.
 func TestReleaseCSV(t *testing.T) {
-	current := facts{}
-	for _, report := range releaseReports() {
-		output := mustRun(t, exporter, report+" -o csv "+releaseSource).stdout
-		header, err := csv.NewReader(strings.NewReader(output)).Read()
-		if err != nil {
-			t.Fatalf("%s: %v", report, err)
+	forEachRelease(t, func(t *testing.T, r release) {
+		current := facts{}
+		for _, report := range r.questions(t, "reports") {
+			output := mustRun(t, exporter, report.text+" -o csv"+r.source()).stdout
+			header, err := csv.NewReader(strings.NewReader(output)).Read()
+			if err != nil {
+				t.Fatalf("%s: %v", report.text, err)
+			}
+			for i, column := range header {
+				current.addf("%s: column %02d is %s", report.text, i+1, column)
+			}
 		}
-		for i, column := range header {
-			current.addf("%s: column %02d is %s", report, i+1, column)
-		}
-	}
-	checkPromises(t, "csv", current)
+		r.checkPromises(t, "csv", current)
+	})
 }

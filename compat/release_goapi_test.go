@@ -14,7 +14,7 @@ import (
 
 func TestReleaseGoAPI(t *testing.T) {
 	current := facts{}
-	for _, pkg := range []string{"collector", "reservation"} {
+	for _, pkg := range []string{"capacity", "collector", "reservation"} {
 		names, err := filepath.Glob(filepath.Join(moduleRoot, pkg, "*.go"))
 		if err != nil {
 			t.Fatal(err)
@@ -30,7 +30,7 @@ func TestReleaseGoAPI(t *testing.T) {
 			apiFile{File: file, current: current}.addDeclarations()
 		}
 	}
-	checkPromises(t, "goapi", current)
+	checkEveryRelease(t, "goapi", current)
 }
 
 // apiFile adds what one source file exports to the current facts.

@@ -13,10 +13,10 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// startRelease names no command, because serve is promised to be the default.
-func startRelease(t *testing.T, flags string) server {
+// serve names no command, because serve is promised to be the default.
+func (r release) serve(t *testing.T, flags string) server {
 	t.Helper()
-	return startServer(t, exporter, strings.Fields(releaseSource+" "+flags)...)
+	return startServer(t, exporter, strings.Fields(r.source()+" "+flags)...)
 }
 
 // emptyCluster returns the kubeconfig of a mock API server that has nothing, so a program on it is never ready.
@@ -47,32 +47,38 @@ func startObserver(t *testing.T) server {
 }
 
 func TestReleaseRoutes(t *testing.T) {
-	current := facts{}
-	add := func(name string, s server, paths ...string) {
-		for _, path := range paths {
-			r := s.get(t, path)
-			mediaType, _, _ := strings.Cut(r.contentType, ";")
-			current.addf("%s: GET %s gives %d %s", name, path, r.status, mediaType)
+	forEachRelease(t, func(t *testing.T, r release) {
+		current := facts{}
+		add := func(name string, s server, paths ...string) {
+			for _, path := range paths {
+				reply := s.get(t, path)
+				mediaType, _, _ := strings.Cut(reply.contentType, ";")
+				current.addf("%s: GET %s gives %d %s", name, path, reply.status, mediaType)
+			}
 		}
-	}
-	common := []string{"/", "/metrics", "/-/healthy", "/-/ready"}
-	add("exporter", startRelease(t, ""), append(common, "/api/v1/fit?cpu=1")...)
-	add("exporter with fit", startRelease(t, "--web.enable-fit"), "/api/v1/fit?cpu=1&memory=1Gi",
-		"/api/v1/fit?resource=nvidia.com/gpu=1&namespace=ml&replicas=2", "/api/v1/fit?class=research/small",
-		"/api/v1/fit")
-	add("exporter before sync", startUnsynced(t), common...)
-	add("observer before sync", startObserver(t), common...)
-	checkPromises(t, "routes", current)
+		common := []string{"/", "/metrics", "/-/healthy", "/-/ready"}
+		add("exporter", r.serve(t, ""), append(common, "/api/v1/fit?cpu=1")...)
+		withFit := r.serve(t, "--web.enable-fit")
+		for _, request := range r.questions(t, "requests") {
+			add("exporter with fit", withFit, request.text)
+		}
+		add("exporter before sync", startUnsynced(t), common...)
+		add("observer before sync", startObserver(t), common...)
+		r.checkPromises(t, "routes", current)
+	})
 }
 
 func TestReleaseSeries(t *testing.T) {
-	current := facts{}
-	servers := map[string]server{exporter: startRelease(t, ""), observer: startObserver(t)}
-	addSeries(t, current, exporter, startUnsynced(t).get(t, "/metrics").body)
-	for program, s := range servers {
-		addSeries(t, current, program, s.get(t, "/metrics").body)
-	}
-	checkPromises(t, "series", current)
+	forEachRelease(t, func(t *testing.T, r release) {
+		current := facts{}
+		addSeries(t, current, exporter, startUnsynced(t).get(t, "/metrics").body)
+		addSeries(t, current, observer, startObserver(t).get(t, "/metrics").body)
+		addSeries(t, current, exporter, r.serve(t, "").get(t, "/metrics").body)
+		for _, flags := range r.questions(t, "flags that add series") {
+			addSeries(t, current, exporter, r.serve(t, flags.text).get(t, "/metrics").body)
+		}
+		r.checkPromises(t, "series", current)
+	})
 }
 
 func addSeries(t *testing.T, current facts, program, scrape string) {
