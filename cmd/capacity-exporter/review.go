@@ -7,7 +7,7 @@ import (
 
 	"github.com/prometheus/common/version"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/review"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/html"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
@@ -33,7 +33,7 @@ func (f *reportFlags) runReview(ctx context.Context, env environment) error {
 	}
 	var result *review.Review
 	env.withProgress("zones", func(step func(done, total int)) {
-		result, err = review.New(cluster.View(), overview.Basis(f.basis), step)
+		result, err = review.New(cluster.View(), breakdown.Basis(f.basis), step)
 	})
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -62,10 +63,29 @@ func TestAClusterWithoutZonesOrUsageIsNotCalledSafe(t *testing.T) {
 	}
 }
 
-func TestAReviewSaysThatItsFileHasNoPods(t *testing.T) {
+func TestAFileWithoutPodsHasUnknownRequests(t *testing.T) {
 	dump := dumpOfObjects(t, fixture.Node("n1", "", "cpu=4 memory=8Gi pods=110", ""))
-	wantPhrases(t, runProgram(t, dump, "report --from-file - -o html").ok(t), "The file has no pods, so every node reads as empty.")
+	source := "--from-file " + tempFile(t, "nodes.json", dump)
+	get := startServing(t, source, func(scrape string) bool { return strings.Contains(scrape, "capacity_node") })
+	for _, page := range []string{get("/"), runProgram(t, "", "report -o html "+source).ok(t)} {
+		words := strings.Join(textOf(parsePage(t, page)), " ")
+		wantPhrases(t, words, "It is unknown what pods request", "The file has no pods.", "Memory requests unknown")
+	}
+	for _, answer := range []string{get("/"), get("/?node=n1"), runProgram(t, "", "report "+source).ok(t)} {
+		if words := tagsToDrop.ReplaceAllString(answer, " "); strings.Contains(words, " 0%") {
+			t.Errorf("a share is 0%%: %s", words)
+		}
+	}
+	if scrape := get("/metrics"); strings.Contains(scrape, "capacity_node_requested") {
+		t.Errorf("the series have requests:\n%s", scrape)
+	}
+
+	// A list of pods that is empty says that there are none.
+	none := runProgram(t, `{"apiVersion":"v1","kind":"PodList","items":[]}`, "report --from-file - "+source)
+	wantPhrases(t, none.ok(t), "TOTAL 4.00 0% 0% -", "Pending: no pods.")
 }
+
+var tagsToDrop = regexp.MustCompile(`(?s)<style>.*</style>|<[^>]*>`)
 
 func TestAFlagOfTheTableIsNeverIgnoredByTheReview(t *testing.T) {
 	for _, flag := range []string{"--by node", "--pool general", "--sort usage", "--long", "--over 90", "--resource cpu"} {

@@ -46,8 +46,7 @@ func warnOfOmissions(o state.Omissions, options Options, warn func(string)) {
 	case o.Nodes == 0 && narrowed:
 		warn(fmt.Sprintf("no node matches --node.selector=%s", options.NodeSelector))
 	case o.Nodes > 0 && o.Pods == 0:
-		warn("there are nodes but no pods at all, so every node reads as empty; " +
-			"a dump needs both: kubectl get nodes,pods -A -o json")
+		warn("there are nodes but no pods at all; a dump needs both: kubectl get nodes,pods -A -o json")
 	}
 	if o.PodsWithoutNode > 0 && !narrowed {
 		warn(fmt.Sprintf("left out %s whose node is not among the nodes", terminal.Count(o.PodsWithoutNode, "pod")))

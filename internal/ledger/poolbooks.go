@@ -33,22 +33,11 @@ type Share struct {
 
 // Sum adds up nodes as one pool.
 func Sum(name string, nodes []*NodeBooks) *PoolBooks {
-	pool := &PoolBooks{Name: name, Nodes: nodes}
-	index := map[amount.Resource]int{}
+	pool := &PoolBooks{Name: name, Nodes: nodes, Accounts: SumAccounts(nodes)}
 	for _, node := range nodes {
 		pool.ByState[node.State()]++
 		pool.Autoscaled = max(pool.Autoscaled, node.autoscaled)
-		for i := range node.Accounts {
-			account := &node.Accounts[i]
-			if at, found := index[account.Resource]; found {
-				pool.Accounts[at].Add(account)
-			} else {
-				index[account.Resource] = len(pool.Accounts)
-				pool.Accounts = append(pool.Accounts, *account)
-			}
-		}
 	}
-	slices.SortFunc(pool.Accounts, func(a, b Account) int { return a.Resource.Compare(b.Resource) })
 	readings := ReadingsOn(nodes)
 	for i, resource := range meteredResources {
 		pool.RequestUsage = append(pool.RequestUsage, Share{resource, readings.usage[i].Over(readings.requests[i])})
@@ -56,6 +45,34 @@ func Sum(name string, nodes []*NodeBooks) *PoolBooks {
 	pool.fillResilience()
 	pool.fillRooms()
 	return pool
+}
+
+// SumAccounts adds up each resource of some nodes.
+func SumAccounts(nodes []*NodeBooks) Accounts {
+	return sumAccounts(nodes, func(node *NodeBooks) Accounts { return node.Accounts })
+}
+
+// SumPools is SumAccounts of the pools' nodes, at less cost.
+func SumPools(pools []*PoolBooks) Accounts {
+	return sumAccounts(pools, func(pool *PoolBooks) Accounts { return pool.Accounts })
+}
+
+func sumAccounts[T any](members []T, accountsOf func(T) Accounts) Accounts {
+	var sum Accounts
+	index := map[amount.Resource]int{}
+	for _, member := range members {
+		accounts := accountsOf(member)
+		for i := range accounts {
+			if at, found := index[accounts[i].Resource]; found {
+				sum[at].Add(&accounts[i])
+			} else {
+				index[accounts[i].Resource] = len(sum)
+				sum = append(sum, accounts[i])
+			}
+		}
+	}
+	slices.SortFunc(sum, func(a, b Account) int { return a.Resource.Compare(b.Resource) })
+	return sum
 }
 
 // fillResilience works out what the pool could lose. The pods that come with a node

@@ -10,9 +10,9 @@ import (
 
 	"github.com/prometheus/common/version"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/html"
 )
@@ -117,20 +117,19 @@ func (h *pageHandler) page(frame *html.Frame, rawQuery string) (html.Page, error
 	}
 	frame.Address = address
 	view := h.viewFor(address)
-	if !view.Books.Known.Nodes || !view.Books.Known.Pods {
+	if !view.FromFile && (!view.Books.Known.Nodes || !view.Books.Known.Pods) {
 		// A 200, because probes have always been able to use / to see that the exporter is alive.
 		return h.notReady(frame), nil
 	}
-	frame.Provenance = overview.ProvenanceOf(view)
+	frame.Provenance = breakdown.ProvenanceOf(view)
 	switch address.View {
 	case html.NodeView:
 		return h.nodePage(frame, view)
 	case html.FitView:
 		return fitPage(frame, view), nil
-	case html.NamespacesView:
-		return holdersPage(frame, view, overview.Namespace)
-	case html.TeamsView:
-		return holdersPage(frame, view, overview.Team)
+	case html.NamespacesView, html.TeamsView:
+		holders, err := breakdown.NewPage(view, address.PageOptions)
+		return clusterOf(frame, view).WithHolders(holders), err
 	}
 	return h.frontPage(frame, view)
 }
@@ -164,37 +163,30 @@ func (h *pageHandler) notReady(frame *html.Frame) html.Page {
 }
 
 func clusterOf(frame *html.Frame, view *state.View) *html.Cluster {
-	basis := frame.Address.Basis
-	return &html.Cluster{
-		Frame: frame, Summary: overview.Summarize(view, basis), Basis: basis, Resources: overview.Resources(view),
-	}
+	summary := breakdown.Summarize(view, frame.Address.Basis)
+	return &html.Cluster{Frame: frame, Summary: summary, Resources: breakdown.Resources(view)}
 }
 
 func (h *pageHandler) frontPage(frame *html.Frame, view *state.View) (html.Page, error) {
-	options := frame.Address.Options
+	options := frame.Address.PageOptions
 	options.OmitNodes = !h.Nodes
-	nodes, err := overview.ListNodes(view, options)
-	if _, unknown := errors.AsType[*overview.UnknownGroupError](err); unknown {
+	nodes, err := breakdown.NewPage(view, options)
+	if errors.Is(err, breakdown.ErrNoGroup) {
 		return nil, &refusal{http.StatusNotFound, err}
 	}
 	if err != nil {
 		return nil, err
 	}
-	page := &html.NodesPage{Cluster: clusterOf(frame, view), Nodes: nodes}
-	kind := overview.Namespace
-	if h.Teams {
-		kind = overview.Team
-	}
+	page := clusterOf(frame, view).WithNodes(nodes)
 	if (h.Teams || h.Namespaces) && options.Group == "" && options.Search == "" {
-		first := overview.Options{Resource: options.Resource, Basis: options.Basis, PageSize: frontPageHolders}
-		page.Holders, err = overview.ListHolders(view, kind, first)
+		options.By, options.Column = breakdown.ByNamespace, breakdown.Requested
+		options.Page, options.PageSize = 1, frontPageHolders
+		if h.Teams {
+			options.By = breakdown.ByTeam
+		}
+		page.Holders, err = breakdown.NewPage(view, options)
 	}
 	return page, err
-}
-
-func holdersPage(frame *html.Frame, view *state.View, kind overview.HolderKind) (html.Page, error) {
-	holders, err := overview.ListHolders(view, kind, frame.Address.Options)
-	return &html.HoldersPage{Cluster: clusterOf(frame, view), Holders: holders}, err
 }
 
 func (h *pageHandler) nodePage(frame *html.Frame, view *state.View) (html.Page, error) {

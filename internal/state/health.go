@@ -45,7 +45,8 @@ func (s *State) coverage(k *kindState, now time.Time) Coverage {
 			return Complete
 		}
 		return Unread
-	case k.synced || k.Required:
+	// A file with nodes and no pod at all was taken without them.
+	case k.synced || k.Required && (k.given || !s.options.FromFile):
 		return Complete
 	case s.once.isSnapshot:
 		return Unread

@@ -100,7 +100,9 @@ func (s *State) known(now time.Time) ledger.Known {
 		return ledger.Known{}
 	}
 	has := func(kind kube.Kind) bool { return s.coverage(s.find(kind), now).HasObjects() }
-	return ledger.Known{Nodes: has(kube.Node), Pods: has(kube.Pod), Quotas: has(kube.ResourceQuota)}
+	// fit can still say no from a file without pods, so it takes the nodes as empty and asks Coverage.
+	pods := has(kube.Pod) || s.options.FromFile && s.options.Purposes&kube.ForManifests != 0
+	return ledger.Known{Nodes: has(kube.Node), Pods: pods, Quotas: has(kube.ResourceQuota)}
 }
 
 // PodBooks lists a node's pods with their usage or, for the empty name, the pods that

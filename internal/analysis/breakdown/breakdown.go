@@ -1,5 +1,5 @@
 // Package breakdown groups requests, limits, usage and cost by whose they are and where they run. It selects,
-// orders and totals the rows, and returns them as plain data for the views to format.
+// orders, totals and pages the rows, and returns them as plain data for the terminal and the page to format.
 package breakdown
 
 import (
@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
@@ -16,6 +15,12 @@ import (
 
 // Basis is what percentages are of: allocatable or capacity.
 type Basis = ledger.Basis
+
+// The bases.
+const (
+	OfAllocatable = ledger.OfAllocatable
+	OfCapacity    = ledger.OfCapacity
+)
 
 // Options says which rows are wanted, and in what order.
 type Options struct {
@@ -55,25 +60,28 @@ func (o *Options) Purposes() kube.Purpose {
 
 // New selects, orders and totals the rows. Unless they are sets of nodes, it needs a view of every pod.
 func New(view *state.View, options Options) (*Result, error) {
-	selected, err := selectPools(view.Books, options.Pools)
-	if err != nil {
+	if err := checkPools(view.Books, options.Pools); err != nil {
 		return nil, err
 	}
-	result := &Result{Options: options, Origin: origin.Of(view), Money: moneyOf(view.Config.Prices, selected.nodes)}
-	b := builder{Result: result, view: view, keys: options.By.impliedKeys(), ofNodes: options.GroupsNodes()}
-	if b.ofNodes {
-		b.groupNodes(selected)
-	} else {
-		b.groupPods(selected)
-	}
-	if err := result.checkOptions(); err != nil {
+	b := newBuilder(view, options)
+	b.group()
+	if err := b.checkOptions(); err != nil {
 		return nil, err
 	}
-	b.summarise(selected.nodes)
-	result.Selected = len(result.Rows)
-	result.sortRows()
-	result.filterLines()
-	return result, nil
+	b.noteUnmatched()
+	b.countDevices()
+	b.Selected = len(b.Rows)
+	b.Rows = Order{Resource: b.SortResource(), Column: b.Order.Column}.sorted(b.Rows, b.keys)
+	b.filterLines()
+	return b.Result, nil
+}
+
+// Summarize is the whole cluster by pool, from the ledger's running totals alone.
+func Summarize(view *state.View, basis Basis) *Result {
+	b := newBuilder(view, Options{By: ByPool, Basis: basis, WholeRows: true})
+	b.group()
+	b.Selected, b.Rows = len(b.Rows), b.Order.sorted(b.Rows, b.keys)
+	return b.Result
 }
 
 // builder fills in a Result.
@@ -81,6 +89,22 @@ type builder struct {
 	*Result
 	view *state.View
 	// keys includes those that are implied.
-	keys    []Grouping
-	ofNodes bool
+	keys []Grouping
+	// only, if it is set, is the one resource that gets lines.
+	only amount.Resource
+}
+
+func newBuilder(view *state.View, options Options) *builder {
+	result := &Result{Options: options, Provenance: ProvenanceOf(view)}
+	return &builder{Result: result, view: view, keys: options.By.impliedKeys()}
+}
+
+func (b *builder) group() {
+	selected := selectPools(b.view.Books, b.Pools)
+	if b.GroupsNodes() {
+		b.groupNodes(selected)
+	} else {
+		b.groupPods(selected)
+	}
+	b.summarize(selected.nodes)
 }

@@ -8,10 +8,10 @@ func FuzzParseOrder(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		order, err := ParseOrder(text)
-		if err != nil || text == "name" {
+		if err != nil {
 			return
 		}
-		if text != order.figure && text != string(order.resource)+":"+order.figure {
+		if text != string(order.Column) && text != string(order.Resource)+":"+string(order.Column) {
 			t.Errorf("a part of %q is lost in %+v", text, order)
 		}
 	})

@@ -22,6 +22,16 @@ const (
 	ByContainer Grouping = "container"
 )
 
+// The keys that only a Page has. A team is the value of the exporter's team label.
+const (
+	ByInstanceType Grouping = "instance-type"
+	ByTeam         Grouping = "team"
+	Ungrouped      Grouping = "none"
+)
+
+// ByNodeLabel is the key of a node label.
+func ByNodeLabel(key string) Grouping { return Grouping(nodeLabelPrefix + key) }
+
 // The prefixes of the keys that name a label.
 const (
 	nodeLabelPrefix = "node-label:"
@@ -58,7 +68,7 @@ func (g Grouping) checkKey() error {
 	if !g.isNodeLabel() && !g.isPodLabel() {
 		return fmt.Errorf("%q is not %s", g, KeyNames)
 	}
-	if len(validation.IsQualifiedName(g.label())) > 0 {
+	if len(validation.IsQualifiedName(g.Label())) > 0 {
 		return fmt.Errorf("%q does not end in a label's key, such as team or app.kubernetes.io/name", g)
 	}
 	return nil
@@ -113,11 +123,8 @@ func (g Grouping) isNodeLabel() bool { return strings.HasPrefix(string(g), nodeL
 func (g Grouping) isPodLabel() bool { return strings.HasPrefix(string(g), podLabelPrefix) }
 
 func (g Grouping) isOfNode() bool {
-	return g == ByNode || g == ByPool || g == ByZone || g.isNodeLabel()
+	return g == ByNode || g == ByPool || g == ByZone || g == ByInstanceType || g == Ungrouped || g.isNodeLabel()
 }
 
-// isInGroup reports whether a row has the key's value in its Group, for want of a field.
-func (g Grouping) isInGroup() bool { return g == ByZone || g.isNodeLabel() || g.isPodLabel() }
-
-// label is the key without its prefix.
-func (g Grouping) label() string { return string(g[strings.IndexByte(string(g), ':')+1:]) }
+// Label is the key without its prefix.
+func (g Grouping) Label() string { return string(g[strings.IndexByte(string(g), ':')+1:]) }

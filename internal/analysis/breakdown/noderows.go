@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
@@ -16,26 +15,27 @@ type nodeSet struct {
 	// names has only those keys' values, and the labels of a single node.
 	names Row
 	nodes []*ledger.NodeBooks
+	// sum is the nodes' accounts, where they have been added up already.
+	sum ledger.Accounts
 }
 
 // splitNodes makes a set for each combination of values. With no key of a node, that is one set.
 func (b *builder) splitNodes(nodes []*ledger.NodeBooks) []*nodeSet {
 	var sets []*nodeSet
+	var identity []byte
 	byIdentity := map[string]*nodeSet{}
+	keys := slices.DeleteFunc(slices.Clone(b.keys), func(key Grouping) bool { return !key.isOfNode() })
 	for _, node := range nodes {
-		var names Row
-		var identity []byte
-		for _, key := range b.keys {
-			if key.isOfNode() {
-				value := valueOfNode(key, node)
-				names.setName(key, value)
-				identity = strconv.AppendQuote(identity, value)
-			}
+		identity = identity[:0]
+		for _, key := range keys {
+			identity = strconv.AppendQuote(identity, valueOfNode(key, node))
 		}
 		set := byIdentity[string(identity)]
 		if set == nil {
-			names.Labels = b.labelsOf(node)
-			set = &nodeSet{names: names}
+			set = &nodeSet{names: Row{Labels: b.labelsOf(node), Virtual: node.Virtual}}
+			for _, key := range keys {
+				set.names.setName(key, valueOfNode(key, node))
+			}
 			sets, byIdentity[string(identity)] = append(sets, set), set
 		}
 		set.nodes = append(set.nodes, node)
@@ -51,8 +51,12 @@ func valueOfNode(key Grouping, node *ledger.NodeBooks) string {
 		return node.Pool
 	case ByZone:
 		return cmp.Or(node.Zone, None)
+	case ByInstanceType:
+		return cmp.Or(node.InstanceType, None)
+	case Ungrouped:
+		return "all nodes"
 	}
-	return node.Labels.ValueOrNone(key.label())
+	return node.Labels.ValueOrNone(key.Label())
 }
 
 func (b *builder) labelsOf(node *ledger.NodeBooks) map[string]string {
@@ -66,46 +70,53 @@ func (b *builder) labelsOf(node *ledger.NodeBooks) map[string]string {
 }
 
 func (s *nodeSet) accounts() ledger.Accounts {
+	if s.sum != nil {
+		return s.sum
+	}
 	if len(s.nodes) == 1 {
 		return s.nodes[0].Accounts
 	}
-	return ledger.Sum("", s.nodes).Accounts
+	return ledger.SumAccounts(s.nodes)
 }
 
 // groupNodes makes the rows and the total of sets of nodes.
 func (b *builder) groupNodes(selected selection) {
-	sets := b.splitNodes(selected.nodes)
-	for _, pool := range selected.pools {
-		// A pool that the configuration names stays while it has no nodes.
-		if b.By == ByPool && len(pool.Nodes) == 0 {
-			sets = append(sets, &nodeSet{names: Row{Pool: pool.Name}})
-		}
+	b.Rows = b.nodeRows(append(b.realNodeSets(selected), b.splitNodes(selected.virtualNodes)...))
+	all := &nodeSet{nodes: selected.nodes, sum: ledger.SumPools(selected.pools)}
+	b.Total, b.Readings = b.nodeSetRow(all, true), ledger.ReadingsOn(selected.nodes)
+}
+
+func (b *builder) realNodeSets(selected selection) []*nodeSet {
+	if b.By != ByPool {
+		return b.splitNodes(selected.nodes)
 	}
-	for _, set := range b.splitNodes(selected.virtualNodes) {
-		set.names.Virtual = true
-		sets = append(sets, set)
+	// A pool that the configuration names stays while it has no nodes.
+	sets := make([]*nodeSet, len(selected.pools))
+	for i, pool := range selected.pools {
+		sets[i] = &nodeSet{names: Row{Pool: pool.Name}, nodes: pool.Nodes, sum: pool.Accounts}
 	}
-	for _, set := range sets {
-		row := b.nodeSetRow(set, false)
-		if slices.Contains(b.keys, ByNode) {
-			row.describeNode(set.nodes[0])
-		} else {
-			row.countNodes(set.nodes)
-		}
-		b.Rows = append(b.Rows, row)
+	return sets
+}
+
+func (b *builder) nodeRows(sets []*nodeSet) []Row {
+	rows := make([]Row, len(sets))
+	for i, set := range sets {
+		rows[i] = b.nodeSetRow(set, false)
 	}
-	b.Total = b.nodeSetRow(&nodeSet{nodes: selected.nodes}, true)
-	b.Total.countNodes(selected.nodes)
-	b.countReadings(ledger.ReadingsOn(selected.nodes))
+	return rows
 }
 
 func (b *builder) nodeSetRow(set *nodeSet, isTotal bool) Row {
 	row := set.names
-	row.Lines = b.nodeLines(set.accounts())
+	row.nodes, row.Lines = set.nodes, b.nodeLines(set.accounts())
 	row.setUnused(ledger.ReadingsOn(set.nodes), isTotal)
+	if !isTotal && slices.Contains(b.keys, ByNode) {
+		row.Status = &Node{set.nodes[0]}
+	} else {
+		row.Counts = countsOf(set.nodes)
+	}
 	if b.view.Config.Prices != nil {
-		total := cost.OfNodes(set.nodes...)
-		row.Cost, row.CostParts = total.Cost, total.Parts
+		row.Cost = cost.PriceOfNodes(set.nodes)
 	}
 	if row.Virtual {
 		for i := range row.Lines {
@@ -115,31 +126,11 @@ func (b *builder) nodeSetRow(set *nodeSet, isTotal bool) Row {
 	return row
 }
 
-func (r *Row) describeNode(node *ledger.NodeBooks) {
-	r.Fargate = node.Fargate
-	r.Status = &NodeStatus{State: node.State(), Danger: diagnosis.DangerOf(node)}
-	for _, overage := range node.Overages {
-		line := r.Line(overage.Resource)
-		line.Over100 = append(line.Over100, Overage{Measure: overage.Measure, Reason: overage.Reason})
+// Overages says why a node's figures of one resource are over allocatable. Any other row has none.
+func (r *Row) Overages(resource amount.Resource) []ledger.Overage {
+	if r.Status == nil {
+		return nil
 	}
-}
-
-func (r *Row) countNodes(nodes []*ledger.NodeBooks) {
-	r.Nodes = amount.Some(int64(len(nodes)))
-	for _, node := range nodes {
-		if node.Fargate {
-			r.FargateNodes++
-		}
-		switch node.State() {
-		case ledger.Cordoned:
-			r.CordonedNodes++
-		case ledger.NotReady:
-			r.NotReadyNodes++
-		}
-	}
-	endangered := attentionOf(nodes)
-	r.NodesByDanger = DangerCounts{
-		Yes: int64(len(endangered.InDanger)), Close: int64(len(endangered.Close)),
-		Unknown: int64(len(endangered.Unknown)),
-	}
+	isOfAnother := func(overage ledger.Overage) bool { return overage.Resource != resource }
+	return slices.DeleteFunc(slices.Clone(r.Status.Overages), isOfAnother)
 }

@@ -10,51 +10,32 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
-const (
-	freeFigure   = "free"
-	unusedFigure = "unused"
-	costFigure   = "cost"
-)
-
-// Order is the figure to sort by, largest first. Its zero value sorts by name.
+// Order is the column to sort by, largest first. Its zero value sorts by name.
 type Order struct {
-	resource amount.Resource
-	// figure is a Measure, or one of the figures above.
-	figure string
+	Resource amount.Resource
+	Column   Column
 }
 
-// ParseOrder reads "name", "cost", "FIGURE" or "RESOURCE:FIGURE".
+// ParseOrder reads "name", "cost", "COLUMN" or "RESOURCE:COLUMN".
 func ParseOrder(text string) (Order, error) {
-	order := Order{figure: text}
-	switch text {
-	case "name":
-		return Order{}, nil
-	case costFigure:
+	order := Order{Column: Column(text)}
+	if order.Column == Name || order.Column == Cost {
 		return order, nil
 	}
-	if resource, figure, found := strings.Cut(text, ":"); found {
-		order = Order{resource: amount.Resource(resource), figure: figure}
+	if resource, column, found := strings.Cut(text, ":"); found {
+		order = Order{Resource: amount.Resource(resource), Column: Column(column)}
 	}
-	switch Measure(order.figure) {
-	case Requested, Limit, Usage, freeFigure, unusedFigure:
+	switch order.Column {
+	case Requested, Limit, Usage, Free, Unused:
 		return order, nil
 	}
 	return Order{}, fmt.Errorf("%q is not name, cost, or one of requested, limit, usage, unused and free, "+
 		"with an optional resource as in memory:usage", text)
 }
 
-// IsByFree reports whether the order is by what is free.
-func (o Order) IsByFree() bool { return o.figure == freeFigure }
-
-// IsByLimit reports whether the order is by limits.
-func (o Order) IsByLimit() bool { return Measure(o.figure) == Limit }
-
-// IsByUnused reports whether the order is by what is unused.
-func (o Order) IsByUnused() bool { return o.figure == unusedFigure }
-
 // SortResource is the resource whose figure gives the order, if a resource's does.
 func (o *Options) SortResource() amount.Resource {
-	resource := o.Order.resource
+	resource := o.Order.Resource
 	if resource == "" && len(o.Resources) > 0 {
 		resource = o.Resources[0]
 	}
@@ -63,38 +44,47 @@ func (o *Options) SortResource() amount.Resource {
 
 func (r *Result) checkOrder() error {
 	switch {
-	case r.Order.IsByFree() && !r.GroupsNodes():
+	case r.Order.Column == Free && !r.GroupsNodes():
 		return errors.New("pods have nothing free to sort by; unused is what they request and do not use")
-	case r.Order.IsByUnused() && !r.SortResource().IsMetered():
+	case r.Order.Column == Unused && !r.SortResource().IsMetered():
 		return fmt.Errorf("the usage of %s is not measured, so only cpu and memory can be unused", r.SortResource())
-	case r.Order.figure == costFigure && r.Money == nil:
+	case r.Order.Column == Cost && r.Money == nil:
 		return errors.New("there is no cost to sort by, because the configuration has no prices")
 	}
 	return nil
 }
 
-// sortRows sorts the rows' positions, because a Row is large.
-func (r *Result) sortRows() {
-	keys, ofNodes := r.By.impliedKeys(), r.GroupsNodes()
-	figures, positions := make([]float64, len(r.Rows)), make([]int, len(r.Rows))
-	for i := range r.Rows {
-		figures[i], positions[i] = r.sortFigure(&r.Rows[i], ofNodes), i
-	}
-	slices.SortFunc(positions, func(i, j int) int {
-		a, b := &r.Rows[i], &r.Rows[j]
-		order := cmp.Or(falseFirst(a.Virtual, b.Virtual), cmp.Compare(figures[j], figures[i]))
+// sorted returns the rows in order, and then by their keys. The virtual ones come last.
+func (o Order) sorted(rows []Row, keys []Grouping) []Row {
+	rows = byRank(rows, func(i int) [2]float64 { return o.rank(&rows[i]) }, func(i, j int) (order int) {
 		for _, key := range keys {
 			if order == 0 {
-				order = compareNames(a.name(key), b.name(key))
+				order = compareNames(rows[i].Name(key), rows[j].Name(key))
 			}
 		}
-		return cmp.Or(order, cmp.Compare(a.Kind, b.Kind))
+		return cmp.Or(order, cmp.Compare(rows[i].Kind, rows[j].Kind))
 	})
-	sorted := make([]Row, len(r.Rows))
-	for i, position := range positions {
-		sorted[i] = r.Rows[position]
+	slices.SortStableFunc(rows, func(a, b Row) int { return falseFirst(a.Virtual, b.Virtual) })
+	return rows
+}
+
+// byRank puts the highest rank first. It sorts positions, because a Row is large.
+func byRank[T any](items []T, rank func(i int) [2]float64, breakTie func(i, j int) int) []T {
+	ranks, positions := make([][2]float64, len(items)), make([]int, len(items))
+	for i := range items {
+		ranks[i], positions[i] = rank(i), i
 	}
-	r.Rows = sorted
+	slices.SortFunc(positions, func(i, j int) int {
+		if order := slices.Compare(ranks[j][:], ranks[i][:]); order != 0 {
+			return order
+		}
+		return breakTie(i, j)
+	})
+	sorted := make([]T, len(items))
+	for i, position := range positions {
+		sorted[i] = items[position]
+	}
+	return sorted
 }
 
 // compareNames puts what stands in for a name, such as None, last.
@@ -112,29 +102,37 @@ func falseFirst(a, b bool) int {
 	return -1
 }
 
-// sortFigure ranks nodes by how full they are, and pods by how much they hold. Unknown figures come last.
-func (r *Result) sortFigure(row *Row, ofNodes bool) float64 {
-	const last = -1
-	known := func(value amount.Optional) float64 {
-		if !value.Known {
-			return last
+// unknownRank puts a row after all whose figure is known.
+const unknownRank = -1
+
+// rank is compared from left to right, and the higher comes first.
+func (o Order) rank(row *Row) [2]float64 {
+	switch o.Column {
+	case "", Name:
+		return [2]float64{}
+	case Cost:
+		if !row.Cost.Known() {
+			return [2]float64{unknownRank}
 		}
-		return float64(value.Value)
+		return [2]float64{float64(row.Cost.PerHour)}
+	case Urgency:
+		worst, line := 0, row.Line(o.Resource)
+		for _, node := range row.nodes {
+			worst = max(worst, severity(node))
+		}
+		return [2]float64{float64(worst), max(line.rank(Requested), line.rank(Usage))}
 	}
-	line := row.Line(r.SortResource())
-	switch {
-	case r.Order.figure == costFigure:
-		return known(amount.Optional{Value: int64(row.Cost.PerHour), Known: row.Cost.Known()})
-	case r.Order.figure == "" || line == nil:
-		return last
-	case r.Order.IsByFree():
-		return known(line.Free)
-	case r.Order.IsByUnused():
-		return known(line.Unused)
-	}
-	figure := line.figure(Measure(r.Order.figure))
-	if ofNodes && figure.Amount.Known {
+	return [2]float64{row.Line(o.Resource).rank(o.Column)}
+}
+
+// rank is how full nodes are, or how much pods hold.
+func (l *Line) rank(column Column) float64 {
+	switch figure := l.Figure(column); {
+	case !figure.Amount.Known:
+		return unknownRank
+	case l.OfNodes && column.HasRatio():
 		return figure.Fullness
+	default:
+		return float64(figure.Amount.Value)
 	}
-	return known(figure.Amount)
 }

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
@@ -33,19 +34,18 @@ func (b *builder) groupPods(selected selection) {
 	if b.listsPending() {
 		waiting := &podSets{}
 		for _, pod := range b.selectedPods("") {
-			b.file(waiting, pod, nil)
+			b.addToSets(waiting, pod, nil)
 		}
 		b.addPodSets(waiting, nil)
 	}
 	for _, set := range b.splitNodes(selected.virtualNodes) {
-		set.names.Virtual = true
 		var whole ledger.Accounts
 		if slices.Contains(b.keys, ByNode) {
 			whole = set.accounts()
 		}
 		b.addPodsOn(set, whole)
 	}
-	b.totalPods(counted, ledger.Sum("", selected.nodes).Accounts)
+	b.totalPods(counted, ledger.SumPools(selected.pools))
 }
 
 // listsPending reports whether pods that wait have rows. They are in no pool, so naming a pool leaves them out.
@@ -57,7 +57,7 @@ func (b *builder) addPodsOn(set *nodeSet, whole ledger.Accounts) []ledger.PodBoo
 	sets := &podSets{onNodes: set.names}
 	for _, node := range set.nodes {
 		for _, pod := range b.selectedPods(node.Name) {
-			b.file(sets, pod, node.Price)
+			b.addToSets(sets, pod, node.Price)
 			counted = append(counted, pod)
 		}
 	}
@@ -76,8 +76,8 @@ func (b *builder) selectedPods(node string) []ledger.PodBooks {
 	return selected
 }
 
-// file puts a pod in its set, or each of its containers in theirs.
-func (b *builder) file(sets *podSets, pod ledger.PodBooks, price *ledger.NodePrice) {
+// addToSets puts a pod in its set, or each of its containers in theirs.
+func (b *builder) addToSets(sets *podSets, pod ledger.PodBooks, price *ledger.NodePrice) {
 	parts := []ledger.ContainerBooks{{PodBooks: pod}}
 	if slices.Contains(b.keys, ByContainer) {
 		parts = pod.ByContainer(price)
@@ -116,7 +116,7 @@ func (b *builder) namesOf(part ledger.ContainerBooks, onNodes Row) (names Row, i
 			workload := b.view.Workload(part.PodFacts)
 			names.Kind, value = workload.Kind, cmp.Or(workload.Name, None)
 		default:
-			value = cmp.Or(part.Details.Labels[key.label()], b.view.NamespaceLabel(part.Namespace, key.label()))
+			value = cmp.Or(part.Details.Labels[key.Label()], b.view.NamespaceLabel(part.Namespace, key.Label()))
 		}
 		names.setName(key, value)
 		quoted = strconv.AppendQuote(quoted, value)
@@ -149,11 +149,41 @@ func (b *builder) totalPods(pods []ledger.PodBooks, whole ledger.Accounts) {
 	for i := range sum.Demands {
 		sum.Demands[i].Usage = sum.ReportedUsage(sum.Demands[i].Resource)
 	}
-	b.countReadings(sum.Readings())
+	b.Readings = sum.Readings()
 	b.Total = b.podSetRow(&podSet{pods: pods}, &sum, whole)
-	b.Total.setUnused(sum.Readings(), true)
+	b.Total.setUnused(b.Readings, true)
 	for i := range b.Total.Lines {
-		usage := &b.Total.Lines[i].Usage
-		usage.Partial = usage.Amount.Known && b.PodsUnreported > 0
+		line := &b.Total.Lines[i]
+		line.UsagePartial = line.Usage.Known && b.Readings.Reported < b.Readings.Expected
 	}
+}
+
+// holdingRows makes a row for each namespace or team without any pod, from what the ledger says that it holds.
+func (b *builder) holdingRows() []Row {
+	holdings := b.view.Books.Holdings
+	if b.By == ByTeam {
+		holdings = nil
+		for _, t := range b.view.Teams() {
+			holdings = append(holdings, ledger.Holding{
+				Namespace: t.Team, Pool: t.Pool, Demands: t.Demands, Cost: t.Cost, Readings: t.Readings,
+			})
+		}
+	}
+	var rows []Row
+	var held []ledger.Holding
+	whole := ledger.SumPools(b.view.Books.Pools)
+	for i, holding := range holdings {
+		if holding.Pool != ledger.VirtualPool {
+			held = append(held, holding)
+		}
+		if isLast := i+1 == len(holdings) || holdings[i+1].Namespace != holding.Namespace; isLast && len(held) > 0 {
+			sum := ledger.SumHoldings(held)
+			row := Row{Cost: sum.Cost, Lines: b.podLines(sum.Demands, whole)}
+			row.Pods = ledger.DemandOf(sum.Demands, amount.Pods).Requested.Value
+			row.setName(b.By, holding.Namespace)
+			row.setUnused(sum.Readings, false)
+			rows, held = append(rows, row), held[:0]
+		}
+	}
+	return rows
 }

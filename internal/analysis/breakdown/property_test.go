@@ -128,7 +128,7 @@ func sumOfRows(rows ...breakdown.Row) (sums, amount.Money) {
 		}
 		perHour += row.Cost.PerHour
 		for _, line := range row.Lines {
-			sum.add(line.Resource, line.Requested.Amount, line.Limit.Amount)
+			sum.add(line.Resource, line.Requested, line.Limit)
 		}
 	}
 	return sum, perHour
@@ -158,7 +158,7 @@ func TestEveryGroupingHasTheSameRequestsAndLimitsInTotal(t *testing.T) {
 			if !maps.Equal(rows, want) || !maps.Equal(total, want) || rowsCost != totalCost {
 				t.Fatalf("seed %d, by %s:\n rows %v, %d\ntotal %v, %d\n want %v", seed, by, rows, rowsCost, total, totalCost, want)
 			}
-			if cpu := result.Total.Line(amount.CPU); cpu != nil {
+			if cpu := result.Total.Line(amount.CPU); len(result.Total.Lines) > 0 {
 				if unused != nil && *unused != cpu.Unused {
 					t.Fatalf("seed %d, by %s: %v is unused, and %v by the grouping before", seed, by, cpu.Unused, *unused)
 				}

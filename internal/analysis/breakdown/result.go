@@ -4,36 +4,22 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/devices"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
-// Measure is an amount that is compared with the size of a node.
-type Measure = ledger.Measure
-
-// The measures.
-const (
-	Requested = ledger.Requested
-	Limit     = ledger.Limit
-	Usage     = ledger.Usage
-)
-
-// Measures lists them in the order of Line.Figures.
-func Measures() [3]Measure { return [...]Measure{Requested, Limit, Usage} }
-
 // Result is the rows and their total, with the options that produced them.
 type Result struct {
 	Options
-	origin.Origin
+	Provenance
 	// Rows ends with those that are Virtual.
 	Rows []Row
 	// Selected counts the rows before Options.Over and Options.Resources dropped any.
 	Selected int
 	// Total covers all the selected rows, except for virtual ones and pods that wait for a node.
 	Total Row
-	// PodsUnreported of the PodsExpected in Total have no usage reading.
-	PodsUnreported, PodsExpected int64
+	// Readings says how many of the running pods in Total have a usage reading.
+	Readings ledger.PodReadings
 	// UnmatchedNamespaces lists those of Options.Namespaces that have no row, and so may be misspelt.
 	UnmatchedNamespaces []string
 	// UnmatchedKeys lists the keys of Options.By whose label nothing has, and so may be misspelt.
@@ -45,22 +31,24 @@ type Result struct {
 	Devices []devices.Total
 	// Money is nil if there are no prices.
 	Money *Money
-	// Attention is of the selected nodes and pods, whatever the rows are.
-	Attention Attention
+	Attention
 }
 
 // Money is what the selected nodes cost.
 type Money struct {
 	Currency string
-	Nodes    cost.Total
+	cost.Total
 }
 
-// Attention is what may need someone now.
+// Attention is what may need someone now. It is of the selected nodes and pods, whatever the rows are.
 type Attention struct {
+	Counts
+	// Urgent is the nodes that are in danger, and then those that are close to it.
+	Urgent []Node
 	// Unschedulable is those of the Pending pods that the scheduler has tried and failed to place.
 	Pending, Unschedulable int64
-	// InDanger, Close and Unknown name the nodes that are not known to be safe.
-	InDanger, Close, Unknown []string
+	// Queues is the Pending pods, the unschedulable first. It is empty unless the rows are sets of nodes.
+	Queues []ledger.Queue
 }
 
 // These stand in for a name, so that everything has a row.
@@ -77,96 +65,40 @@ type Row struct {
 	Namespace, Pod, Node, Pool string
 	// Kind is the Workload's.
 	Kind, Workload, Container string
-	// Group has the value of each key that is the zone or a label.
+	// Group has the value of each key that has no field.
 	Group map[Grouping]string
-	// Cost is the price of the nodes, or what the pods' requests cost. CostParts is of nodes only.
-	Cost      amount.Cost
-	CostParts cost.Parts
-	// Pods counts the pods of a set of pods.
-	Pods int64
-	// Nodes counts the nodes of a set of nodes, unless the row is a node.
-	Nodes amount.Optional
-	// Of those Nodes, the cordoned and the not Ready have nothing free, and Fargate's take no other pod.
-	CordonedNodes, NotReadyNodes, FargateNodes int64
-	// NodesByDanger counts those Nodes that are not known to be safe.
-	NodesByDanger DangerCounts
-	// Virtual marks virtual nodes, or pods on them. Their size is made up, so the row is not in the total.
-	Virtual bool
-	// Fargate marks a node that takes no other pod.
-	Fargate bool
 	// Labels has those of Options.Labels that the row's node carries.
 	Labels map[string]string
-	// Status is nil unless the row is a node.
-	Status *NodeStatus
+	// Virtual marks virtual nodes, or pods on them. Their size is made up, so the row is not in the total.
+	Virtual bool
+
+	// Status is nil unless the row is a node, and Counts unless it is any other set of nodes.
+	Status *Node
+	Counts *Counts
+	// Pods counts the pods of a set of pods.
+	Pods int64
+	// Cost is the price of the nodes, or what the pods' requests cost.
+	Cost amount.Cost
 	// Lines has a line for each resource, in display order.
 	Lines []Line
+
+	nodes []*ledger.NodeBooks
 }
 
-// DangerCounts counts nodes by their level of danger.
-type DangerCounts struct{ Yes, Close, Unknown int64 }
+// CostParts says where the price of a set of nodes goes.
+func (r *Row) CostParts() cost.Parts { return cost.OfNodes(r.nodes...).Parts }
 
-// NodeStatus is the condition of a node.
-type NodeStatus struct {
-	State  diagnosis.State
-	Danger diagnosis.Danger
-}
-
-// Line is one resource of a row.
-type Line struct {
-	Resource amount.Resource
-	// The usage of a set of nodes includes the system's.
-	Requested, Limit, Usage Figure
-	// Unused is requests less usage, both of the pods that have a reading, and not below 0.
-	// UnusedPartial says that some running pod has none.
-	Unused        amount.Optional
-	UnusedPartial bool
-	// Claimed is what ResourceClaims supply (DRA). It is in no ratio, and not in the amounts of a set of nodes.
-	Claimed int64
-
-	// These apply only to sets of nodes. BasisSize is whichever of Capacity and Allocatable the basis names.
-	Capacity, Allocatable, BasisSize amount.Optional
-	Reserved, PodUsage, Free         amount.Optional
-	// Over100 says why a node's figures are over allocatable.
-	Over100 []Overage
-}
-
-// Figures lists the three measures in display order.
-func (l *Line) Figures() [3]Figure { return [...]Figure{l.Requested, l.Limit, l.Usage} }
-
-// Figure is one measure of a line.
-type Figure struct {
-	Measure Measure
-	Amount  amount.Optional
-	// Ratio is Amount over the basis: a set of nodes' own or, for pods, that of the nodes which match the row's keys.
-	Ratio amount.Ratio
-	// Fullness is what to rank and compare by. It is Ratio's value, or +Inf where nodes have none of a resource
-	// that their pods ask for.
-	Fullness float64
-	// Partial marks a total of pods' usage that is a lower bound, because some running pod has no reading.
-	Partial bool
-}
-
-// Overage is why one figure of a node is over allocatable.
-type Overage struct {
-	Measure Measure
-	Reason  diagnosis.Reason
-}
-
-// Line is nil if the row does not have the resource.
+// Line has nothing known for a resource that the row lacks.
 func (r *Row) Line(resource amount.Resource) *Line {
 	at := resource.Index(len(r.Lines), func(i int) amount.Resource { return r.Lines[i].Resource })
 	if at < 0 {
-		return nil
+		return &Line{Account: ledger.Account{Demand: ledger.Demand{Resource: resource}}}
 	}
 	return &r.Lines[at]
 }
 
-func (l *Line) figure(measure Measure) Figure {
-	switch measure {
-	case Requested:
-		return l.Requested
-	case Limit:
-		return l.Limit
-	}
-	return l.Usage
-}
+// Node is one node, as the ledger has it.
+type Node struct{ *ledger.NodeBooks }
+
+// Verdict says whether the node is in danger, and on what grounds.
+func (n Node) Verdict() *diagnosis.Danger { return new(diagnosis.DangerOf(n.NodeBooks)) }

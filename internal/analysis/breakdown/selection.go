@@ -20,22 +20,28 @@ type selection struct {
 	nodes, virtualNodes []*ledger.NodeBooks
 }
 
-// selectPools selects the named pools, or all of them if none is named.
-func selectPools(books *ledger.Books, names []string) (selection, error) {
-	var selected selection
+func checkPools(books *ledger.Books, names []string) error {
 	var known []string
 	for _, pool := range books.Pools {
 		known = append(known, pool.Name)
-		if isSelected(names, pool.Name) {
-			selected.pools = append(selected.pools, pool)
-		}
 	}
 	if slices.ContainsFunc(books.Nodes, func(node *ledger.NodeBooks) bool { return node.Virtual }) {
 		known = append(known, ledger.VirtualPool)
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return selection{}, fmt.Errorf("there is no pool %q; the pools are %s", name, strings.Join(known, ", "))
+			return fmt.Errorf("there is no pool %q; the pools are %s", name, strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
+// selectPools selects the named pools, or all of them if none is named.
+func selectPools(books *ledger.Books, names []string) selection {
+	var selected selection
+	for _, pool := range books.Pools {
+		if isSelected(names, pool.Name) {
+			selected.pools = append(selected.pools, pool)
 		}
 	}
 	for _, node := range books.Nodes {
@@ -47,7 +53,7 @@ func selectPools(books *ledger.Books, names []string) (selection, error) {
 			selected.nodes = append(selected.nodes, node)
 		}
 	}
-	return selected, nil
+	return selected
 }
 
 // checkOptions refuses a resource that no row has, which is most likely misspelt, and an order that cannot apply.
@@ -62,7 +68,7 @@ func (r *Result) checkOptions() error {
 			}
 		}
 	}
-	named := append([]amount.Resource{r.Order.resource}, r.Resources...)
+	named := append([]amount.Resource{r.Order.Resource}, r.Resources...)
 	for _, resource := range named {
 		if resource != "" && len(known) > 0 && !isKnown[resource] {
 			return fmt.Errorf("no row has the resource %q; they have %s", resource, strings.Join(known, ", "))
@@ -94,13 +100,6 @@ func (r *Result) filterLines() {
 }
 
 func (r *Result) passesThreshold(line *Line) bool {
-	if !r.Over.Known {
-		return true
-	}
-	for _, figure := range line.Figures() {
-		if figure.Fullness > r.Over.Value {
-			return true
-		}
-	}
-	return false
+	isOver := func(column Column) bool { return line.Figure(column).Fullness > r.Over.Value }
+	return !r.Over.Known || isOver(Requested) || isOver(Limit) || isOver(Usage)
 }

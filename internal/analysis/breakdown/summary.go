@@ -1,6 +1,7 @@
 package breakdown
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
@@ -9,13 +10,36 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
-// summarise fills in what a Result says beside its rows, before any of them is dropped.
-func (b *builder) summarise(nodes []*ledger.NodeBooks) {
-	b.UnmatchedNamespaces, b.UnmatchedKeys = b.unmatchedNamespaces(), b.unmatchedKeys()
-	b.NamespacesUnread = b.Purposes()&kube.ForLabels != 0 && !b.view.Coverage(kube.Namespace).HasObjects()
-	b.Attention = attentionOf(nodes)
+// summarize fills in what a Result says beside its rows.
+func (b *builder) summarize(nodes []*ledger.NodeBooks) {
+	if prices := b.view.Config.Prices; prices != nil {
+		b.Money = &Money{Currency: prices.Currency, Total: cost.OfNodes(nodes...)}
+	}
+	b.Counts = *countsOf(nodes)
+	for _, level := range []ledger.DangerLevel{ledger.DangerYes, ledger.DangerClose} {
+		for _, node := range nodes {
+			if node.Danger.Level == level {
+				b.Urgent = append(b.Urgent, Node{node})
+			}
+		}
+	}
 	b.countPending()
-	b.countDevices()
+}
+
+// Fullest is the row and line with the highest share requested, or nil if no row has anything to give.
+// It leaves out huge pages, which are set aside to be all taken.
+func (r *Result) Fullest() (row *Row, line *Line) {
+	highest := -1.0
+	for i := range r.Rows {
+		for j := range r.Rows[i].Lines {
+			candidate := &r.Rows[i].Lines[j]
+			ratio := candidate.Figure(Requested).Ratio
+			if ratio.Known && ratio.Value > highest && !r.Rows[i].Virtual && !candidate.Resource.IsHugePages() {
+				row, line, highest = &r.Rows[i], candidate, ratio.Value
+			}
+		}
+	}
+	return row, line
 }
 
 // countsDevices is false where the rows are narrowed in a way that says nothing of devices.
@@ -35,41 +59,18 @@ func (b *builder) countDevices() {
 	b.Devices = slices.DeleteFunc(count(b.view), isOfAnotherPool)
 }
 
-func moneyOf(prices *ledger.Prices, nodes []*ledger.NodeBooks) *Money {
-	if prices == nil {
-		return nil
-	}
-	return &Money{Currency: prices.Currency, Nodes: cost.OfNodes(nodes...)}
-}
-
-func (b *builder) countReadings(readings ledger.PodReadings) {
-	b.PodsUnreported, b.PodsExpected = readings.Expected-readings.Reported, readings.Expected
-}
-
-func attentionOf(nodes []*ledger.NodeBooks) Attention {
-	var attention Attention
-	for _, node := range nodes {
-		switch node.Danger.Level {
-		case ledger.DangerYes:
-			attention.InDanger = append(attention.InDanger, node.Name)
-		case ledger.DangerClose:
-			attention.Close = append(attention.Close, node.Name)
-		case ledger.DangerUnknown:
-			attention.Unknown = append(attention.Unknown, node.Name)
-		}
-	}
-	return attention
-}
-
 func (b *builder) countPending() {
 	count := func(reason kube.WaitReason, pods int64) {
-		b.Attention.Pending += pods
+		b.Pending += pods
 		if reason == kube.WaitUnschedulable {
-			b.Attention.Unschedulable += pods
+			b.Unschedulable += pods
 		}
 	}
-	if b.ofNodes {
-		for _, queue := range b.view.Books.Queues {
+	if b.GroupsNodes() {
+		b.Queues = slices.SortedStableFunc(slices.Values(b.view.Books.Queues), func(a, b ledger.Queue) int {
+			return cmp.Or(cmp.Compare(b.Reason, a.Reason), cmp.Compare(b.Pods, a.Pods))
+		})
+		for _, queue := range b.Queues {
 			count(queue.Reason, queue.Pods)
 		}
 		return
@@ -77,6 +78,12 @@ func (b *builder) countPending() {
 	for _, pod := range b.selectedPods("") {
 		count(pod.Waiting, 1)
 	}
+}
+
+// noteUnmatched finds the options that match nothing, before any row is dropped.
+func (b *builder) noteUnmatched() {
+	b.UnmatchedNamespaces, b.UnmatchedKeys = b.unmatchedNamespaces(), b.unmatchedKeys()
+	b.NamespacesUnread = b.Purposes()&kube.ForLabels != 0 && !b.view.Coverage(kube.Namespace).HasObjects()
 }
 
 // unmatchedNamespaces asks the pods, because a row may span several namespaces.
@@ -114,7 +121,7 @@ func (b *builder) unmatchedKeys() []Grouping {
 			value, applies := row.Group[key]
 			return applies && value != None && value != ledger.UnknownLabel
 		}
-		if key.isInGroup() && key != ByZone && len(b.Rows) > 0 && !slices.ContainsFunc(b.Rows, hasLabel) {
+		if (key.isNodeLabel() || key.isPodLabel()) && len(b.Rows) > 0 && !slices.ContainsFunc(b.Rows, hasLabel) {
 			unmatched = append(unmatched, key)
 		}
 	}

@@ -1,7 +1,6 @@
 package diagnosis
 
 import (
-	"math"
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
@@ -62,18 +61,6 @@ func (f Figure) Of(basis ledger.Basis) amount.Ratio {
 	return f.OfAllocatable
 }
 
-// Fullness is what to rank by: the share of a basis, +Inf for some of nothing, and -1 if the amount is unknown.
-func (f Figure) Fullness(basis ledger.Basis) float64 {
-	ratio := f.Of(basis)
-	switch {
-	case !f.Amount.Known:
-		return -1
-	case !ratio.Known && f.Amount.Value > 0:
-		return math.Inf(1)
-	}
-	return ratio.Value
-}
-
 // ReservedParts splits the difference between capacity and allocatable.
 type ReservedParts struct{ Kube, System, Eviction, HugePages, Unexplained int64 }
 
@@ -128,20 +115,14 @@ func resourceOf(node *ledger.NodeBooks, account *ledger.Account) Resource {
 	return resource
 }
 
-// FigureOf leaves Over100 unset.
-func FigureOf(account *ledger.Account, measure Measure) Figure {
+func figureOf(overages []ledger.Overage, account *ledger.Account, measure Measure) Figure {
 	return Figure{
 		Measure:       measure,
 		Amount:        account.Amount(measure),
 		OfAllocatable: account.Ratio(measure, ledger.OfAllocatable),
 		OfCapacity:    account.Ratio(measure, ledger.OfCapacity),
+		Over100: slices.ContainsFunc(overages, func(overage ledger.Overage) bool {
+			return overage.Resource == account.Resource && overage.Measure == measure
+		}),
 	}
-}
-
-func figureOf(overages []ledger.Overage, account *ledger.Account, measure Measure) Figure {
-	figure := FigureOf(account, measure)
-	figure.Over100 = slices.ContainsFunc(overages, func(overage ledger.Overage) bool {
-		return overage.Resource == account.Resource && overage.Measure == measure
-	})
-	return figure
 }

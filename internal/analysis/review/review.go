@@ -1,12 +1,11 @@
-// Package review gathers what a capacity review asks of a cluster at one moment: the overview, the workloads that
-// waste most, and whether each zone can be lost.
+// Package review gathers what a capacity review asks of a cluster at one moment: its pools and nodes, the workloads
+// that waste most, and whether each zone can be lost.
 package review
 
 import (
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
@@ -26,58 +25,55 @@ const (
 
 // Review has a table of each kind for memory and for cpu.
 type Review struct {
-	Summary *overview.Summary
-	Basis   overview.Basis
-	// Pools is the report by pool, with whole rows.
-	Pools *breakdown.Result
+	// Summary is the report by pool.
+	Summary *breakdown.Result
 	// Nodes also has a table for each other resource that matters in some pool.
-	Nodes []*overview.Nodes
+	Nodes []*breakdown.Page
 	// Holders is of teams, if there is a team label, and otherwise of namespaces.
-	Holders []*overview.Holders
+	Holders []*breakdown.Page
 	Waste   Waste
-	// Zones is nil if no node has a zone, or a node selector hides nodes that pods could move to.
+	// Zones is nil if the pods are unknown, no node has a zone, or a node selector hides some nodes.
 	Zones *simulate.Disruptions
 }
 
 // New reviews a cluster. progress, which may be nil, counts the zones.
-func New(view *state.View, basis overview.Basis, progress func(done, total int)) (*Review, error) {
-	r := &Review{Summary: overview.Summarize(view, basis), Basis: basis}
-	var err error
-	r.Pools, err = breakdown.New(view, breakdown.Options{By: breakdown.ByPool, Basis: basis, WholeRows: true})
-	if err != nil {
-		return nil, err
-	}
-	holderKind := overview.Namespace
+func New(view *state.View, basis breakdown.Basis, progress func(done, total int)) (*Review, error) {
+	r := &Review{Summary: breakdown.Summarize(view, basis)}
+	holders := breakdown.ByNamespace
 	if len(view.Teams()) > 0 {
-		holderKind = overview.Team
+		holders = breakdown.ByTeam
 	}
-	for _, resource := range resourcesThatMatter(r.Pools) {
-		nodes, err := overview.ListNodes(view, overview.Options{
-			Resource: resource, Basis: basis, By: overview.ByPool, Sort: overview.ByUrgency, PageSize: mostNodes,
-		})
+	for _, resource := range resourcesThatMatter(r.Summary) {
+		page, err := breakdown.NewPage(view, r.firstPage(breakdown.ByPool, resource, breakdown.Urgency, mostNodes))
 		if err != nil {
 			return nil, err
 		}
-		r.Nodes = append(r.Nodes, nodes)
+		r.Nodes = append(r.Nodes, page)
 	}
 	for _, resource := range metered() {
-		options := overview.Options{Resource: resource, Basis: basis, PageSize: mostHolders}
-		holders, err := overview.ListHolders(view, holderKind, options)
+		page, err := breakdown.NewPage(view, r.firstPage(holders, resource, breakdown.Requested, mostHolders))
 		if err != nil {
 			return nil, err
 		}
-		r.Holders = append(r.Holders, holders)
+		r.Holders = append(r.Holders, page)
 	}
-	r.Waste, err = wasteOf(view, basis)
+	err := r.findWaste(view)
 	if err != nil {
 		return nil, err
 	}
 	hasZone := func(node *ledger.NodeBooks) bool { return node.Zone != "" }
-	if view.NodeSelector.Empty() && slices.ContainsFunc(view.Books.Nodes, hasZone) {
+	if view.Books.Known.Pods && view.NodeSelector.Empty() && slices.ContainsFunc(view.Books.Nodes, hasZone) {
 		question := simulate.DisruptionQuestion{Event: simulate.Lose, Quick: true, Progress: progress}
 		r.Zones, err = simulate.DisruptEach(view, question, "zone")
 	}
 	return r, err
+}
+
+func (r *Review) firstPage(
+	by breakdown.Grouping, resource amount.Resource, column breakdown.Column, size int,
+) breakdown.PageOptions {
+	order := breakdown.Order{Resource: resource, Column: column}
+	return breakdown.PageOptions{By: by, Basis: r.Summary.Basis, Order: order, PageSize: size}
 }
 
 // metered has memory first, for only a lack of memory ends pods.

@@ -93,7 +93,7 @@ type reportLine struct {
 }
 
 type reportOverage struct {
-	Measure breakdown.Measure `json:"measure"`
+	Measure diagnosis.Measure `json:"measure"`
 	Reason  diagnosis.Reason  `json:"reason"`
 }
 
@@ -155,41 +155,38 @@ func reportHeadOf(result *breakdown.Result) reportHead {
 
 func reportRowOf(row *breakdown.Row) reportRow {
 	out := reportRow{
-		Namespace:     row.Namespace,
-		Kind:          row.Kind,
-		Workload:      row.Workload,
-		Container:     row.Container,
-		Group:         row.Group,
-		Pod:           row.Pod,
-		Node:          row.Node,
-		Pool:          row.Pool,
-		CordonedNodes: row.CordonedNodes,
-		NotReadyNodes: row.NotReadyNodes,
-		FargateNodes:  row.FargateNodes,
-		Virtual:       row.Virtual,
-		Fargate:       row.Fargate,
-		Labels:        row.Labels,
-		Resources:     make([]reportLine, len(row.Lines)),
+		Namespace: row.Namespace,
+		Kind:      row.Kind,
+		Workload:  row.Workload,
+		Container: row.Container,
+		Group:     row.Group,
+		Pod:       row.Pod,
+		Node:      row.Node,
+		Pool:      row.Pool,
+		Virtual:   row.Virtual,
+		Labels:    row.Labels,
+		Resources: make([]reportLine, len(row.Lines)),
 	}
-	if row.Nodes.Known {
-		out.Nodes = &row.Nodes.Value
-		out.NodesByDanger = new(dangerCounts(row.NodesByDanger))
+	if counts := row.Counts; counts != nil {
+		out.Nodes, out.CordonedNodes, out.NotReadyNodes = &counts.Nodes, counts.Cordoned, counts.NotReady
+		out.FargateNodes = counts.Fargate
+		out.NodesByDanger = &dangerCounts{Yes: counts.InDanger, Close: counts.Close, Unknown: counts.Unknown}
 	}
-	if row.Status != nil {
-		out.State = row.Status.State.String()
-		out.Pressure = row.Status.Danger.Pressure
-		out.EvictionHeadroomBytes = number(amount.Memory, row.Status.Danger.Headroom.Optional)
-		out.Danger = new(dangerObjectOf(&row.Status.Danger))
+	if node := row.Status; node != nil {
+		danger := node.Verdict()
+		out.State, out.Fargate, out.Pressure = node.State().String(), node.Fargate, danger.Pressure
+		out.EvictionHeadroomBytes = number(amount.Memory, danger.Headroom.Optional)
+		out.Danger = new(dangerObjectOf(danger))
 	}
 	out.setCost(row)
 	for i := range row.Lines {
-		out.Resources[i] = reportLineOf(&row.Lines[i])
+		out.Resources[i] = reportLineOf(row, &row.Lines[i])
 	}
 	return out
 }
 
 func (r *reportRow) setCost(row *breakdown.Row) {
-	ofNodes := row.Status != nil || row.Nodes.Known
+	ofNodes := row.Status != nil || row.Counts != nil
 	if ofNodes {
 		r.UnpricedNodes = row.Cost.Unpriced
 	} else {
@@ -199,32 +196,33 @@ func (r *reportRow) setCost(row *breakdown.Row) {
 		return
 	}
 	r.CostPerHour = decimal(row.Cost.PerHour.Float())
-	if ofNodes {
-		r.CostParts = costPartsOf(row.CostParts)
+	// Without the pods, it is unknown where the price goes.
+	if ofNodes && (len(row.Lines) == 0 || row.Lines[0].Requested.Known) {
+		r.CostParts = costPartsOf(row.CostParts())
 	}
 }
 
-func reportLineOf(line *breakdown.Line) reportLine {
+func reportLineOf(row *breakdown.Row, line *breakdown.Line) reportLine {
 	resource := line.Resource
 	out := reportLine{resourceFigures: resourceFigures{
 		Resource:       resource,
 		Unit:           resource.Unit(),
-		Capacity:       number(resource, line.Capacity),
-		Allocatable:    number(resource, line.Allocatable),
+		Capacity:       number(resource, amount.Optional{Value: line.Capacity, Known: line.OfNodes}),
+		Allocatable:    number(resource, amount.Optional{Value: line.Allocatable, Known: line.OfNodes}),
 		Reserved:       number(resource, line.Reserved),
-		Requested:      number(resource, line.Requested.Amount),
+		Requested:      number(resource, line.Requested),
 		Claimed:        line.Claimed,
-		Limit:          number(resource, line.Limit.Amount),
-		Usage:          number(resource, line.Usage.Amount),
-		UsagePartial:   line.Usage.Partial,
+		Limit:          number(resource, line.Limit),
+		Usage:          number(resource, line.Usage),
+		UsagePartial:   line.UsagePartial,
 		PodUsage:       number(resource, line.PodUsage),
 		Free:           number(resource, line.Free),
-		RequestedRatio: ratio(line.Requested.Ratio),
-		LimitRatio:     ratio(line.Limit.Ratio),
-		UsageRatio:     ratio(line.Usage.Ratio),
+		RequestedRatio: ratio(line.Figure(breakdown.Requested).Ratio),
+		LimitRatio:     ratio(line.Figure(breakdown.Limit).Ratio),
+		UsageRatio:     ratio(line.Figure(breakdown.Usage).Ratio),
 	}}
 	out.Unused, out.UnusedPartial = number(resource, line.Unused), line.UnusedPartial
-	for _, overage := range line.Over100 {
+	for _, overage := range row.Overages(resource) {
 		out.Over100 = append(out.Over100, reportOverage{Measure: overage.Measure, Reason: overage.Reason})
 	}
 	return out

@@ -14,7 +14,7 @@ import (
 // WriteReportCSV writes a record for each row and resource. It has no total, which a spreadsheet would count twice.
 func WriteReportCSV(w io.Writer, result *breakdown.Result) error {
 	out := csv.NewWriter(w)
-	columns := result.Columns()
+	columns := result.NameColumns()
 	layout := csvLayout{Result: result, ofNodes: result.GroupsNodes(), rowsAreNodes: result.RowsAreNodes()}
 
 	var header []string

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
@@ -42,22 +42,24 @@ func (v View) parameters() []string {
 }
 
 // sorts lists the default first.
-func (v View) sorts() []overview.Sort {
+func (v View) sorts() []breakdown.Column {
 	if v == NodesView {
-		return []overview.Sort{
-			overview.ByUrgency, overview.ByRequested, overview.ByUsage, overview.ByFree, overview.ByName,
+		return []breakdown.Column{
+			breakdown.Urgency, breakdown.Requested, breakdown.Usage, breakdown.Free, breakdown.Name,
 		}
 	}
-	return []overview.Sort{overview.ByRequested, overview.ByUsage, overview.ByUnused, overview.ByName}
+	return []breakdown.Column{breakdown.Requested, breakdown.Usage, breakdown.Unused, breakdown.Name}
 }
 
-func bases() []overview.Basis { return []overview.Basis{overview.OfAllocatable, overview.OfCapacity} }
+func bases() []breakdown.Basis {
+	return []breakdown.Basis{breakdown.OfAllocatable, breakdown.OfCapacity}
+}
 
 // Address is a visitor's choices, as the query of a URL holds them.
 type Address struct {
 	View View
 	Node string
-	overview.Options
+	breakdown.PageOptions
 
 	query url.Values
 }
@@ -117,11 +119,11 @@ func (a *Address) parseOptions(site *Site) (err error) {
 	if err != nil {
 		return err
 	}
-	a.Sort, err = choose(a.query, "sort", a.View.sorts())
+	a.Column, err = choose(a.query, "sort", a.View.sorts())
 	if err != nil {
 		return err
 	}
-	a.By, err = choose(a.query, "by", site.groupings())
+	a.By, err = choose(a.query, "by", site.groupings(a.View))
 	return err
 }
 

@@ -3,9 +3,9 @@ package html
 import (
 	"fmt"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
 )
@@ -14,7 +14,7 @@ import (
 const machineWidth = 92
 
 // machineBar draws a whole machine, or a sum of them, with its usage beneath.
-func machineBar(r diagnosis.Resource, basis overview.Basis) *picture {
+func machineBar(r diagnosis.Resource, basis breakdown.Basis) *picture {
 	machine, usageBand, overBand := band{3, 14}, band{19, 5}, band{17, 9}
 	p := newPicture(27, r.Capacity, machineWidth)
 	daemonSets, requested := float64(r.DaemonSets.Value), float64(r.Requested.Amount.Value)
@@ -24,11 +24,13 @@ func machineBar(r diagnosis.Resource, basis overview.Basis) *picture {
 	p.span("daemonsets", machine, 0, min(daemonSets, allocatable))
 	p.span("requests", machine, daemonSets, min(requested, allocatable))
 	p.span("free", machine, requested, min(free, allocatable))
-	p.span("closed", machine, free, allocatable)
+	if r.Requested.Amount.Known {
+		p.span("closed", machine, free, allocatable)
+	}
 	p.span("excess", machine, allocatable, requested)
 
 	hundred := allocatable
-	if basis == overview.OfCapacity {
+	if basis == breakdown.OfCapacity {
 		hundred = capacity
 	}
 	// A group's share is of the nodes that have a reading, so it is drawn as a share.
@@ -45,6 +47,11 @@ func machineBar(r diagnosis.Resource, basis overview.Basis) *picture {
 		r.Name.Human(r.Capacity), show(r.DaemonSets), show(r.OtherRequests), show(r.Free),
 		r.Name.Human(r.Reserved.Value), show(r.Usage.Amount))
 	return p
+}
+
+// lineBar draws one resource of a node, or of a set of nodes.
+func lineBar(line *breakdown.Line, basis breakdown.Basis) *picture {
+	return machineBar(diagnosis.ResourceOf(&line.Account, nil), basis)
 }
 
 // overageBar draws a figure over allocatable + reserved. Usage is pods + system, which is why it can be over 100%.
@@ -105,10 +112,10 @@ func waterfall(r diagnosis.Resource) []step {
 }
 
 // demandBar draws requests with usage beneath, on the scale of the largest row.
-func demandBar(requested, usage amount.Optional, largest int64) *picture {
+func demandBar(line *breakdown.Line, largest int64) *picture {
 	p := newPicture(27, largest, 100)
-	p.span("requests", band{3, 14}, 0, float64(requested.Value))
-	p.span("usage", band{19, 5}, 0, float64(usage.Value))
+	p.span("requests", band{3, 14}, 0, float64(line.Requested.Value))
+	p.span("usage", band{19, 5}, 0, float64(line.Usage.Value))
 	return p
 }
 

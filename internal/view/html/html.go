@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
 )
 
@@ -48,17 +48,23 @@ type Site struct {
 // Has reports whether a view is turned on.
 func (s *Site) Has(view View) bool { return s.Views[view] }
 
-// groupings lists the default first. All but that one tell of single nodes, or of labels.
-func (s *Site) groupings() []overview.Grouping {
-	groupings := []overview.Grouping{overview.ByPool}
+// groupings lists a view's default first. For nodes, all but that one tell of single nodes, or of labels.
+func (s *Site) groupings(view View) []breakdown.Grouping {
+	switch view {
+	case NamespacesView:
+		return []breakdown.Grouping{breakdown.ByNamespace}
+	case TeamsView:
+		return []breakdown.Grouping{breakdown.ByTeam}
+	}
+	groupings := []breakdown.Grouping{breakdown.ByPool}
 	if s.Has(NodeView) {
-		groupings = append(groupings, overview.ByZone, overview.ByInstanceType)
+		groupings = append(groupings, breakdown.ByZone, breakdown.ByInstanceType)
 	}
 	for _, key := range s.GroupLabels {
-		groupings = append(groupings, overview.Grouping(overview.LabelPrefix+key))
+		groupings = append(groupings, breakdown.ByNodeLabel(key))
 	}
 	if s.Has(NodeView) {
-		groupings = append(groupings, overview.Ungrouped)
+		groupings = append(groupings, breakdown.Ungrouped)
 	}
 	return groupings
 }
@@ -69,7 +75,7 @@ type Frame struct {
 	// Address is nil in a saved report.
 	Address *Address
 	// Provenance is zero until the cluster is synced.
-	overview.Provenance
+	breakdown.Provenance
 	Now time.Time
 }
 

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
@@ -15,17 +15,26 @@ import (
 // Cluster is the verdict on a cluster, and what the tables under it share.
 type Cluster struct {
 	*Frame
-	Summary *overview.Summary
-	Basis   overview.Basis
+	Summary *breakdown.Result
 	// Resources is those that the visitor can switch to.
 	Resources []amount.Resource
+}
+
+// Urgent is the first few of the nodes that are in danger or close to it.
+func (c *Cluster) Urgent() []breakdown.Node {
+	return c.Summary.Urgent[:min(len(c.Summary.Urgent), text.MostNamed)]
+}
+
+// Totals is the whole cluster's cpu and memory.
+func (c *Cluster) Totals() []*breakdown.Line {
+	return []*breakdown.Line{c.Summary.Total.Line(amount.CPU), c.Summary.Total.Line(amount.Memory)}
 }
 
 // NodesPage is the front page. Holders is the first few namespaces, or nil.
 type NodesPage struct {
 	*Cluster
-	Nodes   *overview.Nodes
-	Holders *overview.Holders
+	Nodes   *breakdown.Page
+	Holders *breakdown.Page
 }
 
 func (*NodesPage) template() string { return "nodes.html" }
@@ -33,18 +42,18 @@ func (*NodesPage) template() string { return "nodes.html" }
 // HoldersPage lists the namespaces or the teams.
 type HoldersPage struct {
 	*Cluster
-	Holders *overview.Holders
+	Holders *breakdown.Page
 }
 
 func (*HoldersPage) template() string { return "holders.html" }
 
 // WithNodes pairs the cluster with one of its tables, for a template takes one argument.
-func (c *Cluster) WithNodes(nodes *overview.Nodes) *NodesPage {
+func (c *Cluster) WithNodes(nodes *breakdown.Page) *NodesPage {
 	return &NodesPage{Cluster: c, Nodes: nodes}
 }
 
 // WithHolders is as WithNodes.
-func (c *Cluster) WithHolders(holders *overview.Holders) *HoldersPage {
+func (c *Cluster) WithHolders(holders *breakdown.Page) *HoldersPage {
 	return &HoldersPage{Cluster: c, Holders: holders}
 }
 
@@ -63,7 +72,7 @@ func (p *HoldersPage) AllLink() string {
 }
 
 func (p *HoldersPage) view() View {
-	if p.Holders.Kind == overview.Team {
+	if p.Holders.By == breakdown.ByTeam {
 		return TeamsView
 	}
 	return NamespacesView
@@ -85,9 +94,9 @@ func (c *Cluster) Choices() []Choice {
 		{"Percent of", linksFor(a, "basis", bases(), a.Basis, nil)},
 	}
 	if a.View == NodesView {
-		choices = append(choices, Choice{"Group by", linksFor(a, "by", c.groupings(), a.By, groupingName)})
+		choices = append(choices, Choice{"Group by", linksFor(a, "by", c.groupings(a.View), a.By, groupingName)})
 	}
-	return append(choices, Choice{"Sort by", linksFor(a, "sort", a.View.sorts(), a.Sort, nil)})
+	return append(choices, Choice{"Sort by", linksFor(a, "sort", a.View.sorts(), a.Column, nil)})
 }
 
 func linksFor[T ~string](a *Address, parameter string, values []T, current T, name func(T) string) []Link {
@@ -101,21 +110,21 @@ func linksFor[T ~string](a *Address, parameter string, values []T, current T, na
 	return links
 }
 
-func groupingName(by overview.Grouping) string {
-	if by == overview.ByInstanceType {
+func groupingName(by breakdown.Grouping) string {
+	if by == breakdown.ByInstanceType {
 		return "instance type"
 	}
-	return strings.TrimPrefix(string(by), overview.LabelPrefix)
+	return by.Label()
 }
 
 // Pager is the links around one page of rows.
 type Pager struct {
-	overview.Paging
+	breakdown.Paging
 	Rows, Previous, Next string
 }
 
 // Pager has no links in a saved report.
-func (c *Cluster) Pager(paging overview.Paging, rows string) Pager {
+func (c *Cluster) Pager(paging breakdown.Paging, rows string) Pager {
 	p := Pager{Paging: paging, Rows: strings.ToLower(rows)}
 	if !c.Saved() && paging.Page > 1 {
 		p.Previous = c.Address.WithPage(paging.Page - 1)

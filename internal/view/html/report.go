@@ -18,7 +18,7 @@ type Report struct {
 func NewReport(r *review.Review, cluster, version string, now time.Time) *Report {
 	site := &Site{Cluster: cluster, Version: version, Views: map[View]bool{NodeView: true}}
 	frame := &Frame{Site: site, Provenance: r.Summary.Provenance, Now: now}
-	return &Report{Cluster: &Cluster{Frame: frame, Summary: r.Summary, Basis: r.Basis}, Review: r}
+	return &Report{Cluster: &Cluster{Frame: frame, Summary: r.Summary}, Review: r}
 }
 
 func (*Report) template() string { return "report.html" }

@@ -4,9 +4,9 @@ import (
 	"html/template"
 	"strings"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
@@ -25,6 +25,7 @@ func functions() template.FuncMap {
 		"tone":    toneClass,
 		"head":    newHead,
 
+		"mostNamed":    func() int { return text.MostNamed },
 		"verdict":      text.VerdictOn,
 		"nodes":        text.DescribeNodes,
 		"dangerCounts": text.DescribeDangerCounts,
@@ -38,6 +39,7 @@ func functions() template.FuncMap {
 		"parts":        spendingParts,
 		"heading":      columnHeading,
 
+		"lineBar":     lineBar,
 		"machineBar":  machineBar,
 		"overageBar":  overageBar,
 		"systemBar":   systemBar,
@@ -91,8 +93,8 @@ func columnHeading(cell terminal.Cell) string {
 // status answers "In danger?" as the dashboards do.
 type status struct{ Class, Word, Grounds string }
 
-func statusOf(danger diagnosis.Danger) status {
-	s := status{Class: "unknown", Word: "Unknown", Grounds: text.DangerGrounds(&danger)}
+func statusOf(danger *diagnosis.Danger) status {
+	s := status{Class: "unknown", Word: "Unknown", Grounds: text.DangerGrounds(danger)}
 	switch danger.Level {
 	case diagnosis.LevelYes:
 		s.Class, s.Word = "alarm", "Yes"
@@ -105,10 +107,10 @@ func statusOf(danger diagnosis.Danger) status {
 }
 
 // tagOf says why a node takes no more pods, if it does not.
-func tagOf(node overview.Node) string {
+func tagOf(node breakdown.Node) string {
 	switch {
-	case node.State != diagnosis.Schedulable:
-		return strings.Replace(node.State.String(), "not_ready", "not Ready", 1)
+	case node.State() != diagnosis.Schedulable:
+		return strings.Replace(node.State().String(), "not_ready", "not Ready", 1)
 	case node.Fargate:
 		return "Fargate"
 	}
@@ -119,38 +121,38 @@ func tagOf(node overview.Node) string {
 type figure struct{ Label, Class, Percent, Amount string }
 
 // figuresOf colours as the dashboards do: only requests can fill a node, so the others over 100% are no alarm.
-func figuresOf(r diagnosis.Resource, basis overview.Basis) []figure {
-	of := func(label string, f diagnosis.Figure, over string) figure {
-		cell := figure{Label: label, Percent: f.Of(basis).String(), Amount: f.Amount.Human(r.Name)}
+func figuresOf(line *breakdown.Line) []figure {
+	of := func(label string, column breakdown.Column, over string) figure {
+		f := line.Figure(column)
+		cell := figure{Label: label, Percent: f.Ratio.String(), Amount: f.Amount.Human(line.Resource)}
 		switch {
-		case f.Fullness(basis) > 1:
-			cell.Class = over
 		case !f.Amount.Known:
 			cell.Class, cell.Amount = "none", ""
+		case f.Fullness > 1:
+			cell.Class = over
+		case f.Fullness >= text.NearlyFull && column == breakdown.Requested:
+			cell.Class = "warning"
 		}
 		return cell
 	}
-	requested := of("Requested", r.Requested, "past alarm")
-	if requested.Class == "" && r.Requested.Fullness(basis) >= text.NearlyFull {
-		requested.Class = "warning"
+	return []figure{
+		of("Requested", breakdown.Requested, "past alarm"), of("Usage", breakdown.Usage, "past"),
+		of("Limits", breakdown.Limit, "notable"),
 	}
-	return []figure{requested, of("Usage", r.Usage, "past"), of("Limits", r.Limit, "notable")}
 }
 
 // whyOver100 has a sentence for each figure that a bar shows over allocatable. Limits are not drawn, and may be over.
-func whyOver100(node overview.Node) []string {
+func whyOver100(node breakdown.Row, resource amount.Resource) []string {
 	var sentences []string
-	for _, reason := range node.Over100 {
-		figure, verb := node.Resource.Usage, "used"
-		if reason == diagnosis.RequestsOverAllocatable {
-			figure, verb = node.Resource.Requested, "requested"
+	for _, overage := range node.Overages(resource) {
+		verb, share := "used", "Over 100%"
+		if overage.Reason == diagnosis.RequestsOverAllocatable {
+			verb = "requested"
 		}
-		share := "Over 100%"
-		if figure.OfAllocatable.Percent() > 100 {
-			share = figure.OfAllocatable.String()
+		if ratio := node.Line(resource).Ratio(overage.Measure, breakdown.OfAllocatable); ratio.Percent() > 100 {
+			share = ratio.String()
 		}
-		cause := causeOf(reason)
-		if cause != "" {
+		if cause := causeOf(overage.Reason); cause != "" {
 			sentences = append(sentences, share+" of allocatable is "+verb+": "+cause+".")
 		}
 	}

@@ -33,9 +33,14 @@ const (
 // IsSubtotal reports whether the step is what the steps before it leave.
 func (s CapacityStep) IsSubtotal() bool { return s.Kind == SizeStep || s.Kind == FreeStep }
 
-// CapacitySteps leaves out the parts of the reservation that none of these resources has.
+// CapacitySteps leaves out the parts of the reservation that none of these resources has. Without the pods it
+// ends at allocatable.
 func CapacitySteps(resources ...diagnosis.Resource) []CapacityStep {
+	podsUnknown := len(resources) > 0 && !resources[0].Requested.Amount.Known
 	return slices.DeleteFunc(capacitySteps(), func(step CapacityStep) bool {
+		if podsUnknown && step.Kind != SizeStep && step.Kind != ReservedStep {
+			return true
+		}
 		hasSome := func(resource diagnosis.Resource) bool { return step.Value(resource) != 0 }
 		return step.Kind == ReservedStep && !slices.ContainsFunc(resources, hasSome)
 	})

@@ -16,7 +16,7 @@ const partialMark = "*"
 
 // reportLayout is what differs between the short and the long form of a report.
 type reportLayout interface {
-	Columns() []breakdown.Column
+	NameColumns() []breakdown.NameColumn
 	// headings and lines give the cells that follow a row's names.
 	headings() []terminal.Cell
 	lines(row *breakdown.Row) [][]terminal.Cell
@@ -47,12 +47,12 @@ func reportDocument(result *breakdown.Result, layout reportLayout) *terminal.Doc
 	addDevices(&document, result)
 	layout.addOverages(&document)
 	document.Gap()
-	document.Heading(attentionTone(result.Attention), describeAttention(result.Attention))
+	document.Heading(attentionTone(result.Attention), describeAttention(result))
 	return &document
 }
 
 func reportTable(result *breakdown.Result, layout reportLayout) *terminal.Table {
-	columns := layout.Columns()
+	columns := layout.NameColumns()
 	var table terminal.Table
 	table.BoldRow(append(nameHeadings(columns), layout.headings()...)...)
 	addRows := func(virtual bool) {
@@ -75,7 +75,7 @@ func hasVirtualRows(result *breakdown.Result) bool {
 	return len(result.Rows) > 0 && result.Rows[len(result.Rows)-1].Virtual
 }
 
-func nameHeadings(columns []breakdown.Column) []terminal.Cell {
+func nameHeadings(columns []breakdown.NameColumn) []terminal.Cell {
 	var headings []terminal.Cell
 	for _, column := range columns {
 		// A label's key loses its prefix, as in kubectl get -L.
@@ -84,13 +84,13 @@ func nameHeadings(columns []breakdown.Column) []terminal.Cell {
 	return headings
 }
 
-func totalNames(columns []breakdown.Column) []terminal.Cell {
+func totalNames(columns []breakdown.NameColumn) []terminal.Cell {
 	names := make([]terminal.Cell, len(columns))
 	names[0] = terminal.Left("TOTAL")
 	return names
 }
 
-func namesOf(row *breakdown.Row, columns []breakdown.Column) []terminal.Cell {
+func namesOf(row *breakdown.Row, columns []breakdown.NameColumn) []terminal.Cell {
 	names := make([]terminal.Cell, len(columns))
 	for i, column := range columns {
 		name := column.Value(row)
@@ -119,9 +119,8 @@ type reportColumns struct {
 }
 
 func newReportColumns(result *breakdown.Result, style terminal.Style) reportColumns {
-	ofNodes := result.GroupsNodes()
-	showsUnused := !ofNodes || result.Order.IsByUnused()
-	return reportColumns{Result: result, style: style, ofNodes: ofNodes, showsUnused: showsUnused}
+	showsUnused := slices.Contains(result.Columns(), breakdown.Unused)
+	return reportColumns{Result: result, style: style, ofNodes: result.GroupsNodes(), showsUnused: showsUnused}
 }
 
 func (c reportColumns) costHeading() terminal.Cell {
@@ -149,7 +148,7 @@ func barCell(figure breakdown.Figure) terminal.Cell {
 
 // figureTone is milder for limits, which are allowed to be over 100%.
 func figureTone(figure breakdown.Figure) terminal.Tone {
-	isLimit := figure.Measure == breakdown.Limit
+	isLimit := figure.Column == breakdown.Limit
 	switch {
 	case figure.Fullness > 1 && isLimit:
 		return terminal.Warning

@@ -25,7 +25,7 @@ func reportCaveats(result *breakdown.Result) []string {
 			"A dump needs them too: kubectl get nodes,pods,namespaces -A -o json")
 	}
 	caveats = append(caveats, describeClosedNodes(result)...)
-	if count := result.Total.FargateNodes; count > 0 {
+	if count := result.Fargate; count > 0 && result.GroupsNodes() {
 		caveats = append(caveats, fmt.Sprintf(
 			"The free room includes %s. Each is made for one pod: no other pod can start there.",
 			terminal.Count(count, "Fargate node")))
@@ -45,13 +45,13 @@ func reportCaveats(result *breakdown.Result) []string {
 // describeClosedNodes explains why a set of nodes has less free than allocatable less requested.
 func describeClosedNodes(result *breakdown.Result) []string {
 	var caveats []string
-	describe := func(subject string, row *breakdown.Row) {
+	describe := func(subject string, nodes *breakdown.Counts) {
 		var counts []string
-		if row.CordonedNodes > 0 {
-			counts = append(counts, terminal.Count(row.CordonedNodes, "cordoned node"))
+		if nodes.Cordoned > 0 {
+			counts = append(counts, terminal.Count(nodes.Cordoned, "cordoned node"))
 		}
-		if row.NotReadyNodes > 0 {
-			counts = append(counts, terminal.Count(row.NotReadyNodes, "node")+" not Ready")
+		if nodes.NotReady > 0 {
+			counts = append(counts, terminal.Count(nodes.NotReady, "node")+" not Ready")
 		}
 		if len(counts) > 0 {
 			const format = "%s has %s, whose room is not free for new pods."
@@ -59,12 +59,13 @@ func describeClosedNodes(result *breakdown.Result) []string {
 		}
 	}
 	switch {
+	case !result.GroupsNodes():
 	case result.By == breakdown.ByPool:
 		for i := range result.Rows {
-			describe("Pool "+result.Rows[i].Pool, &result.Rows[i])
+			describe("Pool "+result.Rows[i].Pool, result.Rows[i].Counts)
 		}
 	case !result.RowsAreNodes():
-		describe("TOTAL", &result.Total)
+		describe("TOTAL", result.Total.Counts)
 	}
 	return caveats
 }

@@ -23,11 +23,11 @@ func describeCost(result *breakdown.Result) []string {
 		return nil
 	}
 	var text string
-	nodes := result.Money.Nodes
+	nodes := result.Money.Total
 	if !result.GroupsNodes() {
 		text = "A row costs what its requests do. "
 	}
-	if nodes.Known() {
+	if nodes.Known() && !result.PodsUnknown {
 		part := func(part cost.Part) string { return nodes.Parts[part].HumanMonthly() }
 		text += fmt.Sprintf("The nodes cost %s a month: workloads %s, DaemonSets %s, reserved %s and unrequested %s. ",
 			strings.TrimSpace(nodes.PerHour.HumanMonthly()+" "+result.Money.Currency),

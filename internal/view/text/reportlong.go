@@ -14,20 +14,18 @@ type longReport struct{ reportColumns }
 
 func (r longReport) headings() []terminal.Cell {
 	cells := []terminal.Cell{terminal.Left("RESOURCE")}
-	if r.ofNodes {
-		cells = append(cells, terminal.Right(strings.ToUpper(string(r.Basis))))
-	}
-	for _, measure := range breakdown.Measures() {
-		cells = append(cells, terminal.Right(strings.ToUpper(string(measure))), terminal.Right("%"))
-		if r.hasBar(measure) {
+	for _, column := range r.Columns() {
+		heading := string(column)
+		if column == breakdown.Size {
+			heading = string(r.Basis)
+		}
+		cells = append(cells, terminal.Right(strings.ToUpper(heading)))
+		if column.HasRatio() {
+			cells = append(cells, terminal.Right("%"))
+		}
+		if r.hasBar(column) {
 			cells = append(cells, terminal.Cell{})
 		}
-	}
-	if r.showsUnused {
-		cells = append(cells, terminal.Right("UNUSED"))
-	}
-	if r.ofNodes {
-		cells = append(cells, terminal.Right("FREE"))
 	}
 	if r.Money != nil {
 		cells = append(cells, r.costHeading())
@@ -39,8 +37,8 @@ func (r longReport) headings() []terminal.Cell {
 }
 
 // hasBar is false for limits, because they take up no room on a node.
-func (r longReport) hasBar(measure breakdown.Measure) bool {
-	return r.style.Bars && measure != breakdown.Limit
+func (r longReport) hasBar(column breakdown.Column) bool {
+	return r.style.Bars && column.HasRatio() && column != breakdown.Limit
 }
 
 // lines gives what is of the whole row on the first only.
@@ -65,26 +63,21 @@ func (longReport) addNotes(*terminal.Document) {}
 // isUnrequestedStorage picks the lines that are shown only if asked for by name.
 // Few clusters request ephemeral storage, and it would add a line of zeros to every node.
 func (r longReport) isUnrequestedStorage(line *breakdown.Line) bool {
-	unrequested := line.Requested.Amount.Value == 0 && line.Limit.Amount.Value == 0
+	unrequested := line.Requested.Value == 0 && line.Limit.Value == 0
 	return line.Resource == amount.EphemeralStorage && unrequested && len(r.Resources) == 0
 }
 
 func (r longReport) lineCells(line *breakdown.Line) []terminal.Cell {
 	cells := []terminal.Cell{terminal.Left(string(line.Resource))}
-	if r.ofNodes {
-		cells = append(cells, terminal.Right(line.BasisSize.Human(line.Resource)))
-	}
-	for _, figure := range line.Figures() {
-		cells = append(cells, amountCell(figure.Amount.Human(line.Resource), figure.Partial), percentCell(figure))
-		if r.hasBar(figure.Measure) {
+	for _, column := range r.Columns() {
+		figure := line.Figure(column)
+		cells = append(cells, amountCell(figure.Amount.Human(line.Resource), figure.Partial))
+		if column.HasRatio() {
+			cells = append(cells, percentCell(figure))
+		}
+		if r.hasBar(column) {
 			cells = append(cells, barCell(figure))
 		}
-	}
-	if r.showsUnused {
-		cells = append(cells, amountCell(line.Unused.Human(line.Resource), line.UnusedPartial))
-	}
-	if r.ofNodes {
-		cells = append(cells, terminal.Right(line.Free.Human(line.Resource)))
 	}
 	return cells
 }
@@ -100,7 +93,7 @@ func (r longReport) addOverages(document *terminal.Document) {
 	table := terminal.Table{Indent: indent}
 	table.BoldRow(left("NODE"), left("IN DANGER?"), left("FIGURE"), left("REASON"))
 	eachOverage(r.Result, func(row *breakdown.Row, figure, reason string) {
-		table.Row(left(row.Node), dangerCell(row.Status.Danger), left(figure), left(reason))
+		table.Row(left(row.Node), rowDangerCell(row), left(figure), left(reason))
 	})
 	addOverageTable(document, &table)
 }

@@ -31,10 +31,10 @@ func (c reportColumns) describeUnused(hasColumn bool) string {
 	if hasColumn {
 		text = " UNUSED is the pods' requests less their usage."
 	}
-	isPartial := func(line breakdown.Line) bool { return line.Usage.Partial || line.UnusedPartial }
+	isPartial := func(line breakdown.Line) bool { return line.UsagePartial || line.UnusedPartial }
 	if slices.ContainsFunc(c.Total.Lines, isPartial) {
 		text += fmt.Sprintf(" %s marks a partial sum: there is no usage reading for %d of %s.",
-			partialMark, c.PodsUnreported, terminal.Count(c.PodsExpected, "running pod"))
+			partialMark, c.Readings.Expected-c.Readings.Reported, terminal.Count(c.Readings.Expected, "running pod"))
 	}
 	return text
 }
@@ -50,7 +50,7 @@ func describeCoverage(result *breakdown.Result) string {
 		text += fmt.Sprintf(" %d of %s shown; TOTAL covers them all.",
 			len(result.Rows), terminal.Count(result.Selected, noun))
 	}
-	if !result.GroupsNodes() && result.Attention.Pending > 0 {
+	if !result.GroupsNodes() && result.Pending > 0 {
 		text += " Pods with no node yet are not in TOTAL."
 	}
 	return text
@@ -59,7 +59,7 @@ func describeCoverage(result *breakdown.Result) string {
 func eachOverage(result *breakdown.Result, yield func(row *breakdown.Row, figure, reason string)) {
 	for i := range result.Rows {
 		for _, line := range result.Rows[i].Lines {
-			for _, overage := range line.Over100 {
+			for _, overage := range result.Rows[i].Overages(line.Resource) {
 				yield(&result.Rows[i], fmt.Sprintf("%s %s", line.Resource, overage.Measure), string(overage.Reason))
 			}
 		}

@@ -21,7 +21,7 @@ type shortReport struct {
 	units      []columnUnit
 	showsOther bool
 	shortColumns
-	brevity brevity
+	width width
 }
 
 func newShortReport(result *breakdown.Result, style terminal.Style) *shortReport {
@@ -38,7 +38,7 @@ func newShortReport(result *breakdown.Result, style terminal.Style) *shortReport
 	for i := range result.Rows {
 		r.showsOther = r.showsOther || r.otherCell(&result.Rows[i]).Text != ""
 	}
-	r.add(!r.ofNodes && !result.By.Has(breakdown.ByPod), terminal.Right("PODS"), briefest,
+	r.add(!r.ofNodes && !result.By.Has(breakdown.ByPod), terminal.Right("PODS"), narrowest,
 		func(row *breakdown.Row) terminal.Cell { return terminal.Right(fmt.Sprint(row.Pods)) })
 	for _, unit := range r.units {
 		r.addResource(unit)
@@ -52,23 +52,23 @@ func newShortReport(result *breakdown.Result, style terminal.Style) *shortReport
 	return r
 }
 
-// Columns leaves out the nodes' state if all are schedulable, and the names that brevity does.
-func (r *shortReport) Columns() []breakdown.Column {
-	columns, isBriefest := r.Result.Columns(), r.brevity >= briefest
+// NameColumns leaves out the nodes' state if all are schedulable, and the names that its width does.
+func (r *shortReport) NameColumns() []breakdown.NameColumn {
+	columns, isNarrowest := r.Result.NameColumns(), r.width >= narrowest
 	leaveOut := func(condition bool, name string) {
 		if condition {
-			at := slices.IndexFunc(columns, func(c breakdown.Column) bool { return c.Name == name })
+			at := slices.IndexFunc(columns, func(c breakdown.NameColumn) bool { return c.Name == name })
 			columns = slices.Delete(columns, at, at+1)
 		}
 	}
-	leaveOut(r.RowsAreNodes() && (!r.showsState() || r.brevity >= notesBelow), "state")
-	leaveOut(isBriefest && r.By.Has(breakdown.ByWorkload), "kind")
-	leaveOut(isBriefest && r.By.Has(breakdown.ByPod) && !slices.Contains(r.By.Keys(), breakdown.ByPool), "pool")
+	leaveOut(r.RowsAreNodes() && (!r.showsState() || r.width >= notesBelow), "state")
+	leaveOut(isNarrowest && r.By.Has(breakdown.ByWorkload), "kind")
+	leaveOut(isNarrowest && r.By.Has(breakdown.ByPod) && !slices.Contains(r.By.Keys(), breakdown.ByPool), "pool")
 	return columns
 }
 
 func (r *shortReport) showsState() bool {
-	return r.RowsAreNodes() && (r.Total.CordonedNodes+r.Total.NotReadyNodes > 0 || hasVirtualRows(r.Result))
+	return r.RowsAreNodes() && (r.Cordoned+r.NotReady > 0 || hasVirtualRows(r.Result))
 }
 
 func (r *shortReport) hasColumns(resource amount.Resource) bool {
@@ -77,50 +77,50 @@ func (r *shortReport) hasColumns(resource amount.Resource) bool {
 
 // addResource adds a resource's columns. The first heading names it.
 func (r *shortReport) addResource(unit columnUnit) {
-	type line = *breakdown.Line
-	add := func(shown bool, heading string, leftOutAt brevity, cell func(line) terminal.Cell) {
+	add := func(
+		shown bool, heading string, leftOutAt width, column breakdown.Column, cell func(breakdown.Figure) terminal.Cell,
+	) {
 		r.add(shown, terminal.Right(heading), leftOutAt, func(row *breakdown.Row) terminal.Cell {
-			return cell(cmp.Or(row.Line(unit.resource), &breakdown.Line{}))
+			return cell(row.Line(unit.resource).Figure(column))
 		})
 	}
 	name, metered := strings.ToUpper(path.Base(string(unit.resource))), unit.resource.IsMetered()
 	limited := unit.resource != amount.Pods
 	if r.ofNodes {
-		add(true, name, never, func(l line) terminal.Cell { return unit.cell(l.BasisSize, false) })
-		add(true, "REQ", never, func(l line) terminal.Cell { return percentCell(l.Requested) })
-		add(r.style.Bars, "", withoutBars, func(l line) terminal.Cell { return barCell(l.Requested) })
-		add(limited, "LIM", never, func(l line) terminal.Cell { return percentCell(l.Limit) })
-		add(metered, "USE", never, func(l line) terminal.Cell { return percentCell(l.Usage) })
-		add(r.Order.IsByFree(), "FREE", never, func(l line) terminal.Cell { return unit.cell(l.Free, false) })
+		add(true, name, never, breakdown.Size, unit.cell)
+		add(true, "REQ", never, breakdown.Requested, percentCell)
+		add(r.style.Bars, "", withoutBars, breakdown.Requested, barCell)
+		add(limited, "LIM", never, breakdown.Limit, percentCell)
+		add(metered, "USE", never, breakdown.Usage, percentCell)
+		add(r.Order.Column == breakdown.Free, "FREE", never, breakdown.Free, unit.cell)
 	} else {
 		// What chose or ordered the rows stays.
 		shares, limits := withoutShares, withoutLimits
 		if r.Over.Known {
 			shares = never
 		}
-		if r.Over.Known || r.Order.IsByLimit() {
+		if r.Over.Known || r.Order.Column == breakdown.Limit {
 			limits = never
 		}
-		add(true, name+" REQ", never, func(l line) terminal.Cell { return unit.cell(l.Requested.Amount, false) })
-		add(true, "%", shares, func(l line) terminal.Cell { return percentCell(l.Requested) })
-		add(limited, "LIM", limits, func(l line) terminal.Cell { return unit.cell(l.Limit.Amount, false) })
-		add(metered, "USE", never, func(l line) terminal.Cell { return unit.cell(l.Usage.Amount, l.Usage.Partial) })
+		add(true, name+" REQ", never, breakdown.Requested, unit.cell)
+		add(true, "%", shares, breakdown.Requested, percentCell)
+		add(limited, "LIM", limits, breakdown.Limit, unit.cell)
+		add(metered, "USE", never, breakdown.Usage, unit.cell)
 	}
 	unused := never
-	if r.By.Has(breakdown.ByPod) && !r.Order.IsByUnused() {
-		unused = briefest // a pod's names are the longest
+	if r.By.Has(breakdown.ByPod) && r.Order.Column != breakdown.Unused {
+		unused = narrowest // a pod's names are the longest
 	}
-	add(metered && r.showsUnused, "UNUSED", unused,
-		func(l line) terminal.Cell { return unit.cell(l.Unused, l.UnusedPartial) })
+	add(metered && r.showsUnused, "UNUSED", unused, breakdown.Unused, unit.cell)
 }
 
 // verdictCell gives no grounds for a safe node, so that the other verdicts stand out.
 func (r *shortReport) verdictCell(row *breakdown.Row) terminal.Cell {
-	cell, isBrief := rowDangerCell(row), r.RowsAreNodes() && r.brevity >= notesBelow
+	cell, isNarrow := rowDangerCell(row), r.RowsAreNodes() && r.width >= notesBelow
 	switch {
-	case row.Status != nil && (isBrief || row.Status.Danger.Level == diagnosis.LevelNo):
+	case row.Status != nil && (isNarrow || row.Status.Danger.Level == diagnosis.LevelNo):
 		cell.Text = string(row.Status.Danger.Level)
-	case isBrief:
+	case isNarrow:
 		cell.Text = "" // the report's last line has the total's counts
 	}
 	return cell
@@ -138,17 +138,17 @@ func (r *shortReport) otherCell(row *breakdown.Row) terminal.Cell {
 		return terminal.Cell{}
 	}
 	slices.SortStableFunc(lines, func(a, b *breakdown.Line) int {
-		return cmp.Compare(b.Requested.Fullness, a.Requested.Fullness)
+		return cmp.Compare(b.Figure(breakdown.Requested).Fullness, a.Figure(breakdown.Requested).Fullness)
 	})
 	var texts []string
 	for _, line := range lines {
-		text := fmt.Sprint(line.Resource, " ", line.Requested.Amount.Human(line.Resource))
+		text := fmt.Sprint(line.Resource, " ", line.Requested.Human(line.Resource))
 		if r.ofNodes {
-			text += "/" + line.BasisSize.Human(line.Resource)
+			text += "/" + line.Figure(breakdown.Size).Amount.Human(line.Resource)
 		}
 		texts = append(texts, text)
 	}
-	return terminal.Left(firstFew(texts)).In(figureTone(lines[0].Requested))
+	return terminal.Left(firstFew(texts)).In(figureTone(lines[0].Figure(breakdown.Requested)))
 }
 
 func (r *shortReport) legend() string {

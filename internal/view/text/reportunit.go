@@ -40,15 +40,15 @@ func unitFor(resource amount.Resource, result *breakdown.Result) columnUnit {
 func largestAmount(resource amount.Resource, rows []breakdown.Row) int64 {
 	var largest int64
 	for i := range rows {
-		if line := rows[i].Line(resource); line != nil {
-			largest = max(largest, line.Requested.Amount.Value, line.Limit.Amount.Value, line.Usage.Amount.Value)
-		}
+		line := rows[i].Line(resource)
+		largest = max(largest, line.Requested.Value, line.Limit.Value, line.Usage.Value)
 	}
 	return largest
 }
 
 // cell never lets a small amount read as none.
-func (u columnUnit) cell(value amount.Optional, partial bool) terminal.Cell {
+func (u columnUnit) cell(figure breakdown.Figure) terminal.Cell {
+	value := figure.Amount
 	if !value.Known {
 		return terminal.Right(amount.Unknown)
 	}
@@ -56,5 +56,5 @@ func (u columnUnit) cell(value amount.Optional, partial bool) terminal.Cell {
 	if scaled > 0 && scaled <= smallest/2 {
 		scaled, prefix = smallest, "<"
 	}
-	return amountCell(prefix+strconv.FormatFloat(scaled, 'f', u.decimals, 64)+u.suffix, partial)
+	return amountCell(prefix+strconv.FormatFloat(scaled, 'f', u.decimals, 64)+u.suffix, figure.Partial)
 }

@@ -1,13 +1,13 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/review"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
@@ -18,18 +18,18 @@ func Review(r *review.Review, cluster string, now time.Time) *terminal.Document 
 	verdict := VerdictOn(r.Summary)
 	d.Heading(verdict.Tone, verdict.Danger)
 	d.Paragraphs(verdict.Room)
-	for _, node := range r.Summary.Urgent {
-		d.Items(node.Name + ": " + DangerGrounds(&node.Danger))
+	for _, node := range r.Summary.Urgent[:min(len(r.Summary.Urgent), MostNamed)] {
+		d.Items(node.Name + ": " + DangerGrounds(node.Verdict()))
 	}
 	d.Paragraphs("Cluster: " + cluster + ". " + DescribeDate(r.Summary.Provenance, now))
 	d.Paragraphs(DescribeGaps(r.Summary.Provenance)...)
 
 	d.Heading(terminal.Bold, "Pools")
-	layout := newShortReport(r.Pools, terminal.Style{Markdown: true})
-	d.Table(reportTable(r.Pools, layout))
+	layout := newShortReport(r.Summary, terminal.Style{Markdown: true})
+	d.Table(reportTable(r.Summary, layout))
 	d.Paragraphs(layout.legend())
-	d.Paragraphs(reportCaveats(r.Pools)...)
-	d.Paragraphs(describeCost(r.Pools)...)
+	d.Paragraphs(reportCaveats(r.Summary)...)
+	d.Paragraphs(describeCost(r.Summary)...)
 
 	d.Heading(terminal.Bold, ZonesTitle)
 	d.Add(ZoneLosses(r).Blocks...)
@@ -57,6 +57,8 @@ func ZoneLosses(r *review.Review) *terminal.Document {
 		if r.Zones.Verdict != fit.Enough {
 			d.Paragraphs("For the pods, and the nodes that would help, run simulate lose --each zone.")
 		}
+	case r.Summary.PodsUnknown:
+		d.Paragraphs("Unknown: the file has no pods.")
 	case r.Summary.NodeSelector != "":
 		d.Paragraphs("Not tried: the node selector hides nodes that pods could move to.")
 	default:
@@ -73,22 +75,23 @@ func wasteTable(waste review.Waste) *terminal.Table {
 	for _, holders := range waste.Tables {
 		resource := holders.Resource
 		for _, row := range holders.Rows[:min(len(holders.Rows), few)] {
-			table.Row(left(HolderName(row)), left(string(resource)), right(row.Requested.Human(resource)),
-				right(row.Usage.Human(resource)), amountCell(row.Unused.Human(resource), row.Partial))
+			line := row.Line(resource)
+			table.Row(left(HolderName(row)), left(string(resource)), right(line.Requested.Human(resource)),
+				right(line.Usage.Human(resource)), amountCell(line.Unused.Human(resource), line.UnusedPartial))
 		}
 	}
 	return &table
 }
 
-// HolderName puts a workload's namespace before it.
-func HolderName(holder overview.Holder) string {
-	switch {
-	case holder.Namespace == "":
-		return holder.Name
-	case holder.Name == breakdown.None:
-		return holder.Namespace + " (pods with no controller)"
+// HolderName names a team, a namespace, or a workload after its namespace.
+func HolderName(row breakdown.Row) string {
+	switch row.Workload {
+	case "":
+		return cmp.Or(row.Namespace, row.Name(breakdown.ByTeam))
+	case breakdown.None:
+		return row.Namespace + " (pods with no controller)"
 	}
-	return holder.Namespace + "/" + holder.Name
+	return row.Namespace + "/" + row.Workload
 }
 
 // DescribeWaste says what the ranking rests on, and what it leaves out.

@@ -10,31 +10,31 @@ import (
 
 const otherColumn = "OTHER REQUESTS"
 
-// brevity is how much a short report has given up so that its lines fit. Each step includes those before it.
-type brevity int
+// width is how far a short report has been narrowed so that its lines fit. Each step includes those before it.
+type width int
 
 const (
-	withoutBars brevity = iota + 1
+	withoutBars width = iota + 1
 	// notesBelow moves what few rows have to a second table: a node's state, its grounds for danger, other resources.
 	notesBelow
 	withoutShares
 	withoutLimits
-	// briefest leaves out the number of pods, a workload's kind, and a pod's pool and what it leaves unused.
-	briefest
+	// narrowest leaves out the number of pods, a workload's kind, and a pod's pool and what it leaves unused.
+	narrowest
 	never
 )
 
-// shortColumn is in the table until the report has to be as brief as leftOutAt.
+// shortColumn is in the table until the report has to be as narrow as leftOutAt.
 type shortColumn struct {
 	heading   terminal.Cell
-	leftOutAt brevity
+	leftOutAt width
 	cell      func(*breakdown.Row) terminal.Cell
 }
 
 // shortColumns follow a row's names.
 type shortColumns []shortColumn
 
-func (c *shortColumns) add(shown bool, heading terminal.Cell, at brevity, cell func(*breakdown.Row) terminal.Cell) {
+func (c *shortColumns) add(shown bool, heading terminal.Cell, at width, cell func(*breakdown.Row) terminal.Cell) {
 	if shown {
 		*c = append(*c, shortColumn{heading: heading, leftOutAt: at, cell: cell})
 	}
@@ -58,24 +58,24 @@ func (c *shortColumns) lines(row *breakdown.Row) [][]terminal.Cell {
 
 // shortenToFit takes steps until the lines fit. With long names they may not, even after the last.
 func (r *shortReport) shortenToFit() {
-	for r.brevity < briefest && !r.fits() {
-		r.brevity++
-		r.shortColumns = slices.DeleteFunc(r.shortColumns, func(c shortColumn) bool { return c.leftOutAt <= r.brevity })
+	for r.width < narrowest && !r.fits() {
+		r.width++
+		r.shortColumns = slices.DeleteFunc(r.shortColumns, func(c shortColumn) bool { return c.leftOutAt <= r.width })
 	}
 }
 
 // fits stops at the first row that makes the table too wide.
 func (r *shortReport) fits() bool {
 	const gap = 2
-	names := r.Columns()
+	names := r.NameColumns()
 	widths := make([]int, len(names)+len(r.shortColumns))
-	width := gap * (len(widths) - 1)
+	total := gap * (len(widths) - 1)
 	widen := func(cells ...[]terminal.Cell) bool {
 		for i, cell := range slices.Concat(cells...) {
 			grown := max(widths[i], cell.Width())
-			width, widths[i] = width+grown-widths[i], grown
+			total, widths[i] = total+grown-widths[i], grown
 		}
-		return r.style.Fits(width)
+		return r.style.Fits(total)
 	}
 	fits := widen(nameHeadings(names), r.headings()) && widen(totalNames(names), r.lines(&r.Total)[0])
 	for i := 0; fits && i < len(r.Rows); i++ {
@@ -86,20 +86,19 @@ func (r *shortReport) fits() bool {
 
 // addNotes lists only the rows that have something to note.
 func (r *shortReport) addNotes(document *terminal.Document) {
-	if r.brevity < notesBelow {
+	if r.width < notesBelow {
 		return
 	}
-	names := r.Columns()
+	names := r.NameColumns()
 	if r.RowsAreNodes() {
-		names = slices.DeleteFunc(names, func(column breakdown.Column) bool {
+		names = slices.DeleteFunc(names, func(column breakdown.NameColumn) bool {
 			return column.Name != string(breakdown.ByNode)
 		})
 	}
 	var notes shortColumns
 	notes.add(r.showsState(), terminal.Left("STATE"), never, unusualState)
 	notes.add(r.showsOther, terminal.Left(otherColumn), never, r.otherCell)
-	atRisk := len(r.Attention.InDanger)+len(r.Attention.Close) > 0
-	notes.add(r.RowsAreNodes() && atRisk, terminal.Left(dangerColumn), never, groundsForDanger)
+	notes.add(r.RowsAreNodes() && len(r.Urgent) > 0, terminal.Left(dangerColumn), never, groundsForDanger)
 
 	var table terminal.Table
 	table.BoldRow(append(nameHeadings(names), notes.headings()...)...)
@@ -116,15 +115,15 @@ func (r *shortReport) addNotes(document *terminal.Document) {
 }
 
 func unusualState(row *breakdown.Row) terminal.Cell {
-	if row.Status.State == diagnosis.Schedulable {
+	if row.Status.State() == diagnosis.Schedulable {
 		return terminal.Cell{}
 	}
-	return terminal.Left(row.Status.State.String())
+	return terminal.Left(row.Status.State().String())
 }
 
 func groundsForDanger(row *breakdown.Row) terminal.Cell {
 	if level := row.Status.Danger.Level; level != diagnosis.LevelYes && level != diagnosis.LevelClose {
 		return terminal.Cell{}
 	}
-	return dangerCell(row.Status.Danger)
+	return rowDangerCell(row)
 }

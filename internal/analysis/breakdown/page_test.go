@@ -1,4 +1,4 @@
-package overview
+package breakdown
 
 import (
 	"fmt"
@@ -51,21 +51,21 @@ func mixedView(t *testing.T, more ...kube.Object) *state.View {
 func TestNodesAreOrderedSearchedAndPaged(t *testing.T) {
 	view := mixedView(t)
 	for _, c := range []struct {
-		options Options
+		options PageOptions
 		want    string
 	}{
-		{Options{Sort: ByUrgency}, "web: pressed silent busy; batch: booked idle;"},
-		{Options{Sort: ByRequested}, "batch: booked idle; web: silent busy pressed;"},
-		{Options{Sort: ByUsage}, "web: busy pressed silent; batch: booked idle;"},
-		{Options{Sort: ByFree}, "web: pressed busy silent; batch: idle booked;"},
-		{Options{Sort: ByName}, "batch: booked idle; web: busy pressed silent;"},
-		{Options{Sort: ByName, Search: "ED"}, "batch: booked; web: pressed;"},
-		{Options{Sort: ByName, Search: "bat"}, "batch: booked idle;"},
-		{Options{Sort: ByName, Search: "busy", OmitNodes: true}, ""},
-		{Options{Sort: ByName, Group: "web"}, "web: busy pressed silent;"},
-		{Options{Sort: ByRequested, By: Ungrouped, PageSize: 4}, "all nodes: booked idle silent busy;"},
-		{Options{Sort: ByRequested, By: Ungrouped, PageSize: 4, Page: 2}, "all nodes: pressed;"},
-		{Options{Sort: ByName, PageSize: 4, Page: 2}, "web: busy pressed silent;"},
+		{PageOptions{Order: Order{Column: Urgency}}, "web: pressed silent busy; batch: booked idle;"},
+		{PageOptions{Order: Order{Column: Requested}}, "batch: booked idle; web: silent busy pressed;"},
+		{PageOptions{Order: Order{Column: Usage}}, "web: busy pressed silent; batch: booked idle;"},
+		{PageOptions{Order: Order{Column: Free}}, "web: pressed busy silent; batch: idle booked;"},
+		{PageOptions{Order: Order{Column: Name}}, "batch: booked idle; web: busy pressed silent;"},
+		{PageOptions{Order: Order{Column: Name}, Search: "ED"}, "batch: booked; web: pressed;"},
+		{PageOptions{Order: Order{Column: Name}, Search: "bat"}, "batch: booked idle;"},
+		{PageOptions{Order: Order{Column: Name}, Search: "busy", OmitNodes: true}, ""},
+		{PageOptions{Order: Order{Column: Name}, Group: "web"}, "web: busy pressed silent;"},
+		{PageOptions{Order: Order{Column: Requested}, By: Ungrouped, PageSize: 4}, "all nodes: booked idle silent busy;"},
+		{PageOptions{Order: Order{Column: Requested}, By: Ungrouped, PageSize: 4, Page: 2}, "all nodes: pressed;"},
+		{PageOptions{Order: Order{Column: Name}, PageSize: 4, Page: 2}, "web: busy pressed silent;"},
 	} {
 		options := c.options
 		options.Resource, options.Basis = amount.Memory, OfAllocatable
@@ -75,15 +75,15 @@ func TestNodesAreOrderedSearchedAndPaged(t *testing.T) {
 		if options.PageSize == 0 {
 			options.PageSize = 100
 		}
-		nodes, err := ListNodes(view, options)
+		nodes, err := NewPage(view, options)
 		if err != nil {
 			t.Fatal(err)
 		}
 		var got strings.Builder
 		for _, group := range nodes.Groups {
-			got.WriteString(" " + group.Name + ":")
-			for _, node := range group.Nodes {
-				got.WriteString(" " + node.Name)
+			got.WriteString(" " + group.Name(options.By) + ":")
+			for _, node := range group.Members {
+				got.WriteString(" " + node.Node)
 			}
 			got.WriteString(";")
 		}
@@ -101,9 +101,14 @@ func TestTheSummary(t *testing.T) {
 	if want := (Counts{Nodes: 5, InDanger: 1, Unknown: 1, Unmetered: 1}); s.Counts != want {
 		t.Errorf("the counts are %+v", s.Counts)
 	}
-	got := fmt.Sprint(s.Urgent[0].Name, " ", len(s.Urgent), s.Queues, s.WaitingPods, s.UnschedulablePods, *s.Fullest)
+	got := fmt.Sprint(s.Urgent[0].Name, " ", len(s.Urgent))
+	for _, queue := range s.Queues {
+		got += fmt.Sprintf(" {%s %s %d}", queue.Namespace, queue.Reason, queue.Pods)
+	}
+	pool, line := s.Fullest()
+	got += fmt.Sprintf(" %d %d %s %s %s", s.Pending, s.Unschedulable, pool.Pool, line.Resource, line.Figure(Requested).Ratio)
 	// batch has 11Gi of 16Gi requested.
-	if want := "pressed 1 [{batch unschedulable 1} {web new 2}] 3 1 {batch memory 68%}"; got != want {
+	if want := "pressed 1 {batch unschedulable 1} {web new 2} 3 1 batch memory 68%"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
@@ -119,12 +124,12 @@ func TestAPodWithNoReadingIsNotCountedAsUnused(t *testing.T) {
 			objects = append(objects, object)
 		}
 	}
-	holders, err := ListHolders(statetest.Dump(t, objects...), Namespace, Options{Resource: amount.Memory, PageSize: 1})
+	holders, err := NewPage(statetest.Dump(t, objects...), PageOptions{By: ByNamespace, Order: Order{Resource: amount.Memory}, PageSize: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
-	shop := holders.Rows[0]
-	if shop.Requested != amount.Some(15<<30) || shop.Usage != amount.Some(4<<30) || shop.Unused != amount.Some(8<<30) || !shop.Partial {
+	shop := holders.Rows[0].Line(amount.Memory)
+	if shop.Requested != amount.Some(15<<30) || shop.Usage != amount.Some(4<<30) || shop.Unused != amount.Some(8<<30) || !shop.UnusedPartial {
 		t.Errorf("got %+v, want 15Gi requested, 4Gi used and a partial 8Gi unused", shop)
 	}
 }

@@ -5,13 +5,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/overview"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
 // NearlyFull is the share from which a figure is shown as a warning.
 const NearlyFull = 0.9
+
+// MostNamed is how many nodes, and how many sets of pods that wait, are named under a Verdict.
+const MostNamed = 5
 
 // Verdict is the state of a cluster in a few sentences.
 type Verdict struct {
@@ -21,8 +24,8 @@ type Verdict struct {
 }
 
 // VerdictOn has no tone only if every node is Ready and known to be safe, no pod was refused, and no source is down.
-func VerdictOn(s *overview.Summary) Verdict {
-	verdict := Verdict{Danger: describeDangers(s.Counts), Room: describeWaiting(s) + describeFullest(s.Fullest)}
+func VerdictOn(s *breakdown.Result) Verdict {
+	verdict := Verdict{Danger: describeDangers(s.Counts), Room: describeWaiting(s) + describeFullest(s)}
 	if s.ThresholdUnread > 0 && s.InDanger+s.Close == 0 {
 		verdict.Room = fmt.Sprintf("The eviction threshold of %s is unknown; --kubelet.configz reads it. %s",
 			terminal.Count(s.ThresholdUnread, "node"), verdict.Room)
@@ -30,13 +33,13 @@ func VerdictOn(s *overview.Summary) Verdict {
 	switch {
 	case s.InDanger > 0:
 		verdict.Tone = terminal.Alarm
-	case s.Close+s.Unknown+s.NotReady+s.UnschedulablePods > 0 || s.Nodes == 0 || len(s.Down) > 0 || s.NoPods:
+	case s.Close+s.Unknown+s.NotReady+s.Unschedulable > 0 || s.Nodes == 0 || len(s.Down) > 0 || s.PodsUnknown:
 		verdict.Tone = terminal.Warning
 	}
 	return verdict
 }
 
-func describeDangers(c overview.Counts) string {
+func describeDangers(c breakdown.Counts) string {
 	var clauses []string
 	add := func(count int64, singular, plural string) {
 		subject := fmt.Sprint(count)
@@ -72,27 +75,30 @@ func agree(count int64, singular, plural string) string {
 	return plural
 }
 
-func describeWaiting(s *overview.Summary) string {
+func describeWaiting(s *breakdown.Result) string {
 	var notReady string
 	if s.NotReady > 0 {
 		notReady = terminal.Count(s.NotReady, "node") + agree(s.NotReady, " is", " are") + " not Ready. "
 	}
-	waiting := terminal.Count(s.WaitingPods, "pod") + agree(s.WaitingPods, " waits", " wait") + " for a node"
+	waiting := terminal.Count(s.Pending, "pod") + agree(s.Pending, " waits", " wait") + " for a node"
 	switch {
-	case s.WaitingPods == 0:
+	case s.PodsUnknown:
+		waiting = "It is unknown what pods request, and whether any waits for a node"
+	case s.Pending == 0:
 		waiting = "No pod waits for a node"
-	case s.UnschedulablePods > 0:
-		waiting += fmt.Sprintf(" (%d unschedulable)", s.UnschedulablePods)
+	case s.Unschedulable > 0:
+		waiting += fmt.Sprintf(" (%d unschedulable)", s.Unschedulable)
 	}
 	return notReady + waiting + "."
 }
 
-func describeFullest(f *overview.Fullest) string {
-	if f == nil {
+func describeFullest(s *breakdown.Result) string {
+	row, line := s.Fullest()
+	if row == nil {
 		return ""
 	}
 	return fmt.Sprintf(" The fullest pool is %s, with %s of its %s requested.",
-		f.Pool, f.Ratio, ResourceName(f.Resource))
+		row.Pool, line.Figure(breakdown.Requested).Ratio, ResourceName(line.Resource))
 }
 
 // ResourceName is a resource as the dashboards name it in a sentence.
@@ -107,7 +113,7 @@ func ResourceName(resource amount.Resource) string {
 }
 
 // DescribeDate says when the figures are from.
-func DescribeDate(p overview.Provenance, now time.Time) string {
+func DescribeDate(p breakdown.Provenance, now time.Time) string {
 	switch {
 	case p.Example:
 		return "Example cluster: these figures are made up."
@@ -120,13 +126,13 @@ func DescribeDate(p overview.Provenance, now time.Time) string {
 }
 
 // DescribeGaps has a sentence for each thing that the figures leave out.
-func DescribeGaps(p overview.Provenance) []string {
+func DescribeGaps(p breakdown.Provenance) []string {
 	var gaps []string
 	if p.NodeSelector != "" {
 		gaps = append(gaps, "Only the nodes that match "+p.NodeSelector+" are counted.")
 	}
-	if p.NoPods {
-		gaps = append(gaps, "The file has no pods, so every node reads as empty.")
+	if p.PodsUnknown {
+		gaps = append(gaps, "The file has no pods. A dump needs them too: kubectl get nodes,pods -A -o json")
 	}
 	var unread []string
 	for _, source := range p.Down {
@@ -144,7 +150,7 @@ func DescribeGaps(p overview.Provenance) []string {
 }
 
 // DescribeNodes says how many nodes a group has, and how many of them take no pods.
-func DescribeNodes(c overview.Counts) string {
+func DescribeNodes(c breakdown.Counts) string {
 	text := terminal.Count(c.Nodes, "node")
 	if c.Cordoned > 0 {
 		text += fmt.Sprintf(", %d cordoned", c.Cordoned)
@@ -156,14 +162,16 @@ func DescribeNodes(c overview.Counts) string {
 }
 
 // DescribeDangerCounts counts the nodes that are not known to be safe. It is empty if there are none.
-func DescribeDangerCounts(c overview.Counts) string {
+func DescribeDangerCounts(c breakdown.Counts) string { return countDangers(c, "in danger") }
+
+func countDangers(c breakdown.Counts, yes string) string {
 	var parts []string
 	add := func(count int64, level string) {
 		if count > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", count, level))
 		}
 	}
-	add(c.InDanger, "in danger")
+	add(c.InDanger, yes)
 	add(c.Close, "close")
 	add(c.Unknown, "unknown")
 	return strings.Join(parts, ", ")
