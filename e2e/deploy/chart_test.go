@@ -92,7 +92,7 @@ func dropHelmsMarks(value any) {
 	}
 }
 
-var helmsMark = regexp.MustCompile(`^(helm\.sh/.*|app\.kubernetes\.io/(instance|version|managed-by))$`)
+var helmsMark = regexp.MustCompile(`^(helm\.sh/.*|checksum/config|app\.kubernetes\.io/(instance|version|managed-by))$`)
 
 // grants lists what the exporter's ClusterRole, or else the only one, allows, however its rules are grouped.
 func grants(t *testing.T, manifests string) (granted []string) {
@@ -104,6 +104,16 @@ func grants(t *testing.T, manifests string) (granted []string) {
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(granted)))
+}
+
+func TestEveryContainerRequestsRoomForItsLog(t *testing.T) {
+	t.Parallel()
+	for _, deployment := range objectsOf[appsv1.Deployment](t, template(t, switches["observer"]), "Deployment") {
+		for _, container := range deployment.Spec.Template.Spec.Containers {
+			// The kubelet lets a log grow to 10Mi before it rotates it.
+			expect(t, "whether "+container.Name+" does", container.Resources.Requests.StorageEphemeral().Value() > 10<<20, true)
+		}
+	}
 }
 
 func TestTheUsualValuesReachTheObjects(t *testing.T) {

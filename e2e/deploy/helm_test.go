@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
 )
@@ -25,6 +28,7 @@ var switches = map[string]string{
 	"network-policy":      "networkPolicy: {enabled: true}\n",
 	"observer":            "observer: {enabled: true}\n",
 	"zone-loss":           "lossLabels: [topology.kubernetes.io/zone]\n",
+	"reader-role":         "readerRole: {enabled: true}\n",
 	"config":              "config: {classes: [{name: small, cpu: 1, memory: 1Gi}]}\n",
 	"flags":               everyFlag,
 }
@@ -196,4 +200,71 @@ func testTheChartsServiceAccount(t *testing.T, plane *testenv.ControlPlane) {
 				slices.Sorted(slices.Values(slices.Concat(always, test.more))))
 		})
 	}
+}
+
+// testTheReaderRole needs the cluster of TestTheServiceAccountIsEnoughAndNoMore.
+func testTheReaderRole(t *testing.T, plane *testenv.ControlPlane) {
+	plane.Kubectl(t, "create", "namespace", "ci")
+	plane.Kubectl(t, "create", "serviceaccount", "gate", "--namespace=ci")
+	helm{plane.Kubeconfig, "monitoring"}.upgradeOrInstall(t,
+		"readerRole: {enabled: true, subjects: [{kind: ServiceAccount, name: gate, namespace: ci}]}")
+	for _, permission := range permissions(t, plane, "ci", "gate") {
+		resource, verbs, _ := strings.Cut(permission, " ")
+		if verbs != "list" || resource == "secrets" || resource == "configmaps" {
+			t.Errorf("the role grants %s", permission)
+		}
+	}
+	binary, reader := testenv.Build(t, name), plane.KubeconfigFor(t, plane.Token(t, "ci", "gate"))
+	// A snapshot reads every kind that any command does, and marks each that it could read with a list.
+	lists := regexp.MustCompile(`"kind":"\w+List"`)
+	for _, command := range []string{"snapshot", "report --by workload -A", "fit --cpu 1", "simulate drain worker"} {
+		as := func(kubeconfig string) testenv.Result {
+			result := testenv.Run(t, "", binary, append(strings.Fields(command), "--kubeconfig="+kubeconfig)...)
+			if command == "snapshot" {
+				result.Stdout = fmt.Sprint(lists.FindAllString(result.OK(t), -1))
+			}
+			return result
+		}
+		got, want := as(reader), as(plane.Kubeconfig)
+		expect(t, command, []string{got.Stdout, got.Stderr}, []string{want.Stdout, want.Stderr})
+		expect(t, "whether "+command+" answers", got.Stdout != "", true)
+	}
+}
+
+// The test stands in for the kubelet: a pod is Ready only if the exporter accepts the config that it mounts.
+func TestABadConfigFailsTheUpgrade(t *testing.T) {
+	t.Parallel()
+	plane := testenv.StartControlPlane(t)
+	plane.StartControllers(t, "deployment-controller", "replicaset-controller")
+	plane.Kubectl(t, "create", "namespace", name)
+	h, binary, pods := helm{plane.Kubeconfig, name}, testenv.Build(t, name), plane.Client.CoreV1().Pods(name)
+	upgrade := func(values string, podCount int, timeout string) testenv.Result {
+		h.upgradeOrInstall(t, values)
+		var list *corev1.PodList
+		testenv.Eventually(t, time.Minute, func() (err error) {
+			if list, err = pods.List(t.Context(), metav1.ListOptions{}); err == nil && len(list.Items) != podCount {
+				return fmt.Errorf("there are %d pods", len(list.Items))
+			}
+			return err
+		})
+		config := plane.Kubectl(t, "get", "configmap/mine-"+name, "--namespace="+name, `--output=jsonpath={.data.config\.yaml}`)
+		starts := testenv.Run(t, "", binary, "report", "--demo", "--config.file="+testenv.WriteFile(t, "config.yaml", config))
+		for _, pod := range list.Items {
+			if starts.ExitCode == 0 {
+				pod.Status = corev1.PodStatus{
+					Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}},
+				}
+				_, err := pods.UpdateStatus(t.Context(), &pod, metav1.UpdateOptions{})
+				testenv.Must(t, err)
+			}
+		}
+		return h.try(t, chartWith(t, values, "upgrade", "--reset-values", "--wait", "--timeout="+timeout, "mine")...)
+	}
+	upgrade(switches["config"], 1, "1m").OK(t)
+	failed := upgrade("config: {clases: []}", 2, "3s")
+	if failed.ExitCode == 0 || !strings.Contains(failed.Stderr, "not ready") {
+		t.Errorf("with a misspelt key: exit code %d and %q", failed.ExitCode, failed.Stderr)
+	}
+	ready := plane.Kubectl(t, "get", "deployment/mine-"+name, "--namespace="+name, "--output=jsonpath={.status.readyReplicas}")
+	expect(t, "the pods that still serve", ready, "1")
 }

@@ -53,6 +53,7 @@ func TestTheServiceAccountIsEnoughAndNoMore(t *testing.T) {
 		expect(t, "the permissions", permissions(t, plane, name, name), slices.Sorted(slices.Values(append(granted, "nodes/configz get"))))
 	})
 	t.Run("chart", func(t *testing.T) { testTheChartsServiceAccount(t, plane) })
+	t.Run("reader", func(t *testing.T) { testTheReaderRole(t, plane) })
 }
 
 func applyAndRun(t *testing.T, plane *testenv.ControlPlane, dir string, lines ...string) {
@@ -76,7 +77,8 @@ func runPod(t *testing.T, plane *testenv.ControlPlane, manifests string, lines .
 		args = append(args, strings.Replace(arg, container.VolumeMounts[0].MountPath, mounted, 1))
 	}
 	binary, address := testenv.Build(t, name), testenv.FreeAddress(t)
-	if help := testenv.Run(t, "", binary, "serve", "--help").OK(t); !strings.Contains(help, fmt.Sprint("--web.listen-address=:", container.Ports[0].ContainerPort)) {
+	help := testenv.Run(t, "", "env", "KUBERNETES_SERVICE_HOST=127.0.0.1", binary, "serve", "--help").OK(t)
+	if !strings.Contains(help, fmt.Sprint("--web.listen-address=:", container.Ports[0].ContainerPort)) {
 		t.Errorf("the container's port is not the default one:\n%s", help)
 	}
 	testenv.Start(t, binary, append(args, "--web.listen-address="+address, "--usage.interval=2s",

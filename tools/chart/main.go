@@ -10,7 +10,11 @@ import (
 	"path/filepath"
 )
 
-const generatedDir = "deploy/helm/capacity-exporter/generated"
+const (
+	generatedDir = "deploy/helm/capacity-exporter/generated"
+	// readerRolePath is kustomize's copy of a role that the chart has too.
+	readerRolePath = "deploy/kustomize/components/reader-role/role.yaml"
+)
 
 func main() {
 	if err := write(); err != nil {
@@ -36,7 +40,7 @@ func write() error {
 			return err
 		}
 	}
-	return nil
+	return os.WriteFile(readerRolePath, readerRole(), 0o644)
 }
 
 // generate returns the folder's files by name.
@@ -54,7 +58,7 @@ func generate(checkout fs.FS) (map[string][]byte, error) {
 		sources[dashboard] = dashboard
 	}
 
-	files := map[string][]byte{"rbac.yaml": rbacFile()}
+	files := map[string][]byte{"rbac.yaml": rbacFile(), "reader-role.yaml": readerRole()}
 	for name, source := range sources {
 		content, err := fs.ReadFile(checkout, source)
 		if err != nil {

@@ -29,6 +29,9 @@ func TestTheChartIsCurrent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if role, _ := os.ReadFile(filepath.Join(checkout, readerRolePath)); !bytes.Equal(role, readerRole()) {
+		t.Errorf("%s is stale; run make chart", readerRolePath)
+	}
 	for name := range missing {
 		t.Errorf("%s/%s is missing; run make chart", generatedDir, name)
 	}

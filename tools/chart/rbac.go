@@ -24,16 +24,34 @@ func rbacFile() []byte {
 		{"--web.enable-fit", kube.Kinds(kube.ForAdmission)},
 	} {
 		text = fmt.Appendf(text, "%s:\n", need.cause)
-		for _, kind := range need.kinds {
-			if kind.Resource == "" {
-				continue
-			}
-			verbs := "list, watch"
-			if kind.Polled {
-				verbs = "list"
-			}
+		text = appendRules(text, need.kinds, "list, watch")
+	}
+	return text
+}
+
+// readerRole is enough for every command. They read a cluster once, so they watch nothing.
+func readerRole() []byte {
+	text := header("the table of kinds") + `apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capacity-exporter-reader
+  labels:
+    app.kubernetes.io/name: capacity-exporter
+rules:
+`
+	return appendRules([]byte(text), kube.Kinds(kube.ForEverything), "list")
+}
+
+// appendRules grants the verbs on each kind, but only list on those that cannot be watched.
+func appendRules(text []byte, kinds []kube.Kind, verbs string) []byte {
+	for _, kind := range kinds {
+		granted := verbs
+		if kind.Polled {
+			granted = "list"
+		}
+		if kind.Resource != "" {
 			text = fmt.Appendf(text, "  - {apiGroups: [%q], resources: [%s], verbs: [%s]}\n",
-				kube.Group(kind.APIVersion), kind.Resource, verbs)
+				kube.Group(kind.APIVersion), kind.Resource, granted)
 		}
 	}
 	return text

@@ -12,7 +12,7 @@ global:
   imagePullSecrets: []
 
 # The configuration file (docs/configuration.md), as values or as text: --set-file config=config.yaml.
-# The exporter reloads it, so a change restarts nothing. It logs a bad one, and keeps the last good one while it runs.
+# A change rolls out new pods. With a bad one they do not start, so helm upgrade --wait fails and the old pods run on.
 config:
 
 # From 2, the replicas are spread over nodes and get a disruption budget. Each serves every series.
@@ -114,16 +114,16 @@ observer:
     name: ""
     annotations: {}
   resources:
-    requests: {cpu: 50m, memory: 128Mi}
+    requests: {cpu: 50m, memory: 128Mi, ephemeral-storage: 64Mi}
     limits: {memory: 1Gi}
   metricsServerPlugin:
     resources:
-      requests: {cpu: 10m, memory: 32Mi}
+      requests: {cpu: 10m, memory: 32Mi, ephemeral-storage: 16Mi}
       limits: {memory: 128Mi}
   prometheusPlugin:
     extraArgs: []
     resources:
-      requests: {cpu: 10m, memory: 32Mi}
+      requests: {cpu: 10m, memory: 32Mi, ephemeral-storage: 16Mi}
       limits: {memory: 512Mi}
 
 # The role grants what the flags and the config make the exporter read, and nothing else.
@@ -134,14 +134,21 @@ serviceAccount:
   name: ""
   annotations: {}
 
+# A ClusterRole, NAME-reader, that lets people and CI jobs run the commands. It only lists, and never Secrets.
+readerRole:
+  enabled: false
+  # Whom to bind it to: [{kind: Group, name: platform}, {kind: ServiceAccount, name: deployer, namespace: ci}]
+  subjects: []
+
 service:
   type: ClusterIP
   port: 9847
   annotations: {}
 
-# For up to 1,000 nodes; docs/performance.md sizes larger clusters.
+# For up to 1,000 nodes; docs/performance.md sizes larger clusters. The storage is for the container's log: a node that
+# is short of disk first evicts the pods that use more than they request.
 resources:
-  requests: {cpu: 50m, memory: 64Mi}
+  requests: {cpu: 50m, memory: 64Mi, ephemeral-storage: 64Mi}
   limits: {memory: 256Mi}
 
 # No user or group: the image has its own, and OpenShift assigns others.

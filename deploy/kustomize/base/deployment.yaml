@@ -38,9 +38,10 @@ spec:
           readinessProbe:
             httpGet: {path: /-/ready, port: metrics}
             timeoutSeconds: 5
-          # For up to 1,000 nodes; docs/performance.md sizes larger clusters.
+          # For up to 1,000 nodes; docs/performance.md sizes larger clusters. The storage is for the container's log:
+          # a node that is short of disk first evicts the pods that use more than they request.
           resources:
-            requests: {cpu: 50m, memory: 64Mi}
+            requests: {cpu: 50m, memory: 64Mi, ephemeral-storage: 64Mi}
             limits: {memory: 256Mi}
           securityContext:
             allowPrivilegeEscalation: false

@@ -12,9 +12,9 @@ spec:
     metadata:
       {{- $labels := include "capacity-exporter.labels" . }}
       labels: {{- include "capacity-exporter.addLabels" (list .Values.podLabels $labels) | nindent 8 }}
-      {{- with .Values.podAnnotations }}
-      annotations: {{- toYaml . | nindent 8 }}
-      {{- end }}
+      {{- /* A changed config starts a new pod, so that a bad one fails the rollout and not some later restart. */}}
+      {{- $checksum := dict "checksum/config" (include "capacity-exporter.config" . | sha256sum) }}
+      annotations: {{- merge $checksum (.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ include "capacity-exporter.serviceAccountName" . }}
       {{- include "capacity-exporter.pod" . | trim | nindent 6 }}

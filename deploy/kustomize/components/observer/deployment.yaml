@@ -42,7 +42,7 @@ spec:
           readinessProbe:
             httpGet: {path: /-/ready, port: metrics}
           resources:
-            requests: {cpu: 50m, memory: 128Mi}
+            requests: {cpu: 50m, memory: 128Mi, ephemeral-storage: 64Mi}
             limits: {memory: 1Gi}
           securityContext:
             allowPrivilegeEscalation: false
@@ -60,7 +60,7 @@ spec:
             - metrics-server
             - --endpoint=/run/observer/metrics-server.sock
           resources:
-            requests: {cpu: 10m, memory: 32Mi}
+            requests: {cpu: 10m, memory: 32Mi, ephemeral-storage: 16Mi}
             limits: {memory: 128Mi}
           securityContext:
             allowPrivilegeEscalation: false
@@ -81,7 +81,7 @@ spec:
           env:
             - {name: PROMETHEUS_URL, value: "http://prometheus-operated.monitoring.svc:9090"}
           resources:
-            requests: {cpu: 10m, memory: 32Mi}
+            requests: {cpu: 10m, memory: 32Mi, ephemeral-storage: 16Mi}
             limits: {memory: 512Mi}
           securityContext:
             allowPrivilegeEscalation: false
