@@ -11,5 +11,6 @@ LABEL org.opencontainers.image.title=capacity-exporter org.opencontainers.image.
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /out/ /src/LICENSE /
 USER 65532:65532
+ENV CAPACITY_EXPORTER_LISTEN_ADDRESS=:9847
 EXPOSE 9847
 ENTRYPOINT ["/capacity-exporter"]

@@ -41,6 +41,8 @@ type command struct {
 
 // environment is what a command may touch of its process.
 type environment struct {
+	// defaultAddress is where serve listens unless it is told. Empty is loopback.
+	defaultAddress string
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	log            *slog.Logger
@@ -84,6 +86,7 @@ func main() {
 	buildinfo.FillVersion()
 	plugin, args := invocation(os.Args)
 	env := environment{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, plugin: plugin}
+	env.defaultAddress = defaultAddress(os.Getenv)
 	env.listening = func() { listening.Store(true) }
 	os.Exit(run(ctx, args, env))
 }
@@ -97,7 +100,7 @@ func newCommandLine(args []string, env environment) (*kingpin.Application, []com
 	promslogflag.AddFlags(cli, logConfig)
 	sources := addSourceFlags(cli)
 	commands := []command{
-		newServeCommand(cli, sources, env.plugin == "" && !isCompleting(args)),
+		newServeCommand(cli, sources, env.defaultAddress, env.plugin == "" && !isCompleting(args)),
 		newReportCommand(cli, sources),
 		newExplainCommand(cli, sources),
 		newSnapshotCommand(cli, sources),

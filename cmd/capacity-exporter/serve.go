@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -26,7 +27,22 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/server"
 )
 
-const shutdownGrace = 5 * time.Second
+const (
+	shutdownGrace = 5 * time.Second
+
+	loopbackAddress = "127.0.0.1:9847"
+	everyAddress    = ":9847"
+)
+
+// defaultAddress keeps a laptop's cluster from its network, since the page asks for no password. A container is
+// reached only through its own interface. The kubelet marks a pod, and our image sets the variable.
+func defaultAddress(getenv func(string) string) string {
+	address := loopbackAddress
+	if getenv("KUBERNETES_SERVICE_HOST") != "" {
+		address = everyAddress
+	}
+	return cmp.Or(getenv("CAPACITY_EXPORTER_LISTEN_ADDRESS"), address)
+}
 
 type serveFlags struct {
 	sources                          *sourceFlags
@@ -41,12 +57,14 @@ type serveFlags struct {
 	usageInterval, usageTimeout      time.Duration
 }
 
-func newServeCommand(cli *kingpin.Application, sources *sourceFlags, isDefault bool) command {
+func newServeCommand(cli *kingpin.Application, sources *sourceFlags, address string, isDefault bool) command {
 	clause := cli.Command("serve", "Serve /metrics and a page. Outside kubectl this is the default; see serve --help.")
 	if isDefault {
 		clause.Default()
 	}
-	f := &serveFlags{sources: sources, web: kingpinflag.AddFlags(clause, ":9847")}
+	f := &serveFlags{sources: sources, web: kingpinflag.AddFlags(clause, cmp.Or(address, loopbackAddress))}
+	clause.GetFlag("web.listen-address").Help("Where to listen. Repeatable. In a pod or our image the default is " +
+		everyAddress + ", which is every interface.")
 	clause.Flag("web.telemetry-path", "Where to serve the metrics.").
 		Default("/metrics").StringVar(&f.server.TelemetryPath)
 	clause.Flag("web.max-requests", "How many scrapes to serve at once; more wait their turn. 0 is no limit.").

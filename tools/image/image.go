@@ -58,8 +58,10 @@ func (r release) buildImage(platform v1.Platform) (v1.Image, error) {
 		RootFS: v1.RootFS{Type: "layers"},
 		Config: v1.Config{
 			// A number, or the kubelet could not check runAsNonRoot.
-			User:         "65532:65532",
-			Entrypoint:   []string{"/capacity-exporter"},
+			User:       "65532:65532",
+			Entrypoint: []string{"/capacity-exporter"},
+			// A published port does not reach loopback, where the exporter would otherwise listen.
+			Env:          []string{"CAPACITY_EXPORTER_LISTEN_ADDRESS=:9847"},
 			ExposedPorts: map[string]struct{}{"9847/tcp": {}},
 			Labels: map[string]string{
 				"org.opencontainers.image.title":    "capacity-exporter",

@@ -182,6 +182,8 @@ func TestTheDockerfileMakesTheSameImage(t *testing.T) {
 		switch instruction {
 		case "USER":
 			want.User = rest
+		case "ENV":
+			want.Env = append(want.Env, rest)
 		case "EXPOSE":
 			want.ExposedPorts = map[string]struct{}{rest + "/tcp": {}}
 		case "ENTRYPOINT":

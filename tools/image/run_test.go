@@ -57,6 +57,12 @@ func TestTheImageServesFromAReadOnlyRoot(t *testing.T) {
 	config, err := image.ConfigFile()
 	must(t, err)
 
+	help := exec.Command(filepath.Join(root, config.Config.Entrypoint[0]), "serve", "--help")
+	help.Env = config.Config.Env
+	flags, err := help.Output()
+	must(t, err)
+	expect(t, "whether it listens on every interface", strings.Contains(string(flags), "--web.listen-address=:9847"), true)
+
 	for title, user := range map[string]string{"its own user": config.Config.User, "OpenShift's": "1000680000:0"} {
 		t.Run(title, func(t *testing.T) {
 			listener, err := net.Listen("tcp", "127.0.0.1:0")
