@@ -88,6 +88,10 @@ func (f *rightsizeFlags) advise(ctx context.Context, env environment) (*rightsiz
 	if err != nil {
 		return nil, err
 	}
+	if selector := cluster.View().NodeSelector; !selector.Empty() {
+		return nil, fmt.Errorf("the snapshot was taken with -l %s, which hides some of a workload's pods; "+
+			"take one of every node", selector)
+	}
 	f.selection.Namespaces = f.sources.listedNamespaces(env, f.selection.Namespaces, f.allNamespaces)
 	survey, err := rightsize.NewSurvey(cluster.View(), f.selection)
 	if err != nil {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -57,6 +59,53 @@ func TestASnapshotHasOneHeader(t *testing.T) {
 func TestASnapshotKeepsOnlyTheSelectedNodes(t *testing.T) {
 	snapshot := runProgram(t, "", "snapshot -l rack=r1 --from-file "+fitCluster).ok(t)
 	wantPhrases(t, runProgram(t, snapshot, "report --long --from-file -").ok(t), "TOTAL cpu 4 2 50%")
+}
+
+func TestASnapshotRecordsItsSelector(t *testing.T) {
+	clock := regexp.MustCompile(`.*_last_success_timestamp_seconds\{.*`)
+	for source, selector := range map[string]string{
+		"--demo": "topology.kubernetes.io/zone=zone-a", "--from-file " + fitCluster: "rack=r1",
+	} {
+		narrowed := " -l " + selector + " " + source
+		snapshot := runProgram(t, "", "snapshot"+fitConfig+narrowed).ok(t)
+		wantPhrases(t, snapshot, `"nodeSelector":"`+selector+`"`)
+		// The review names the selector, and without it the others would warn of pods whose node is missing.
+		for _, args := range []string{"report -o markdown", "report -o prometheus", "fit --cpu 1 -o json", "snapshot"} {
+			args += " --cluster.name c" + fitConfig
+			want := runProgram(t, "", args+narrowed)
+			want.stdout = clock.ReplaceAllString(want.stdout, "")
+			for _, again := range []string{"", " -l " + selector} {
+				got := runProgram(t, snapshot, args+"--from-file -"+again)
+				got.stdout = clock.ReplaceAllString(got.stdout, "")
+				if diff := cmp.Diff(want, got, cmp.AllowUnexported(outcome{})); diff != "" || want.stdout == "" {
+					t.Errorf("%s%s, then%s: %s%s", args, narrowed, again, want.stderr, diff)
+				}
+			}
+		}
+		twice := runProgram(t, snapshot, "snapshot --from-file - -l a=b").ok(t)
+		wantPhrases(t, twice, `"nodeSelector":"a=b,`+selector+`"`)
+	}
+}
+
+func TestWhatNeedsEveryNodeRefusesANarrowedSnapshot(t *testing.T) {
+	snapshot := runProgram(t, "", "snapshot -l rack=r1 --from-file "+fitCluster).ok(t)
+	prometheus := httptest.NewServer(http.NotFoundHandler())
+	defer prometheus.Close()
+	for _, args := range []string{
+		"rightsize --prometheus.url " + prometheus.URL, "serve --web.listen-address 127.0.0.1:0 --loss.label rack",
+	} {
+		wantFileRefused(t, runProgram(t, snapshot, args+" --from-file -"), "was taken with -l rack=r1")
+	}
+	broken := strings.Replace(snapshot, `"rack=r1"`, `"rack in"`, 1)
+	wantFileRefused(t, runProgram(t, broken, "report --from-file -"), "Snapshot snapshot: nodeSelector: ")
+}
+
+func TestASnapshotsSelectorHoldsForTheFilesBesideIt(t *testing.T) {
+	snapshot := runProgram(t, "", "snapshot -l rack=r1 --from-file "+fitCluster).ok(t)
+	other := " --from-file " + tempFile(t, "other.json", strings.Replace(kindlessNode, `"a"`, `"other"`, 1))
+	for _, files := range []string{other + " --from-file -", " --from-file -" + other} {
+		wantPhrases(t, runProgram(t, snapshot, "report --long"+files).ok(t), "TOTAL cpu 4 2 50%")
+	}
 }
 
 func TestFaultySnapshotsAreRefused(t *testing.T) {

@@ -25,6 +25,10 @@ func Read(ctx context.Context, in Input, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, in.named(err)
 	}
+	if len(options.LossLabels) > 0 && !omissions.NodeSelector.Empty() {
+		return nil, in.named(fmt.Errorf("was taken with -l %s, and --loss.label needs every node",
+			omissions.NodeSelector))
+	}
 	cluster.warnOfIdle(in.Warn)
 	cluster.warnOfNodeLabels(in.Warn)
 	cluster.warnOfPrices(in.Warn)
@@ -41,10 +45,10 @@ func warnOfOmissions(o state.Omissions, options Options, warn func(string)) {
 	if o.RefusedReadings > 0 {
 		warn(fmt.Sprintf("dropped %s: %v", terminal.Count(o.RefusedReadings, "usage reading"), o.Refusal))
 	}
-	narrowed := !options.NodeSelector.Empty()
+	narrowed := !o.NodeSelector.Empty()
 	switch {
 	case o.Nodes == 0 && narrowed:
-		warn(fmt.Sprintf("no node matches --node.selector=%s", options.NodeSelector))
+		warn(fmt.Sprintf("no node matches --node.selector=%s", o.NodeSelector))
 	case o.Nodes > 0 && o.Pods == 0:
 		warn("there are nodes but no pods at all; a dump needs both: kubectl get nodes,pods -A -o json")
 	}

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"io"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -27,24 +28,38 @@ func WriteSnapshot(ctx context.Context, in Input, options Options, out io.Writer
 	return sink.Close()
 }
 
-// snapshotSink passes on the selected nodes, and one header. A plain dump has no header and gets
-// none, because a header would say that the kinds which the dump lacks could not be read.
+// snapshotSink passes on the selected nodes, and one header, which records the selector.
 type snapshotSink struct {
 	*dump.Writer
-	selector labels.Selector
-	header   *kube.SnapshotHeader
-	hasNodes bool
+	selector            labels.Selector
+	hasHeader, hasNodes bool
+}
+
+// Close gives a plain dump a header only if there is a selector to record. It comes last, because until
+// then another file might have brought one.
+func (s *snapshotSink) Close() error {
+	if !s.hasHeader && !s.selector.Empty() {
+		header := kube.NewSnapshotHeader(time.Time{})
+		header.FromDump = true
+		if err := s.Put(kube.Snapshot, header); err != nil {
+			return err
+		}
+	}
+	return s.Writer.Close()
 }
 
 func (s *snapshotSink) Put(kind kube.Kind, object kube.Object) error {
 	switch o := object.(type) {
 	case *kube.SnapshotHeader:
-		// Of several files' headers, a later one is kept only if it says more than the last.
-		if s.header != nil && (s.header.Example || !o.Example) && len(o.Lacks()) <= len(s.header.Lacks()) &&
-			!s.header.CreationTimestamp.Before(&o.CreationTimestamp) {
+		// The reader refuses a second header unless it equals the first.
+		if s.hasHeader {
 			return nil
 		}
-		s.header = o
+		selector, err := o.Narrow(s.selector)
+		if err != nil {
+			return err
+		}
+		s.hasHeader, s.selector, o.NodeSelector = true, selector, selector.String()
 	case *corev1.Node:
 		s.hasNodes = true
 		if !s.selector.Matches(labels.Set(o.Labels)) {

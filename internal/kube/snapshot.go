@@ -1,10 +1,12 @@
 package kube
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
@@ -21,6 +23,10 @@ type SnapshotHeader struct {
 	Example bool `json:"example,omitempty"`
 	// Fields lists what the snapshot holds of pods beyond what every snapshot does.
 	Fields []Fields `json:"fields,omitempty"`
+	// NodeSelector is the label selector by which the nodes were narrowed, if any.
+	NodeSelector string `json:"nodeSelector,omitempty"`
+	// FromDump marks a snapshot of a plain dump. Like the dump, it does not say why a kind is missing.
+	FromDump bool `json:"fromDump,omitempty"`
 }
 
 // Fields names some fields of a pod that older snapshots lack.
@@ -44,6 +50,17 @@ func AllFields() []Fields { return []Fields{SpreadFields, VolumeFields, MoveFiel
 // Lacks lists the fields that the snapshot does not hold.
 func (h *SnapshotHeader) Lacks() []Fields {
 	return slices.DeleteFunc(AllFields(), func(fields Fields) bool { return slices.Contains(h.Fields, fields) })
+}
+
+// Narrow adds the snapshot's node selector to another.
+func (h *SnapshotHeader) Narrow(selector labels.Selector) (labels.Selector, error) {
+	recorded, err := labels.ParseToRequirements(h.NodeSelector)
+	if err != nil {
+		return nil, fmt.Errorf("nodeSelector: %w", err)
+	}
+	present, _ := selector.Requirements()
+	isPresent := func(r labels.Requirement) bool { return slices.ContainsFunc(present, r.Equal) }
+	return selector.Add(slices.DeleteFunc(recorded, isPresent)...), nil
 }
 
 // KubeletConfigz is what a node's kubelet answered on /configz. It has the node's name.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
@@ -42,17 +42,21 @@ type onceState struct {
 	containers map[types.NamespacedName][]ledger.ContainerReading
 }
 
+// narrow makes a snapshot's selector the state's own. The nodes that came before its header are held to it too.
+func (s *State) narrow(selector labels.Selector) {
+	s.options.NodeSelector = selector
+	for _, node := range s.ledger.Books(ledger.Known{Nodes: true}).Nodes {
+		if !selector.Matches(node.Labels) {
+			s.ledger.RemoveNode(node.Name)
+		}
+	}
+}
+
 func (o *onceState) putHeader(header *kube.SnapshotHeader) {
-	o.isSnapshot = true
+	o.isSnapshot = o.isSnapshot || !header.FromDump
 	o.lacking = append(o.lacking, header.Lacks()...)
 	o.example = o.example || header.Example
 	o.takenAt = activity.Later(o.takenAt, header.CreationTimestamp.Time)
-}
-
-func (o *onceState) noteHeartbeat(node *corev1.Node) {
-	for _, condition := range node.Status.Conditions {
-		o.heartbeat = activity.Later(o.heartbeat, condition.LastHeartbeatTime.Time)
-	}
 }
 
 func (s *State) holdReading(metrics kube.Object) {
@@ -88,8 +92,9 @@ type Omissions struct {
 	StaleReadings, RefusedReadings int
 	// Refusal is why one of the refused readings was.
 	Refusal error
-	// Nodes counts the selected ones.
-	Nodes int
+	// Nodes counts those that NodeSelector, which is as in View, selects.
+	Nodes        int
+	NodeSelector labels.Selector
 	// Pods counts all that have not finished, and PodsWithoutNode those bound to a node that is not among the nodes.
 	Pods, PodsWithoutNode int
 }
@@ -121,6 +126,7 @@ func (s *State) Finish() (Omissions, error) {
 		StaleReadings:   once.nodeBatch.stale + once.podBatch.stale,
 		RefusedReadings: once.nodeBatch.refused + once.podBatch.refused,
 		Refusal:         cmp.Or(once.nodeBatch.refusal, once.podBatch.refusal),
+		NodeSelector:    s.options.NodeSelector,
 	}
 	omissions.Nodes = len(s.ledger.Books(s.known(once.now)).Nodes)
 	omissions.Pods, omissions.PodsWithoutNode = s.ledger.CountPods()

@@ -11,6 +11,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/source"
+	"github.com/capacity-exporter/capacity-exporter/internal/state/activity"
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
 
@@ -44,7 +45,13 @@ func (s *State) update(kind kube.Kind, apply change) {
 func (s *State) read(kind kube.Kind, object kube.Object) (change, error) {
 	switch o := object.(type) {
 	case *kube.SnapshotHeader:
-		return func(*kindState) { s.once.putHeader(o) }, nil
+		selector, err := o.Narrow(s.options.NodeSelector)
+		return func(*kindState) {
+			s.once.putHeader(o)
+			if o.NodeSelector != "" {
+				s.narrow(selector)
+			}
+		}, err
 	case *corev1.Node:
 		if !s.options.NodeSelector.Matches(labels.Set(o.Labels)) {
 			return func(*kindState) { s.ledger.RemoveNode(o.Name) }, nil
@@ -52,7 +59,7 @@ func (s *State) read(kind kube.Kind, object kube.Object) (change, error) {
 		node := ledger.ShrinkNode(o)
 		return func(*kindState) {
 			s.ledger.PutNode(node)
-			s.once.noteHeartbeat(o)
+			s.once.heartbeat = activity.Later(s.once.heartbeat, kube.LastHeartbeat(o))
 		}, nil
 	case *corev1.Pod, *kube.ReducedPod:
 		pod := s.readPod(o)

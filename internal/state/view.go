@@ -27,7 +27,8 @@ type View struct {
 	// if no header records it: the time of the median usage reading, or else of the nodes' newest heartbeat.
 	TakenAt           time.Time
 	TakenAtIsEstimate bool
-	// NodeSelector says which of the cluster's nodes the Books have.
+	// NodeSelector says which of the cluster's nodes the Books have. It joins Options.NodeSelector to the
+	// selector with which a snapshot was taken, and is empty if there is neither.
 	NodeSelector labels.Selector
 	// Idle is nil unless there are idle rules, and what they rest on can be believed.
 	Idle *activity.Observation
