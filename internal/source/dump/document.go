@@ -190,5 +190,8 @@ func (d *document) finishList() error {
 	if wanted || d.itemHeader().kind == "" || f.OtherKind != nil {
 		f.pages.add(f.name, d)
 	}
+	if d.depth == 0 {
+		return f.identities.endListing(f.name)
+	}
 	return nil
 }

@@ -144,10 +144,13 @@ func (f *file) readText(raw io.Reader) error {
 		err = f.readDocuments(newYAMLText(lines))
 	}
 	f.clusterInfo = f.clusterInfo || lines.sawLogs
-	if err == nil && f.documents == 0 {
+	switch {
+	case err != nil:
+		return err
+	case f.documents == 0:
 		return errEmpty
 	}
-	return err
+	return f.identities.endListing(f.name)
 }
 
 // usualFirstLine matches the lines that a dump or a manifest begins with.
