@@ -1,4 +1,4 @@
-.PHONY: build test race fuzz check tidy lint e2e e2e-fit e2e-drain screenshots screenshots-check screenshots-tools bench bench-short bench-more bench-dashboards bench-observer dist generate clean
+.PHONY: build test race fuzz check tidy lint e2e e2e-fit e2e-drain e2e-upgrade screenshots screenshots-check screenshots-tools bench bench-short bench-more bench-dashboards bench-observer dist generate clean
 .PHONY: image e2e-image chart
 .PHONY: e2e-page page-picture page-tools bench-page
 
@@ -63,6 +63,10 @@ e2e-fit: ## all of fit's cases, 240 plain and 400 mixed, on the real scheduler; 
 e2e-drain: ## simulate against 100 real runs of kubectl drain, and 50 losses of nodes; e2e runs a share
 	tools/install.sh kubernetes etcd
 	go test -tags e2e -count=1 -timeout 30m -v ./e2e/drain -drains 100
+
+e2e-upgrade: ## fit's verdicts against all 48 rollouts on the real controllers, which e2e runs too
+	tools/install.sh kubernetes etcd
+	go test -tags e2e -count=1 -timeout 30m -v ./e2e/upgrade
 
 e2e-page: page-tools ## the page and the saved report, in Chromium
 	npm --prefix e2e/page test

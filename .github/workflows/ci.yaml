@@ -25,10 +25,8 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: ./.github/actions/setup
         with:
-          init-shell: none
-      - name: Let git read the checkout, which the runner's user owns
-        run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+          tools: all
       - run: .ci/run
       - run: make race

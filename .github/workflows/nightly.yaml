@@ -1,0 +1,30 @@
+# Runs in full the suites that hold our verdicts to a real control plane. For a change, CI runs a share of them.
+name: Nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  suite:
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [e2e-fit, e2e-upgrade, e2e-drain]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    container:
+      image: golang:1.26-bookworm
+      options: --init
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+        with:
+          tools: control-plane
+      - run: make ${{ matrix.target }}
