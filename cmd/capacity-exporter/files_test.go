@@ -78,7 +78,7 @@ func TestFilesAsPeopleSaveThemCountEveryPod(t *testing.T) {
 	p, q := kindlessPod("p", "a"), kindlessPod("q", "a")
 	both := savedPods("", p, q)
 	for name, files := range map[string][]string{
-		"appended lists": {savedNodes, savedPodsInYAML(p) + "No resources found in y namespace.\n" + savedPodsInYAML(q)},
+		"several lists": {savedNodes, savedPodsInYAML(p) + "No resources found in y namespace.\n---\n" + savedPodsInYAML(q)},
 		"every page": {
 			savedNodes, savedPods(`"resourceVersion":"7"`, q),
 			savedPods(`"resourceVersion":"7","continue":"c","remainingItemCount":1`, p),
@@ -101,7 +101,8 @@ func TestFilesThatWouldGiveAWrongFigureAreRefused(t *testing.T) {
 	cutShort, _, _ := strings.Cut(savedPodsInYAML(p), "kind: PodList")
 	for cause, content := range map[string]string{
 		"line 3: the file is cut short":                                cutShort,
-		"line 4: the file is cut short":                                cutShort + savedPodsInYAML(p),
+		"line 4: the file is cut short":                                cutShort + "---\n" + savedPodsInYAML(p),
+		`line 7: the key "apiVersion" is repeated: is a "---" missing`: savedPodsInYAML(p) + savedPodsInYAML(p),
 		"file2: metadata.continue":                                     savedPods(`"continue":"c"`, p),
 		"one page of a longer PodList":                                 firstPage + savedPods(`"resourceVersion":"7"`, p),
 		`"Forbidden: pods is forbidden"`:                               `{"kind":"Status","reason":"Forbidden","message":"pods is forbidden"}`,
@@ -152,7 +153,7 @@ func TestADirectoryIsReadAtEveryDepth(t *testing.T) {
 		}, "without -A"},
 		"must-gather": {map[string]string{
 			"cluster-scoped-resources/core/nodes/a.yaml": "---\n" + kindlessNode,
-			"namespaces/x/core/pods.yaml":                savedPodsInYAML(p) + savedPodsInYAML(q),
+			"namespaces/x/core/pods.yaml":                savedPodsInYAML(p + "\n- " + q),
 			"namespaces/x/pods/p/p.yaml":                 "---\n" + p,
 		}, "only the pods of some namespaces"},
 		"a support bundle": {map[string]string{

@@ -31,14 +31,6 @@ type converter struct {
 func (c *converter) convert(text []byte, firstLine int, fileBytes int64) ([]byte, error) {
 	c.out, c.lineOffset = c.out[:0], firstLine-1-preludeLines
 	c.maxAliasBytes = maxObjectBytes + maxAliasGrowth*fileBytes
-	if c.convertBlock(text) {
-		return c.out, nil
-	}
-	return c.parseAndConvert(text)
-}
-
-func (c *converter) parseAndConvert(text []byte) ([]byte, error) {
-	c.out = c.out[:0]
 	root, err := c.parse(text)
 	if err != nil {
 		return nil, c.syntaxError(err)
@@ -261,8 +253,6 @@ func (c *converter) writeScalar(node *yaml.Node) error {
 func (c *converter) writeString(text string) {
 	c.out, _ = jsontext.AppendQuote(c.out, text) // The parser accepts only valid UTF-8.
 }
-
-func (c *converter) writeBytes(text []byte) { c.out, _ = jsontext.AppendQuote(c.out, text) }
 
 func (c *converter) errorAt(node *yaml.Node, err error) error {
 	return fmt.Errorf("line %d: %w", max(c.lineOffset+node.Line, 1), err)

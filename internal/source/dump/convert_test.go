@@ -17,6 +17,7 @@ func TestYAMLMeansWhatItMeansToKubectl(t *testing.T) {
 		"a: |\n  one\n  two\nb: >-\n  one\n  two\nc: \"\\u00e9\\t\"\nd:\n",
 		"a: &a {p: 1, q: 1}\nb: &b {q: 2, r: 2}\nc: {<<: [*a, *b], p: 3}\nd: *b\n",
 		"labels: {app: web, app: web}",
+		"a: 1\nb:\n  c: x y\n  d:\n  - e\n  - f: 'g'\n  -\n  - - j\nk:\nl: {}\nm: []\n",
 	} {
 		ours, err := new(converter).convert([]byte(text), 1, 0)
 		theirs, theirErr := yaml.YAMLToJSON([]byte(text))

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"sigs.k8s.io/yaml/kyaml"
 )
 
 // numbered joins count copies of a format, each with its number.
@@ -63,20 +65,13 @@ func listLayouts() map[string]listLayout {
 	)
 	indented := "    " + strings.ReplaceAll(strings.TrimSuffix(inBlock, "\n"), "\n", "\n    ") + "\n"
 	return map[string]listLayout{
-		"JSON":             {`{"items":[`, inJSON, ",", `],"kind":"List"}`},
-		"a JSON array":     {"[", inJSON, ",\n", "]"},
-		"nested JSON":      {`{"items":[{"items":[`, inJSON, ",", `],"kind":"List"}],"kind":"List"}`},
-		"JSON within YAML": {"# saved today\n---\n" + `{"items":[`, inJSON, ",", `],"kind":"List"}`},
-		"block":            {"apiVersion: v1\nitems:\n", inBlock, "", "kind: List\n"},
-		"indented items":   {"kind: List\n\"items\": # all\n\n", indented, "# next\n", ""},
-		"indented keys":    {"  kind: List\n  items: &all\n", indented, "", ""},
-		"a block array":    {"", inBlock, "", ""},
-		"nested blocks":    {"items:\n- apiVersion: v1\n  items:\n", indented, "", "  kind: List\nkind: List\n"},
-		"flow on one line": {"{kind: List, items: [", inFlow, ", ", "]}"},
-		"KYAML":            {"---\n{\n  items: [\n", inFlow + ", # it's [one\n", "", "],\n  kind: \"List\",\n}\n"},
-		"flow in a block":  {"kind: List\nitems: [\n  ", inFlow, ",\n  ", "]\nmetadata: {}\n"},
-		"flow items":       {"items:\n", "- " + inFlow + "\n", "", ""},
-		"nested flow":      {"items:\n- {items: [", inFlow, ",", "], kind: List}\n"},
+		"JSON":           {`{"items":[`, inJSON, ",", `],"kind":"List"}`},
+		"a JSON array":   {"[", inJSON, ",\n", "]"},
+		"nested JSON":    {`{"items":[{"items":[`, inJSON, ",", `],"kind":"List"}],"kind":"List"}`},
+		"block":          {"apiVersion: v1\nitems:\n", inBlock, "", "kind: List\n"},
+		"indented items": {"kind: List\n\"items\": # all\n\n", indented, "# next\n", ""},
+		"a block array":  {"", inBlock, "", ""},
+		"flow items":     {"items:\n", "- " + inFlow + "\n", "", ""},
 		"no item kinds": {
 			"apiVersion: v1\nitems:\n",
 			"- metadata: {name: p%d}\n  note: %s\n",
@@ -120,10 +115,46 @@ func TestAListOverTheLimitOfAnObjectReadsInEveryLayout(t *testing.T) {
 	}
 }
 
+// The list is written by the library behind kubectl get -o kyaml.
+func TestALongListReadsInKYAML(t *testing.T) {
+	const count = 180
+	item := `{"kind":"Pod","metadata":{"name":"p%d"},"spec":{"containers":[{"name":"a"},{"name":"b"}]},` +
+		`"note":"one\n  }, {\n` + strings.Repeat("x", 100_000) + `"}`
+	list := `{"apiVersion":"v1","items":[` + numbered(item, count, ",") + `],"kind":"List"}`
+	var text strings.Builder
+	if err := new(kyaml.Encoder).FromYAML(strings.NewReader(list), &text); err != nil {
+		t.Fatal(err)
+	}
+	wantPods(t, text.String(), count)
+}
+
+func TestOtherLayoutsOfYAMLReadUpToTheLimitOfAnObject(t *testing.T) {
+	const item = "{kind: Pod, metadata: {name: p%d}, note: %s}"
+	for name, layout := range map[string]listLayout{
+		"flow on one line": {"{kind: List, items: [", item, ", ", "]}"},
+		"flow in a block":  {"kind: List\nitems: [\n  ", item, ",\n  ", "]\nmetadata: {}\n"},
+		"indented keys":    {"  kind: List\n  items: &all\n", "  - " + item + "\n", "", ""},
+		"a list in a list": {"items:\n- items:\n", "  - " + item + "\n", "", "  kind: List\nkind: List\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantPods(t, layout.write(6, 100_000), 6)
+			_, _, err := read(strings.NewReader(layout.write(180, 100_000)))
+			if err == nil || !strings.Contains(err.Error(), "16 MiB (a longer list must be JSON") {
+				t.Errorf("a long list gives %v", err)
+			}
+		})
+	}
+}
+
 func TestAnErrorLateInALongListNamesItsLine(t *testing.T) {
-	text := "items:\n- items:\n" + strings.Repeat("  - {kind: Service}\n", 30_000) + "  - {a: 1, a: 2}\n"
-	_, _, err := read(strings.NewReader(text))
-	if want := `line 30003: the key "a" is repeated`; err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got %v, want %q", err, want)
+	for want, text := range map[string]string{
+		"line 30002": "items:\n" + strings.Repeat("- {kind: Service}\n", 30_000) + "- {a: 1, a: 2}\n",
+		"line 60003": "{\n  items: [{\n" + strings.Repeat("    kind: Service,\n  }, {\n", 30_000) +
+			"    a: 1, a: 2,\n  }],\n}\n",
+	} {
+		_, _, err := read(strings.NewReader(text))
+		if want += `: the key "a" is repeated`; err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
 }

@@ -1,7 +1,6 @@
 package dump
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -136,47 +135,4 @@ func FuzzShortcut(f *testing.F) {
 			t.Errorf("got %d pods and %v, want %d", len(got), err, len(want))
 		}
 	})
-}
-
-func blockTexts() []string {
-	return []string{
-		"a: 1\nb:\n  c: x y\n  d:\n  - e\n  - f: 'g'\n    h: \"i\"\n  -\n  - - j\nk:\nl: {}\nm: []\n",
-		"- yes\n- No\n- null\n- ~\n- 010\n- 1e3\n- 0x1F\n- .5\n- -1\n- 1Gi\n- 2026-01-02\n- 12:30\n- é\n- ''\n- 1_0\n",
-		"a: |\n  one\n\n  # two\nb: >-\n  one\n  two\nc: one\n  two\nd: \"one\\\n  \\ two\"\ne: |+\n  x\n\nf: 'it''s'\n",
-		"items:\n- a: |2\n      x\n  f:b: {c: d}\n  k:{\"e\":1}: x # note\n  .: {}\n",
-	}
-}
-
-func checkBlock(t *testing.T, text []byte) (isRead bool) {
-	var block, parser converter
-	if !block.convertBlock(text) {
-		return false
-	}
-	if want, err := parser.parseAndConvert(text); err != nil || !bytes.Equal(block.out, want) {
-		t.Errorf("%q: got %s; want %s, %v", text, block.out, want, err)
-	}
-	return true
-}
-
-func TestBlockStyleReadsAsTheParserReadsIt(t *testing.T) {
-	for _, text := range blockTexts() {
-		if !checkBlock(t, []byte(text)) {
-			t.Errorf("%q was declined", text)
-		}
-	}
-	for _, text := range []string{
-		"a: 1\na: 2\n", "a: &x 1\nb: *x\n", "a: b: c\n", "a: 1\n b: 2\n", "a:\n    b: 1\n  c: 2\n", "a:\tb\n",
-		"<<: {a: 1}\n", "a: \"b\nc: d\"\n", "# note\na: 1\n", "a: 1\n- b\n", "a: \u0085b\n", "a: .inf\n",
-	} {
-		if checkBlock(t, []byte(text)) {
-			t.Errorf("%q was not left to the parser", text)
-		}
-	}
-}
-
-func FuzzBlock(f *testing.F) {
-	for _, text := range blockTexts() {
-		f.Add([]byte(text))
-	}
-	f.Fuzz(func(t *testing.T, text []byte) { checkBlock(t, text) })
 }

@@ -65,10 +65,8 @@ func (t *yamlText) readPiece() error {
 	case isSeparator(p.text):
 		err = t.endDocument()
 		p.text = p.text[3:]
-	case bytes.HasPrefix(p.text, []byte("%")) && len(t.outline.levels) == 0:
+	case bytes.HasPrefix(p.text, []byte("%")) && !t.outline.hasContent:
 		p.text = nil // A directive belongs to the separator, which the parser does not see.
-	case t.outline.startsAnotherList(p.text):
-		err = t.endDocument()
 	}
 	if err != nil {
 		return err
@@ -76,55 +74,42 @@ func (t *yamlText) readPiece() error {
 	return t.add(p)
 }
 
-// add appends a piece to the batch, and converts the batch if it is full where an item begins.
+// add appends a piece to the batch, after converting the batch if it is full where an item begins.
 func (t *yamlText) add(p piece) error {
-	rest := p.text
-	for atLineStart := p.startsLine; ; atLineStart = false {
-		length, beforeItem := t.outline.advance(rest, atLineStart)
-		if err := t.appendText(rest[:length]); err != nil {
+	startsItem := p.startsLine && t.outline.follow(p.text)
+	if startsItem && (len(t.batch) > batchBytes || t.punctuation > batchPunctuation) {
+		if err := t.cut(t.outline.list); err != nil {
 			return err
 		}
-		rest = rest[length:]
-		if !beforeItem {
-			break
-		}
-		if len(t.batch) > batchBytes || t.punctuation > batchPunctuation {
-			if err := t.cut(); err != nil {
-				return err
-			}
-		}
+		p.text = p.text[len(t.outline.list.separator):]
 	}
+	t.batch = append(t.batch, p.text...)
 	if p.endsLine {
 		t.batch = append(t.batch, '\n')
 	}
-	return nil
-}
-
-func (t *yamlText) appendText(text []byte) error {
-	t.batch = append(t.batch, text...)
-	for i, c := range text {
-		if c == ',' || c == ':' || c == '[' || c == '{' || (c == '-' || c == '?') && endsWord(text[i+1:]) {
+	for i, c := range p.text {
+		if c == ',' || c == ':' || c == '[' || c == '{' || (c == '-' || c == '?') && endsWord(p.text[i+1:]) {
 			t.punctuation++
 		}
 	}
+	const format = "line %d: %w (a longer list must be JSON, or YAML that is laid out as kubectl writes it)"
 	switch {
 	case len(t.batch) > maxObjectBytes:
-		return fmt.Errorf("line %d: %w", t.lines.line, errObjectTooLarge)
+		return fmt.Errorf(format, t.lines.line, errObjectTooLarge)
 	case t.punctuation > maxPunctuation:
-		return fmt.Errorf("line %d: %w", t.lines.line, errTooManyMarks)
+		return fmt.Errorf(format, t.lines.line, errTooManyMarks)
 	}
 	return nil
 }
 
-func (t *yamlText) cut() error {
-	inYAML, inJSON := t.outline.brackets()
-	t.batch = append(t.batch, inYAML.closing...)
-	if err := t.convertBatch(inJSON.closing); err != nil {
+func (t *yamlText) cut(list *listStyle) error {
+	t.batch = append(t.batch, list.closing...)
+	if err := t.convertBatch(list.closingJSON); err != nil {
 		return err
 	}
-	t.batch = append(t.batch, inYAML.opening...)
-	t.firstLine -= strings.Count(inYAML.opening, "\n")
-	t.reopened = inJSON.opening
+	t.batch = append(t.batch, list.opening...)
+	t.firstLine -= strings.Count(list.opening, "\n")
+	t.reopened = list.openingJSON
 	return nil
 }
 
@@ -149,7 +134,7 @@ func (t *yamlText) convertBatch(closing string) error {
 	if !opens || !closes {
 		return fmt.Errorf("line %d: cannot tell where the items of this long list begin: save it as JSON", t.firstLine)
 	}
-	if t.reopened != "" && !bytes.HasPrefix(converted, []byte("]")) {
+	if t.reopened != "" {
 		t.converted.WriteByte(',')
 	}
 	t.converted.Write(converted)
