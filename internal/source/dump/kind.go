@@ -74,23 +74,17 @@ func (f *file) checkObject(object kube.Object, value jsontext.Value) error {
 	return f.identities.check(object)
 }
 
-// inferKind recognises an object by fields that only its kind has. Go programs that save what client-go gave them,
-// as OpenShift Insights and older support bundles do, write no kind.
+// inferKind recognises a node or a pod, without which the totals would be too low. Go programs that save what
+// client-go gave them, as OpenShift Insights and older support bundles do, write no kind.
 func inferKind(value jsontext.Value) string {
-	type present *struct{}
 	var fields struct {
 		Spec struct {
 			Containers []struct{} `json:"containers"`
-			Hard       present    `json:"hard"`
-			Limits     []struct{} `json:"limits"`
 		} `json:"spec"`
 		Status struct {
-			Allocatable present `json:"allocatable"`
-			NodeInfo    present `json:"nodeInfo"`
+			Allocatable *struct{} `json:"allocatable"`
+			NodeInfo    *struct{} `json:"nodeInfo"`
 		} `json:"status"`
-		Window     string     `json:"window"`
-		Usage      present    `json:"usage"`
-		Containers []struct{} `json:"containers"`
 	}
 	_ = json.Unmarshal(value, &fields, rereadOptions()...)
 	switch {
@@ -98,14 +92,6 @@ func inferKind(value jsontext.Value) string {
 		return kube.Node.Name
 	case fields.Spec.Containers != nil:
 		return kube.Pod.Name
-	case fields.Spec.Hard != nil:
-		return kube.ResourceQuota.Name
-	case fields.Spec.Limits != nil:
-		return "LimitRange"
-	case fields.Window != "" && fields.Usage != nil:
-		return kube.NodeMetrics.Name
-	case fields.Window != "" && fields.Containers != nil:
-		return kube.PodMetrics.Name
 	}
 	return ""
 }

@@ -177,13 +177,9 @@ func (f *file) explain(err error) error {
 	return err
 }
 
-// isArchive knows tar, zip, zstd, xz, bzip2 and 7z.
+// isArchive knows zip and tar.
 func isArchive(head []byte) bool {
-	for _, magic := range []string{"PK\x03\x04", "\x28\xb5\x2f\xfd", "\xfd7zXZ", "BZh", "7z\xbc\xaf"} {
-		if bytes.HasPrefix(head, []byte(magic)) {
-			return true
-		}
-	}
 	const tarMagicOffset = 257
-	return bytes.HasPrefix(head[min(tarMagicOffset, len(head)):], []byte("ustar"))
+	return bytes.HasPrefix(head, []byte("PK\x03\x04")) ||
+		bytes.HasPrefix(head[min(tarMagicOffset, len(head)):], []byte("ustar"))
 }
