@@ -11,6 +11,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/app"
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -126,9 +127,18 @@ func (c cluster) snapshotWith(t *testing.T, options app.Options) *collector.Snap
 	input := app.Input{Objects: c.and(kube.NewSnapshotHeader(start())), Warn: func(string) {}}
 	opened, err := app.Read(t.Context(), input, options)
 	must(t, err)
-	snapshot := opened.Snapshot()
-	snapshot.Sources = sources()
-	return &snapshot
+	return withSources(new(opened.Snapshot()), sources())
+}
+
+// altered is a copy of a snapshot with a change that no cluster in these tests can bring about.
+func altered(snapshot *collector.Snapshot, change func(*figures.Scrape)) *collector.Snapshot {
+	scrape := figures.Sealed(*snapshot).Open()
+	change(&scrape)
+	return new(collector.Snapshot(scrape.Seal()))
+}
+
+func withSources(snapshot *collector.Snapshot, all []state.SourceStatus) *collector.Snapshot {
+	return altered(snapshot, func(scrape *figures.Scrape) { scrape.Sources = all })
 }
 
 // sources are all up but the lost ones, which last answered at the start.
@@ -142,16 +152,14 @@ func sources(lost ...string) []state.SourceStatus {
 
 // without is a healthy cluster's snapshot that has lost these sources.
 func without(t *testing.T, lost ...string) *collector.Snapshot {
-	snapshot := plain().node("n1", light).snapshot(t)
-	snapshot.Sources = sources(lost...)
-	return snapshot
+	return withSources(plain().node("n1", light).snapshot(t), sources(lost...))
 }
 
 // starting is what an exporter serves before its first sync.
 func starting() *collector.Snapshot {
-	snapshot := &collector.Snapshot{}
+	var unread []state.SourceStatus
 	for _, source := range sources() {
-		snapshot.Sources = append(snapshot.Sources, state.SourceStatus{Name: source.Name})
+		unread = append(unread, state.SourceStatus{Name: source.Name})
 	}
-	return snapshot
+	return withSources(&collector.Snapshot{}, unread)
 }

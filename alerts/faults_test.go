@@ -9,6 +9,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 )
 
 // fault is a state that fires one alert and no other, beside a state just short of it that fires none.
@@ -128,9 +129,9 @@ func workloadFaults(t *testing.T) []fault {
 
 func exporterFaults(t *testing.T) []fault {
 	reloaded := func(accepted bool) *collector.Snapshot {
-		snapshot := without(t)
-		snapshot.Reload = &config.ReloadStatus{Up: accepted, LastSuccess: start().Add(-time.Hour)}
-		return snapshot
+		return altered(without(t), func(scrape *figures.Scrape) {
+			scrape.Reload = &config.ReloadStatus{Up: accepted, LastSuccess: start().Add(-time.Hour)}
+		})
 	}
 	return []fault{
 		{"pods are lost", "CapacityExporterStale source=pods", 15 * time.Minute,

@@ -105,13 +105,13 @@ func TestAnOrdinaryClusterRaisesNoWarning(t *testing.T) {
 }
 
 func TestOptionalSourcesThatAreNotAllowedRaiseNoWarning(t *testing.T) {
-	snapshot := plain().node("n1", light).snapshot(t)
-	snapshot.Sources = snapshot.Sources[:2]
+	all := sources()[:2]
 	optional := strings.Fields(`node_metrics pod_metrics quotas limit_ranges priority_classes kubelet_configz idle_owners
 		namespaces persistent_volume_claims persistent_volumes storage_classes csi_nodes resource_slices`)
 	for _, name := range optional {
-		snapshot.Sources = append(snapshot.Sources, state.SourceStatus{Name: name})
+		all = append(all, state.SourceStatus{Name: name})
 	}
+	snapshot := withSources(plain().node("n1", light).snapshot(t), all)
 	p := newPrometheus(t, 4*time.Minute)
 	p.run(3*time.Hour, target{pod: "a", snapshot: snapshot})
 	p.expectOnlyInfo()

@@ -3,6 +3,7 @@ package collector
 import (
 	"slices"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
@@ -10,7 +11,7 @@ import (
 type family struct {
 	name, help string
 	labels     []string
-	each       func(*Snapshot, *samples)
+	each       func(*figures.Scrape, *samples)
 }
 
 // section is a group of families, as the reference lists them.

@@ -9,40 +9,12 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/devices"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
-	"github.com/capacity-exporter/capacity-exporter/internal/config"
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
-	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
-// Snapshot is all that one scrape reads. Get one from a capacity.Cluster: its fields are not
-// for outside use, and their types may change. Its zero value means "not synced yet".
-type Snapshot struct {
-	Books   *ledger.Books
-	Sources []state.SourceStatus
-	// Example marks the example cluster.
-	Example bool
-
-	// Groups and Teams are empty unless their labels are set.
-	Groups []ledger.Group
-	Teams  []ledger.TeamHolding
-	// Losses is the result of the last round of simulations.
-	Losses []simulate.Loss
-
-	// Headroom holds the resource pools, and the count of each class.
-	Headroom fit.Headroom
-	// Devices is empty unless ResourceSlices are read.
-	Devices []devices.Total
-	// Idle is nil unless idle workloads are reported.
-	Idle *idle.Report
-	// Prices is nil without any, and then there is no series about money.
-	Prices *ledger.Prices
-	// Reload is the state of the configuration file, if one is watched.
-	Reload *config.ReloadStatus
-}
+// Snapshot is all that one scrape reads. Get one from a capacity.Cluster. Its zero value means "not synced yet".
+type Snapshot figures.Sealed
 
 // Options turns groups of series off.
 type Options struct {
@@ -67,8 +39,8 @@ func New(snapshot func() Snapshot, options Options) *Collector {
 	return c
 }
 
-func (c *Collector) read() Snapshot {
-	snapshot := c.snapshot()
+func (c *Collector) read() figures.Scrape {
+	snapshot := figures.Sealed(c.snapshot()).Open()
 	if snapshot.Books == nil {
 		snapshot.Books = &ledger.Books{}
 	}

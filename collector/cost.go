@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
@@ -32,7 +33,7 @@ func costSection() section {
 				name:   "capacity_prices_info",
 				help:   "1, with the currency of every cost.",
 				labels: []string{"currency"},
-				each: func(s *Snapshot, out *samples) {
+				each: func(s *figures.Scrape, out *samples) {
 					if s.Prices != nil && s.Books.Known.Nodes {
 						out.add(1, s.Prices.Currency)
 					}
@@ -42,7 +43,7 @@ func costSection() section {
 	}
 }
 
-func poolCosts(s *Snapshot, out *samples) {
+func poolCosts(s *figures.Scrape, out *samples) {
 	if s.Prices == nil || !s.Books.Known.Pods {
 		return
 	}
@@ -57,7 +58,7 @@ func poolCosts(s *Snapshot, out *samples) {
 }
 
 // unpricedNodes counts virtual nodes too. They have no other pool series, but their pods are not free either.
-func unpricedNodes(s *Snapshot, out *samples) {
+func unpricedNodes(s *figures.Scrape, out *samples) {
 	if s.Prices == nil {
 		return
 	}
@@ -80,7 +81,7 @@ func namespaceCostFamily() family {
 		name:   "capacity_namespace_cost_per_hour",
 		help:   "What a namespace's requests on a pool cost." + leavesOutUnpriced,
 		labels: []string{"namespace", "pool"},
-		each: func(s *Snapshot, out *samples) {
+		each: func(s *figures.Scrape, out *samples) {
 			for _, holding := range s.Books.Holdings {
 				out.cost(holding.Cost, holding.Namespace, holding.Pool)
 			}
@@ -93,7 +94,7 @@ func teamCostFamily() family {
 		name:   "capacity_team_cost_per_hour",
 		help:   "What a team's requests on a pool cost." + leavesOutUnpriced,
 		labels: []string{"team", "pool"},
-		each: func(s *Snapshot, out *samples) {
+		each: func(s *figures.Scrape, out *samples) {
 			for _, holding := range s.Teams {
 				out.cost(holding.Cost, holding.Team, holding.Pool)
 			}

@@ -3,6 +3,7 @@ package collector
 import (
 	"github.com/prometheus/common/version"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
@@ -13,7 +14,7 @@ func exporterFamilies() []family {
 			help: "1 while a source is being read: nodes, pods, node_metrics, pod_metrics, quotas, and " +
 				"those that are turned on.",
 			labels: []string{"source"},
-			each: func(s *Snapshot, out *samples) {
+			each: func(s *figures.Scrape, out *samples) {
 				for _, source := range s.Sources {
 					out.flag(source.Up, source.Name)
 				}
@@ -24,7 +25,7 @@ func exporterFamilies() []family {
 			help: "When a source's data was last known to be current; absent if never. " +
 				"A served file is always current.",
 			labels: []string{"source"},
-			each: func(s *Snapshot, out *samples) {
+			each: func(s *figures.Scrape, out *samples) {
 				for _, source := range s.Sources {
 					if !source.LastSuccess.IsZero() {
 						out.add(float64(source.LastSuccess.Unix()), source.Name)
@@ -43,7 +44,7 @@ func exporterFamilies() []family {
 			name: "capacity_exporter_config_last_reload_successful",
 			help: "1, or 0 while the configuration file is bad and the last good one is in use. " +
 				"Absent with no file.",
-			each: func(s *Snapshot, out *samples) {
+			each: func(s *figures.Scrape, out *samples) {
 				if s.Reload != nil {
 					out.flag(s.Reload.Up)
 				}
@@ -52,7 +53,7 @@ func exporterFamilies() []family {
 		{
 			name: "capacity_exporter_config_last_reload_success_timestamp_seconds",
 			help: "When the configuration in use was read. Absent with no file.",
-			each: func(s *Snapshot, out *samples) {
+			each: func(s *figures.Scrape, out *samples) {
 				if s.Reload != nil {
 					out.add(float64(s.Reload.LastSuccess.Unix()))
 				}
@@ -61,7 +62,7 @@ func exporterFamilies() []family {
 		{
 			name: "capacity_exporter_example",
 			help: "1 when the figures are the example cluster's; absent otherwise.",
-			each: func(s *Snapshot, out *samples) {
+			each: func(s *figures.Scrape, out *samples) {
 				if s.Example {
 					out.add(1)
 				}
@@ -71,7 +72,7 @@ func exporterFamilies() []family {
 			name:   "capacity_exporter_build_info",
 			help:   "1, with the version that the exporter was built from.",
 			labels: []string{"version", "revision", "branch", "goversion", "goos", "goarch"},
-			each: func(_ *Snapshot, out *samples) {
+			each: func(_ *figures.Scrape, out *samples) {
 				out.add(
 					1,
 					version.Version,
@@ -86,7 +87,7 @@ func exporterFamilies() []family {
 	}
 }
 
-func missingObjects(s *Snapshot, out *samples) {
+func missingObjects(s *figures.Scrape, out *samples) {
 	books := s.Books
 	for _, source := range s.Sources {
 		switch {

@@ -3,6 +3,7 @@ package collector
 import (
 	"fmt"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
@@ -33,7 +34,7 @@ func groupFamily(suffix, help string, labels []string, each func(ledger.Group, *
 		name:   "capacity_group_" + suffix,
 		help:   help,
 		labels: append([]string{"label", "value"}, labels...),
-		each: func(s *Snapshot, out *samples) {
+		each: func(s *figures.Scrape, out *samples) {
 			for _, group := range s.Groups {
 				out.about(group.Label, group.Name)
 				each(group, out)

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
@@ -33,7 +34,7 @@ func classFamily(suffix, help string, labels []string, each func(*fit.ClassRoom,
 		name:   "capacity_class_" + suffix,
 		help:   help,
 		labels: append([]string{"resource_pool", "class"}, labels...),
-		each: func(s *Snapshot, out *samples) {
+		each: func(s *figures.Scrape, out *samples) {
 			for i := range s.Headroom.Classes {
 				out.about(s.Headroom.Classes[i].Pool.Name, s.Headroom.Classes[i].Name)
 				each(&s.Headroom.Classes[i], out)
@@ -74,7 +75,7 @@ func classFamilies() []family {
 			name:   "capacity_resource_pool_quota_enforced",
 			help:   "1 when the cluster has the ResourceQuota that the quotas command prints for the pool, else 0.",
 			labels: []string{"resource_pool"},
-			each: func(s *Snapshot, out *samples) {
+			each: func(s *figures.Scrape, out *samples) {
 				for _, pool := range s.Headroom.Pools.WithQuota() {
 					if s.Books.Known.Quotas {
 						out.flag(pool.EnforcedBy(s.Books.QuotasIn(pool.Namespace)), pool.Name)
@@ -85,7 +86,7 @@ func classFamilies() []family {
 	}
 }
 
-func resourcePoolInfo(s *Snapshot, out *samples) {
+func resourcePoolInfo(s *figures.Scrape, out *samples) {
 	if !s.Books.Known.Nodes {
 		return
 	}

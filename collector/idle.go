@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 func idleFamily(name, help string, labels []string, each func(*idle.Report, *samples)) family {
-	return family{name: name, help: help, labels: labels, each: func(s *Snapshot, out *samples) {
+	return family{name: name, help: help, labels: labels, each: func(s *figures.Scrape, out *samples) {
 		if s.Idle != nil && s.Books.Known.Pods {
 			each(s.Idle, out)
 		}

@@ -3,6 +3,7 @@ package collector
 import (
 	"fmt"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
@@ -16,7 +17,7 @@ func lossSection() section {
 			help: "Pods that would find no node if the nodes with this value of the label were lost. " +
 				"For the hostname, each pool's worst node only.",
 			labels: []string{"label", "value"},
-			each: func(s *Snapshot, out *samples) {
+			each: func(s *figures.Scrape, out *samples) {
 				for _, loss := range s.Losses {
 					out.add(float64(loss.Unplaced), loss.Label, loss.Value)
 				}

@@ -1,6 +1,7 @@
 package collector
 
 import (
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
@@ -20,7 +21,7 @@ func namespaceFamily(measure ledger.Measure, help string) family {
 		name:   "capacity_namespace_" + string(measure),
 		help:   help,
 		labels: []string{"namespace", "pool", "resource", "unit"},
-		each: func(s *Snapshot, out *samples) {
+		each: func(s *figures.Scrape, out *samples) {
 			for _, holding := range s.Books.Holdings {
 				out.about(holding.Namespace, holding.Pool)
 				out.demands(holding.Demands, measure)
@@ -58,7 +59,7 @@ func pendingFamily(suffix, help string, labels []string, each func(ledger.Queue,
 		name:   "capacity_pending_" + suffix,
 		help:   help,
 		labels: append([]string{"namespace", "reason"}, labels...),
-		each: func(s *Snapshot, out *samples) {
+		each: func(s *figures.Scrape, out *samples) {
 			for _, queue := range s.Books.Queues {
 				out.about(queue.Namespace, queue.Reason.String())
 				each(queue, out)

@@ -3,6 +3,7 @@ package collector
 import (
 	"strings"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
@@ -12,7 +13,7 @@ func nodeFamily(suffix, help string, labels []string, each func(*ledger.NodeBook
 		name:   "capacity_node_" + suffix,
 		help:   help,
 		labels: append([]string{"node", "pool"}, labels...),
-		each: func(s *Snapshot, out *samples) {
+		each: func(s *figures.Scrape, out *samples) {
 			if out.nodes == nil {
 				out.nodes = nodeSubjects(s.Books.Nodes)
 			}

@@ -1,13 +1,16 @@
 package collector
 
-import "github.com/capacity-exporter/capacity-exporter/internal/ledger"
+import (
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+)
 
 func poolFamily(suffix, help string, labels []string, each func(*ledger.PoolBooks, *samples)) family {
 	return family{
 		"capacity_pool_" + suffix,
 		help,
 		append([]string{"pool"}, labels...),
-		func(s *Snapshot, out *samples) {
+		func(s *figures.Scrape, out *samples) {
 			for _, pool := range s.Books.Pools {
 				out.about(pool.Name)
 				each(pool, out)

@@ -1,6 +1,7 @@
 package collector
 
 import (
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
@@ -10,7 +11,7 @@ func quotaFamily(suffix, help string, labels []string, each func(ledger.QuotaLin
 		name:   "capacity_quota_" + suffix,
 		help:   help,
 		labels: append([]string{"namespace", "resourcequota", "resource"}, labels...),
-		each: func(s *Snapshot, out *samples) {
+		each: func(s *figures.Scrape, out *samples) {
 			for _, quota := range s.Books.Quotas {
 				for _, line := range quota.Lines {
 					out.about(quota.Namespace, quota.Name, line.Key)

@@ -3,6 +3,7 @@ package collector
 import (
 	"fmt"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
@@ -28,7 +29,7 @@ func teamFamily(measure ledger.Measure, help string) family {
 		name:   "capacity_team_" + string(measure),
 		help:   help,
 		labels: []string{"team", "pool", "resource", "unit"},
-		each: func(s *Snapshot, out *samples) {
+		each: func(s *figures.Scrape, out *samples) {
 			for _, holding := range s.Teams {
 				out.about(holding.Team, holding.Pool)
 				out.demands(holding.Demands, measure)

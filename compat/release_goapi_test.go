@@ -5,9 +5,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
-	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -75,6 +73,7 @@ func (f apiFile) addType(s *ast.TypeSpec) {
 	if !s.Name.IsExported() {
 		return
 	}
+	f.current.addf("%s: type %s", f.Name, s.Name)
 	structure, isStruct := s.Type.(*ast.StructType)
 	if !isStruct {
 		f.current.addf("%s: type %s %s", f.Name, s.Name, types.ExprString(s.Type))
@@ -88,10 +87,7 @@ func (f apiFile) addType(s *ast.TypeSpec) {
 				continue
 			}
 			f.current.addf("%s: field %s.%s", f.Name, s.Name, name)
-			// No other module can name an internal type, so it is free to change.
-			if !f.usesInternal(field.Type) {
-				f.current.addf("%s: field %s.%s %s", f.Name, s.Name, name, fieldType)
-			}
+			f.current.addf("%s: field %s.%s %s", f.Name, s.Name, name, fieldType)
 		}
 	}
 }
@@ -111,26 +107,6 @@ func (f apiFile) addValues(keyword token.Token, s *ast.ValueSpec) {
 			}
 		}
 	}
-}
-
-func (f apiFile) usesInternal(fieldType ast.Expr) bool {
-	var internal []string
-	for _, spec := range f.Imports {
-		importPath := strings.Trim(spec.Path.Value, `"`)
-		switch {
-		case !strings.Contains(importPath, "/internal/"):
-		case spec.Name != nil:
-			internal = append(internal, spec.Name.Name)
-		default:
-			internal = append(internal, path.Base(importPath))
-		}
-	}
-	for node := range ast.Preorder(fieldType) {
-		if selector, ok := node.(*ast.SelectorExpr); ok && slices.Contains(internal, types.ExprString(selector.X)) {
-			return true
-		}
-	}
-	return false
 }
 
 // typeList leaves out the names of parameters, on which no caller depends.

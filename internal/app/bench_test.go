@@ -13,6 +13,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -150,11 +151,13 @@ func twentyClasses(b *testing.B) config.Config {
 func BenchmarkClasses(b *testing.B) {
 	cluster := newBusyCluster(twentyClasses(b))
 	with := &Cluster{state: cluster.State}
-	without := func() collector.Snapshot { return collector.Snapshot{Books: cluster.View().Books} }
+	without := func() collector.Snapshot {
+		return collector.Snapshot(figures.Scrape{Books: cluster.View().Books}.Seal())
+	}
 	collectors := []*collector.Collector{
 		collector.New(without, collector.Options{}), collector.New(with.Snapshot, collector.Options{}),
 	}
-	if got := len(with.Snapshot().Headroom.Classes); got != 20 {
+	if got := len(figures.Sealed(with.Snapshot()).Open().Headroom.Classes); got != 20 {
 		b.Fatalf("%d classes are counted", got)
 	}
 	for _, every := range []int{10, 1} {

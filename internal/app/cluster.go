@@ -12,6 +12,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/activity"
@@ -43,14 +44,16 @@ func (c *Cluster) NodeView(node string) *state.View { return c.state.NodeView(no
 func (c *Cluster) Ready() error { return c.state.Ready() }
 
 // Snapshot is all that one scrape reads. It never waits for a source.
-func (c *Cluster) Snapshot() collector.Snapshot {
+func (c *Cluster) Snapshot() collector.Snapshot { return collector.Snapshot(c.figures().Seal()) }
+
+func (c *Cluster) figures() figures.Scrape {
 	var reload *config.ReloadStatus
 	if file := c.options.Config.file; file != nil && c.options.Reloadable {
 		// Read before the view, so that a reload is never reported before its figures are.
 		reload = new(file.Status())
 	}
 	view := c.View()
-	return collector.Snapshot{
+	return figures.Scrape{
 		Books: view.Books, Sources: view.Sources, Example: view.Example, Prices: view.Config.Prices,
 		Headroom: c.classes.Count(view), Idle: c.idleReport(view.Idle), Reload: reload,
 		Devices: devices.ByPool(view),

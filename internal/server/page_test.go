@@ -16,6 +16,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -24,7 +25,7 @@ import (
 
 // pageRoutes has every view on, but for teams, until change says otherwise.
 func pageRoutes(t testing.TB, s *state.State, change func(*Options)) http.Handler {
-	snapshot := func() collector.Snapshot { return collector.Snapshot{Books: s.View().Books} }
+	snapshot := func() collector.Snapshot { return collector.Snapshot(figures.Scrape{Books: s.View().Books}.Seal()) }
 	options := Options{
 		Collector: collector.New(snapshot, collector.Options{}), Ready: s.Ready, Fit: s.View,
 		Page:          PageOptions{View: s.View, Cluster: "prod", Nodes: true, Namespaces: true},

@@ -22,6 +22,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
+	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 	"github.com/capacity-exporter/capacity-exporter/internal/source/apiserver/apiservertest"
@@ -39,7 +40,7 @@ func routesOf(t *testing.T, nodes int, options Options) (*state.State, http.Hand
 	for i := range nodes {
 		putNode(s, i, i%3)
 	}
-	snapshot := func() collector.Snapshot { return collector.Snapshot{Books: s.View().Books} }
+	snapshot := func() collector.Snapshot { return collector.Snapshot(figures.Scrape{Books: s.View().Books}.Seal()) }
 	options.Collector = collector.New(snapshot, collector.Options{})
 	options.Page.View = s.View
 	options.TelemetryPath, options.Log = "/metrics", slog.New(slog.DiscardHandler)
