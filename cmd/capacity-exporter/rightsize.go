@@ -13,6 +13,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/app"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/history"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
 )
 
@@ -97,12 +98,7 @@ func (f *rightsizeFlags) advise(ctx context.Context, env environment) (*rightsiz
 	if err != nil {
 		return nil, err
 	}
-	var histories []history.History
-	env.withProgress("reading the history of workloads", func(step func(done, total int)) {
-		workloads := survey.Workloads()
-		step(0, len(workloads))
-		histories, err = readHistory(ctx, workloads, window, func(done int) { step(done, len(workloads)) })
-	})
+	histories, err := readShowingProgress(ctx, env, readHistory, survey.Request(window))
 	if err != nil {
 		return nil, err
 	}
@@ -113,6 +109,16 @@ func (f *rightsizeFlags) advise(ctx context.Context, env environment) (*rightsiz
 		})
 	}
 	return answer, err
+}
+
+func readShowingProgress(
+	ctx context.Context, env environment, read app.HistoryReader, request history.Request,
+) ([]history.History, error) {
+	progress := terminal.NewProgress(env.stderr)
+	defer progress.Stop()
+	step := func(done int) { progress.Step("reading the history of workloads", done, len(request.Workloads)) }
+	step(0)
+	return read(ctx, request, step, func(message string) { progress.Pause(func() { env.warn(message) }) })
 }
 
 func (f *rightsizeFlags) parseWindow() (time.Duration, error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,20 +14,28 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
-// steadyPrometheus says that the ReplicaSet web has used this many cores, and 1000Mi, for a week.
+// steadyPrometheus says that the workload web has used this many cores, and 1000Mi, for a week.
 func steadyPrometheus(t *testing.T, cores float64) string {
+	return faultyPrometheus(t, cores, func(_, reply string) string { return reply })
+}
+
+// faultyPrometheus is steadyPrometheus with replies that spoil may change.
+func faultyPrometheus(t *testing.T, cores float64, spoil func(query, reply string) string) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		const series = `{"metric":{"pod_pattern":"web","container":"main"},"value":[1,"%v"]}`
+		const series = `{"metric":{"pod_pattern":"web","container":"main","namespace":"shop","pod":%q},"value":[1,"%v"]}`
 		var result string
-		switch query := r.FormValue("query"); {
-		case strings.HasPrefix(query, "count_over_time"):
-			result = fmt.Sprintf(series, 7*24*3600)
-		case strings.HasPrefix(query, "quantile_over_time"):
-			result = fmt.Sprintf(series, cores)
-		case strings.Contains(query, "working_set"):
-			result = fmt.Sprintf(series, 1000<<20)
+		query := r.FormValue("query")
+		switch {
+		case strings.HasPrefix(query, "count_over_time"), strings.Contains(query, "timestamp"):
+			result = fmt.Sprintf(series, "", 7*24*3600)
+		case strings.HasPrefix(query, "quantile_over_time"), strings.Contains(query, "irate"):
+			result = fmt.Sprintf(series, "", cores)
+		case strings.HasPrefix(query, "topk"):
+			result = fmt.Sprintf(series, regexp.MustCompile(`web-[-\w]+`).FindString(query), 1)
+		case strings.Contains(query, "working_set") && !strings.Contains(query, "resets"):
+			result = fmt.Sprintf(series, "", 1000<<20)
 		}
-		fmt.Fprintf(w, `{"status":"success","data":{"resultType":"vector","result":[%s]}}`, result)
+		fmt.Fprint(w, spoil(query, `{"status":"success","data":{"resultType":"vector","result":[`+result+`]}}`))
 	}))
 	t.Cleanup(server.Close)
 	return server.URL
@@ -119,4 +128,84 @@ func TestRightsizeRefusesBadInput(t *testing.T) {
 			t.Errorf("%s: got %+v, want %q", args, got, cause)
 		}
 	}
+}
+
+func TestAPartialOrMalformedReplyGivesNoAdvice(t *testing.T) {
+	for cause, spoil := range map[string]func(query, reply string) string{
+		"isPartial": func(_, reply string) string { return `{"isPartial":true,` + reply[1:] },
+		"not that of Prometheus' API": func(query, reply string) string {
+			if strings.Contains(query, "oom_events") {
+				return "{}"
+			}
+			return reply
+		},
+		"lacks its labels": func(query, reply string) string {
+			if strings.Contains(query, "working_set") {
+				return `{"status":"success","data":{"resultType":"vector","result":[null]}}`
+			}
+			return reply
+		},
+	} {
+		got := runProgram(t, fourOnFive(t), "rightsize -o json --from-file - --prometheus.url "+faultyPrometheus(t, 1, spoil))
+		if got.code != int(exitCannotTell) || !strings.Contains(got.stdout, cause) || strings.Contains(got.stdout, "recommended") {
+			t.Errorf("%s: got %+v", cause, got)
+		}
+	}
+}
+
+// workloadWeb is a dump of a node, and of one pod of a Deployment or a CronJob, whose only pod has then failed.
+func workloadWeb(kind, owners, resources string) string {
+	apiVersion, controller, name, phase := "apps/v1", "ReplicaSet", "web-7d9f8b6c5d", "Running"
+	if kind == "CronJob" {
+		apiVersion, controller, name, phase = "batch/v1", "Job", "web-29900000", "Failed"
+	}
+	return fmt.Sprintf(`---
+{apiVersion: v1, kind: Node, metadata: {name: a},
+  status: {capacity: {cpu: 16, memory: 64Gi, pods: 110}, conditions: [{type: Ready, status: "True"}]}}
+---
+{apiVersion: %s, kind: %s, metadata: {name: web, namespace: shop, ownerReferences: [%s]}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: %s-bcdfg, namespace: shop, labels: {pod-template-hash: 7d9f8b6c5d},
+  ownerReferences: [{apiVersion: %[1]s, kind: %[5]s, name: %[4]s, controller: true}]},
+  spec: {nodeName: a, containers: [{name: main, resources: {%[6]s}}]}, status: {phase: %[7]s}}
+`, apiVersion, kind, owners, name, controller, resources, phase)
+}
+
+func TestWhatAPatchMayChange(t *testing.T) {
+	const (
+		burstable  = "requests: {cpu: 4, memory: 2Gi}"
+		guaranteed = "requests: {cpu: 2, memory: 2Gi}, limits: {cpu: 2, memory: 2Gi}"
+		operator   = "{apiVersion: example.com/v1, kind: Collector, name: main, controller: true}"
+		autoscaler = "---\n{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web, namespace: shop}, " +
+			"spec: {maxReplicas: 9, scaleTargetRef: {kind: Collector, name: main}}}\n"
+		inOwner = "set it in its owner, Collector main, which would undo a patch. There is nothing to patch."
+	)
+	// It uses 1.98 cores and 1000Mi, which with the margin are 2277m and 1150Mi.
+	for name, c := range map[string]struct{ dump, want string }{
+		"a Guaranteed pod stays so, in whole cores": {
+			workloadWeb("Deployment", "", guaranteed), `limits: cpu: "3" memory: 1150Mi requests: cpu: "3" memory: 1150Mi`,
+		},
+		"a raised limit keeps its ratio": {
+			workloadWeb("Deployment", "", "requests: {cpu: 1, memory: 2Gi}, limits: {cpu: 2}"), "limits: cpu: 4554m requests: cpu: 2277m",
+		},
+		"a BestEffort pod stays so":      {workloadWeb("Deployment", "", ""), "so add it yourself. There is nothing to patch."},
+		"an operator's Deployment":       {workloadWeb("Deployment", operator, burstable), "(cpu=2277m memory=1150Mi): " + inOwner},
+		"an operator's CronJob":          {workloadWeb("CronJob", operator, burstable), inOwner},
+		"an owner that is no controller": {workloadWeb("Deployment", strings.Replace(operator, "true", "false", 1), burstable), inOwner},
+		"an HPA on the owner":            {workloadWeb("Deployment", operator, burstable) + autoscaler, "(memory=1150Mi): " + inOwner},
+	} {
+		// A snapshot must keep all that the advice rests on.
+		for _, input := range []string{c.dump, runProgram(t, c.dump, "snapshot --from-file -").ok(t)} {
+			got := runProgram(t, input, "rightsize -o yaml --from-file - --prometheus.url "+steadyPrometheus(t, 1.98))
+			if !strings.Contains(strings.Join(strings.Fields(strings.ReplaceAll(got.stdout, "#", "")), " "), c.want) {
+				t.Errorf("%s: got %+v", name, got)
+			}
+		}
+	}
+}
+
+func TestRightsizeAnswersWhenEveryPodHasFinished(t *testing.T) {
+	dump := workloadWeb("CronJob", "", "requests: {cpu: 4, memory: 2Gi}")
+	output := runProgram(t, dump, "rightsize --from-file - --prometheus.url "+steadyPrometheus(t, 1)).stdout
+	wantPhrases(t, output, "2 too high", "CPU: 0.00 cores.")
 }

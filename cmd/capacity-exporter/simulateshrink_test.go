@@ -100,7 +100,7 @@ func TestShrinkAndMachinesExit2WithTheCause(t *testing.T) {
 		"shrink --demo -l a=b":                        "--pool",
 		"machines --demo":                             "choose a pool with --pool: batch,",
 		"machines --demo --pool gpus":                 "did you mean gpu?",
-		"machines --demo --pool gpu --machines -":     "standard input: no column is headed type",
+		"machines --demo --pool gpu --machines -":     "standard input: there are no headings",
 		"machines --demo --size cpu=8":                "--size cpu=8: it needs both cpu and memory",
 		"machines --demo --size cpu=8,memory=8Gi,x=1": `"x" is none of`,
 	} {

@@ -38,7 +38,7 @@ type backfill struct {
 func (b *backfill) add(runs ...run) {
 	for _, r := range runs {
 		if r.labels == "" {
-			r.labels = `job="kubelet",cluster="prod"`
+			r.labels = prod
 		}
 		if r.every == 0 {
 			r.every = scrape

@@ -143,17 +143,26 @@ func TestAdvice(t *testing.T) {
 			}
 		}
 	})
+	t.Run("keeps the QoS class that the API server gives", func(t *testing.T) {
+		spec := s.plane.Kubectl(t, "get", "-n", "shop", "deployment/pinned", "-o", "jsonpath={.spec.template.spec}")
+		pod := `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "patched", "namespace": "shop"}, "spec": ` + spec + "}"
+		class := s.plane.TryKubectl(t, pod, "create", "--dry-run=server", "-f", "-", "-o", "jsonpath={.status.qosClass}").OK(t)
+		if class != "Guaranteed" || !strings.Contains(spec, "115Mi") {
+			t.Errorf("%s is %s", spec, class)
+		}
+	})
 }
 
 // patched is each container's requests and memory limit once its workload is patched.
 var patched = map[string]string{
 	"shop deployment/web":     "main 460m 690Mi 0",
-	"shop deployment/web-api": "main 2300m 2300Mi 2300Mi",
+	"shop deployment/web-api": "main 2300m 2300Mi 2696Mi", // a limit of 1200Mi on a request of 1024Mi keeps that ratio
+	"shop deployment/pinned":  "main 3 115Mi 115Mi",
 	"shop deployment/meshed":  "migrate 1 1Gi 0, logs 23m 46Mi 0, main 345m 460Mi 0",
 	"shop statefulset/web-1":  "main 46m 115Mi 0",
 	"seldom daemonset/agent":  "main 115m 115Mi 0",
 	"jobs cronjob/nightly":    "main 2300m 460Mi 0",
-	"jobs cronjob/failing":    "main 115m 1380Mi 1380Mi",
+	"jobs cronjob/failing":    "main 115m 1380Mi 1618Mi",
 	"risky deployment/scaled": "main 1 115Mi 0",
 	"risky deployment/killed": "main 115m 1Gi 0",
 }

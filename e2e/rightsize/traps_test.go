@@ -31,12 +31,18 @@ var byHand = map[string]string{
 	"shop/web/main": "460m over_requested, 690Mi over_requested",
 	// 2 cores and 2000Mi, none of which is web's.
 	"shop/web-api/main": "2300m under_requested, 2300Mi under_requested",
-	// A StatefulSet whose pods' names start like web's: 40m and 100Mi.
+	// A StatefulSet whose pods' names start like web's: 40m and 100Mi. Its pod was replaced, which is no restart.
 	"shop/web-1/main": "46m over_requested, 115Mi over_requested",
-	// 200m and 200Mi, whichever of two jobs scraped it, and without the pod's cgroup or the other cluster's namesake.
+	// 200m and 200Mi, whichever of two jobs scraped it, and without counting the pod's cgroup twice, or the other cluster's namesake.
 	"shop/doubled/main": "230m over_requested, 230Mi over_requested",
-	// 100m and 100Mi. Its counter started again, and for five minutes it had two series.
-	"shop/restarted/main": "115m over_requested, 115Mi over_requested",
+	// 100m and 100Mi. It started again, and for five minutes it had two series. Nothing shows why.
+	"shop/restarted/main": "115m over_requested, 1Gi restarted",
+	// The same, where the cgroup's labels are dropped and only the counter of CPU tells.
+	"shop/reset/main": "115m over_requested, 1Gi restarted",
+	// 100m and 100Mi. Its pod holds 500Mi, for an init container left files in a memory-backed emptyDir.
+	"shop/loaded/main": "115m over_requested, 575Mi over_requested",
+	// Guaranteed, with 4 cores. It uses 100m and 100Mi, and once 2 cores for a minute.
+	"shop/pinned/main": "3 covers_peak, 115Mi over_requested",
 	// 600m for four hours a day, which is over a tenth of the time; 3 cores for one hour is not. One scrape saw 700Mi.
 	"shop/spiky/main": "690m over_requested, 805Mi over_requested",
 	// The busiest of three replicas uses 300m and 400Mi; the sidecar 20m and 40Mi; the injected one 60m and 80Mi.
@@ -86,6 +92,20 @@ func with(labels string, r run) run {
 	return r
 }
 
+const prod = `job="kubelet",cluster="prod"`
+
+// cgroup is the label that tells one start of a container, in one pod, from another.
+func cgroup(pod, container int) string {
+	return fmt.Sprintf(`,id="/kubepods.slice/kubepods-pod%08x_0000_4000_8000_000000000000.slice/cri-containerd-%064x.scope"`, pod, container)
+}
+
+func burst(ago time.Duration, cores, mib float64) (float64, float64) {
+	if ago == 30*time.Hour+2*time.Minute {
+		cores = 2
+	}
+	return cores, mib
+}
+
 func writeTrapHistory(out io.Writer) {
 	b := &backfill{end: time.Now(), out: out}
 	b.add(
@@ -94,18 +114,25 @@ func writeTrapHistory(out io.Writer) {
 		// What is older than the window does not count.
 		run{id: podOf("shop/web", oldHash, "zzzzz") + "/main", from: 9 * day, until: 8 * day, cores: 5, mib: 5000},
 		using(2, 2000, steady("shop/web-api")),
-		run{id: "shop/web-1-0/main", from: 2 * day, cores: 0.04, mib: 100},
+		with(prod+cgroup(1, 1), run{id: "shop/web-1-0/main", from: 2 * day, until: day, cores: 0.04, mib: 100}),
+		with(prod+cgroup(2, 2), run{id: "shop/web-1-0/main", from: day, cores: 0.04, mib: 100}),
 		// A DaemonSet that is gone, whose name has no vowels.
 		run{id: "shop/web-https-x7k2p/main", from: 2 * day, until: day, cores: 3, mib: 3000},
 
 		using(0.2, 200, steady("shop/doubled")),
 		with(`job="cadvisor",cluster="prod"`, using(0.2, 200, steady("shop/doubled"))),
 		with(`job="kubelet",cluster="test"`, using(3, 3000, steady("shop/doubled"))),
-		run{id: podOf("shop/doubled", hash, "bbbbb") + "/", from: day, cores: 0.9, mib: 900},
+		run{id: podOf("shop/doubled", hash, "bbbbb") + "/", from: day, cores: 0.2, mib: 200},
 		run{id: podOf("shop/doubled", hash, "bbbbb") + "/POD", from: day, cores: 0.9, mib: 900},
 
-		run{id: steady("shop/restarted").id, from: 2 * day, until: day - 5*time.Minute, cores: 0.1, mib: 100},
-		with(`job="kubelet",cluster="prod",id="2"`, run{id: steady("shop/restarted").id, from: day, cores: 0.1, mib: 100}),
+		with(prod+cgroup(3, 3), run{id: steady("shop/restarted").id, from: 2 * day, until: day - 5*time.Minute, cores: 0.1, mib: 100}),
+		with(prod+cgroup(3, 4), run{id: steady("shop/restarted").id, from: day, cores: 0.1, mib: 100}),
+		run{id: steady("shop/reset").id, from: 2 * day, until: day + scrape, cores: 0.1, mib: 100},
+		run{id: steady("shop/reset").id, from: day, cores: 0.1, mib: 100},
+
+		steady("shop/loaded"), run{id: podOf("shop/loaded", hash, "bbbbb") + "/", from: 2 * day, cores: 0.1, mib: 500},
+		run{id: podOf("shop/loaded", hash, "bbbbb") + "/load", from: 2 * day, until: 2*day - scrape, cores: 1, mib: 400},
+		run{id: steady("shop/pinned").id, from: 2 * day, cores: 0.1, mib: 100, vary: burst},
 
 		run{id: steady("shop/spiky").id, from: 2 * day, cores: 0.1, mib: 100, vary: spikes},
 
@@ -208,7 +235,7 @@ func markKilled(pod *corev1.Pod) {
 func newTrapCluster() *trapCluster {
 	c := &trapCluster{}
 	for _, id := range []string{
-		"shop/web", "shop/doubled", "shop/restarted", "shop/spiky", "shop/" + longName, "risky/killed-before",
+		"shop/web", "shop/doubled", "shop/restarted", "shop/reset", "shop/spiky", "shop/" + longName, "risky/killed-before",
 		"risky/child-killed", "risky/unseen", "risky/scaled", "risky/huge", "capped/greedy",
 	} {
 		c.addDeployment(id, plainSpec())
@@ -219,6 +246,15 @@ func newTrapCluster() *trapCluster {
 	limited.Containers[0].Resources.Limits = fixture.Resources("memory=1200Mi")
 	markKilled(c.addDeployment("risky/killed-at-limit", limited)[0])
 	c.addDeployment("shop/web-api", limited)
+
+	loaded := plainSpec()
+	loaded.InitContainers = []corev1.Container{fixture.Container("load", "", "")}
+	inMemory := &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}
+	loaded.Volumes = []corev1.Volume{{Name: "files", VolumeSource: corev1.VolumeSource{EmptyDir: inMemory}}}
+	c.addDeployment("shop/loaded", loaded)
+	c.addDeployment("shop/pinned", corev1.PodSpec{
+		Containers: []corev1.Container{fixture.Container("main", "cpu=4 memory=1Gi", "cpu=4 memory=1Gi")},
+	})
 
 	meshed := plainSpec()
 	meshed.InitContainers = []corev1.Container{container("migrate"), fixture.Sidecar("logs", "cpu=1 memory=1Gi", "")}

@@ -9,10 +9,10 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/source/prometheus"
 )
 
-// HistoryReader finds what workloads used in the window that ends at the present. It tells
-// progress how many are done, and answers in their order.
+// HistoryReader answers for each workload, in their order. It tells progress how many are done, and warn that it is
+// taking long.
 type HistoryReader func(
-	ctx context.Context, workloads []history.Workload, window time.Duration, progress func(done int),
+	ctx context.Context, request history.Request, progress func(done int), warn func(message string),
 ) ([]history.History, error)
 
 // PrometheusOptions says how to reach a Prometheus.
@@ -31,17 +31,15 @@ func PrometheusHistory(options PrometheusOptions, matchers []Matcher) (HistoryRe
 		return nil, err
 	}
 	return func(
-		ctx context.Context, workloads []history.Workload, window time.Duration, progress func(int),
+		ctx context.Context, request history.Request, progress func(int), warn func(string),
 	) ([]history.History, error) {
-		return client.ReadHistory(ctx, workloads, prometheus.HistoryOptions{
-			End: time.Now(), Window: window, Matchers: matchers, Progress: progress,
+		return client.ReadHistory(ctx, request, prometheus.HistoryOptions{
+			End: time.Now(), Matchers: matchers, Progress: progress, Warn: warn,
 		})
 	}, nil
 }
 
 // ExampleHistory is the HistoryReader of the example cluster.
-func ExampleHistory(
-	_ context.Context, workloads []history.Workload, window time.Duration, _ func(int),
-) ([]history.History, error) {
-	return demo.History(workloads, window), nil
+func ExampleHistory(_ context.Context, request history.Request, _ func(int), _ func(string)) ([]history.History, error) {
+	return demo.History(request.Workloads, request.Window), nil
 }

@@ -137,6 +137,10 @@ func table() []Kind {
 			Namespaced: true,
 			Source:     "autoscalers", Purpose: ForAdvice,
 		}),
+		row(trimCronJob, Kind{
+			APIVersion: "batch/v1", Name: "CronJob", Resource: "cronjobs", Namespaced: true,
+			Source: "cron_jobs", Purpose: ForAdvice,
+		}),
 	}
 }
 

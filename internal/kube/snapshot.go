@@ -21,7 +21,7 @@ type SnapshotHeader struct {
 	metav1.ObjectMeta `json:"metadata"`
 	// Example marks a snapshot of the example cluster.
 	Example bool `json:"example,omitempty"`
-	// Fields lists what the snapshot holds of pods beyond what every snapshot does.
+	// Fields lists what the snapshot holds beyond what every snapshot does.
 	Fields []Fields `json:"fields,omitempty"`
 	// NodeSelector is the label selector by which the nodes were narrowed, if any.
 	NodeSelector string `json:"nodeSelector,omitempty"`
@@ -29,7 +29,7 @@ type SnapshotHeader struct {
 	FromDump bool `json:"fromDump,omitempty"`
 }
 
-// Fields names some fields of a pod that older snapshots lack.
+// Fields names some fields that older snapshots lack.
 type Fields string
 
 // The fields.
@@ -42,10 +42,14 @@ const (
 	MoveFields Fields = "moves"
 	// TerminationFields is whether each container was OOM-killed.
 	TerminationFields Fields = "terminations"
+	// OwnerFields is the owners of Deployments, StatefulSets, DaemonSets and CronJobs.
+	OwnerFields Fields = "owners"
 )
 
 // AllFields lists what a snapshot holds if it is taken now.
-func AllFields() []Fields { return []Fields{SpreadFields, VolumeFields, MoveFields, TerminationFields} }
+func AllFields() []Fields {
+	return []Fields{SpreadFields, VolumeFields, MoveFields, TerminationFields, OwnerFields}
+}
 
 // Lacks lists the fields that the snapshot does not hold.
 func (h *SnapshotHeader) Lacks() []Fields {

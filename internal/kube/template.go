@@ -90,7 +90,7 @@ func hashedMeta(o Object, template *corev1.PodTemplateSpec, observed int64, outd
 	for _, container := range slices.Concat(template.Spec.InitContainers, template.Spec.Containers) {
 		names = append(names, container.Name)
 	}
-	meta, hash, containers := nameOf(o), "", strings.Join(names, " ")
+	meta, hash, containers := ownedMeta(o), "", strings.Join(names, " ")
 	if len(template.Spec.Containers) == 0 {
 		// It has been trimmed before.
 		hash, containers = o.GetAnnotations()[TemplateHashAnnotation], o.GetAnnotations()[containersAnnotation]

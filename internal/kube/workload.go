@@ -69,6 +69,30 @@ func trimJob(job *batchv1.Job) *batchv1.Job {
 	return &batchv1.Job{TypeMeta: job.TypeMeta, ObjectMeta: meta}
 }
 
+func trimCronJob(job *batchv1.CronJob) *batchv1.CronJob {
+	return &batchv1.CronJob{TypeMeta: job.TypeMeta, ObjectMeta: ownedMeta(job)}
+}
+
+// OwnerOf is what made a workload, such as an operator's resource, or zero. Not every operator marks it the controller.
+func OwnerOf(workload Object) Owner {
+	owners := ownedMeta(workload).OwnerReferences
+	if owners == nil {
+		return Owner{}
+	}
+	return Owner{Kind: owners[0].Kind, Name: owners[0].Name}
+}
+
+// ownedMeta names a workload, with its controller or else its first owner.
+func ownedMeta(workload Object) metav1.ObjectMeta {
+	meta := nameOf(workload)
+	meta.OwnerReferences = trimOwners(workload)
+	if owners := workload.GetOwnerReferences(); meta.OwnerReferences == nil && len(owners) > 0 {
+		first := owners[0]
+		meta.OwnerReferences = []metav1.OwnerReference{{APIVersion: first.APIVersion, Kind: first.Kind, Name: first.Name}}
+	}
+	return meta
+}
+
 // trimOwners keeps only the controller.
 func trimOwners(object Object) []metav1.OwnerReference {
 	owner := metav1.GetControllerOfNoCopy(object)

@@ -13,7 +13,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
-// Advise takes a history for each of Workloads, in their order, and the window that they were looked for in.
+// Advise takes a history for each workload of the Request, in their order, and the window that they were looked for in.
 func (s *Survey) Advise(histories []history.History, window time.Duration) *Answer {
 	answer := &Answer{Origin: origin.Of(s.view), Window: window}
 	around := surroundingsOf(s.view)
@@ -26,24 +26,26 @@ func (s *Survey) Advise(histories []history.History, window time.Duration) *Answ
 	}
 	s.markBlocked(answer.Workloads, around)
 	answer.Savings = s.savings(answer.Workloads)
-	answer.Caveats = s.caveats(answer)
+	answer.Caveats = s.caveats(answer, around)
 	return answer
 }
 
 func (s surroundings) adviseWorkload(group *podGroup, past history.History) *Workload {
-	workload := &Workload{
-		Namespace: group.namespace, Owner: group.Owner, Pods: len(group.live),
-		Template: s.templateOf(group), Err: past.Err,
-	}
 	parts, kills := group.newest.Details.Parts, group.oomKills()
+	workload := &Workload{
+		Namespace: group.namespace, Owner: group.Owner, Pods: len(group.live), OwnedBy: s.owners[group.workloadKey],
+		Template: s.templateOf(group), BestEffort: isBestEffort(parts), Err: past.Err,
+	}
+	guaranteed, bearer := isGuaranteed(parts), s.bearerOfPodMemory(group, past)
+	isPodUnmeasured := past.PodMemory == 0 && group.mayHideMemory()
 	for _, container := range parts.Containers {
 		if container.Role == kube.InitContainer {
 			continue
 		}
 		evidenceOf := func(resource amount.Resource, usage history.Usage) evidence {
-			e := evidence{Requirement: container.Requirements.Of(resource), usage: usage}
+			e := evidence{Requirement: container.Requirements.Of(resource), usage: usage, isGuaranteed: guaranteed}
 			e.autoscaler = s.autoscalerOf(group.workloadKey, container.Name, resource)
-			e.least = s.leastRequest(group.namespace, e.Requirement)
+			e.least = s.leastRequest(group.namespace, e.Requirement, guaranteed)
 			switch {
 			case past.Err != nil:
 				e.withheld = Unread
@@ -53,30 +55,25 @@ func (s surroundings) adviseWorkload(group *podGroup, past history.History) *Wor
 			return e
 		}
 		found := past.Containers[container.Name]
-		memory := evidenceOf(amount.Memory, found.Memory)
+		cpu, memory := evidenceOf(amount.CPU, found.CPU), evidenceOf(amount.Memory, found.Memory)
+		cpu.peak = found.CPUPeak
 		memory.killedAt, memory.oomKilled = kills[container.Name]
 		memory.oomKilled = memory.oomKilled || found.OOMKilled
+		switch {
+		case found.Restarted:
+			memory.keptFor = Restarted
+		case isPodUnmeasured:
+			memory.keptFor = PodUnmeasured
+		}
+		if container.Name == bearer {
+			memory.podMemory = group.podMemory(past)
+		}
 		workload.Containers = append(workload.Containers, Container{
 			Name: container.Name, Sidecar: container.Role == kube.Sidecar,
-			Injected: s.isInjected(group.workloadKey, container.Name),
-			CPU:      advise(evidenceOf(amount.CPU, found.CPU)), Memory: advise(memory),
+			Injected: s.isInjected(group.workloadKey, container.Name), CPU: advise(cpu), Memory: advise(memory),
 		})
 	}
-	workload.LosesGuaranteedQoS = losesGuaranteedQoS(workload.Containers)
 	return workload
-}
-
-func losesGuaranteedQoS(containers []Container) bool {
-	lowers := false
-	for _, container := range containers {
-		for _, advice := range container.Advice() {
-			if advice.Limit == 0 || advice.Requested != advice.Limit {
-				return false
-			}
-			lowers = lowers || advice.Changes() && !advice.Raises()
-		}
-	}
-	return lowers
 }
 
 // oomKills has, for each container that was killed in a pod that still exists, the highest limit at which it was.
@@ -101,7 +98,7 @@ func setsOwn(podLevel *corev1.ResourceRequirements, resource amount.Resource) bo
 	return requests || limits
 }
 
-func (s *Survey) caveats(answer *Answer) []Caveat {
+func (s *Survey) caveats(answer *Answer, around surroundings) []Caveat {
 	var caveats []Caveat
 	add := func(caveat Caveat, holds bool) {
 		if holds {
@@ -122,5 +119,9 @@ func (s *Survey) caveats(answer *Answer) []Caveat {
 	limitRanges := s.view.Coverage(kube.KindOf[*corev1.LimitRange]())
 	add(PoliciesUnread, limitRanges == state.Unread || s.view.Coverage(kube.ResourceQuota) == state.Unread)
 	add(KillsUnread, !s.view.Holds(kube.TerminationFields))
+	for _, w := range answer.Workloads {
+		caveat := around.unknownOwners[w.Kind]
+		add(caveat, caveat != "" && w.Changes() && !slices.Contains(caveats, caveat))
+	}
 	return caveats
 }

@@ -38,7 +38,7 @@ func adviseOn(t *testing.T, past map[string]history.History, objects ...kube.Obj
 		t.Fatal(err)
 	}
 	var histories []history.History
-	for _, workload := range survey.Workloads() {
+	for _, workload := range survey.Request(week).Workloads {
 		histories = append(histories, past[workload.Name])
 	}
 	return survey.Advise(histories, week)
@@ -158,12 +158,38 @@ func TestWorkloadsAreNamedAsKubectlNamesThem(t *testing.T) {
 	} {
 		var got []string
 		if survey, err := NewSurvey(view, Selection{Workloads: []string{name}}); err == nil {
-			for _, workload := range survey.Workloads() {
+			for _, workload := range survey.Request(week).Workloads {
 				got = append(got, workload.Name)
 			}
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("%s: got %v, want %q", name, got, want)
+		}
+	}
+}
+
+func TestAdviceCoversWhatThePodHoldsBeyondItsContainers(t *testing.T) {
+	const (
+		loader = "initContainers: [{name: load}]"
+		volume = loader + ", volumes: [{name: m, emptyDir: {medium: Memory}}]"
+	)
+	for name, c := range map[string]struct {
+		spec          string
+		podMi, loadMi float64
+		want          string
+	}{
+		"files that an init container left": {volume, 1000, 990, "1150Mi under_requested"},
+		"no series of the pod":              {volume, 0, 990, "1Gi pod_unmeasured"},
+		"what an init container freed":      {loader, 1000, 990, "115Mi over_requested"},
+		"what no container shows":           {"", 400, 0, "460Mi over_requested"},
+		"but not a runtime's own overhead":  {"overhead: {memory: 300Mi}", 400, 0, "115Mi over_requested"},
+	} {
+		past := used(0.1, 100, week)
+		past.PodMemory = c.podMi * mebibyte
+		past.Containers["load"] = history.Container{Memory: history.Usage{Level: c.loadMi * mebibyte, Covered: time.Minute}}
+		answer := adviseOn(t, map[string]history.History{"web": past}, replica("web", 0, c.spec))
+		if got := describe(answer.Workloads[0].Containers[0].Memory); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
 }

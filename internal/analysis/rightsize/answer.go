@@ -40,13 +40,19 @@ const (
 	PoliciesUnread Caveat = "policies_unread"
 	// KillsUnread means that an older snapshot does not say how containers last ended.
 	KillsUnread Caveat = "oom_kills_unread"
+	// OwnersUnread means that some workloads could not be listed, and OwnersAbsent that a plain dump or an older
+	// snapshot does not say who owns them. A patch may then be aimed at what an operator owns.
+	OwnersUnread Caveat = "owners_unread"
+	OwnersAbsent Caveat = "owners_absent"
 	// MovesUnchecked means that something which could keep a node was not read, so that fewer may go.
 	MovesUnchecked Caveat = "moves_unchecked"
 )
 
 // IsWhole reports whether all that the advice should rest on could be read.
 func (a *Answer) IsWhole() bool {
-	return !slices.ContainsFunc(a.Caveats, func(c Caveat) bool { return c != ShortRetention && c != AutoscalersAbsent })
+	return !slices.ContainsFunc(a.Caveats, func(c Caveat) bool {
+		return c != ShortRetention && c != AutoscalersAbsent && c != OwnersAbsent
+	})
 }
 
 // Workload is the advice for one owner of pods. A pod with no controller is its own, of the kind Pod.
@@ -61,8 +67,10 @@ type Workload struct {
 	Template Template
 	// BlockedBy says what could not hold the advice. It is then left out of the savings and the patches.
 	BlockedBy []Block
-	// LosesGuaranteedQoS says that every request equals its limit, and that the advice lowers one.
-	LosesGuaranteedQoS bool
+	// OwnedBy is what made the workload, such as an operator's resource, and would undo a patch. It is mostly zero.
+	OwnedBy kube.Owner
+	// BestEffort marks pods that any request would move to another QoS class.
+	BestEffort bool
 	// Err says why the history could not be read.
 	Err error
 }
@@ -113,9 +121,12 @@ type Advice struct {
 	// Usage is the level that was found (see history.Container), and History what it rests on.
 	Usage   amount.Optional
 	History time.Duration
-	// Recommended is unknown if there is no advice.
-	Recommended amount.Optional
-	Reason      Reason
+	// PodMemory is the part of Usage that the pod's own cgroup held beyond its containers.
+	PodMemory int64
+	// Recommended is unknown if there is no advice. RecommendedLimit goes with it, and is mostly Limit.
+	Recommended      amount.Optional
+	RecommendedLimit int64
+	Reason           Reason
 	// Autoscaler names the HorizontalPodAutoscaler that scales on usage as a share of this request, if one does.
 	Autoscaler string
 	// OOMKilled is set whatever the Reason, so that a kill shows even where there is no advice.
@@ -128,8 +139,11 @@ func (a Advice) Changes() bool { return a.Recommended.Known && a.Recommended.Val
 // Raises reports whether the request should go up.
 func (a Advice) Raises() bool { return a.Changes() && a.Recommended.Value > a.Requested }
 
-// RaisesLimit reports whether the limit must go up to the request, which Kubernetes does not let exceed it.
-func (a Advice) RaisesLimit() bool { return a.Limit > 0 && a.Recommended.Value > a.Limit }
+// RaisesLimit reports whether the limit must go up, for the request would reach it.
+func (a Advice) RaisesLimit() bool { return a.RecommendedLimit > a.Limit }
+
+// LowersLimit reports whether the limit must go down with the request, for the pod to stay Guaranteed.
+func (a Advice) LowersLimit() bool { return a.RecommendedLimit < a.Limit }
 
 // Reason says why the advice is what it is, or why there is none.
 type Reason string
@@ -141,6 +155,15 @@ const (
 	AboutRight     Reason = "about_right"
 	// OOMKilled keeps or raises memory, whose history stops short of the need.
 	OOMKilled Reason = "oom_killed"
+	// Restarted keeps memory that would be lowered. The container started again, perhaps after a kill that left no trace.
+	Restarted Reason = "restarted"
+	// PodUnmeasured keeps memory that would be lowered. A memory-backed emptyDir may hold more than the containers
+	// show, and the history lacks the pod's own cgroup.
+	PodUnmeasured Reason = "pod_unmeasured"
+	// CoversPeak keeps CPU, or lowers it less, because the limit would go down with the request.
+	CoversPeak Reason = "covers_peak"
+	// WholeCores keeps the CPU of a Guaranteed pod, which could go down only by a part of a core.
+	WholeCores Reason = "whole_cores"
 	// ScaledByHPA keeps a request that would be lowered. A lower one would add replicas, and save nothing.
 	ScaledByHPA Reason = "scaled_by_hpa"
 )

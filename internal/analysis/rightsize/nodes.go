@@ -50,7 +50,7 @@ func requestChanges(workloads []*Workload) []simulate.RequestChange {
 	var changes []simulate.RequestChange
 	for _, w := range workloads {
 		for _, container := range w.Containers {
-			if container.Changes() && w.BlockedBy == nil {
+			if container.Changes() && w.BlockedBy == nil && w.Pods > 0 {
 				changes = append(changes, simulate.RequestChange{
 					Namespace: w.Namespace, Kind: w.Kind, Name: w.Name, Container: container.Name,
 					CPU: container.CPU.Recommended, Memory: container.Memory.Recommended,

@@ -30,7 +30,7 @@ func resourcesOf(part kube.Container, advised *Workload) corev1.ResourceRequirem
 	for i, resource := range advisedResources {
 		requirement, name := part.Requirements.Of(resource), corev1.ResourceName(resource)
 		if advice[i].Changes() {
-			requirement.Requested = advice[i].Recommended.Value
+			requirement.Requested, requirement.Limit = advice[i].Recommended.Value, advice[i].RecommendedLimit
 		}
 		if requirement.Requested > 0 {
 			resources.Requests[name] = resource.Quantity(requirement.Requested)

@@ -6,6 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -19,13 +20,18 @@ type surroundings struct {
 	limitRanges map[string][]*corev1.LimitRange
 	// templates has the names of the containers in a workload's template, where that was read.
 	templates map[workloadKey][]string
+	// owners has what made a workload. unknownOwners says, by the name of a kind, why that is not known.
+	owners        map[workloadKey]kube.Owner
+	unknownOwners map[string]Caveat
 }
 
 func surroundingsOf(view *state.View) surroundings {
 	s := surroundings{
-		autoscalers: map[workloadKey][]*autoscalingv2.HorizontalPodAutoscaler{},
-		limitRanges: map[string][]*corev1.LimitRange{},
-		templates:   map[workloadKey][]string{},
+		autoscalers:   map[workloadKey][]*autoscalingv2.HorizontalPodAutoscaler{},
+		limitRanges:   map[string][]*corev1.LimitRange{},
+		templates:     map[workloadKey][]string{},
+		owners:        map[workloadKey]kube.Owner{},
+		unknownOwners: map[string]Caveat{},
 	}
 	autoscalers, _ := state.Objects[*autoscalingv2.HorizontalPodAutoscaler](view)
 	for _, autoscaler := range autoscalers {
@@ -37,18 +43,25 @@ func surroundingsOf(view *state.View) surroundings {
 	for _, limitRange := range limitRanges {
 		s.limitRanges[limitRange.Namespace] = append(s.limitRanges[limitRange.Namespace], limitRange)
 	}
-	addTemplates[*appsv1.Deployment](s.templates, view)
-	addTemplates[*appsv1.StatefulSet](s.templates, view)
-	addTemplates[*appsv1.DaemonSet](s.templates, view)
+	addWorkloads[*appsv1.Deployment](s, view)
+	addWorkloads[*appsv1.StatefulSet](s, view)
+	addWorkloads[*appsv1.DaemonSet](s, view)
+	addWorkloads[*batchv1.CronJob](s, view)
 	return s
 }
 
-func addTemplates[T kube.Object](templates map[workloadKey][]string, view *state.View) {
+func addWorkloads[T kube.Object](s surroundings, view *state.View) {
 	kind := kube.KindOf[T]()
-	workloads, _ := state.Objects[T](view)
+	workloads, coverage := state.Objects[T](view)
+	switch {
+	case coverage == state.Absent || !view.Holds(kube.OwnerFields):
+		s.unknownOwners[kind.Name] = OwnersAbsent
+	case coverage == state.Unread:
+		s.unknownOwners[kind.Name] = OwnersUnread
+	}
 	for _, w := range workloads {
 		key := workloadKey{w.GetNamespace(), kube.Owner{Kind: kind.Name, Name: w.GetName()}}
-		templates[key] = kube.TemplateContainers(w)
+		s.templates[key], s.owners[key] = kube.TemplateContainers(w), kube.OwnerOf(w)
 	}
 }
 
@@ -86,7 +99,9 @@ func (s surroundings) autoscalerOf(workload workloadKey, container string, resou
 	isShareOfRequest := func(name corev1.ResourceName, target autoscalingv2.MetricTarget) bool {
 		return amount.Named(name) == resource && target.AverageValue == nil
 	}
-	for _, autoscaler := range s.autoscalers[workload] {
+	// An operator's resource may be the target, and pass its replicas on.
+	owner := workloadKey{workload.namespace, s.owners[workload]}
+	for _, autoscaler := range slices.Concat(s.autoscalers[workload], s.autoscalers[owner]) {
 		// With no metrics an autoscaler aims at 80% of the CPU request.
 		scales := len(autoscaler.Spec.Metrics) == 0 && resource == amount.CPU
 		for _, metric := range autoscaler.Spec.Metrics {
@@ -101,8 +116,9 @@ func (s surroundings) autoscalerOf(workload workloadKey, container string, resou
 	return ""
 }
 
-// leastRequest is the lowest request that a namespace's LimitRanges admit beside a container's limit.
-func (s surroundings) leastRequest(namespace string, requirement kube.Requirement) int64 {
+// leastRequest is the lowest request that a namespace's LimitRanges admit beside a container's limit. A Guaranteed
+// pod's limit follows its request, so no ratio binds it.
+func (s surroundings) leastRequest(namespace string, requirement kube.Requirement, isGuaranteed bool) int64 {
 	var least int64
 	name := corev1.ResourceName(requirement.Resource)
 	for _, limitRange := range s.limitRanges[namespace] {
@@ -111,7 +127,7 @@ func (s surroundings) leastRequest(namespace string, requirement kube.Requiremen
 				continue
 			}
 			least = max(least, requirement.Resource.Of(item.Min[name]))
-			if ratio := item.MaxLimitRequestRatio[name]; ratio.Sign() > 0 {
+			if ratio := item.MaxLimitRequestRatio[name]; ratio.Sign() > 0 && !isGuaranteed {
 				least = max(least, int64(math.Ceil(float64(requirement.Limit)/max(ratio.AsApproximateFloat64(), 1))))
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/nearest"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
-	"github.com/capacity-exporter/capacity-exporter/internal/kube/history"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
@@ -49,20 +48,6 @@ func NewSurvey(view *state.View, selection Selection) (*Survey, error) {
 		return nil, err
 	}
 	return &Survey{view: view, groups: groups}, nil
-}
-
-// Workloads says whose history Advise needs.
-func (s *Survey) Workloads() []history.Workload {
-	workloads := make([]history.Workload, len(s.groups))
-	for i, group := range s.groups {
-		w := history.Workload{Namespace: group.namespace, Owner: group.Owner}
-		for _, pod := range group.all() {
-			w.Pods = append(w.Pods, pod.Name)
-			w.Containers += len(pod.Details.Parts.Containers)
-		}
-		workloads[i] = w
-	}
-	return workloads
 }
 
 func (g *podGroup) all() []*kube.PodFacts { return slices.Concat(g.live, g.finished) }

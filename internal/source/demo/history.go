@@ -14,7 +14,7 @@ import (
 
 const (
 	// How much more than now each container has used.
-	busyCPU, peakMemory = 1.1, 1.05
+	busyCPU, peakCPU, peakMemory = 1.1, 1.6, 1.05
 	// killedWorkload runs close to its memory limit, and has gone over it.
 	killedWorkload = "shop/search"
 )
@@ -72,5 +72,8 @@ func addPast(c *history.Container, pod *corev1.Pod, reading metricsv1beta1.Conta
 		usage.Covered = max(usage.Covered, min(window, Now().Sub(pod.CreationTimestamp.Time)))
 	}
 	raise(&c.CPU, corev1.ResourceCPU, busyCPU)
+	peak := history.Usage{Level: c.CPUPeak}
+	raise(&peak, corev1.ResourceCPU, peakCPU)
+	c.CPUPeak = peak.Level
 	raise(&c.Memory, corev1.ResourceMemory, peakMemory)
 }

@@ -12,11 +12,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
-	"github.com/prometheus/client_golang/api"
-	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/config"
 	"github.com/prometheus/common/model"
 	"go.yaml.in/yaml/v3"
@@ -42,14 +42,22 @@ type Options struct {
 }
 
 // Range is the times at which a query is evaluated: from Start to End, Step apart.
-type Range = promv1.Range
+type Range struct {
+	Start, End time.Time
+	Step       time.Duration
+}
 
 // Client queries one Prometheus.
-type Client struct{ api promv1.API }
+type Client struct {
+	http     *http.Client
+	base     *url.URL
+	maxBytes int64
+}
 
 // NewClient checks the options and reads the file that they name. It contacts nothing.
 func NewClient(options Options) (*Client, error) {
-	if !isHTTPURL(options.URL) {
+	base, err := url.Parse(options.URL)
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" {
 		// The URL is not quoted, since it may hold a password.
 		return nil, errors.New("the Prometheus URL must look like http://host:9090 or https://host/path")
 	}
@@ -64,50 +72,62 @@ func NewClient(options Options) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", options.HTTPConfigFile, err)
 	}
-	httpClient.Transport = limitedTransport{
-		next:     httpClient.Transport,
-		maxBytes: cmp.Or(options.MaxResponseBytes, defaultMaxResponseBytes),
-	}
-	client, err := api.NewClient(api.Config{Address: options.URL, Client: httpClient})
-	if err != nil {
-		return nil, err
-	}
-	return &Client{api: promv1.NewAPI(client)}, nil
+	return &Client{http: httpClient, base: base, maxBytes: cmp.Or(options.MaxResponseBytes, defaultMaxResponseBytes)}, nil
 }
 
-// QueryRange evaluates a query over a range. For a response over the limit, the error is an [*http.MaxBytesError].
-// An answer with warnings is an error too: that is how Thanos and remote read report a store that did not answer.
+// QueryRange evaluates a query over a range. An answer that is malformed or may be partial is an error. For one over
+// the limit, the error is an [*http.MaxBytesError].
 func (c *Client) QueryRange(ctx context.Context, query string, times Range) (model.Matrix, error) {
-	value, warnings, _, err := c.api.QueryRange(ctx, query, times)
-	err = cmp.Or(err, warningError(warnings))
-	if err != nil {
-		return nil, err
-	}
-	matrix, _ := value.(model.Matrix)
-	return matrix, nil
+	return c.ask(ctx, "query_range", model.ValMatrix, url.Values{
+		"query": {query}, "start": {formatTime(times.Start)}, "end": {formatTime(times.End)},
+		"step": {strconv.FormatFloat(times.Step.Seconds(), 'f', -1, 64)},
+	})
 }
 
-// query evaluates a query at one time, and fails as QueryRange does. Of a vector it makes series of one point.
-func (c *Client) query(ctx context.Context, query string, at time.Time) (model.Matrix, error) {
-	value, warnings, _, err := c.api.Query(ctx, query, at)
-	err = cmp.Or(err, warningError(warnings))
+// query evaluates a query at one time, waits for at most timeout, and otherwise fails as QueryRange does.
+func (c *Client) query(
+	ctx context.Context, query string, want model.ValueType, at time.Time, timeout time.Duration,
+) (model.Matrix, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%w in %s", errNoAnswer, timeout))
+	defer cancel()
+	matrix, err := c.ask(ctx, "query", want, url.Values{"query": {query}, "time": {formatTime(at)}})
 	if err != nil {
-		return nil, err
-	}
-	matrix, _ := value.(model.Matrix)
-	vector, _ := value.(model.Vector)
-	for _, sample := range vector {
-		point := model.SamplePair{Timestamp: sample.Timestamp, Value: sample.Value}
-		matrix = append(matrix, &model.SampleStream{Metric: sample.Metric, Values: []model.SamplePair{point}})
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return matrix, nil
 }
 
-func warningError(warnings promv1.Warnings) error {
-	if len(warnings) == 0 {
-		return nil
+func formatTime(t time.Time) string { return model.Time(t.UnixMilli()).String() }
+
+// ask posts the form, since a query may be too long for a URL. Some proxies allow only GET.
+func (c *Client) ask(ctx context.Context, path string, want model.ValueType, form url.Values) (model.Matrix, error) {
+	address := c.base.JoinPath("api/v1", path)
+	status, body, err := c.send(ctx, http.MethodPost, address, form.Encode())
+	if slices.Contains([]int{http.StatusForbidden, http.StatusMethodNotAllowed, http.StatusNotImplemented}, status) {
+		address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+form.Encode(), "&")
+		status, body, err = c.send(ctx, http.MethodGet, address, "")
 	}
-	return fmt.Errorf("the answer came with a warning, so it may be partial: %.500s", strings.Join(warnings, "; "))
+	if err != nil {
+		return nil, err
+	}
+	return decodeReply(status, body, want)
+}
+
+func (c *Client) send(ctx context.Context, method string, address *url.URL, form string) (int, []byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), strings.NewReader(form))
+	if err != nil {
+		return 0, nil, err
+	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	// This is not sent. It lets the transport try again if the server has closed an idle connection.
+	request.Header["Idempotency-Key"] = nil
+	response, err := c.http.Do(request)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, c.maxBytes))
+	return response.StatusCode, body, err
 }
 
 // withTenant replaces any tenant that the file names.
@@ -121,11 +141,6 @@ func withTenant(headers *config.Headers, tenant string) *config.Headers {
 		}
 	}
 	return &config.Headers{Headers: result}
-}
-
-func isHTTPURL(address string) bool {
-	parsed, err := url.Parse(address)
-	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != ""
 }
 
 // loadHTTPConfig reads every document, because config.LoadHTTPConfigFile takes a
@@ -157,18 +172,4 @@ func loadHTTPConfig(path string) (config.HTTPClientConfig, error) {
 			result, found = *document, true
 		}
 	}
-}
-
-// limitedTransport fails the read of a response body that is longer than maxBytes.
-type limitedTransport struct {
-	next     http.RoundTripper
-	maxBytes int64
-}
-
-func (t limitedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := t.next.RoundTrip(request)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, t.maxBytes)
-	}
-	return response, err
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestQueryRangeSendsTheCredentialsAndLimitsTheResponse(t *testing.T) {
@@ -62,20 +63,23 @@ func TestHTTPConfigAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
-func TestAnAnswerWithWarningsIsNotWhole(t *testing.T) {
-	const data = `"data":{"resultType":"matrix","result":[{"metric":{},"values":[[1,"7"]]}]}`
-	for notes, wantError := range map[string]bool{`"warnings":["store b is down"]`: true, `"infos":["not a counter"]`: false} {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			fmt.Fprintf(w, `{"status":"success",%s,%s}`, notes, data)
-		}))
-		defer server.Close()
-		client, err := NewClient(Options{URL: server.URL})
-		if err != nil {
-			t.Fatal(err)
+func TestAQueryIsSentAgainByGETWithTheURLsOwnParameters(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet {
+			w.WriteHeader(http.StatusMethodNotAllowed)
+			return
 		}
-		matrix, err := client.QueryRange(t.Context(), "up", Range{})
-		if strings.Contains(fmt.Sprint(err), "store b is down") != wantError || (len(matrix) == 0) != wantError {
-			t.Errorf("%s: got %v, %v", notes, matrix, err)
+		if got := r.URL.String(); got != "/base/api/v1/query_range?extra=1&end=2.5&query=up&start=1&step=0.5" {
+			t.Errorf("got %s", got)
 		}
+		fmt.Fprint(w, `{"status":"success","data":{"resultType":"matrix","result":[]}}`)
+	}))
+	defer server.Close()
+	client, err := NewClient(Options{URL: server.URL + "/base/?extra=1"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := client.QueryRange(t.Context(), "up", Range{time.Unix(1, 0), time.UnixMilli(2500), time.Second / 2}); err != nil {
+		t.Error(err)
 	}
 }

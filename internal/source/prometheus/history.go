@@ -1,15 +1,16 @@
 package prometheus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
+	"slices"
 	"sync"
 	"time"
 
-	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/model"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/history"
@@ -23,43 +24,56 @@ const (
 	// shortestPart is the shortest piece of a window that is still split when it is refused.
 	shortestPart = 12 * time.Hour
 
+	// witnessWindow is how far back the witnesses are looked for.
+	witnessWindow = time.Hour
+
 	probeTimeout = 30 * time.Second
 	// queryTimeout is longer than Prometheus' own two minutes, so that its reason arrives first.
 	queryTimeout = 150 * time.Second
 )
 
-// HistoryOptions says which history to read.
+// HistoryOptions says how to read history.
 type HistoryOptions struct {
-	// The history is the Window that leads up to End.
+	// End is when the window ends.
 	End      time.Time
-	Window   time.Duration
 	Matchers []Matcher
-	// Progress, if it is set, is told how many workloads are done.
+	// Progress, if it is set, is told how many workloads are done, and Warn that the server is slow.
 	Progress func(done int)
+	Warn     func(message string)
+
+	// timeout replaces queryTimeout.
+	timeout time.Duration
 }
 
 // ReadHistory answers for each workload, in their order. It fails if the server answers no query at all. Any other
-// fault is the Err of the workloads that it concerns.
+// fault is the Err of the workloads that it concerns, and history that is not this cluster's alone concerns them all.
 func (c *Client) ReadHistory(
-	ctx context.Context, workloads []history.Workload, options HistoryOptions,
+	ctx context.Context, request history.Request, options HistoryOptions,
 ) ([]history.History, error) {
-	err := c.probe(ctx, options.End)
-	if err != nil {
-		return nil, err
+	// One query finds a wrong URL or wrong credentials, rather than one for each namespace.
+	_, err := c.query(ctx, "vector(1)", model.ValVector, options.End, probeTimeout)
+	if err != nil && !errors.Is(err, errPartial) {
+		return nil, fmt.Errorf("cannot query Prometheus: %w", err)
 	}
-	results := make([]history.History, len(workloads))
-	reader := historyReader{client: c, HistoryOptions: options}
+	patient, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	options.timeout = cmp.Or(options.timeout, queryTimeout)
+	reader := historyReader{c, request, options, &patience{warn: options.Warn, giveUp: giveUp}}
+
+	results := make([]history.History, len(request.Workloads))
 	var (
 		group errgroup.Group
 		mu    sync.Mutex
 		done  int
+		whose origin
 	)
 	group.SetLimit(concurrentQueries)
-	for _, batch := range batchesOf(targetsOf(workloads, results)) {
+	for _, batch := range batchesOf(targetsOf(request.Workloads, results)) {
 		group.Go(func() error {
-			reader.readBatch(ctx, batch)
+			found := reader.readBatch(patient, batch)
 			mu.Lock()
 			defer mu.Unlock()
+			whose.add(found)
 			done += len(batch)
 			if options.Progress != nil {
 				options.Progress(done)
@@ -67,18 +81,39 @@ func (c *Client) ReadHistory(
 			return ctx.Err()
 		})
 	}
-	return results, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if err := reader.checkOrigin(patient, whose, results); err != nil {
+		for i := range results {
+			results[i] = history.History{Err: cmp.Or(results[i].Err, err)}
+		}
+	}
+	return results, ctx.Err()
 }
 
-// probe finds a wrong URL or wrong credentials with one query, rather than with one for each namespace.
-func (c *Client) probe(ctx context.Context, at time.Time) error {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	_, _, _, err := c.api.Query(ctx, "vector(1)", at)
-	if err != nil {
-		return fmt.Errorf("cannot query Prometheus: %w", explain(err))
+// checkOrigin fails unless the history is this cluster's alone. It asks for the witnesses only if there is doubt.
+func (r historyReader) checkOrigin(ctx context.Context, whose origin, results []history.History) error {
+	hasHistory := func(past history.History) bool { return len(past.Containers) > 0 }
+	if !slices.ContainsFunc(results, hasHistory) || whose.hasGeneratedName() && whose.checkOneCluster() == nil {
+		return nil
 	}
-	return nil
+	at := r.End
+	if !r.SeenAt.IsZero() && r.SeenAt.Before(at) {
+		at = r.SeenAt
+	}
+	witnesses, unread := r.readSightings(ctx, r.Witnesses, at, witnessWindow)
+	whose.sightings = append(whose.sightings, witnesses...)
+	if err := cmp.Or(whose.checkOneCluster(), unread); err != nil || whose.hasGeneratedName() {
+		return err
+	}
+	for i, w := range r.Workloads {
+		// All of its history is then of pods that this cluster is not known to have had.
+		if hasHistory(results[i]) && slices.ContainsFunc(w.Known, func(pod history.Pod) bool { return pod.IsGenerated }) {
+			return errOtherCluster
+		}
+	}
+	return whose.checkFixedNames(len(r.Witnesses) > 0)
 }
 
 // batchesOf groups the targets that can share their queries.
@@ -105,33 +140,51 @@ func batchesOf(targets []target) [][]target {
 
 type historyReader struct {
 	client *Client
+	history.Request
 	HistoryOptions
+	patience *patience
 }
 
 // readBatch gives up at the first fault that splitting does not cure, so a server in trouble gets few queries.
-func (r historyReader) readBatch(ctx context.Context, batch []target) {
-	err := r.readTargets(ctx, batch)
+func (r historyReader) readBatch(ctx context.Context, batch []target) origin {
+	var whose origin
+	err := r.readTargets(ctx, batch, &whose)
+	r.patience.afterBatch(err)
 	for _, t := range batch {
 		if err != nil && t.result.Containers == nil {
-			t.result.Err = explain(err)
+			t.result.Err = err
 		}
 	}
+	return whose
 }
 
-// readTargets halves the workloads while they are refused, and then the window of the one that is left.
-func (r historyReader) readTargets(ctx context.Context, targets []target) error {
+func (r historyReader) queriesFor(targets []target) queries {
 	q := queries{
 		namespace: targets[0].Namespace, pods: newPodMatcher(targets), matchers: r.Matchers,
 		runsToCompletion: targets[0].RunsToCompletion(),
 	}
+	var peaked []target
+	for _, t := range targets {
+		q.known = append(q.known, t.Known...)
+		if t.NeedsCPUPeak {
+			peaked = append(peaked, t)
+		}
+	}
+	q.peaked = newPodMatcher(peaked).regexp
+	return q
+}
+
+// readTargets halves the workloads while they are refused, and then the window of the one that is left.
+func (r historyReader) readTargets(ctx context.Context, targets []target, whose *origin) error {
+	q := r.queriesFor(targets)
 	found, err := r.readSpan(ctx, q, r.End, r.Window)
 	if isRefusal(err) && len(targets) > 1 {
 		half := len(targets) / 2
-		err = r.readTargets(ctx, targets[:half])
+		err = r.readTargets(ctx, targets[:half], whose)
 		if err != nil {
 			return err
 		}
-		return r.readTargets(ctx, targets[half:])
+		return r.readTargets(ctx, targets[half:], whose)
 	}
 	if isRefusal(err) {
 		found, err = r.readHalves(ctx, q, r.End, r.Window)
@@ -139,25 +192,25 @@ func (r historyReader) readTargets(ctx context.Context, targets []target) error 
 	if err != nil {
 		return err
 	}
+	whose.add(found.origin)
 	for _, t := range targets {
-		t.result.Containers = found.containersOf(t, q.pods, r.Window)
+		*t.result = found.findings.historyOf(t, q.pods, r.Window)
 	}
 	return nil
 }
 
-func (r historyReader) readHalves(
-	ctx context.Context, q queries, end time.Time, length time.Duration,
-) (findings, error) {
-	all, half := findings{}, (length / 2).Truncate(time.Millisecond)
+func (r historyReader) readHalves(ctx context.Context, q queries, end time.Time, length time.Duration) (span, error) {
+	all, half := span{findings: findings{}}, (length / 2).Truncate(time.Millisecond)
 	for _, halfEnd := range []time.Time{end, end.Add(-half)} {
 		found, err := r.readSpan(ctx, q, halfEnd, half)
 		if isRefusal(err) && half >= shortestPart {
 			found, err = r.readHalves(ctx, q, halfEnd, half)
 		}
 		if err != nil {
-			return nil, err
+			return span{}, err
 		}
-		all.add(found)
+		all.findings.add(found.findings)
+		all.origin.add(found.origin)
 	}
 	return all, nil
 }
@@ -168,28 +221,15 @@ func isRefusal(err error) bool {
 	if _, isTooLong := errors.AsType[*http.MaxBytesError](err); isTooLong {
 		return true
 	}
-	refusal, ok := errors.AsType[*promv1.Error](err)
+	failure, ok := errors.AsType[*serverError](err)
 	if !ok {
 		return false
 	}
-	// A proxy that finds the query too long answers 413 to a POST, and 414 to a GET.
-	isTooLarge := strings.HasSuffix(refusal.Msg, "413") || strings.HasSuffix(refusal.Msg, "414")
-	return refusal.Type != promv1.ErrClient || isTooLarge
-}
-
-// explain adds what the server said, which the client leaves out of its message.
-func explain(err error) error {
-	refusal, ok := errors.AsType[*promv1.Error](err)
-	switch {
-	case !ok:
-		return err
-	case refusal.Type == promv1.ErrBadResponse:
-		return errors.New("the answer is not that of Prometheus' API: " +
-			"is this its base URL, with no login page before it?")
-	case refusal.Detail == "" && (strings.HasSuffix(refusal.Msg, "401") || strings.HasSuffix(refusal.Msg, "403")):
-		return fmt.Errorf("%s: the server wants other credentials, or another tenant", refusal.Msg)
-	case refusal.Detail != "":
-		return fmt.Errorf("%s: %.300s", refusal.Msg, strings.Join(strings.Fields(refusal.Detail), " "))
+	switch failure.status {
+	case http.StatusBadRequest, http.StatusUnprocessableEntity:
+		return failure.kind != ""
+	case http.StatusRequestEntityTooLarge, http.StatusRequestURITooLong:
+		return true
 	}
-	return fmt.Errorf("%.300s", refusal.Msg)
+	return failure.status/100 != 4
 }

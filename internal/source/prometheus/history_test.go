@@ -17,7 +17,7 @@ import (
 
 func vectorOf(value string) string {
 	return `{"status":"success","data":{"resultType":"vector","result":[` +
-		`{"metric":{"pod_pattern":"web","container":"main"},"value":[1,"` + value + `"]}]}}`
+		`{"metric":{"pod_pattern":"web","container":"main","namespace":"good","pod":"web-bbbbb"},"value":[1,"` + value + `"]}]}}`
 }
 
 // readFrom reads a week from a server that answers the probe itself, and counts the other queries.
@@ -40,7 +40,11 @@ func readFrom(t *testing.T, workloads []history.Workload, answer func(w http.Res
 	if err != nil {
 		t.Fatal(err)
 	}
-	histories, err := client.ReadHistory(t.Context(), workloads, HistoryOptions{End: time.Now(), Window: 7 * 24 * time.Hour})
+	for i := range workloads {
+		workloads[i].Known = []history.Pod{{Namespace: "good", Name: "web-bbbbb", IsGenerated: true}}
+	}
+	request := history.Request{Workloads: workloads, Window: 7 * 24 * time.Hour}
+	histories, err := client.ReadHistory(t.Context(), request, HistoryOptions{End: time.Now()})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,6 +59,9 @@ func TestAFaultLeavesItsNamespaceWithNoHistory(t *testing.T) {
 		mostQueries int
 	}{
 		{200, strings.Replace(vectorOf("1"), "{", `{"warnings":["store b is down"],`, 1), "store b is down", 3},
+		{200, strings.Replace(vectorOf("1"), "{", `{"isPartial":true,`, 1), "isPartial", 3},
+		{200, strings.Replace(vectorOf("1"), "pod_pattern", "other", 1), "lacks a label", 3},
+		{200, "{}", "not that of Prometheus' API", 3},
 		{200, vectorOf("NaN"), "comes to NaN", 3},
 		{200, vectorOf("-1"), "comes to -1", 3},
 		// The client tries a forbidden POST again as a GET.
@@ -74,10 +81,14 @@ func TestAFaultLeavesItsNamespaceWithNoHistory(t *testing.T) {
 				fmt.Fprint(w, c.body)
 				return
 			}
+			if strings.HasSuffix(query, ":5m]") {
+				fmt.Fprint(w, matrixOf("", "[]"))
+				return
+			}
 			fmt.Fprint(w, vectorOf("7"))
 		})
-		if !strings.Contains(fmt.Sprint(got[0].Err), c.cause) || got[0].Containers != nil || queries-5 > c.mostQueries {
-			t.Errorf("%s: got %+v after %d queries", c.cause, got[0], queries-5)
+		if !strings.Contains(fmt.Sprint(got[0].Err), c.cause) || got[0].Containers != nil || queries-8 > c.mostQueries {
+			t.Errorf("%s: got %+v after %d queries", c.cause, got[0], queries-8)
 		}
 		if got[1].Err != nil || got[1].Containers["main"].Memory.Level != 7 {
 			t.Errorf("%s: the other namespace got %+v", c.cause, got[1])
@@ -85,7 +96,7 @@ func TestAFaultLeavesItsNamespaceWithNoHistory(t *testing.T) {
 	}
 }
 
-func TestANamespaceTakesFiveQueriesAndFewRunAtOnce(t *testing.T) {
+func TestANamespaceTakesEightQueriesAndFewRunAtOnce(t *testing.T) {
 	var workloads []history.Workload
 	for i := range 20 * 50 {
 		workloads = append(workloads, workloadOf(fmt.Sprint("team-", i/50), fmt.Sprint("Deployment/web-", i)))
@@ -103,7 +114,7 @@ func TestANamespaceTakesFiveQueriesAndFewRunAtOnce(t *testing.T) {
 		mu.Unlock()
 		fmt.Fprint(w, vectorOf("7"))
 	})
-	if queries != 20*5 || most > 4 {
+	if queries != 20*8 || most > 4 {
 		t.Errorf("%d queries, of which %d at once", queries, most)
 	}
 }
@@ -119,9 +130,40 @@ func TestAServerThatAnswersNothingIsAnError(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		_, err = client.ReadHistory(t.Context(), nil, HistoryOptions{})
+		_, err = client.ReadHistory(t.Context(), history.Request{}, HistoryOptions{})
 		if !strings.Contains(fmt.Sprint(err), cause) {
 			t.Errorf("got %v, want %q", err, cause)
+		}
+	}
+}
+
+func TestAServerThatHangsIsReportedOnceAndGivenUp(t *testing.T) {
+	var queries, warnings atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("query") == "vector(1)" {
+			fmt.Fprint(w, vectorOf("1"))
+			return
+		}
+		queries.Add(1)
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	client, err := NewClient(Options{URL: server.URL})
+	if err != nil {
+		t.Fatal(err)
+	}
+	request := history.Request{Window: 24 * time.Hour}
+	for i := range 12 {
+		request.Workloads = append(request.Workloads, workloadOf(fmt.Sprint("team-", i), "Deployment/web"))
+	}
+	options := HistoryOptions{timeout: 20 * time.Millisecond, Warn: func(string) { warnings.Add(1) }}
+	histories, err := client.ReadHistory(t.Context(), request, options)
+	if err != nil || warnings.Load() != 1 || queries.Load() >= concurrentQueries+mostTimeouts {
+		t.Fatalf("%v, after %d warnings and %d queries", err, warnings.Load(), queries.Load())
+	}
+	for i, past := range histories {
+		if past.Err == nil || i == 11 && !strings.Contains(past.Err.Error(), "gave up after 3 timeouts") {
+			t.Errorf("namespace %d: %v", i, past.Err)
 		}
 	}
 }

@@ -5,16 +5,26 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/prometheus/common/model"
 )
 
 // Matcher narrows the series that are read, as one term of a PromQL selector does.
 type Matcher struct{ Name, Operator, Value string }
 
-func (m Matcher) String() string { return m.Name + m.Operator + strconv.Quote(m.Value) }
+// String quotes a name such as k8s.cluster.name, which only servers that can store it understand.
+func (m Matcher) String() string {
+	name := m.Name
+	if !model.LegacyValidation.IsValidLabelName(name) {
+		name = strconv.Quote(name)
+	}
+	return name + m.Operator + strconv.Quote(m.Value)
+}
 
-// A value may come without quotes, for a shell removes them.
+// A name or a value may come without quotes, for a shell removes them.
 var matcherSyntax = regexp.MustCompile(
-	`^\s*([a-zA-Z_]\w*)\s*(=~|!~|!=|=)\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^\s"',{}=~][^\s"',]*)\s*(?:,|$)`)
+	`^\s*([a-zA-Z_][\w./-]*|"[^"\\]+"|'[^']+')\s*(=~|!~|!=|=)\s*` +
+		`("(?:[^"\\]|\\.)*"|'[^']*'|[^\s"',{}=~][^\s"',]*)\s*(?:,|$)`)
 
 // ParseMatchers reads matchers as PromQL writes them, such as cluster="prod",job=~"kubelet|cadvisor".
 func ParseMatchers(text string) ([]Matcher, error) {
@@ -38,7 +48,7 @@ func ParseMatchers(text string) ([]Matcher, error) {
 }
 
 func newMatcher(name, operator, written string) (m Matcher, err error) {
-	m = Matcher{Name: name, Operator: operator, Value: strings.Trim(written, "'")}
+	m = Matcher{Name: strings.Trim(name, `"'`), Operator: operator, Value: strings.Trim(written, "'")}
 	if strings.HasPrefix(written, `"`) {
 		m.Value, err = strconv.Unquote(written)
 	}

@@ -8,6 +8,7 @@ import (
 func TestMatchersAsPeopleTypeThem(t *testing.T) {
 	for text, want := range map[string]string{
 		`cluster="prod"`:                    `[cluster="prod"]`,
+		`k8s.cluster.name=prod,"a.b"="c"`:   `["k8s.cluster.name"="prod" "a.b"="c"]`,
 		`cluster=prod`:                      `[cluster="prod"]`,
 		`cluster = 'prod, eu'`:              `[cluster="prod, eu"]`,
 		`{cluster="a,b", job=~kubelet|.*,}`: `[cluster="a,b" job=~"kubelet|.*"]`,

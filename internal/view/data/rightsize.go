@@ -23,9 +23,15 @@ type advisedWorkload struct {
 	Kind       string             `json:"kind"`
 	Name       string             `json:"name"`
 	Pods       int                `json:"pods"`
+	OwnedBy    workloadOwner      `json:"ownedBy,omitzero"`
 	Containers []advisedContainer `json:"containers"`
 	BlockedBy  []adviceBlock      `json:"blockedBy,omitempty"`
 	Error      string             `json:"error,omitempty"`
+}
+
+type workloadOwner struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
 }
 
 type adviceBlock struct {
@@ -42,14 +48,16 @@ type advisedContainer struct {
 }
 
 type advisedRequest struct {
-	Requested      json.Number      `json:"requested"`
-	Recommended    json.Number      `json:"recommended,omitempty"`
-	Reason         rightsize.Reason `json:"reason"`
-	Limit          json.Number      `json:"limit,omitempty"`
-	Usage          json.Number      `json:"usage,omitempty"`
-	HistorySeconds int64            `json:"historySeconds"`
-	HPA            string           `json:"hpa,omitempty"`
-	OOMKilled      bool             `json:"oomKilled,omitempty"`
+	Requested        json.Number      `json:"requested"`
+	Recommended      json.Number      `json:"recommended,omitempty"`
+	Reason           rightsize.Reason `json:"reason"`
+	Limit            json.Number      `json:"limit,omitempty"`
+	RecommendedLimit json.Number      `json:"recommendedLimit,omitempty"`
+	Usage            json.Number      `json:"usage,omitempty"`
+	PodMemory        int64            `json:"podMemory,omitempty"`
+	HistorySeconds   int64            `json:"historySeconds"`
+	HPA              string           `json:"hpa,omitempty"`
+	OOMKilled        bool             `json:"oomKilled,omitempty"`
 }
 
 // WriteRightsizeJSON writes the advice as one document.
@@ -68,6 +76,7 @@ func WriteRightsizeJSON(w io.Writer, answer *rightsize.Answer) error {
 func advisedWorkloadOf(w *rightsize.Workload) advisedWorkload {
 	result := advisedWorkload{
 		Namespace: w.Namespace, Kind: w.Kind, Name: w.Name, Pods: w.Pods, Containers: []advisedContainer{},
+		OwnedBy: workloadOwner(w.OwnedBy),
 	}
 	for _, c := range w.Containers {
 		result.Containers = append(result.Containers, advisedContainer{
@@ -85,11 +94,13 @@ func advisedWorkloadOf(w *rightsize.Workload) advisedWorkload {
 }
 
 func advisedRequestOf(a rightsize.Advice) advisedRequest {
+	newLimit := amount.Optional{Value: a.RecommendedLimit, Known: a.RecommendedLimit != a.Limit}
 	return advisedRequest{
 		Requested: number(a.Resource, amount.Some(a.Requested)), Recommended: number(a.Resource, a.Recommended),
 		Limit: number(a.Resource, amount.Optional{Value: a.Limit, Known: a.Limit > 0}),
 		Usage: number(a.Resource, a.Usage), HistorySeconds: int64(a.History.Seconds()),
-		Reason: a.Reason, HPA: a.Autoscaler, OOMKilled: a.OOMKilled,
+		RecommendedLimit: number(a.Resource, newLimit),
+		PodMemory:        a.PodMemory, Reason: a.Reason, HPA: a.Autoscaler, OOMKilled: a.OOMKilled,
 	}
 }
 

@@ -106,10 +106,14 @@ func whyUnpatched(workload *rightsize.Workload, container rightsize.Container) s
 	switch {
 	case workload.BlockedBy != nil:
 		return workload.BlockedBy[0].Detail
+	case workload.OwnedBy.Name != "":
+		return fmt.Sprintf("set it in its owner, %s %s, which would undo a patch", workload.OwnedBy.Kind, workload.OwnedBy.Name)
 	case patchable[workload.Kind] == "":
 		return "set it where the " + workload.Kind + " is defined"
 	case container.Injected:
 		return "it is not in the template, so set it where it is injected"
+	case workload.BestEffort:
+		return "a first request changes the pods' QoS class from BestEffort to Burstable, so add it yourself"
 	}
 	return ""
 }
@@ -120,6 +124,9 @@ func changesOf(container rightsize.Container) string {
 		if advice.Changes() {
 			changes = append(changes, string(advice.Resource)+"="+advice.Resource.Exact(advice.Recommended.Value))
 		}
+		if advice.RecommendedLimit != advice.Limit {
+			changes = append(changes, "limits."+string(advice.Resource)+"="+advice.Resource.Exact(advice.RecommendedLimit))
+		}
 	}
 	return strings.Join(changes, " ")
 }
@@ -128,12 +135,11 @@ func containerPatchOf(container rightsize.Container) containerPatch {
 	patch := containerPatch{Name: container.Name}
 	patch.Resources.Requests, patch.Resources.Limits = map[amount.Resource]string{}, map[amount.Resource]string{}
 	for _, advice := range container.Advice() {
-		quantity := advice.Resource.Exact(advice.Recommended.Value)
 		if advice.Changes() {
-			patch.Resources.Requests[advice.Resource] = quantity
+			patch.Resources.Requests[advice.Resource] = advice.Resource.Exact(advice.Recommended.Value)
 		}
-		if advice.RaisesLimit() {
-			patch.Resources.Limits[advice.Resource] = quantity
+		if advice.RecommendedLimit != advice.Limit {
+			patch.Resources.Limits[advice.Resource] = advice.Resource.Exact(advice.RecommendedLimit)
 		}
 	}
 	return patch

@@ -118,9 +118,10 @@ var adviceReasons = map[rightsize.Reason]string{
 	rightsize.OverRequested:  "uses less",
 	rightsize.UnderRequested: "needs more",
 	rightsize.AboutRight:     "about right",
+	rightsize.WholeCores:     "whole cores",
 	rightsize.NoHistory:      "no history",
 	rightsize.ShortHistory:   "under a day",
-	rightsize.Unread:         "history not read",
+	rightsize.Unread:         "history not usable",
 	rightsize.PodLevel:       "set for the whole pod",
 }
 

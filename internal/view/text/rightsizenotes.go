@@ -24,17 +24,43 @@ var adviceMarks = []struct {
 		"Its history stops short of its need, so memory is never lowered, and the advice may still be too little.",
 	},
 	{
+		"restarted", func(r adviceRow) bool { return r.Reason == rightsize.Restarted },
+		"The container restarted, and nothing shows why. It may have run out of memory, so its memory is not lowered.",
+	},
+	{
+		"emptyDir", func(r adviceRow) bool { return r.Reason == rightsize.PodUnmeasured },
+		"A memory-backed emptyDir may hold more than the containers show, and the history lacks the pod's own cgroup " +
+			`(the series with container=""), so memory is not lowered.`,
+	},
+	{
+		// Every pod's cgroup holds a little more than its containers, which is not worth a word.
+		"pod's memory", func(r adviceRow) bool { return r.PodMemory > max(r.Usage.Value/10, 16<<20) },
+		"USED includes what the pod holds beyond its containers, such as files in a memory-backed emptyDir.",
+	},
+	{
 		"HPA", func(r adviceRow) bool { return r.Autoscaler != "" },
 		"An autoscaler scales on usage as a share of the request. A lower request would add replicas, so it is " +
 			"never lowered; a higher one may remove some.",
 	},
 	{
 		"raise limit", func(r adviceRow) bool { return r.RaisesLimit() && r.workload.BlockedBy == nil },
-		"The advice is over the limit, which must go up with it. The patches make the two equal.",
+		"The advice reaches the limit, which must go up with it. The patches keep the ratio of the two.",
 	},
 	{
-		"QoS", func(r adviceRow) bool { return r.Changes() && r.workload.LosesGuaranteedQoS },
-		"The pods would no longer be Guaranteed, unless you lower their limits too.",
+		"lower limit", func(r adviceRow) bool { return r.LowersLimit() && r.workload.BlockedBy == nil },
+		"The pods are Guaranteed, so the limit must go down with the request, and whole cores stay whole.",
+	},
+	{
+		"peak", func(r adviceRow) bool { return r.Reason == rightsize.CoversPeak },
+		"A Guaranteed pod's request is also its limit, so the advice covers its peak of CPU and not only USED.",
+	},
+	{
+		"BestEffort", func(r adviceRow) bool { return r.Changes() && r.workload.BestEffort },
+		"A first request makes the pods Burstable. No patch changes a QoS class, so add the requests yourself.",
+	},
+	{
+		"owned", func(r adviceRow) bool { return r.Changes() && r.workload.OwnedBy.Name != "" },
+		"Another object owns the workload, and would undo a patch. Set the requests in that owner, which -o yaml names.",
 	},
 	{
 		"injected", func(r adviceRow) bool { return r.Changes() && r.container.Injected },
@@ -90,6 +116,12 @@ func describeAdviceCaveats(answer *rightsize.Answer) []string {
 				"Do not lower a request that one scales on.")
 		case rightsize.PoliciesUnread:
 			notes = append(notes, "ResourceQuotas or LimitRanges were not read, and may refuse the advice.")
+		case rightsize.OwnersUnread:
+			notes = append(notes, "Deployments, StatefulSets, DaemonSets or CronJobs were not read. "+
+				"Do not patch one that an operator owns.")
+		case rightsize.OwnersAbsent:
+			notes = append(notes, "The file does not say who owns some workloads; a new snapshot would. "+
+				"Do not patch one that an operator owns.")
 		case rightsize.KillsUnread:
 			notes = append(notes, "This older snapshot does not show OOM kills. "+
 				"Take a new one before you lower memory.")
@@ -113,7 +145,7 @@ func describeUnreadHistory(workloads []*rightsize.Workload) []string {
 	for _, cause := range slices.Sorted(maps.Keys(namespaces)) {
 		count := terminal.Count(len(namespaces[cause]), "workload")
 		where := namesOrCount(slices.Compact(namespaces[cause]), "namespace")
-		notes = append(notes, fmt.Sprintf("The history of %s in %s could not be read: %s", count, where, cause))
+		notes = append(notes, fmt.Sprintf("The history of %s in %s cannot be used: %s", count, where, cause))
 	}
 	return notes
 }

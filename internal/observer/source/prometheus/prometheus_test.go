@@ -64,3 +64,26 @@ func TestAnOversizedAnswerIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAPartialOrMalformedAnswerIsNoReading(t *testing.T) {
+	const seven = `{"metric":{},"values":[[1,"7"]]}`
+	for notesAndSeries, want := range map[[2]string]string{
+		{`"warnings":["PromQL info: metric might not be a counter"],`, seven}: "7.000000",
+		{`"isPartial":true,`, seven}:                                          "",
+		{"", "null"}:                                                          "",
+		{"", `{"metric":{},"values":[[1]]}`}:                                  "",
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintf(w, `{"status":"success",%s"data":{"resultType":"matrix","result":[%s]}}`, notesAndSeries[0], notesAndSeries[1])
+		}))
+		defer server.Close()
+		s, err := New(server.URL, "", time.Second)
+		if err != nil {
+			t.Fatal(err)
+		}
+		reading, err := s.Read(t.Context(), &obi.GetMetricsRequest{Query: "up", Kind: "Node"}, "avg")
+		if reading.Value != want || (err == nil) != (want != "") {
+			t.Errorf("%s: got %q, %v", notesAndSeries, reading.Value, err)
+		}
+	}
+}
