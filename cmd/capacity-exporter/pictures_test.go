@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -83,5 +85,29 @@ func TestOnePictureMayBeSplitInAnyWay(t *testing.T) {
 				slices.Reverse(files)
 			}
 		})
+	}
+}
+
+func TestRandomPartsAddUpAndRandomPicturesDoNot(t *testing.T) {
+	for seed := range uint64(25) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		podsFrom := func(prefix string, firstDay int) (pods []string) {
+			for i := range 2 + random.IntN(10) {
+				pods = append(pods, podOfDay(fmt.Sprint("n", random.IntN(3)), fmt.Sprint(prefix, i), firstDay+random.IntN(14)))
+			}
+			return pods
+		}
+		pods := podsFrom("old", 1)
+		parts := []string{savedNodes}
+		for chunk := range slices.Chunk(pods, 1+random.IntN(4)) {
+			parts = append(parts, listOf(chunk...))
+		}
+		random.Shuffle(len(parts), reflect.Swapper(parts))
+		wantPhrases(t, reportOnFiles(t, parts...).ok(t), fmt.Sprintf(`"requested": %d,`, len(pods)))
+
+		survivors := pods[1+random.IntN(len(pods)-1):]
+		pictures := []string{savedNodes, listOf(pods...), listOf(slices.Concat(survivors, podsFrom("new", 15))...)}
+		random.Shuffle(len(pictures), reflect.Swapper(pictures))
+		wantFileRefused(t, reportOnFiles(t, pictures...), "two pictures of one cluster")
 	}
 }
