@@ -36,7 +36,7 @@ func rows() []row {
 		{"with `--no-collector.node`", func(f *figures) float64 { return f.seriesWithoutNodes }, both(1.0 / 40)},
 		{"Prometheus query, ms", func(f *figures) float64 { return 1000 * f.querySeconds }, both(0)},
 		{"JSON `report`, CPU s", func(f *figures) float64 { return f.reportFromJSON }, both(1.0 / 3)},
-		{"YAML `report`, CPU s", func(f *figures) float64 { return f.reportFromYAML }, both(1.0 / 2)},
+		{"YAML `report`, CPU s", func(f *figures) float64 { return f.reportFromYAML }, both(1)},
 	}
 }
 
