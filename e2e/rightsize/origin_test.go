@@ -77,11 +77,11 @@ func originDump(t *testing.T, namespace string) string {
 	c := &trapCluster{}
 	c.addDeployment(namespace+"/web", plainSpec())
 	c.addPod(namespace+"/db-0", "StatefulSet", "db", plainSpec())
-	objects := append(c.objects, fixture.Node("node-1", "", "cpu=64 memory=64Gi pods=110", ""), c.pods[0], c.pods[1])
+	c.objects = append(c.objects, fixture.Node("node-1", "", "cpu=64 memory=64Gi pods=110", ""), c.pods[0], c.pods[1])
 	dump, err := json.Marshal(struct {
 		Kind  string        `json:"kind"`
 		Items []kube.Object `json:"items"`
-	}{"List", objects})
+	}{"List", c.objects})
 	testenv.Must(t, err)
 	return string(dump)
 }

@@ -72,7 +72,8 @@ func NewClient(options Options) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", options.HTTPConfigFile, err)
 	}
-	return &Client{http: httpClient, base: base, maxBytes: cmp.Or(options.MaxResponseBytes, defaultMaxResponseBytes)}, nil
+	maxBytes := cmp.Or(options.MaxResponseBytes, defaultMaxResponseBytes)
+	return &Client{http: httpClient, base: base, maxBytes: maxBytes}, nil
 }
 
 // QueryRange evaluates a query over a range. An answer that is malformed or may be partial is an error. For one over

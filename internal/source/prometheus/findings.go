@@ -118,7 +118,9 @@ func (r historyReader) collect(ctx context.Context, into findings, end time.Time
 }
 
 // query fails unless every series has numbers that could be a usage.
-func (r historyReader) query(ctx context.Context, query string, want model.ValueType, at time.Time) (model.Matrix, error) {
+func (r historyReader) query(
+	ctx context.Context, query string, want model.ValueType, at time.Time,
+) (model.Matrix, error) {
 	matrix, err := r.client.query(ctx, query, want, at, r.timeout)
 	r.patience.afterQuery(err)
 	for _, series := range matrix {
@@ -160,7 +162,8 @@ func (r historyReader) readSightings(
 	matrix, err := r.query(ctx, sightingsQuery(pods, r.Matchers, length), model.ValVector, end)
 	var sightings []sighting
 	for _, series := range matrix {
-		if pod, isKnown := byName[[2]string{string(series.Metric["namespace"]), string(series.Metric["pod"])}]; isKnown {
+		name := [2]string{string(series.Metric["namespace"]), string(series.Metric["pod"])}
+		if pod, isKnown := byName[name]; isKnown {
 			sightings = append(sightings, sighting{pod, series.Metric, float64(series.Values[0].Value)})
 		}
 	}

@@ -107,9 +107,10 @@ func (r historyReader) checkOrigin(ctx context.Context, whose origin, results []
 	if err := cmp.Or(whose.checkOneCluster(), unread); err != nil || whose.hasGeneratedName() {
 		return err
 	}
+	isGenerated := func(pod history.Pod) bool { return pod.IsGenerated }
 	for i, w := range r.Workloads {
 		// All of its history is then of pods that this cluster is not known to have had.
-		if hasHistory(results[i]) && slices.ContainsFunc(w.Known, func(pod history.Pod) bool { return pod.IsGenerated }) {
+		if hasHistory(results[i]) && slices.ContainsFunc(w.Known, isGenerated) {
 			return errOtherCluster
 		}
 	}

@@ -136,7 +136,8 @@ func (o *origin) joins(label model.LabelName, values valueSet) bool {
 	}
 	namesCluster, hasGenerated := clusterLabel.MatchString(string(label)), o.hasGeneratedName()
 	isSame := func(a, b sighting) bool {
-		isAlike := a.labels["container"] == b.labels["container"] && min(a.memory, b.memory) >= 0.75*max(a.memory, b.memory)
+		isAlike := a.labels["container"] == b.labels["container"] &&
+			min(a.memory, b.memory) >= 0.75*max(a.memory, b.memory)
 		if a.labels["id"] != "" && b.labels["id"] != "" {
 			// A cgroup's path holds the pod's UID and the container's ID.
 			return a.labels["id"] == b.labels["id"] && (isAlike || !namesCluster)

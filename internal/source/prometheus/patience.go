@@ -38,5 +38,6 @@ var errNoAnswer = errors.New("a query got no answer")
 
 func isTimeout(err error) bool {
 	failure, ok := errors.AsType[*serverError](err)
-	return errors.Is(err, errNoAnswer) || ok && (failure.kind == "timeout" || failure.status == http.StatusGatewayTimeout)
+	return errors.Is(err, errNoAnswer) ||
+		ok && (failure.kind == "timeout" || failure.status == http.StatusGatewayTimeout)
 }

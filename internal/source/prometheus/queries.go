@@ -105,7 +105,8 @@ func (q queries) cpuQuantile() string {
 // cpuPeak takes the rate between two scrapes at every minute, since a limit throttles bursts that a step averages away.
 func (q queries) cpuPeak() string {
 	counter := q.selector(cpuMetric, Matcher{"pod", "=~", q.peaked})
-	return fmt.Sprintf("max_over_time((%s)[%s:1m])", q.highest(fmt.Sprintf("irate(%s[%s])", counter, q.reach())), q.window)
+	rates := q.highest(fmt.Sprintf("irate(%s[%s])", counter, q.reach()))
+	return fmt.Sprintf("max_over_time((%s)[%s:1m])", rates, q.window)
 }
 
 func (q queries) memory() string {
@@ -157,19 +158,18 @@ func (q queries) unexplainedRestarts() string {
 // scrapes finds the sets of labels in the history. It leaves out those of the sightings that vary within a cluster, so
 // that the answer does not grow with the number of nodes.
 func (q queries) scrapes(sightings []sighting) string {
-	without := map[string]bool{
-		"pod": true, "container": true, "id": true, "name": true, "image": true, "node": true, "instance": true,
-	}
+	without, seen := []string{"pod", "container", "id", "name", "image", "node", "instance"}, model.Metric{}
 	for _, s := range sightings {
-		for label := range s.labels {
-			if _, isKnown := without[string(label)]; !isKnown {
-				without[string(label)] = !mayNameCluster(label) && model.LegacyValidation.IsValidLabelName(string(label))
-			}
+		maps.Copy(seen, s.labels)
+	}
+	for label := range seen {
+		if !mayNameCluster(label) && model.LegacyValidation.IsValidLabelName(string(label)) {
+			without = append(without, string(label))
 		}
 	}
-	maps.DeleteFunc(without, func(_ string, isLeftOut bool) bool { return !isLeftOut })
+	slices.Sort(without)
 	return fmt.Sprintf("count without (%s) (last_over_time(%s[%s]))",
-		strings.Join(slices.Sorted(maps.Keys(without)), ", "), q.selector(memoryMetric), q.window)
+		strings.Join(slices.Compact(without), ", "), q.selector(memoryMetric), q.window)
 }
 
 // sightingsQuery finds a few series of each pod, with all their labels.

@@ -16,7 +16,7 @@ import (
 // a missing result as an empty one, and a missing value as 0.
 type reply struct {
 	Status, ErrorType, Error string
-	// Warnings is how Thanos and remote read report a store that did not answer, and IsPartial how VictoriaMetrics does.
+	// Thanos and remote read report a store that did not answer in Warnings, and VictoriaMetrics in IsPartial.
 	Warnings  []string
 	IsPartial bool
 	Data      struct {

@@ -107,7 +107,8 @@ func whyUnpatched(workload *rightsize.Workload, container rightsize.Container) s
 	case workload.BlockedBy != nil:
 		return workload.BlockedBy[0].Detail
 	case workload.OwnedBy.Name != "":
-		return fmt.Sprintf("set it in its owner, %s %s, which would undo a patch", workload.OwnedBy.Kind, workload.OwnedBy.Name)
+		return fmt.Sprintf("set it in its owner, %s %s, which would undo a patch",
+			workload.OwnedBy.Kind, workload.OwnedBy.Name)
 	case patchable[workload.Kind] == "":
 		return "set it where the " + workload.Kind + " is defined"
 	case container.Injected:
@@ -125,7 +126,8 @@ func changesOf(container rightsize.Container) string {
 			changes = append(changes, string(advice.Resource)+"="+advice.Resource.Exact(advice.Recommended.Value))
 		}
 		if advice.RecommendedLimit != advice.Limit {
-			changes = append(changes, "limits."+string(advice.Resource)+"="+advice.Resource.Exact(advice.RecommendedLimit))
+			limit := advice.Resource.Exact(advice.RecommendedLimit)
+			changes = append(changes, "limits."+string(advice.Resource)+"="+limit)
 		}
 	}
 	return strings.Join(changes, " ")

@@ -33,3 +33,4 @@ rules:
   - {apiGroups: ["resource.k8s.io"], resources: [devicetaintrules], verbs: [list]}
   - {apiGroups: ["policy"], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: ["autoscaling"], resources: [horizontalpodautoscalers], verbs: [list]}
+  - {apiGroups: ["batch"], resources: [cronjobs], verbs: [list]}
