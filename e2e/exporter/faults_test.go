@@ -47,7 +47,7 @@ func TestFaultsOnTheWayToTheAPIServer(t *testing.T) {
 		proxy.set(nil)
 		recovered(t)
 	}
-	wantText(t, exporters[0].Output(), "the server sent nothing for 4s", "TooManyRequests")
+	wantText(t, exporters[0].Output(), "the server sent nothing for 4s", "answers 429 Too Many Requests")
 
 	// From here only a new list can show what was deleted.
 	proxy.set(testenv.ExpireWatches)

@@ -51,6 +51,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 	own := rest.CopyConfig(config)
 	// Each kind makes one request at a time, and the default of 5 a second would stall a paged list.
 	own.QPS = -1
+	own.Wrap(func(base http.RoundTripper) http.RoundTripper { return throttleRecorder{base} })
 	client, err := rest.HTTPClientFor(own)
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the credentials for %s: %w", config.Host, err)
@@ -147,6 +148,10 @@ func (r *resourceClient) advice(verb string, err error) error {
 	case apierrors.IsUnauthorized(err):
 		const format = "the API server at %s refuses the credentials: log in again or renew the token (%w)"
 		return fmt.Errorf(format, r.host, err)
+	case apierrors.IsTooManyRequests(err):
+		const format = "the API server at %s answers 429 Too Many Requests when asked to %s %s: " +
+			"it is overloaded, or a FlowSchema or a proxy limits these credentials (%w)"
+		return fmt.Errorf(format, r.host, verb, resource, err)
 	case r.kind.Polled && (apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err)):
 		return fmt.Errorf("metrics-server is not installed or not available: check kubectl top node (%w)", err)
 	case isNetwork:

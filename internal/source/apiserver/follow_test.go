@@ -388,3 +388,24 @@ func TestDeviceTaintRulesAreUpAndEmptyUntilTheServerServesThem(t *testing.T) {
 		want("served", true, 1)
 	})
 }
+
+func TestA429IsReportedAsOneHoweverLongItAsksUsToWait(t *testing.T) {
+	for _, retryAfter := range []string{"", "1", "4", "600"} {
+		synctest.Test(t, func(t *testing.T) {
+			c := follow(t, func(w http.ResponseWriter, _ *http.Request) bool {
+				w.Header().Set("Retry-After", retryAfter)
+				http.Error(w, "slow down", http.StatusTooManyRequests)
+				return true
+			})
+			time.Sleep(2 * watchTimeout)
+			for range 20 {
+				time.Sleep(time.Second)
+				for _, source := range c.state.View().Sources[:3] {
+					if !strings.Contains(fmt.Sprint(source.Err), "answers 429 Too Many Requests") {
+						t.Fatalf("with Retry-After %q, %s fails with: %v", retryAfter, source.Name, source.Err)
+					}
+				}
+			}
+		})
+	}
+}

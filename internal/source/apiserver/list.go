@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
@@ -66,8 +68,15 @@ func (r *resourceClient) listPage(
 
 // withIdleTimeout ends a context unless the watchdog is reset in time.
 func withIdleTimeout(ctx context.Context, timeout time.Duration) (context.Context, *time.Timer, func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	watchdog := time.AfterFunc(timeout, func() { cancel(idleError(timeout)) })
+	var throttled atomic.Bool
+	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, throttledKey{}, &throttled))
+	watchdog := time.AfterFunc(timeout, func() {
+		if throttled.Load() {
+			cancel(apierrors.NewTooManyRequests(fmt.Sprintf("it asks us to wait for more than %s", timeout), 0))
+			return
+		}
+		cancel(idleError(timeout))
+	})
 	return ctx, watchdog, func() {
 		watchdog.Stop()
 		cancel(nil)
