@@ -85,6 +85,21 @@ func TestAFileWithoutPodsHasUnknownRequests(t *testing.T) {
 	wantPhrases(t, none.ok(t), "TOTAL 4.00 0% 0% -", "Pending: no pods.")
 }
 
+func TestAFilesPageAndReviewGiveItsDateAndNoAge(t *testing.T) {
+	taken := kube.NewSnapshotHeader(time.Date(2020, 2, 3, 4, 5, 0, 0, time.UTC))
+	source := "--from-file " + tempFile(t, "old.json", dumpOfObjects(t, taken,
+		fixture.Node("n1", "", "cpu=4 memory=8Gi pods=110", ""), fixture.Pod("shop/web", "n1", "cpu=1", "")))
+	get := startServing(t, source, func(scrape string) bool { return strings.Contains(scrape, "capacity_node") })
+	for _, answer := range []string{
+		get("/"), runProgram(t, "", "report -o html "+source).ok(t), runProgram(t, "", "report -o markdown "+source).ok(t),
+	} {
+		wantPhrases(t, answer, "From a file taken at 2020-02-03 04:05 UTC.")
+		if strings.Contains(answer, " ago") || strings.Contains(answer, "<script") {
+			t.Errorf("there is an age or a script in %s", answer)
+		}
+	}
+}
+
 var tagsToDrop = regexp.MustCompile(`(?s)<style>.*</style>|<[^>]*>`)
 
 func TestAFlagOfTheTableIsNeverIgnoredByTheReview(t *testing.T) {

@@ -11,7 +11,7 @@ func (f *serveFlags) pageOptions(cluster *app.Cluster) server.PageOptions {
 	options := server.PageOptions{
 		View: cluster.View, Cluster: f.sources.clusterName(), GroupLabels: f.sources.groupLabels,
 		Nodes: f.nodeSeries || f.podNames, Namespaces: f.namespaceSeries || f.podNames,
-		Teams: f.sources.teamLabel != "",
+		Teams: f.sources.teamLabel != "", Live: f.sources.isLive(),
 	}
 	if namesPods {
 		options.NodeView = cluster.NodeView

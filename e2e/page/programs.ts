@@ -47,7 +47,9 @@ export async function behindPrefix(target: Server, prefix: string): Promise<Serv
     }
     request(target.url + incoming.url.slice(prefix.length), { headers: incoming.headers }, (response) => {
       response.pipe(outgoing.writeHead(response.statusCode ?? 502, response.headers));
-    }).end();
+    })
+      .on('error', () => outgoing.writeHead(502).end('Bad Gateway'))
+      .end();
   }).listen(0, '127.0.0.1');
   await once(proxy, 'listening');
   return { url: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}${prefix}`, stop: () => proxy.close() };

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,7 +26,7 @@ const (
 
 var fitParameters = []string{"cpu", "memory", "resource", "class", "namespace", "replicas"}
 
-func newFitHandler(view func() *state.View) http.Handler {
+func newFitHandler(view func() *state.View, work *pacer) http.Handler {
 	if view == nil {
 		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			writeError(
@@ -36,14 +37,24 @@ func newFitHandler(view func() *state.View) http.Handler {
 		})
 	}
 	return limitConcurrency(maxFitRequests, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch answer, err := answerQuery(view(), r.URL.RawQuery); {
+		// The answer is sent after its turn, so that a slow reader keeps nobody waiting.
+		var body bytes.Buffer
+		var err error
+		answered := work.run(r.Context(), func() {
+			var answer *fit.Answer
+			if answer, err = answerQuery(view(), r.URL.RawQuery); err == nil {
+				err = data.WriteJSON(&body, answer)
+			}
+		})
+		switch {
+		case !answered:
 		case errors.Is(err, fit.ErrUnknown):
 			writeError(w, http.StatusServiceUnavailable, err)
 		case err != nil:
 			writeError(w, http.StatusBadRequest, err)
 		default:
 			setJSONHeaders(w)
-			_ = data.WriteJSON(w, answer)
+			_, _ = w.Write(body.Bytes())
 		}
 	}))
 }

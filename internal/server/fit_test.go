@@ -26,7 +26,7 @@ func fitRoute(t testing.TB, lost ...kube.Kind) http.Handler {
 	for _, kind := range lost {
 		s.MarkFailed(kind, errors.New("refused"))
 	}
-	return newFitHandler(s.View)
+	return newFitHandler(s.View, newPacer())
 }
 
 // askFit gives the status, and then the cause or "FITS of WANTED, LIMIT: VERDICT".
@@ -113,7 +113,7 @@ func TestFitLeavesRemediesToTheCommandInALargeCluster(t *testing.T) {
 
 func TestFitSaysWhyItCannotAnswer(t *testing.T) {
 	for want, route := range map[string]http.Handler{
-		"404 this route is off: start the exporter with --web.enable-fit": newFitHandler(nil),
+		"404 this route is off: start the exporter with --web.enable-fit": newFitHandler(nil, newPacer()),
 		"503 the cluster's nodes and pods are not known":                  fitRoute(t, kube.Pod),
 	} {
 		if got := askFit(t, route, "cpu=1"); got != want {

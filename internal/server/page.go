@@ -30,6 +30,8 @@ type PageOptions struct {
 	// NodeView is a view with one node's pods. While it is nil the page names no pod.
 	NodeView func(node string) *state.View
 	Cluster  string
+	// Live says that the cluster is watched, so that an open page refreshes itself.
+	Live bool
 	// Nodes, Namespaces and Teams allow their names, as their series do.
 	Nodes, Namespaces, Teams bool
 	GroupLabels              []string
@@ -51,17 +53,17 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.cause.Error() }
 
-func newPageHandler(options Options) http.Handler {
+func newPageHandler(options Options, work *pacer) http.Handler {
 	page := options.Page
 	site := &html.Site{
 		Cluster: page.Cluster, Version: version.Version, MetricsPath: options.TelemetryPath,
-		GroupLabels: page.GroupLabels,
+		GroupLabels: page.GroupLabels, Live: page.Live,
 		Views: map[html.View]bool{
 			html.NodesView: true, html.NodeView: page.Nodes, html.NamespacesView: page.Namespaces,
 			html.TeamsView: page.Teams, html.FitView: options.Fit != nil,
 		},
 	}
-	return &pageHandler{PageOptions: page, site: site, ready: options.Ready, turns: newPacer(), log: options.Log}
+	return &pageHandler{PageOptions: page, site: site, ready: options.Ready, turns: work, log: options.Log}
 }
 
 func (h *pageHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -83,7 +85,7 @@ func (h *pageHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Security-Policy", html.Policy()+"; frame-ancestors 'none'")
+	w.Header().Set("Content-Security-Policy", h.site.Policy()+"; frame-ancestors 'none'")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Referrer-Policy", "no-referrer")
 	w.Header().Set("Cache-Control", "no-store")
@@ -117,11 +119,11 @@ func (h *pageHandler) page(frame *html.Frame, rawQuery string) (html.Page, error
 	}
 	frame.Address = address
 	view := h.viewFor(address)
+	frame.Provenance = breakdown.ProvenanceOf(view)
 	if !view.FromFile && (!view.Books.Known.Nodes || !view.Books.Known.Pods) {
 		// A 200, because probes have always been able to use / to see that the exporter is alive.
 		return h.notReady(frame), nil
 	}
-	frame.Provenance = breakdown.ProvenanceOf(view)
 	switch address.View {
 	case html.NodeView:
 		return h.nodePage(frame, view)
@@ -155,7 +157,10 @@ func (h *pageHandler) viewFor(address *html.Address) *state.View {
 
 // notReady gives the cause that /-/ready gives.
 func (h *pageHandler) notReady(frame *html.Frame) html.Page {
-	problem := &html.Problem{Frame: frame, Title: "The cluster is not synced yet", Retry: true}
+	problem := &html.Problem{Frame: frame, Title: "The cluster is not synced yet", Waiting: true}
+	if frame.Outage != nil {
+		problem.Title = "The cluster cannot be read"
+	}
 	if err := h.ready(); err != nil {
 		problem.Cause = err.Error()
 	}

@@ -152,9 +152,74 @@ func TestThePageSaysWhatItCannotKnow(t *testing.T) {
 			s.MarkSynced(kind)
 		}
 	}
-	s.MarkFailed(kube.Pod, errors.New("refused"))
-	wantPage(t, routes, "/", 200, "The source pods is down: what rests on it is from 20")
+	s.MarkFailed(kube.ResourceQuota, errors.New("refused"))
+	wantPage(t, routes, "/", 200, "The source quotas is down: what rests on it is from 20")
 	wantPage(t, routes, "/?node=n0", 200, "Not read, and so unknown: "+kube.NodeMetrics.Source+".")
+}
+
+// The test's clock starts at midnight on the first day of 2000.
+func TestThePageHasTheTimeOfItsOldestData(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := smallCluster(2, 1)
+		routes := pageRoutes(t, s, nil)
+		renew := func(readings ...kube.Object) {
+			for _, kind := range s.Kinds() {
+				s.MarkSynced(kind)
+			}
+			_ = s.Replace(kube.NodeMetrics, func(visit func(kube.Object) error) error {
+				for _, reading := range readings {
+					_ = visit(reading)
+				}
+				return nil
+			})
+		}
+		reading := func(node string, age time.Duration) kube.Object {
+			return fixture.NodeMetrics(node, "cpu=1 memory=1Gi", time.Now().Add(-age))
+		}
+		time.Sleep(20 * time.Second)
+		wantPage(t, routes, "/", 200, "Figures of 2000-01-01 00:00:00 UTC.")
+		time.Sleep(100 * time.Second)
+		renew(reading("n0", 15*time.Second), reading("n1", 45*time.Second))
+		wantPage(t, routes, "/?node=n0", 200, "Figures of 2000-01-01 00:01:15 UTC.")
+		renew(reading("n0", 5*time.Second), reading("n1", 5*time.Second))
+		wantPage(t, routes, "/", 200, "Figures of 2000-01-01 00:01:55 UTC.")
+		renew()
+		wantPage(t, routes, "/", 200, "Figures of 2000-01-01 00:02:00 UTC.")
+		time.Sleep(time.Second)
+	})
+}
+
+func TestAClusterThatCannotBeReadIsTheHeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := smallCluster(2, 1)
+		routes := pageRoutes(t, s, nil)
+		wantHeadline := func(want string) {
+			t.Helper()
+			for _, address := range []string{"/", "/?node=n0", "/?view=namespaces", "/?view=fit&cpu=1"} {
+				page := visit(routes, address).Body.String()
+				if got := tags.ReplaceAllString(regexp.MustCompile(`<h1.*</h1>`).FindString(page), ""); got != want {
+					t.Errorf("%s is headed %q, want %q", address, got, want)
+				}
+			}
+		}
+		time.Sleep(time.Minute)
+		s.MarkSynced(kube.Node)
+		s.MarkFailed(kube.Node, errors.New("later"))
+		s.MarkFailed(kube.Pod, errors.New("cannot reach the API server: no route. Check the kubeconfig"))
+		time.Sleep(4 * time.Minute)
+		wantHeadline("The cluster has been unreadable for 5m, since 2000-01-01 00:00:00 UTC: cannot reach the API server: no route.")
+		wantPage(t, routes, "/", 200, "As it was then: No node is known to be in danger")
+		time.Sleep(3 * time.Hour)
+		wantHeadline("The cluster has been unreadable for 3h5m, since 2000-01-01 00:00:00 UTC: cannot reach the API server: no route.")
+		wantPage(t, routes, "/", 200, "No figure is shown")
+
+		s.MarkSynced(kube.Node)
+		s.MarkSynced(kube.Pod)
+		if words := wordsOf(visit(routes, "/")); strings.Contains(words, "unreadable") {
+			t.Errorf("once it is read again: %s", words)
+		}
+		time.Sleep(time.Second)
+	})
 }
 
 var (
@@ -204,11 +269,17 @@ func TestVisitorsCannotStarveAScrape(t *testing.T) {
 				time.Sleep(cost)
 				return s.View()
 			}
+			o.Fit = o.Page.View
 		})
 		began := time.Now()
 		var visits sync.WaitGroup
-		for range visitors {
+		for range visitors / 2 {
 			visits.Go(func() { wantPage(t, routes, "/", 200, "n1") })
+			visits.Go(func() {
+				if answer := visit(routes, fitPath+"?cpu=1"); answer.Code != 200 {
+					t.Errorf("a question got %d", answer.Code)
+				}
+			})
 		}
 		synctest.Wait()
 		if scrape := visit(routes, "/metrics"); scrape.Code != 200 || time.Since(began) > 0 {

@@ -51,7 +51,9 @@ func New(options Options) (http.Handler, error) {
 		}
 		fmt.Fprintln(w, "Ready")
 	})
-	routes.Handle("GET "+fitPath, newFitHandler(options.Fit))
+	// The page and the API share one pacer, so that together they have at most half a core.
+	work := newPacer()
+	routes.Handle("GET "+fitPath, newFitHandler(options.Fit, work))
 	compress, err := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false))
 	if err != nil {
 		return nil, err
@@ -62,6 +64,6 @@ func New(options Options) (http.Handler, error) {
 		return routes, nil
 	}
 	routes.Handle("GET "+metricsPath, metrics)
-	routes.Handle("GET /{$}", limitConcurrency(maxPageRequests, compress(newPageHandler(options))))
+	routes.Handle("GET /{$}", limitConcurrency(maxPageRequests, compress(newPageHandler(options, work))))
 	return routes, nil
 }

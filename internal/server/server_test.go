@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -186,11 +188,55 @@ func TestAClientThatStopsReadingLosesItsTurn(t *testing.T) {
 		if next, _ := io.ReadAll(startGet(t, listener, "/metrics")); !strings.HasSuffix(string(next), lastChunk) {
 			t.Errorf("the next scrape was cut short at %d bytes", len(next))
 		}
-		if waited := time.Since(began); waited != writeTimeout {
+		if waited := time.Since(began); waited != patience {
 			t.Errorf("the next scrape waited %s for its turn", waited)
 		}
 		if rest, _ := io.ReadAll(stalled); strings.HasSuffix(string(rest), lastChunk) {
 			t.Error("the stalled scrape ended as if it were whole")
 		}
 	})
+}
+
+// sip reads an answer a little at a time, never so slowly that a write times out, and says whether it was whole.
+func sip(client net.Conn) (whole bool) {
+	var answer bytes.Buffer
+	for {
+		if _, err := io.CopyN(&answer, client, 64<<10); err != nil {
+			return strings.HasSuffix(answer.String(), "\r\n0\r\n\r\n")
+		}
+		time.Sleep(writeTimeout / 6)
+	}
+}
+
+func TestSlowReadersCannotDelayAScrapePastItsTimeout(t *testing.T) {
+	const limit = 4
+	for _, readers := range []int{limit, 10 * limit} {
+		synctest.Test(t, func(t *testing.T) {
+			_, routes := routesOf(t, 400, Options{MaxRequests: limit})
+			listener, server := apiservertest.NewPipeListener(), &http.Server{Handler: routes}
+			go func() { _ = server.Serve(listener) }()
+			defer server.Close()
+			var slow sync.WaitGroup
+			var served atomic.Int64
+			for range readers {
+				client := startGet(t, listener, "/metrics")
+				slow.Go(func() {
+					if sip(client) {
+						served.Add(1)
+					}
+				})
+			}
+			synctest.Wait()
+
+			began := time.Now()
+			scrape, _ := io.ReadAll(startGet(t, listener, "/metrics"))
+			if waited := time.Since(began); waited > 3*time.Second || !strings.HasSuffix(string(scrape), "\r\n0\r\n\r\n") {
+				t.Errorf("behind %d slow readers, a scrape got %d bytes after %s", readers, len(scrape), waited)
+			}
+			slow.Wait()
+			if served.Load() < limit-1 || time.Since(began) < writeTimeout {
+				t.Errorf("once nobody waited, %d slow readers were served whole, in %s", served.Load(), time.Since(began))
+			}
+		})
+	}
 }

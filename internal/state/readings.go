@@ -21,9 +21,9 @@ type readingBatch struct {
 	fresh, stale, refused int
 	// refusal is why the first refused reading was.
 	refusal error
-	// newest is the latest timestamp, and window the longest window.
-	newest int64
-	window time.Duration
+	// oldest and newest are the timestamps of the fresh readings, and window the longest window.
+	oldest, newest int64
+	window         time.Duration
 }
 
 func (s *State) newBatch(now time.Time) *readingBatch {
@@ -56,14 +56,14 @@ func (b *readingBatch) countIfFresh(reading ledger.Reading) bool {
 		return false
 	}
 	b.fresh++
-	b.newest = max(b.newest, reading.At)
+	b.oldest, b.newest = min(cmp.Or(b.oldest, reading.At), reading.At), max(b.newest, reading.At)
 	return true
 }
 
-// pollProgress remembers the latest timestamp that was served, and when it last changed.
+// pollProgress remembers the timestamps that were served, and when the latest last changed.
 type pollProgress struct {
-	newest   int64
-	advanced time.Time
+	oldest, newest int64
+	advanced       time.Time
 }
 
 // replaceReadings takes one poll. Pods' readings are booked as they arrive, so that a poll is never held in memory.
@@ -154,6 +154,7 @@ func (k *kindState) stuckFault(batch *readingBatch, now time.Time) error {
 	if batch.newest != k.progress.newest {
 		k.progress = pollProgress{newest: batch.newest, advanced: now}
 	}
+	k.progress.oldest = batch.oldest
 	// A reading's window is about the time between two of metrics-server's scrapes.
 	if batch.fresh > 0 && batch.window > 0 && now.Sub(k.progress.advanced) > max(batch.window*3/2, 20*time.Second) {
 		return fmt.Errorf("the timestamps of %s have stopped advancing: metrics-server is stuck", k.QualifiedResource())

@@ -27,6 +27,8 @@ type View struct {
 	// if no header records it: the time of the median usage reading, or else of the nodes' newest heartbeat.
 	TakenAt           time.Time
 	TakenAtIsEstimate bool
+	// AsOf is the time of the oldest data of a live cluster. It is zero while there is none.
+	AsOf time.Time
 	// NodeSelector says which of the cluster's nodes the Books have. It joins Options.NodeSelector to the
 	// selector with which a snapshot was taken, and is empty if there is neither.
 	NodeSelector labels.Selector
@@ -71,7 +73,7 @@ func (s *State) view() *View {
 		Example: s.once.example, Idle: s.idle.observation, NodeSelector: s.options.NodeSelector,
 		FromFile: s.options.FromFile, TakenAt: takenAt, TakenAtIsEstimate: !takenAt.Equal(s.once.takenAt),
 		Pods: s.pods.grouped(), EveryPod: s.pods.kept.all, EveryAntiAffinity: s.pods.kept.keepsAntiAffinity(),
-		FinishedPods: s.once.finished, lacking: s.once.lacking,
+		FinishedPods: s.once.finished, lacking: s.once.lacking, AsOf: s.oldestData(now),
 	}
 	for _, k := range s.kinds {
 		kind := kindView{Kind: k.Kind, coverage: s.coverage(k, now)}

@@ -1,5 +1,6 @@
-// Package html draws the results of analyses as the exporter's page and as a saved report. Both are HTML and SVG
-// with no script, and load nothing. It works out only geometry; the sentences are package text's.
+// Package html draws the results of analyses as the exporter's page and as a saved report. Both are HTML and SVG,
+// and load nothing. Only a live page has a script, which refreshes it. It works out only geometry; the sentences are
+// package text's.
 package html
 
 import (
@@ -21,6 +22,8 @@ var (
 	files embed.FS
 	//go:embed style.css
 	style string
+	//go:embed refresh.js
+	script string
 
 	templates = sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("").Funcs(functions()).ParseFS(files, "templates/*.html"))
@@ -28,15 +31,25 @@ var (
 )
 
 // Policy is the content security policy: our one style sheet, our icon, and forms that come back to us.
-func Policy() string {
-	hash := sha256.Sum256([]byte(style))
-	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'; " +
-		"img-src data:; form-action 'self'; base-uri 'none'"
+// A live page may also run our one script, which asks only us.
+func (s *Site) Policy() string {
+	policy := "default-src 'none'; style-src " + hashOf(style) + "; img-src data:; form-action 'self'; base-uri 'none'"
+	if s.Live {
+		policy += "; script-src " + hashOf(script) + "; connect-src 'self'"
+	}
+	return policy
+}
+
+func hashOf(source string) string {
+	hash := sha256.Sum256([]byte(source))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"
 }
 
 // Site is what is the same on every page of one exporter.
 type Site struct {
 	Cluster, Version string
+	// Live says that the figures change, as a file's do not.
+	Live bool
 	// MetricsPath starts with a slash.
 	MetricsPath string
 	// Views says which are turned on.
@@ -74,7 +87,7 @@ type Frame struct {
 	*Site
 	// Address is nil in a saved report.
 	Address *Address
-	// Provenance is zero until the cluster is synced.
+	// Provenance is zero on the page of a bad address.
 	breakdown.Provenance
 	Now time.Time
 }
@@ -83,7 +96,13 @@ type Frame struct {
 func (f *Frame) Saved() bool { return f.Address == nil }
 
 // Dated says when the figures are from.
-func (f *Frame) Dated() string { return text.DescribeDate(f.Provenance, f.Now) }
+func (f *Frame) Dated() string { return text.DescribeDate(f.Provenance) }
+
+// Headline is the two parts of the sentence on an Outage.
+func (f *Frame) Headline() []string {
+	since, cause := text.DescribeOutage(f.Provenance, f.Now)
+	return []string{since, cause}
+}
 
 // Gaps says what the figures leave out.
 func (f *Frame) Gaps() []string { return text.DescribeGaps(f.Provenance) }
@@ -124,8 +143,8 @@ func capitalize(words string) string {
 type Problem struct {
 	*Frame
 	Title, Cause string
-	// Retry reloads the page until the problem is over.
-	Retry bool
+	// Waiting says that the nodes or the pods are not known, which may pass by itself.
+	Waiting bool
 }
 
 // Page is any of the pages.

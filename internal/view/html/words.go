@@ -15,7 +15,7 @@ import (
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"style":  func() template.CSS { return template.CSS(style) },
-		"policy": Policy,
+		"script": func() template.JS { return template.JS(script) },
 		// plain spells out what cannot be seen, such as a mark that would turn the text after it around.
 		"plain":   terminal.Escape,
 		"count":   terminal.Count[int],
@@ -53,10 +53,9 @@ func functions() template.FuncMap {
 type head struct {
 	*Frame
 	Title string
-	Retry bool
 }
 
-func newHead(frame *Frame, title string, retry bool) head { return head{frame, title, retry} }
+func newHead(frame *Frame, title string) head { return head{frame, title} }
 
 // resourceTitle leaves a device's name as Kubernetes spells it.
 func resourceTitle(resource amount.Resource) string {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/duration"
+
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
@@ -112,17 +114,31 @@ func ResourceName(resource amount.Resource) string {
 	return string(resource)
 }
 
-// DescribeDate says when the figures are from.
-func DescribeDate(p breakdown.Provenance, now time.Time) string {
+// DescribeDate says when the figures are from. It gives no age, since a page or a review is read later.
+func DescribeDate(p breakdown.Provenance) string {
 	switch {
 	case p.Example:
 		return "Example cluster: these figures are made up."
 	case !p.TakenAt.IsZero():
-		return describeFileAge(p.Origin, now)
+		return describeFileDate(p.Origin) + "."
 	case p.FromFile:
 		return "From a file that does not say when it was taken."
 	}
-	return "Figures of " + now.UTC().Format(TimeLayout) + "."
+	return "Figures of " + p.AsOf.UTC().Format(secondLayout) + "."
+}
+
+const secondLayout = "2006-01-02 15:04:05 MST"
+
+// DescribeOutage is one sentence in two parts: since when the cluster cannot be read, and why.
+func DescribeOutage(p breakdown.Provenance, now time.Time) (since, cause string) {
+	since = "The cluster cannot be read"
+	if last := p.Outage.LastSuccess; !last.IsZero() {
+		since = fmt.Sprintf("The cluster has been unreadable for %s, since %s",
+			duration.HumanDuration(now.Sub(last)), last.UTC().Format(secondLayout))
+	}
+	// What follows the first sentence is advice for someone at a terminal.
+	cause, _, _ = strings.Cut(p.Outage.Err.Error(), ". ")
+	return since + ":", cause + "."
 }
 
 // DescribeGaps has a sentence for each thing that the figures leave out.
@@ -136,12 +152,13 @@ func DescribeGaps(p breakdown.Provenance) []string {
 	}
 	var unread []string
 	for _, source := range p.Down {
-		if source.LastSuccess.IsZero() {
+		switch {
+		case source.LastSuccess.IsZero():
 			unread = append(unread, source.Name)
-			continue
+		case p.Outage == nil: // in an outage nearly every source is down, and the headline says so
+			gaps = append(gaps, fmt.Sprintf("The source %s is down: what rests on it is from %s, or unknown.",
+				source.Name, source.LastSuccess.UTC().Format(TimeLayout)))
 		}
-		gaps = append(gaps, fmt.Sprintf("The source %s is down: what rests on it is from %s, or unknown.",
-			source.Name, source.LastSuccess.UTC().Format(TimeLayout)))
 	}
 	if len(unread) > 0 {
 		gaps = append(gaps, "Not read, and so unknown: "+strings.Join(unread, ", ")+".")

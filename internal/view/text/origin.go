@@ -37,17 +37,16 @@ func DescribeOrigin(from origin.Origin, now time.Time) string {
 	case from.TakenAt.IsZero():
 		return ""
 	}
-	return describeFileAge(from, now)
-}
-
-func describeFileAge(from origin.Origin, now time.Time) string {
 	age := "ahead of this machine's clock"
 	if !now.Before(from.TakenAt) {
 		age = duration.HumanDuration(now.Sub(from.TakenAt)) + " ago"
 	}
-	at := from.TakenAt.Format(TimeLayout)
+	return fmt.Sprintf("%s (%s).", describeFileDate(from), age)
+}
+
+func describeFileDate(from origin.Origin) string {
 	if from.TakenAtIsEstimate {
-		return fmt.Sprintf("From a file whose timestamps date it to about %s (%s).", at, age)
+		return "From a file whose timestamps date it to about " + from.TakenAt.Format(TimeLayout)
 	}
-	return fmt.Sprintf("From a file taken at %s (%s).", at, age)
+	return "From a file taken at " + from.TakenAt.Format(TimeLayout)
 }

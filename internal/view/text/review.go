@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
@@ -13,7 +12,7 @@ import (
 )
 
 // Review is the short form of a review, for a pull request or a chat.
-func Review(r *review.Review, cluster string, now time.Time) *terminal.Document {
+func Review(r *review.Review, cluster string) *terminal.Document {
 	d := &terminal.Document{}
 	verdict := VerdictOn(r.Summary)
 	d.Heading(verdict.Tone, verdict.Danger)
@@ -21,7 +20,7 @@ func Review(r *review.Review, cluster string, now time.Time) *terminal.Document 
 	for _, node := range r.Summary.Urgent[:min(len(r.Summary.Urgent), MostNamed)] {
 		d.Items(node.Name + ": " + DangerGrounds(node.Verdict()))
 	}
-	d.Paragraphs("Cluster: " + cluster + ". " + DescribeDate(r.Summary.Provenance, now))
+	d.Paragraphs("Cluster: " + cluster + ". " + DescribeDate(r.Summary.Provenance))
 	d.Paragraphs(DescribeGaps(r.Summary.Provenance)...)
 
 	d.Heading(terminal.Bold, "Pools")
