@@ -40,7 +40,7 @@ func (c column) read(t *machine.Type, text string, decimalMark byte) (err error)
 		t.Price, err = parsePrice(text, c.unit, decimalMark)
 	}
 	if err != nil {
-		return fmt.Errorf("%s %.40q %w", c.heading, text, err)
+		return fmt.Errorf("%s %.40q %w", c.heading, strings.Join(strings.Fields(text), " "), err)
 	}
 	return nil
 }

@@ -106,7 +106,7 @@ func TestListsAsVendorsExportThem(t *testing.T) {
 		comparison = `"Name","API Name","Instance Memory","vCPUs","On Demand","Linux Reserved cost"
 "T One","t1.large","8.0 GiB","2 vCPUs        for a   7h 12m   burst","$0.0830 hourly","$0.0520 hourly"
 "M One","m1.large","8.0 GiB","2 vCPUs","$0.0960 hourly","$0.0600 hourly"`
-		burst   = `rows that cannot be read are left out: 1, the first on line 2 (vCPUs "2 vCPUs        for a   7h 12m   burst" is not a number)`
+		burst   = `rows that cannot be read are left out: 1, the first on line 2 (vCPUs "2 vCPUs for a 7h 12m burst" is not a number)`
 		pricing = "Instance name,On-Demand hourly rate,vCPU,Memory,Storage\nm6i.2xlarge,$0.384,8,32 GiB,EBS Only\n"
 		azure   = "Instance,vCPU(s),RAM,Temporary storage,Pay as you go\nD4s v5,4,16 GiB,N/A,$140.1600/month\n"
 	)
@@ -141,6 +141,8 @@ func TestListsAsVendorsExportThem(t *testing.T) {
 			"d,2,8,64-bit (Arm)\ne,2,8,arm64_mac\nf,2,8,s390x\ng,2,8,64-bit", nil,
 			"a 2 8 amd64 unpriced\nb 2 8 amd64 unpriced\nc 2 8 amd64 unpriced\nd 2 8 arm64 unpriced\ne 2 8 arm64 unpriced\n" +
 				"f 2 8 s390x unpriced\ng 2 8 unpriced\n" + `types whose architecture is not understood: 1, the first on line 8 ("64-bit")`},
+		{"the processor as the architecture", "type,cpu,memory_gib,Arch,Processor,price\na,2,8,64-bit,AWS Graviton2 Processor,1\nb,2,8,64-bit,AMD EPYC 7571,1",
+			[]string{"arch=Processor"}, "a 2 8 arm64 1\nb 2 8 amd64 1"},
 		{"a choice with no heading", header, []string{"type"}, `write it like "type=API Name"`},
 		{"a choice of no field", header, []string{"disk=Storage"}, `"disk" is none of ` + fieldNames},
 		{"two choices for a field", header, []string{"cpu=a", "vcpu=b"}, "the cpu has a column already"},
