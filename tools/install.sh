@@ -50,6 +50,24 @@ browser() {
   ln -sf "$found" "$bin/chromium"
 }
 
+# So does qemu.
+emulator() {
+  local program=qemu-system-x86_64
+  if ! command -v $program >/dev/null; then
+    [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || fail "put $program on PATH"
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends qemu-system-x86 e2fsprogs >/dev/null
+  fi
+  ln -sf "$(command -v $program)" "$bin/$program"
+}
+
+# The guest is a directory, which is linked only once it is whole.
+node_guest() {
+  from_conda kubernetes kubelet kubernetes-server=1.34.3 kubernetes-client=1.34.3
+  "$root/tools/node-guest.sh" "$root/.tools/node-guest" "$bin/kubelet"
+  ln -sfn "$root/.tools/node-guest" "$bin/node-guest"
+}
+
 # from_module PROGRAM [FLAG...] builds the one tool that tools/PROGRAM/go.mod pins.
 from_module() {
   (cd "$root/tools/$1" && go build -ldflags='-s -w' "${@:2}" -o "$bin/$1" "$(go list tool)")
@@ -77,6 +95,8 @@ for tool in "$@"; do
     prometheus) from_debian prometheus ;;
     promtool) from_debian promtool prometheus ;;
     chromium) browser ;;
+    qemu-system-x86_64) emulator ;;
+    node-guest) node_guest ;;
     docker-compose) from_conda compose docker-compose docker-compose=5.5.1 ;;
     helm) from_conda helm helm kubernetes-helm=4.2.0 ;;
     etcd | kube-state-metrics) from_module "$tool" ;;

@@ -32,6 +32,9 @@ type file struct {
 func (r release) buildIndex() (v1.ImageIndex, error) {
 	index := mutate.IndexMediaType(empty.Index, types.OCIImageIndex)
 	for _, architecture := range []string{"amd64", "arm64"} {
+		if r.only != "" && r.only != architecture {
+			continue
+		}
 		platform := v1.Platform{OS: "linux", Architecture: architecture}
 		image, err := r.buildImage(platform)
 		if err != nil {

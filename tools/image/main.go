@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -24,6 +25,8 @@ type release struct {
 	// layoutDir gets the OCI layout. pushTo is empty, or a name with or without a tag.
 	layoutDir, pushTo string
 	keychain          authn.Keychain
+	// only is the one architecture to build for, or empty for all.
+	only string
 	// compile writes the binaries for an architecture into a directory.
 	compile func(architecture, dir string) error
 }
@@ -34,9 +37,14 @@ func main() {
 	flag.StringVar(&r.revision, "revision", "unknown", "The commit that is built.")
 	flag.StringVar(&r.layoutDir, "out", "bin/image", "The directory for the OCI layout.")
 	flag.StringVar(&r.pushTo, "push", "", "Where to push it, as REGISTRY/NAME[:TAG].")
+	binaries := flag.String("binaries", "", "Compile nothing, and take this machine's binaries from this directory.")
 	flag.Parse()
 	r.version = strings.TrimPrefix(r.version, "v")
 	r.compile = r.runBuildScript
+	if *binaries != "" {
+		r.only = runtime.GOARCH
+		r.compile = func(_, dir string) error { return os.CopyFS(dir, os.DirFS(*binaries)) }
+	}
 
 	written, err := r.run()
 	if err != nil {

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"fmt"
+	"net"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,9 @@ import (
 
 // AdminToken authenticates a member of system:masters.
 const AdminToken = "admin-token"
+
+// ServiceAddress is where pods look for the API server.
+const ServiceAddress = "10.0.0.1"
 
 // ControlPlane is a real etcd and kube-apiserver with RBAC on. No kubelet or
 // controller runs, so tests write node and pod status themselves.
@@ -29,14 +33,22 @@ type ControlPlane struct {
 // StartControlPlane starts one; flags are added to kube-apiserver's.
 func StartControlPlane(t testing.TB, flags ...string) *ControlPlane {
 	t.Helper()
+	withoutKubelets := []string{"--disable-admission-plugins=ServiceAccount"}
+	return StartControlPlaneWith(t, NewAuthority(t), append(withoutKubelets, flags...)...)
+}
+
+// StartControlPlaneWith starts one whose pods get their ServiceAccounts' tokens, as pods that really run need.
+func StartControlPlaneWith(t testing.TB, authority Certificate, flags ...string) *ControlPlane {
+	t.Helper()
 	etcd, peer, address := "http://"+FreeAddress(t), "http://"+FreeAddress(t), FreeAddress(t)
 	Start(t, Tool(t, "etcd"), "--data-dir="+t.TempDir(), "--unsafe-no-fsync", "--log-level=error",
 		"--quota-backend-bytes=8589934592", "--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
 	WaitForURL(t, etcd+"/health")
 
-	c := &ControlPlane{Authority: NewAuthority(t), Etcd: etcd}
-	serving, frontProxy := c.Authority.Issue(t, "kube-apiserver"), c.Authority.Issue(t, "front-proxy")
+	c := &ControlPlane{Authority: authority, Etcd: etcd}
+	serving := c.Authority.Issue(t, "kube-apiserver", net.ParseIP(ServiceAddress))
+	frontProxy := c.Authority.Issue(t, "front-proxy")
 	c.APIServer = Start(t, Tool(t, "kube-apiserver"), append([]string{
 		"--etcd-servers=" + etcd, "--bind-address=127.0.0.1", "--secure-port=" + Port(address),
 		"--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.0.0.0/24",
@@ -45,7 +57,7 @@ func StartControlPlane(t testing.TB, flags ...string) *ControlPlane {
 		"--token-auth-file=" + WriteFile(t, "tokens.csv", AdminToken+",admin,admin,system:masters\n"),
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file=" + serving.KeyFile, "--service-account-signing-key-file=" + serving.KeyFile,
-		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+		"--disable-admission-plugins=TaintNodesByCondition",
 		"--requestheader-client-ca-file=" + c.Authority.CertFile, "--requestheader-allowed-names=front-proxy",
 		"--requestheader-username-headers=X-Remote-User", "--requestheader-group-headers=X-Remote-Group",
 		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
