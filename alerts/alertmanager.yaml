@@ -28,6 +28,12 @@ inhibit_rules:
   - source_matchers: [alertname="CapacityNodeMemoryPressure"]
     target_matchers: ['alertname=~"CapacityNodeMemoryNearEviction|CapacityNodeMemoryLimitsOvercommitted|CapacityNodeSystemOverReservation"']
     equal: [cluster, node]
+  - source_matchers: [alertname="CapacityNodeDiskPressure"]
+    target_matchers: [alertname="CapacityNodeNearEviction", 'cause=~"disk_space|inodes"']
+    equal: [cluster, node]
+  - source_matchers: [alertname="CapacityNodePIDPressure"]
+    target_matchers: [alertname="CapacityNodeNearEviction", cause="pids"]
+    equal: [cluster, node]
   # The info on overcommit goes on firing beside the warning.
   - source_matchers: [alertname="CapacityNodeMemoryLimitsOvercommitted", severity="warning"]
     target_matchers: [alertname="CapacityNodeMemoryLimitsOvercommitted", severity="info"]

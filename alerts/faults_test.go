@@ -10,6 +10,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/figures"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
 // fault is a state that fires one alert and no other, beside a state just short of it that fires none.
@@ -34,6 +35,10 @@ func nodeFaults(t *testing.T) []fault {
 	}
 	under := func(condition corev1.NodeConditionType) *collector.Snapshot {
 		return plain().node("n1", "cpu=1 memory=9900Mi").under(condition).snapshot(t)
+	}
+	// The kubelet's defaults evict with 15% of the disk and 5% of the inodes left.
+	measured := func(available string) *collector.Snapshot {
+		return plain().node("n1", light).and(fixture.Stats("n1", available, start())).snapshot(t)
 	}
 	withGPUs := plain()
 	withGPUs.capacity += " nvidia.com/gpu=1"
@@ -61,6 +66,12 @@ func nodeFaults(t *testing.T) []fault {
 			"had at most 1GiB of memory left", using(large, "511Gi", "487Gi"), using(large, "509Gi", "487Gi")},
 		{"pods near allocatable", "CapacityNodeMemoryNearEviction node=n1 pool=unpooled", 10 * time.Minute,
 			"had at most 549MiB of memory left", using(plain(), "9900Mi", "9451Mi"), using(plain(), "9900Mi", "9450Mi")},
+		{"a disk that fills", "CapacityNodeNearEviction cause=disk_space node=n1 pool=unpooled", 10 * time.Minute,
+			"node n1 is running out of disk space,", measured("disk=199Mi"), measured("disk=201Mi")},
+		{"few inodes", "CapacityNodeNearEviction cause=inodes node=n1 pool=unpooled", 10 * time.Minute,
+			"node n1 is running out of inodes,", measured("inodes=99"), measured("inodes=100")},
+		{"few PIDs", "CapacityNodeNearEviction cause=pids node=n1 pool=unpooled", 10 * time.Minute,
+			"node n1 is running out of PIDs,", measured("pids=49"), measured("pids=50")},
 		{"memory pressure", "CapacityNodeMemoryPressure node=n1 pool=unpooled", 15 * time.Minute,
 			"to recover. The node uses 90% of its memory.", under(corev1.NodeMemoryPressure), under(corev1.NodeNetworkUnavailable)},
 		{"disk pressure", "CapacityNodeDiskPressure node=n1 pool=unpooled", 15 * time.Minute,

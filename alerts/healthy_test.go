@@ -106,7 +106,7 @@ func TestAnOrdinaryClusterRaisesNoWarning(t *testing.T) {
 
 func TestOptionalSourcesThatAreNotAllowedRaiseNoWarning(t *testing.T) {
 	all := sources()[:2]
-	optional := strings.Fields(`node_metrics pod_metrics quotas limit_ranges priority_classes kubelet_configz idle_owners
+	optional := strings.Fields(`node_metrics pod_metrics quotas limit_ranges priority_classes kubelet_configz kubelet_stats idle_owners
 		namespaces persistent_volume_claims persistent_volumes storage_classes csi_nodes resource_slices`)
 	for _, name := range optional {
 		all = append(all, state.SourceStatus{Name: name})

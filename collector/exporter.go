@@ -35,8 +35,8 @@ func exporterFamilies() []family {
 		},
 		{
 			name: "capacity_exporter_source_missing_objects",
-			help: "Ready nodes (node_metrics, kubelet_configz) or running pods (pod_metrics) for which a " +
-				"source has nothing fresh.",
+			help: "Ready nodes (node_metrics, kubelet_configz, kubelet_stats) or running pods (pod_metrics) " +
+				"for which a source has nothing fresh.",
 			labels: []string{"source"},
 			each:   missingObjects,
 		},
@@ -96,6 +96,8 @@ func missingObjects(s *figures.Scrape, out *samples) {
 			out.add(float64(books.UnmeteredNodes), source.Name)
 		case source.Name == kube.Kubelet.Source:
 			out.add(float64(books.UnreadKubelets), source.Name)
+		case source.Name == kube.Stats.Source:
+			out.add(float64(books.UnreadStats), source.Name)
 		case source.Name == kube.PodMetrics.Source && books.Known.Pods:
 			out.add(float64(books.UnmeteredPods), source.Name)
 		}

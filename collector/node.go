@@ -70,7 +70,8 @@ func nodeFamilies() []family {
 			}),
 		nodeFamily("danger",
 			"1 for each cause of eviction that holds (level yes) or is near (close): memory_pressure, "+
-				"disk_pressure, pid_pressure, node_memory or pod_memory. "+
+				"disk_pressure, pid_pressure, node_memory or pod_memory, and with --kubelet.stats "+
+				"disk_space, inodes or pids. "+
 				"A node with none is safe only if it has an eviction_headroom, and unknown otherwise.",
 			[]string{"level", "cause"},
 			func(node *ledger.NodeBooks, out *samples) {

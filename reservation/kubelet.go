@@ -9,19 +9,48 @@ import (
 )
 
 // KubeletConfig is the part of a kubelet's configuration that decides
-// allocatable, as its /configz endpoint spells it. Keys that do not bear on
-// allocatable are ignored, and an absent one is 0.
+// allocatable and eviction, as its /configz endpoint spells it. Other keys are
+// ignored, and an absent one is 0.
 type KubeletConfig struct {
 	KubeReserved       map[string]string `json:"kubeReserved"`
 	SystemReserved     map[string]string `json:"systemReserved"`
 	EvictionHard       map[string]string `json:"evictionHard"`
+	EvictionSoft       map[string]string `json:"evictionSoft,omitempty"`
 	ReservedSystemCPUs string            `json:"reservedSystemCPUs"`
 }
 
 // KubeletSettings is a validated [KubeletConfig]. Values can be compared with ==.
 type KubeletSettings struct {
 	kube, system Amounts
-	eviction     eviction
+	// hard and soft are in the order of signals.
+	hard, soft [len(signals)]threshold
+}
+
+// Signal is a figure for which a kubelet evicts pods.
+type Signal string
+
+// The signals, as a kubelet's configuration spells them.
+const (
+	MemoryAvailable   Signal = "memory.available"
+	NodeFsAvailable   Signal = "nodefs.available"
+	NodeFsInodesFree  Signal = "nodefs.inodesFree"
+	ImageFsAvailable  Signal = "imagefs.available"
+	ImageFsInodesFree Signal = "imagefs.inodesFree"
+	PIDAvailable      Signal = "pid.available"
+)
+
+var signals = [...]Signal{
+	MemoryAvailable, NodeFsAvailable, NodeFsInodesFree, ImageFsAvailable, ImageFsInodesFree, PIDAvailable,
+}
+
+// Thresholds gives the amounts under which the kubelet evicts pods, at once
+// and after a grace period, where there is this much in all. One that is not set is 0.
+func (s *KubeletSettings) Thresholds(signal Signal, capacity int64) (hard, soft int64) {
+	at := slices.Index(signals[:], signal)
+	if at < 0 {
+		return 0, 0
+	}
+	return s.hard[at].of(capacity), s.soft[at].of(capacity)
 }
 
 // ParseKubeletConfig validates config. Its error is a [*FieldError].
@@ -34,13 +63,14 @@ func ParseKubeletConfig(config KubeletConfig) (*KubeletSettings, error) {
 			StorageBytes: f.amount(field+".ephemeral-storage", values["ephemeral-storage"], parseBytes),
 		}
 	}
-	signal := func(name string) threshold {
-		return f.threshold("evictionHard."+name, config.EvictionHard[name], threshold{}, parseBytes)
-	}
 	settings := &KubeletSettings{
-		kube:     reserved("kubeReserved", config.KubeReserved),
-		system:   reserved("systemReserved", config.SystemReserved),
-		eviction: eviction{memory: signal("memory.available"), storage: signal("nodefs.available")},
+		kube:   reserved("kubeReserved", config.KubeReserved),
+		system: reserved("systemReserved", config.SystemReserved),
+	}
+	for i, signal := range signals {
+		name := string(signal)
+		settings.hard[i] = f.threshold("evictionHard."+name, config.EvictionHard[name], threshold{}, parseBytes)
+		settings.soft[i] = f.threshold("evictionSoft."+name, config.EvictionSoft[name], threshold{}, parseBytes)
 	}
 	// A CPU set replaces both CPU reservations.
 	if cpus := f.amount("reservedSystemCPUs", config.ReservedSystemCPUs, countCPUs); cpus > 0 {
@@ -53,7 +83,10 @@ func ParseKubeletConfig(config KubeletConfig) (*KubeletSettings, error) {
 }
 
 func (s *KubeletSettings) split(capacity Amounts) split {
-	return split{kube: s.kube, system: s.system, eviction: s.eviction.of(capacity)}
+	var hard Amounts
+	hard.MemoryBytes, _ = s.Thresholds(MemoryAvailable, capacity.MemoryBytes)
+	hard.StorageBytes, _ = s.Thresholds(NodeFsAvailable, capacity.StorageBytes)
+	return split{kube: s.kube, system: s.system, eviction: hard}
 }
 
 // countCPUs sizes a set such as "0-1,8" without listing its members, which may overlap.

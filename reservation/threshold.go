@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A threshold is a hard eviction threshold: an amount, or a share of capacity.
+// A threshold is an eviction threshold: an amount, or a share of capacity.
 type threshold struct {
 	bytes int64
 	// share is a float32 because the kubelet's is: its 10% of 124 GiB is 198 bytes above a tenth.

@@ -28,11 +28,11 @@ func TestExplain(t *testing.T) {
 		"general-3": {
 			"close to evicting", "system_over_reservation", "memory 7200Mi 5000Mi 2200Mi 1736Mi 126%",
 			"from one reading", `systemReserved: cpu: "50m" memory: "464Mi"`,
-			"memory would be 5179Mi, and today's pods would not fit, by 141Mi", "can evict pods",
+			"memory would be 5179Mi, and today's requests would not fit, by 141Mi", "can evict pods",
 			"node pool's settings",
 		},
 		"general-4": {
-			"danger is unknown", "threshold is unknown", "- unexplained 0 512Mi", "custom", "0 cpu and +512Mi memory",
+			"not in danger", "at least 3031Mi is left", "- unexplained 0 512Mi", "custom", "0 cpu and +512Mi memory",
 		},
 		"small-2": {"pods_over_allocatable", "Usage 1510m is pods 1400m + system 110m", "shop/thumbnails-1"},
 		"batch-1": {
@@ -43,7 +43,7 @@ func TestExplain(t *testing.T) {
 		"control-plane-1": {"over_capacity", "Usage is 2350m, more than the capacity of 2000m"},
 		"gpu-2": {
 			"requests_over_allocatable", "Requests add up to 4, and allocatable is 3", "device plugin",
-			"unhealthy, not reserved",
+			"- unhealthy",
 		},
 		"legacy-1": {"still carries the aks policy (before 1.29)", "+2045Mi memory"},
 		"legacy-2": {"This node is not Ready", "memory usage is unknown"},
@@ -70,7 +70,7 @@ func TestExplainJSONGivesTheDanger(t *testing.T) {
 		"general-1":  {"no", []string{}, new(int64(2793 * mi))},
 		"general-3":  {"close", []string{"node_memory"}, new(int64(179 * mi))},
 		"database-1": {"yes", []string{"memory_pressure", "node_memory", "pod_memory"}, new(int64(-64 * mi))},
-		"general-4":  {"unknown", []string{}, nil},
+		"general-4":  {"no", []string{}, new(int64(3031 * mi))},
 		"legacy-2":   {"unknown", []string{}, nil},
 	} {
 		t.Run(node, func(t *testing.T) {

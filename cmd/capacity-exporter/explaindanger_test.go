@@ -43,13 +43,7 @@ func crowdedNode(t *testing.T) string {
 	web := fixture.OwnedBy("ReplicaSet", "web-shop-5d9c", add("web", 0, 100, 800))
 	web.Labels = fixture.Pairs("pod-template-hash=5d9c")
 
-	var dump strings.Builder
-	for _, object := range objects {
-		if err := json.NewEncoder(&dump).Encode(object); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dump.String()
+	return dumpOfObjects(t, objects...)
 }
 
 func TestExplainJSONListsPodsInTheOrderOfEviction(t *testing.T) {

@@ -93,10 +93,10 @@ func TestTheDefaultTableHasOneLineForANode(t *testing.T) {
 	table := runProgram(t, dumpOfObjects(t, ownedCluster()...), "report --from-file -").ok(t)
 	wantPhrases(t, table,
 		"NODE POOL CPU REQ LIM USE MEMORY REQ LIM USE OTHER REQUESTS IN DANGER? "+
-			"a p 10.00 31% 0% 50% 10.0Gi 13% 20% 50% unknown: threshold not read "+
+			"a p 10.00 31% 0% 50% 10.0Gi 13% 20% 50% no "+
 			"b p 10.00 11% 0% - 10.0Gi 11% 20% - unknown: no reading "+
 			"c q 10.00 30% 0% - 10.0Gi 10% 0% - nvidia.com/gpu 0/2 unknown: no reading TOTAL")
-	if !strings.HasSuffix(table, "\nPending: 1 pod, 1 unschedulable. In danger: unknown for 3 nodes.\n") {
+	if !strings.HasSuffix(table, "\nPending: 1 pod, 1 unschedulable. In danger: unknown for 2 nodes.\n") {
 		t.Errorf("the last line is not of pending pods and nodes in danger:\n%s", table)
 	}
 	if strings.Contains(strings.ToLower(table), "month") {

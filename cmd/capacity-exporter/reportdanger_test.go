@@ -28,5 +28,5 @@ func TestReportShowsDangerWithNoFigureOver100(t *testing.T) {
 
 func TestReportCountsAPoolsNodesByDanger(t *testing.T) {
 	output := runProgram(t, "", "report --demo --by pool --resource cpu --pool general --pool small").ok(t)
-	wantPhrases(t, output, "general", "1 close, 1 unknown small", "no TOTAL")
+	wantPhrases(t, output, "general", "1 close small", "no TOTAL")
 }

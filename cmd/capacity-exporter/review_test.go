@@ -37,8 +37,8 @@ func reviewedCluster(t *testing.T) (flags string) {
 func TestTheShortReview(t *testing.T) {
 	got := runProgram(t, "", "report -o markdown"+reviewedCluster(t)).ok(t)
 	wantPhrases(t, got,
-		"**No node is known to be in danger, but 2 nodes cannot be judged.**",
-		"The eviction threshold of 2 nodes is unknown; --kubelet.configz reads it.", "No pod waits for a node. The fullest pool is main, with 58% of its CPU requested.",
+		"**No node is in danger of running out of memory.**",
+		"No pod waits for a node. The fullest pool is main, with 58% of its CPU requested.",
 		"Cluster: prod.json. From a file", "2026-03-04 05:06 UTC",
 		"| main | 2 | 12.00 | 58% |",
 		"**Can each zone be lost?** **No: 1 of 2 zones cannot be lost safely.**", "| a | **no** | 1 | 2 | 1 |", "| b | yes | 1 | 2 | 0 |",

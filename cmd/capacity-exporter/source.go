@@ -31,7 +31,7 @@ type sourceFlags struct {
 	groupLabels                        []string
 	teamLabel                          string
 	maxStaleness                       time.Duration
-	kubeletMode, kubeletCAFile         string
+	configz, stats, kubeletCAFile      string
 }
 
 func addSourceFlags(cli *kingpin.Application) *sourceFlags {
@@ -67,9 +67,12 @@ func addSourceFlags(cli *kingpin.Application) *sourceFlags {
 		Default(flagDefault(app.DefaultMaxStaleness)).DurationVar(&f.maxStaleness)
 	cli.Flag("reservation.provider", "Compare every node with this provider's policy instead of detecting it.").
 		PlaceHolder("NAME").StringVar(&f.provider)
-	cli.Flag("kubelet.configz", "Read each kubelet's reservation: off, direct (needs nodes/configz) "+
+	cli.Flag("kubelet.configz", "Read each kubelet's reservation and thresholds: off, direct (needs nodes/configz) "+
 		"or proxy (needs nodes/proxy; for a terminal only).").
-		Default(app.KubeletsOff).EnumVar(&f.kubeletMode, app.KubeletsOff, app.KubeletsDirect, app.KubeletsProxy)
+		Default(app.KubeletsOff).EnumVar(&f.configz, app.KubeletsOff, app.KubeletsDirect, app.KubeletsProxy)
+	cli.Flag("kubelet.stats", "Read each kubelet's own figures for memory, disk, inodes and PIDs: off, "+
+		"direct (needs nodes/stats) or proxy (needs nodes/proxy; for a terminal only).").
+		Default(app.KubeletsOff).EnumVar(&f.stats, app.KubeletsOff, app.KubeletsDirect, app.KubeletsProxy)
 	cli.Flag("kubelet.ca-file", "The CA bundle for kubelets' certificates, if the cluster's CA does not sign them.").
 		PlaceHolder("FILE").StringVar(&f.kubeletCAFile)
 	return f
@@ -83,12 +86,13 @@ func (f *sourceFlags) isLive() bool { return !f.demo && len(f.files) == 0 }
 // options checks the flags and reads the configuration. It contacts nothing.
 func (f *sourceFlags) options() (app.Options, error) {
 	options := app.Options{
-		PoolLabels:    f.poolLabels,
-		GroupLabels:   slices.Compact(slices.Sorted(slices.Values(f.groupLabels))),
-		TeamLabel:     f.teamLabel,
-		MaxStaleness:  f.maxStaleness,
-		KubeletMode:   f.kubeletMode,
-		KubeletCAFile: f.kubeletCAFile,
+		PoolLabels:     f.poolLabels,
+		GroupLabels:    slices.Compact(slices.Sorted(slices.Values(f.groupLabels))),
+		TeamLabel:      f.teamLabel,
+		MaxStaleness:   f.maxStaleness,
+		KubeletConfigz: f.configz,
+		KubeletStats:   f.stats,
+		KubeletCAFile:  f.kubeletCAFile,
 	}
 	err := f.check()
 	if err != nil {
@@ -119,14 +123,8 @@ func (f *sourceFlags) check() error {
 		return errors.New("--as-group needs --as")
 	case f.impersonate.UserName != "" && !f.isLive():
 		return errors.New("--as needs a live cluster")
-	case f.impersonate.UserName != "" && f.kubeletMode == app.KubeletsDirect:
-		return errors.New("kubelets ignore --as, and would be read with your own rights; use --kubelet.configz=proxy")
-	case !f.isLive() && f.kubeletMode != app.KubeletsOff:
-		return errors.New(
-			"--kubelet.configz needs a live cluster; a snapshot taken with it holds the kubelets' settings",
-		)
-	case f.kubeletCAFile != "" && f.kubeletMode != app.KubeletsDirect:
-		return errors.New("--kubelet.ca-file needs --kubelet.configz=direct")
+	case f.kubeletCAFile != "" && f.configz != app.KubeletsDirect && f.stats != app.KubeletsDirect:
+		return errors.New("--kubelet.ca-file needs --kubelet.configz=direct or --kubelet.stats=direct")
 	case f.maxStaleness <= 0:
 		return errors.New("--max-staleness must be above 0")
 	}
@@ -135,10 +133,22 @@ func (f *sourceFlags) check() error {
 		teamLabels = []string{f.teamLabel}
 	}
 	return cmp.Or(
+		f.checkKubeletMode("--kubelet.configz", f.configz),
+		f.checkKubeletMode("--kubelet.stats", f.stats),
 		checkLabelKeys("--pool.label", f.poolLabels),
 		checkLabelKeys("--group.label", f.groupLabels),
 		checkLabelKeys("--team.label", teamLabels),
 	)
+}
+
+func (f *sourceFlags) checkKubeletMode(flag, mode string) error {
+	switch {
+	case f.impersonate.UserName != "" && mode == app.KubeletsDirect:
+		return fmt.Errorf("kubelets ignore --as, and would be read with your own rights; use %s=proxy", flag)
+	case !f.isLive() && mode != app.KubeletsOff:
+		return fmt.Errorf("%s needs a live cluster; a snapshot taken with it holds the kubelets' answers", flag)
+	}
+	return nil
 }
 
 func checkLabelKeys(flag string, keys []string) error {

@@ -30,7 +30,7 @@ const (
 	DefaultReloadInterval = 10 * time.Second
 )
 
-// The ways to read kubelets' settings.
+// The ways to read kubelets.
 const (
 	KubeletsOff    = "off"
 	KubeletsDirect = string(kubelet.Direct)
@@ -57,8 +57,8 @@ type Options struct {
 	// Reloadable says that WatchConfig will be called.
 	Reloadable bool
 
-	// KubeletMode is one of the ways above, and off if it is empty.
-	KubeletMode, KubeletCAFile string
+	// KubeletConfigz and KubeletStats are each one of the ways above, and off if they are empty.
+	KubeletConfigz, KubeletStats, KubeletCAFile string
 
 	// The rest is for Watch, and is as in apiserver.FollowOptions.
 	WatchTimeout, UsageInterval, UsageTimeout time.Duration
@@ -92,13 +92,23 @@ func (o Options) stateOptions() state.Options {
 	}
 }
 
-// kubeletReader is nil unless the kubelets are to be read.
-func (o Options) kubeletReader(credentials *rest.Config, limits kubelet.Options) (*kubelet.Reader, error) {
-	if o.KubeletMode == "" || o.KubeletMode == KubeletsOff || o.Purposes&kube.Kubelet.Purpose == 0 {
-		return nil, nil
+// kubeletReaders has a reader for each endpoint that is to be read, within its own limits.
+func (o Options) kubeletReaders(credentials *rest.Config, configz, stats kubelet.Options) ([]*kubelet.Reader, error) {
+	configz.Endpoint, configz.Mode = kubelet.Configz, kubelet.Mode(o.KubeletConfigz)
+	stats.Endpoint, stats.Mode = kubelet.Stats, kubelet.Mode(o.KubeletStats)
+	var readers []*kubelet.Reader
+	for _, options := range []kubelet.Options{configz, stats} {
+		if options.Mode == "" || options.Mode == KubeletsOff || o.Purposes&kube.ForUsage == 0 {
+			continue
+		}
+		options.CAFile = o.KubeletCAFile
+		reader, err := kubelet.NewReader(credentials, options)
+		if err != nil {
+			return nil, err
+		}
+		readers = append(readers, reader)
 	}
-	limits.Mode, limits.CAFile = kubelet.Mode(o.KubeletMode), o.KubeletCAFile
-	return kubelet.NewReader(credentials, limits)
+	return readers, nil
 }
 
 // LoadKubeconfig finds credentials as kubectl does, or else the pod's own. Both arguments may be empty.

@@ -76,7 +76,8 @@ func (in Input) readCluster(ctx context.Context, kinds []kube.Kind, options Opti
 		return err
 	}
 	// A person is waiting, so the kubelets are read faster than in the background.
-	reader, err := options.kubeletReader(in.Credentials, kubelet.Options{PerSecond: 200, Concurrency: 64})
+	limits := kubelet.Options{PerSecond: 200, Concurrency: 64}
+	readers, err := options.kubeletReaders(in.Credentials, limits, limits)
 	if err != nil {
 		return err
 	}
@@ -93,14 +94,20 @@ func (in Input) readCluster(ctx context.Context, kinds []kube.Kind, options Opti
 			in.Warn(message)
 		}
 	})
-	if err != nil || reader == nil {
+	if err != nil {
 		return err
 	}
-	failures, err := nodes.Read(ctx, reader)
-	if err == nil && len(failures) > 0 {
-		in.Warn(fmt.Sprintf("no kubelet settings for %s: %v", terminal.Count(len(failures), "node"), failures[0]))
+	for _, reader := range readers {
+		failures, err := nodes.Read(ctx, reader)
+		if err != nil {
+			return err
+		}
+		if len(failures) > 0 {
+			unread := terminal.Count(len(failures), "node")
+			in.Warn(fmt.Sprintf("no kubelet %s for %s: %v", reader.Subject(), unread, failures[0]))
+		}
 	}
-	return err
+	return nil
 }
 
 // named puts the names of the files before an error about all of them.

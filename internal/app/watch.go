@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/client-go/rest"
 
@@ -21,18 +22,23 @@ func Watch(ctx context.Context, credentials *rest.Config, options Options) (*Clu
 	if err != nil {
 		return nil, err
 	}
-	kubelets, err := options.kubeletReader(credentials, kubelet.Options{})
+	// A kubelet measures every 10 seconds, so it would gain nothing to ask more often.
+	stats := kubelet.Options{Refresh: max(options.UsageInterval, 10*time.Second), PerSecond: 50, Concurrency: 32}
+	kubelets, err := options.kubeletReaders(credentials, kubelet.Options{}, stats)
 	if err != nil {
 		return nil, err
 	}
 	stateOptions := options.stateOptions()
 	stateOptions.Watch = &state.WatchOptions{
-		MaxPollGap: options.UsageInterval + options.UsageTimeout, Kubelets: kubelets != nil, Log: options.Log,
+		MaxPollGap: options.UsageInterval + options.UsageTimeout, Log: options.Log,
+	}
+	for _, reader := range kubelets {
+		stateOptions.Watch.Kubelets = append(stateOptions.Watch.Kubelets, reader.Kind())
 	}
 	cluster := &Cluster{options: options, state: state.New(stateOptions, options.Config.Config)}
 	var sink source.WatchSink = cluster.state
-	if kubelets != nil {
-		follower := kubelet.NewFollower(kubelets, sink, options.MaxStaleness, options.Log)
+	for _, reader := range kubelets {
+		follower := kubelet.NewFollower(reader, sink, options.MaxStaleness, options.Log)
 		go follower.Run(ctx)
 		sink = follower
 	}

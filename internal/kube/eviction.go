@@ -58,15 +58,21 @@ func evictionOf(pod *corev1.Pod) Eviction {
 	return e
 }
 
+// noSizeLimit stands in a snapshot for an emptyDir's size limit, where it has none or that is not read.
+var noSizeLimit = resource.MustParse("1Ei")
+
 // trimLocalVolume keeps that a volume is an emptyDir or a hostPath. A snapshot omits what is empty or zero, so each
 // gets a value that says nothing, such as a size limit that no disk reaches.
 func trimLocalVolume(v *corev1.Volume) (kept corev1.Volume, isLocal bool) {
 	kept.Name = v.Name
 	switch {
 	case v.EmptyDir != nil:
-		kept.EmptyDir = &corev1.EmptyDirVolumeSource{SizeLimit: new(resource.MustParse("1Ei"))}
-		if v.EmptyDir.Medium == corev1.StorageMediumMemory {
+		kept.EmptyDir = &corev1.EmptyDirVolumeSource{SizeLimit: new(noSizeLimit)}
+		if isMemoryBacked(v) {
 			kept.EmptyDir.Medium = corev1.StorageMediumMemory
+			if limit := v.EmptyDir.SizeLimit; limit != nil && limit.Sign() > 0 {
+				kept.EmptyDir.SizeLimit = limit
+			}
 		}
 	case v.HostPath != nil:
 		kept.HostPath = &corev1.HostPathVolumeSource{Path: "/"}

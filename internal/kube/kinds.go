@@ -43,6 +43,10 @@ func table() []Kind {
 			APIVersion: SnapshotVersion, Name: "KubeletConfigz",
 			Source: "kubelet_configz", Purpose: ForUsage,
 		}),
+		row(keepAll[*KubeletStats], Kind{
+			APIVersion: SnapshotVersion, Name: "KubeletStats",
+			Source: "kubelet_stats", Purpose: ForUsage,
+		}),
 		row(trimResourceQuota, Kind{
 			APIVersion: "v1", Name: "ResourceQuota", Resource: "resourcequotas", Namespaced: true,
 			Source: "quotas", Purpose: ForRequests,
@@ -152,6 +156,7 @@ var (
 	NodeMetrics   = KindOf[*metricsv1beta1.NodeMetrics]()
 	PodMetrics    = KindOf[*metricsv1beta1.PodMetrics]()
 	Kubelet       = KindOf[*KubeletConfigz]()
+	Stats         = KindOf[*KubeletStats]()
 	ResourceQuota = KindOf[*corev1.ResourceQuota]()
 	Namespace     = KindOf[*corev1.Namespace]()
 	ReplicaSet    = KindOf[*appsv1.ReplicaSet]()

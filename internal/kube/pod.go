@@ -32,8 +32,10 @@ type PodTraits struct {
 	Team string
 	// NominatedNode is where the scheduler is making room for the pod. It is empty once the pod is bound.
 	NominatedNode string
-	Priority      int32
-	Waiting       WaitReason
+	// HiddenMemory is the most that the pod's memory-backed volumes can hold without PodMetrics showing it.
+	HiddenMemory int64
+	Priority     int32
+	Waiting      WaitReason
 
 	// Static marks the mirror of a pod that the kubelet runs from a file.
 	Running, DaemonSet, Static    bool
@@ -95,6 +97,7 @@ func FactsOf(pod *corev1.Pod) *PodFacts {
 	facts.Requirements = RequirementsOf(pod)
 	facts.PodTraits = PodTraits{
 		PriorityClass:   pod.Spec.PriorityClassName,
+		HiddenMemory:    hiddenMemory(pod),
 		Waiting:         waitReason(pod),
 		Running:         pod.Status.Phase == corev1.PodRunning,
 		DaemonSet:       details.Controller.Kind == "DaemonSet",

@@ -119,6 +119,7 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 	trimmed.Annotations = trimPodAnnotations(pod)
 	trimmed.Status.ExtendedResourceClaimStatus = trimClaimStatus(status.ExtendedResourceClaimStatus)
 	keepPlacement(trimmed, pod)
+	keepEndedContainers(trimmed, pod)
 	trimmed.OwnerReferences = trimOwners(pod)
 	for _, c := range status.Conditions {
 		if saysUnready(c) {

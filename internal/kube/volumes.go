@@ -68,7 +68,7 @@ func trimVolumes(pod *corev1.Pod) []corev1.Volume {
 			kept = append(kept, trimEphemeral(volume))
 		case claim != "":
 			kept = append(kept, ClaimedVolume(volume.Name, claim))
-		case isLocal && mayMove(pod):
+		case isLocal && mayMove(pod), isMemoryBacked(volume):
 			kept = append(kept, local)
 		}
 	}

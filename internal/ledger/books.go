@@ -24,8 +24,8 @@ type Books struct {
 
 	// The Ready nodes and the running pods that have no reading.
 	UnmeteredNodes, UnmeteredPods int64
-	// UnreadKubelets counts the Ready nodes whose kubelet's settings we lack.
-	UnreadKubelets int64
+	// UnreadKubelets counts the Ready nodes whose kubelet's settings we lack, and UnreadStats those whose stats.
+	UnreadKubelets, UnreadStats int64
 }
 
 // Books takes a snapshot. Its cost follows nodes, pools and namespaces, not pods.
@@ -45,6 +45,9 @@ func (l *Ledger) Books(known Known) *Books {
 			}
 			if node.Ready && entry.kubelet == nil {
 				books.UnreadKubelets++
+			}
+			if node.Ready && entry.stats == nil {
+				books.UnreadStats++
 			}
 		}
 		books.Pools = l.poolBooks(books.Nodes)

@@ -3,7 +3,10 @@
 // clock and does no I/O.
 package ledger
 
-import "github.com/capacity-exporter/capacity-exporter/reservation"
+import (
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/reservation"
+)
 
 // Ledger holds a cluster's nodes and pods with running totals. It is not safe for concurrent use.
 type Ledger struct {
@@ -41,11 +44,15 @@ type nodeEntry struct {
 	pool      string
 	boundPods []*podEntry
 	tally
-	priorities []priorityCount
+	priorities   []priorityCount
+	hiddenMemory amount.Total
 
 	sample  sample
 	metered bool
-	kubelet *reservation.KubeletSettings
+	// fromAdapter is that of the node's last Reading.
+	fromAdapter bool
+	kubelet     *reservation.KubeletSettings
+	stats       *nodeStats
 
 	// price is the one at which the pods are booked.
 	price *NodePrice
@@ -135,7 +142,7 @@ func (l *Ledger) setNode(entry *nodeEntry, node *Node) {
 	}
 	// A new machine with the same name must not keep the old one's usage or kubelet settings.
 	if node == nil || entry.node != nil && entry.node.Created != node.Created {
-		entry.metered, entry.kubelet = false, nil
+		entry.metered, entry.kubelet, entry.stats = false, nil, nil
 	}
 	entry.node, entry.pool, entry.explanation, entry.books = node, pool, nil, nil
 	if node == nil {

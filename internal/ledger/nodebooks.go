@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"slices"
+
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
@@ -30,6 +32,10 @@ type NodeBooks struct {
 }
 
 var meteredResources = [...]amount.Resource{amount.CPU, amount.Memory}
+
+func (n *NodeBooks) reportedMemory() amount.Optional {
+	return n.reportedUsage[slices.Index(meteredResources[:], amount.Memory)]
+}
 
 // podKnowledge says whether the cluster's pods are listed, and whether any of them has a reading.
 type podKnowledge struct{ listed, metered bool }
@@ -76,7 +82,7 @@ func (l *Ledger) nodeBooks(n *nodeEntry, pods podKnowledge) *NodeBooks {
 		books.reportedUsage[i] = totals.reportedUsage(resource)
 		books.reportedRequests[i] = totals.line(resource).reportedRequests.Value()
 	}
-	books.Danger = dangerOf(books, totals.reportedUsage(amount.Memory))
+	books.Danger = n.dangerOf(books)
 	n.books, n.booksKnowledge = books, pods
 	return books
 }
@@ -142,10 +148,28 @@ func (n *nodeEntry) fillUsage(a *Account, pods podKnowledge) {
 	if !a.PodUsage.Known {
 		return
 	}
-	// The two are sampled at different moments, so the pods can seem to use more than the node.
-	a.SystemUsage = amount.Some(max(a.Usage.Value-a.PodUsage.Value, 0))
-	a.SystemShare = max(amount.Add(a.Reserved.Value, -a.Parts[HugePages]), 0)
+	share := max(amount.Add(a.Reserved.Value, -a.Parts[HugePages]), 0)
 	if reservationOf(n.explanation, a).Exact {
-		a.SystemShare = amount.Add(a.Parts[Kube], a.Parts[System])
+		share = amount.Add(a.Parts[Kube], a.Parts[System])
 	}
+	if a.Resource == amount.Memory && !n.settleHiddenMemory(a, share) {
+		return
+	}
+	// The two are sampled at different moments, so the pods can seem to use more than the node.
+	a.SystemUsage, a.SystemShare = amount.Some(max(a.Usage.Value-a.PodUsage.Value, 0)), share
+}
+
+// settleHiddenMemory gives the pods what the kubelet saw of them and PodMetrics did not. It reports whether the rest
+// of the node's usage can be put down to the system.
+func (n *nodeEntry) settleHiddenMemory(a *Account, systemShare int64) bool {
+	hidden := n.hiddenMemory.Value()
+	if hidden > 0 && n.stats != nil && n.stats.podsMemory.Known {
+		a.PodUsage.Value, hidden = max(a.PodUsage.Value, n.stats.podsMemory.Value), 0
+	}
+	if n.fromAdapter {
+		hidden = amount.Add(hidden, a.Parts[HugePages])
+	}
+	excess := amount.Add(a.Usage.Value-a.PodUsage.Value, -systemShare)
+	// The system is blamed only where at least nine tenths of the excess must be its own.
+	return excess <= 0 || hidden <= excess/10
 }

@@ -45,10 +45,10 @@ func (a *Account) reason(measure Measure) Reason {
 		return LimitsOvercommitted
 	case a.Usage.Value > a.Capacity:
 		return OverCapacity
-	case !a.PodUsage.Known:
-		return UsageInReserved
-	case a.PodUsage.Value > a.Allocatable:
+	case a.PodUsage.Known && a.PodUsage.Value > a.Allocatable:
 		return PodsOverAllocatable
+	case !a.SystemUsage.Known:
+		return UsageInReserved
 	case a.SystemUsage.Value > a.SystemShare:
 		return SystemOverReservation
 	}

@@ -12,6 +12,8 @@ type PodBooks struct {
 	Cost amount.Cost
 	// ContainerReadings is set only where the pod has its Parts.
 	ContainerReadings []ContainerReading
+	// WorkingSet and DiskUsage are the whole pod's, by its kubelet's stats.
+	WorkingSet, DiskUsage amount.Optional
 
 	sample   sample
 	reported bool
@@ -23,6 +25,8 @@ func (l *Ledger) PodBooks(pod *kube.PodFacts) PodBooks {
 	if entry := l.findPod(pod.Namespace, pod.Name); entry != nil {
 		books.sample, books.reported = entry.sample, entry.reported
 		books.Cost = entry.cost()
+		stats := statsOf(entry)
+		books.WorkingSet, books.DiskUsage = stats.memory, stats.disk
 	}
 	return books
 }

@@ -154,6 +154,7 @@ func (l *Ledger) book(entry *podEntry, sign int64) {
 		return
 	}
 	host.book(entry, sign)
+	host.hiddenMemory.Add(sign * entry.HiddenMemory)
 	host.books = nil
 	l.bookHolding(host.pool, entry, sign)
 	if entry.reported {

@@ -19,6 +19,9 @@ type Reading struct {
 	sample
 	// Containers is set only by those who need it.
 	Containers []ContainerReading
+	// fromAdapter marks a reading of prometheus-adapter's. Its memory is whatever a query says: in kube-prometheus,
+	// a node's total less its available memory, which leaves out the page cache in the working set.
+	fromAdapter bool
 }
 
 type sample struct {
@@ -30,6 +33,7 @@ type sample struct {
 // NodeReading shrinks a node's metrics. It refuses a negative or incomplete reading.
 func NodeReading(metrics *metricsv1beta1.NodeMetrics) (Reading, error) {
 	reading := Reading{Name: metrics.Name, sample: sample{At: kube.UnixSeconds(metrics.Timestamp)}}
+	reading.fromAdapter = isAdapterWindow(metrics.Window.Duration)
 	if err := reading.add(metrics.Usage); err != nil {
 		return reading, fmt.Errorf("the reading of node %s %w", metrics.Name, err)
 	}
@@ -61,7 +65,15 @@ func ReducedReading(metrics *kube.ReducedMetrics) Reading {
 	for _, container := range metrics.Containers {
 		s.cpuNanos, s.memory = amount.Add(s.cpuNanos, container.CPUNanos), amount.Add(s.memory, container.Memory)
 	}
-	return Reading{Namespace: metrics.Namespace, Name: metrics.Name, sample: s}
+	return Reading{
+		Namespace: metrics.Namespace, Name: metrics.Name, sample: s, fromAdapter: isAdapterWindow(metrics.Window),
+	}
+}
+
+// isAdapterWindow tells the two servers apart. metrics-server measures its window to the millisecond, and scrapes at
+// least once a minute by default. prometheus-adapter repeats one from its configuration, usually 3m or 5m.
+func isAdapterWindow(window time.Duration) bool {
+	return window > time.Minute && window%time.Minute == 0
 }
 
 func (s *sample) add(usage corev1.ResourceList) error {
@@ -101,7 +113,7 @@ func (l *Ledger) ReplaceNodeReadings(readings []Reading) {
 	for _, reading := range readings {
 		host := l.nodes[reading.Name]
 		if host != nil && host.node != nil && !reading.predates(host.node.Created) {
-			host.sample, host.metered = reading.sample, true
+			host.sample, host.metered, host.fromAdapter = reading.sample, true, reading.fromAdapter
 			l.oldestSample = min(l.oldestSample, reading.At)
 		}
 	}
@@ -169,6 +181,9 @@ func (l *Ledger) ExpireReadings(cutoff time.Time) {
 	for _, host := range l.nodes {
 		if host.metered && expired(host.sample) {
 			host.metered, host.books = false, nil
+		}
+		if host.stats != nil && expired(sample{At: host.stats.at}) {
+			host.stats, host.books = nil, nil
 		}
 	}
 	l.dropPodReadings(func(entry *podEntry) bool { return expired(entry.sample) })

@@ -9,6 +9,8 @@ type Remedy struct {
 	SystemReserved amount.Optional
 	// Allocatable is what that would leave, and Shortfall by how much today's requests would exceed it.
 	Allocatable, Shortfall int64
+	// Evicted is by how much the pods' memory usage would exceed it, which the kubelet would evict pods for.
+	Evicted int64
 }
 
 // Remedy proposes a reservation if the system uses more of a resource than is held back for it.
@@ -27,6 +29,9 @@ func (n *NodeBooks) Remedy(a *Account) (remedy Remedy, needed bool) {
 	}
 	remedy.Allocatable = max(a.Allocatable-remedy.Increase, 0)
 	remedy.Shortfall = max(a.Requested.Value-remedy.Allocatable, 0)
+	if a.Resource == amount.Memory {
+		remedy.Evicted = max(a.PodUsage.Value-remedy.Allocatable, 0)
+	}
 	return remedy, true
 }
 

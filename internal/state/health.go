@@ -1,6 +1,7 @@
 package state
 
 import (
+	"slices"
 	"time"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -95,8 +96,7 @@ func (s *State) statusOf(k *kindState, now time.Time) SourceStatus {
 func (s *State) sources(now time.Time) []SourceStatus {
 	var sources []SourceStatus
 	for _, kind := range kube.Kinds(s.purposes()) {
-		readsKubelets := s.isWatched() && s.options.Watch.Kubelets
-		if kind.Resource != "" || kind.Is(kube.Kubelet) && readsKubelets {
+		if kind.Resource != "" || s.isWatched() && slices.ContainsFunc(s.options.Watch.Kubelets, kind.Is) {
 			sources = append(sources, s.statusOf(s.find(kind), now))
 		}
 	}

@@ -37,6 +37,7 @@ type onceState struct {
 	nodeReadings, podReadings []ledger.Reading
 	nodeBatch, podBatch       readingBatch
 	kubelets                  map[string]*reservation.KubeletSettings
+	stats                     []*kube.KubeletStats
 	samples                   []activity.Sample
 	// containers holds the pods' readings by container, if containers are kept.
 	containers map[types.NamespacedName][]ledger.ContainerReading
@@ -87,6 +88,24 @@ func (s *State) putKubelet(node string, settings *reservation.KubeletSettings) {
 	s.once.kubelets[node] = settings
 }
 
+func (s *State) putStats(stats *kube.KubeletStats) {
+	if s.isWatched() {
+		s.bookStats(stats, time.Now())
+	} else {
+		s.once.stats = append(s.once.stats, stats)
+	}
+}
+
+// bookStats drops stats that are stale, as those of a kubelet whose cAdvisor is stuck. now is zero if it is unknown.
+func (s *State) bookStats(stats *kube.KubeletStats, now time.Time) {
+	at := cmp.Or(kube.UnixSeconds(stats.Node.Memory.Time), now.Unix())
+	if now.IsZero() {
+		s.ledger.SetStats(stats.Name, stats, max(at, 0))
+	} else if at >= s.newBatch(now).cutoff {
+		s.ledger.SetStats(stats.Name, stats, min(at, now.Unix()))
+	}
+}
+
 // Omissions is what Finish left out of the figures.
 type Omissions struct {
 	StaleReadings, RefusedReadings int
@@ -119,7 +138,10 @@ func (s *State) Finish() (Omissions, error) {
 			once.containers[types.NamespacedName{Namespace: reading.Namespace, Name: reading.Name}] = reading.Containers
 		}
 	}
-	once.nodeReadings, once.podReadings, once.kubelets = nil, nil, nil
+	for _, stats := range once.stats {
+		s.bookStats(stats, once.now)
+	}
+	once.nodeReadings, once.podReadings, once.kubelets, once.stats = nil, nil, nil, nil
 	s.observeIdleOnce()
 
 	omissions := Omissions{

@@ -76,6 +76,8 @@ func (s *State) read(kind kube.Kind, object kube.Object) (change, error) {
 	case *kube.KubeletConfigz:
 		settings, err := reservation.ParseKubeletConfig(o.Config)
 		return func(*kindState) { s.putKubelet(o.Name, settings) }, err
+	case *kube.KubeletStats:
+		return func(*kindState) { s.putStats(o) }, nil
 	case *corev1.ResourceQuota:
 		quota := quotaOf(o)
 		return func(*kindState) { s.ledger.PutQuota(quota) }, nil
@@ -112,6 +114,8 @@ func (s *State) Delete(kind kube.Kind, namespace, name string) {
 			s.simulated.remove(namespace, name)
 		case kind.Is(kube.Kubelet):
 			s.ledger.SetKubelet(name, nil)
+		case kind.Is(kube.Stats):
+			s.ledger.SetStats(name, nil, 0)
 		case kind.Is(kube.ResourceQuota):
 			s.ledger.RemoveQuota(namespace, name)
 		default:

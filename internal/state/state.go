@@ -48,8 +48,8 @@ type Options struct {
 type WatchOptions struct {
 	// MaxPollGap is the longest that two polls of usage are apart while all is well.
 	MaxPollGap time.Duration
-	// Kubelets says whether the kubelets are a source.
-	Kubelets bool
+	// Kubelets lists the kinds that are read from the kubelets.
+	Kubelets []kube.Kind
 	Log      *slog.Logger
 }
 

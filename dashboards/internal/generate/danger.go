@@ -2,9 +2,10 @@ package main
 
 import "fmt"
 
-const aboutDanger = "A node is in danger while its kubelet reports pressure, or no memory is left before eviction. " +
-	"It is close when what is left is under both 5% of the machine's memory and 2 GiB. " +
-	"It is unknown when there is no pressure, but the node is not Ready, or a reading or the threshold is missing."
+const aboutDanger = "A node is in danger while its kubelet reports pressure, or nothing is left before eviction. " +
+	"It is close when what is left is under 5% of the whole, and under 2 GiB of memory or 10 GiB of disk. " +
+	"Disk, inodes and PIDs need --kubelet.stats: without it, No speaks only of memory. " +
+	"It is unknown when there is no pressure, but the node is not Ready, or its readings cannot settle it."
 
 // gravity ranks the nodes that are close to eviction above the floor, and those in danger higher still.
 func (of nodes) gravity(floor int) string {
@@ -25,8 +26,12 @@ func (of nodes) unjudged() string {
 // alarms is the verdicts that capacity_node_danger gives, from the least grave to the gravest.
 func (of nodes) alarms() states {
 	with := func(label, value string) string { return of("danger", is(label, value)).by("node") }
+	closeFor := func(cause string) string { return of("danger", is("level", "close"), is("cause", cause)).by("node") }
 	return states{
 		{"Close to eviction", warning, with("level", "close")},
+		{"Close: PIDs", warning, closeFor("pids")},
+		{"Close: inodes", warning, closeFor("inodes")},
+		{"Close: disk space", warning, closeFor("disk_space")},
 		{"Yes: past eviction", bad, with("level", "yes")},
 		{"Yes: PID pressure", bad, with("cause", "pid_pressure")},
 		{"Yes: disk pressure", bad, with("cause", "disk_pressure")},
@@ -68,8 +73,9 @@ func (of nodes) dangerStats() []panel {
 		stat{
 			caption: caption{
 				"Cannot tell",
-				"Nodes with no pressure that may or may not be near eviction. To tell needs a Ready node, " +
-					"metrics-server, and the threshold, which --kubelet.configz reads. Virtual nodes are left out.",
+				"Nodes with no pressure that may or may not be near eviction. To tell needs a Ready Linux node " +
+					"and metrics-server. On a full node it may need --kubelet.configz or --kubelet.stats too. " +
+					"Virtual nodes are left out.",
 				noData,
 			},
 			query: firstOf(count(of.unjudged()), all), unit: number, scale: from(1, warning),
@@ -107,6 +113,7 @@ func (of nodes) dangerGraph() graph {
 		colors: []coloring{
 			{"memory_pressure", bad}, {"disk_pressure", purple}, {"pid_pressure", blue},
 			{"node_memory", warning}, {"pod_memory", "yellow"},
+			{"disk_space", "light-purple"}, {"inodes", teal}, {"pids", "light-blue"},
 		},
 		curves: []curve{{"{{cause}}", countBy("cause", of("danger").duringStepBy("node, cause"))}},
 	}
@@ -117,7 +124,7 @@ func (of nodes) marginGraph() graph {
 		caption: caption{
 			"Least memory left before eviction",
 			"At each moment, on the node that is nearest to evicting pods, of those that can be judged.",
-			"Unknown: needs metrics-server, and the threshold (--kubelet.configz)",
+			"Unknown: needs metrics-server or --kubelet.stats",
 		},
 		unit:   binaryBytes,
 		coarse: true,

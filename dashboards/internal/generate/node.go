@@ -39,8 +39,8 @@ func evictionStat() stat {
 		caption: caption{
 			"Memory left",
 			"Before eviction. The smaller of two margins: capacity less huge pages, usage and the threshold, " +
-				"and allocatable less the pods' usage. It needs metrics-server, and the threshold, which is known " +
-				"when it is read from the kubelet (--kubelet.configz) or the provider's policy matches exactly.",
+				"and allocatable less the pods' usage. It needs metrics-server or --kubelet.stats. Where the " +
+				"threshold or a pod's usage is unknown, it is the bound that decides the danger.",
 			"Unknown",
 		},
 		query: nodes(thisNode).judged(), unit: binaryBytes, scale: below(1, bad),
@@ -79,6 +79,7 @@ func descent(r resource) bars {
 	amount := func(suffix string) string { return thisNode(suffix, r.matcher).by("") }
 	parts := fmt.Sprintf("%s or on () %s",
 		thisNode("reserved_part", r.matcher).by("part"), withLabel("part", "nothing", amount("reserved")))
+	outOfService := fmt.Sprintf("%s - %s > 0 and %s == 0", amount("allocatable"), amount("requested"), amount("free"))
 	return bars{
 		caption{
 			r.title + ", from capacity down to free",
@@ -97,6 +98,8 @@ func descent(r resource) bars {
 				scale{base: blue},
 				curve{"− other pods' requests", amount("requested") + " - " + amount("daemonset_requested")},
 			},
+			{scale{base: bad}, curve{"+ past allocatable", amount("requested") + " - " + amount("allocatable") + " > 0"}},
+			{scale{base: grey}, curve{"− takes no pods", outOfService}},
 			{scale{base: good}, curve{"= Free", amount("free")}},
 		},
 	}

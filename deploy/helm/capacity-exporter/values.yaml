@@ -48,6 +48,10 @@ clusterName: ""
 # CA signed.
 kubeletConfigz:
   enabled: false
+# Read each kubelet's own figures for memory, disk, inodes and PIDs, to warn before it evicts. Needs the same
+# certificates. Without kubeletConfigz, the thresholds of disk and inodes are assumed.
+kubeletStats:
+  enabled: false
 
 # More flags of serve, such as --usage.interval=1m.
 extraArgs: []

@@ -15,6 +15,8 @@ type Counts struct {
 	Unmetered int64
 	// ThresholdUnread are those of the Unknown that lack only their eviction threshold.
 	ThresholdUnread int64
+	// DiskUnread are judged only by their memory and their conditions.
+	DiskUnread int64
 }
 
 func countsOf(nodes []*ledger.NodeBooks) *Counts {
@@ -36,9 +38,12 @@ func countsOf(nodes []*ledger.NodeBooks) *Counts {
 			counts.Close++
 		case ledger.DangerUnknown:
 			counts.Unknown++
-			if node.Ready && node.Danger.NodeMargin.Known && node.Danger.NodeMargin.Bound != ledger.Exactly {
+			if node.Ready && node.Danger.LacksOnlyThreshold() {
 				counts.ThresholdUnread++
 			}
+		}
+		if !node.Danger.DiskIsRead() {
+			counts.DiskUnread++
 		}
 		memory := node.Accounts.Of(amount.Memory)
 		if memory == nil || !memory.Usage.Known {

@@ -98,7 +98,7 @@ func TestTheSummary(t *testing.T) {
 		fixture.Pod("web/new-1", "", "", ""), fixture.Pod("web/new-2", "", "", ""),
 		fixture.Unschedulable("no room", fixture.Pod("batch/large", "", "memory=1Ti", "")),
 	), OfAllocatable)
-	if want := (Counts{Nodes: 5, InDanger: 1, Unknown: 1, Unmetered: 1}); s.Counts != want {
+	if want := (Counts{Nodes: 5, InDanger: 1, Unknown: 1, Unmetered: 1, DiskUnread: 5}); s.Counts != want {
 		t.Errorf("the counts are %+v", s.Counts)
 	}
 	got := fmt.Sprint(s.Urgent[0].Name, " ", len(s.Urgent))

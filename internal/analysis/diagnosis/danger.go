@@ -19,6 +19,23 @@ const (
 // Cause is what puts a node at LevelYes or LevelClose.
 type Cause = ledger.DangerCause
 
+// The causes that the kubelet's stats show.
+const (
+	DiskSpace = ledger.DiskSpace
+	Inodes    = ledger.Inodes
+	PIDs      = ledger.PIDs
+)
+
+// SignalMargin is how far the node is from eviction for one of those.
+type SignalMargin = ledger.SignalMargin
+
+// The regimes in which the kubelet does not evict for the memory that we read.
+const (
+	NoMemoryThreshold    = ledger.NoMemoryThreshold
+	HugePagesCountAsFree = ledger.HugePagesCountAsFree
+	CommittedMemory      = ledger.CommittedMemory
+)
+
 // Margin is the memory left before the kubelet evicts pods, or a bound on it.
 type Margin = ledger.Margin
 
@@ -40,21 +57,16 @@ type Danger struct {
 	// Pressure lists the pressure conditions that hold, as Kubernetes names them.
 	Pressure []string
 
-	// These are the terms of the two margins. EvictionThreshold counts only if NodeMargin is exact.
-	Capacity, HugePages, Usage, EvictionThreshold int64
-	Allocatable, PodUsage                         int64
+	// These are the node's memory. Danger.Memory has the other terms of the two margins.
+	Capacity, HugePages, Allocatable int64
 }
 
 // DangerOf gathers a node's verdict and its terms.
 func DangerOf(node *ledger.NodeBooks) Danger {
 	danger := Danger{Danger: node.Danger, Ready: node.Ready, Pressure: node.Pressure}
 	if memory := node.Accounts.Of(amount.Memory); memory != nil {
-		danger.Capacity = memory.Capacity
+		danger.Capacity, danger.Allocatable = memory.Capacity, memory.Allocatable
 		danger.HugePages = memory.Parts[ledger.HugePages]
-		danger.Usage = memory.Usage.Value
-		danger.EvictionThreshold = memory.Parts[ledger.Eviction]
-		danger.Allocatable = memory.Allocatable
-		danger.PodUsage = memory.Allocatable - node.Danger.PodMargin.Value
 	}
 	return danger
 }
@@ -64,8 +76,10 @@ func (d *Danger) ShortOfMemory() bool {
 	return d.Has(ledger.MemoryPressure) || d.Has(ledger.NodeMemory) || d.Has(ledger.PodMemory)
 }
 
-// ShortOfDisk reports whether the node has DiskPressure.
-func (d *Danger) ShortOfDisk() bool { return d.Has(ledger.DiskPressure) }
+// ShortOfDisk reports the same of disk space or inodes.
+func (d *Danger) ShortOfDisk() bool {
+	return d.Has(ledger.DiskPressure) || d.Has(DiskSpace) || d.Has(Inodes)
+}
 
-// ShortOfPIDs reports whether the node has PIDPressure.
-func (d *Danger) ShortOfPIDs() bool { return d.Has(ledger.PIDPressure) }
+// ShortOfPIDs reports the same of PIDs.
+func (d *Danger) ShortOfPIDs() bool { return d.Has(ledger.PIDPressure) || d.Has(PIDs) }

@@ -3,8 +3,13 @@
 package diagnosis
 
 import (
+	"cmp"
+	"math"
+	"slices"
+
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/nearest"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
@@ -35,7 +40,8 @@ type Result struct {
 	// Pods is in the order in which the kubelet would evict them for memory.
 	Pods []Pod
 	// Shortlist is the few of Pods to look at first. It is empty unless the node is short of memory.
-	Shortlist []Pod
+	// DiskShortlist is the same for disk space, and needs the kubelet's stats.
+	Shortlist, DiskShortlist Order
 	// PodsReported of the PodsExpected that run here have a usage reading.
 	PodsReported, PodsExpected int64
 }
@@ -53,7 +59,7 @@ func New(view *state.View, name string) (*Result, error) {
 
 // HidePods drops every pod, and so every pod's name. The sums stay.
 func (r *Result) HidePods() {
-	r.Pods, r.Shortlist = nil, nil
+	r.Pods, r.Shortlist.Pods, r.DiskShortlist.Pods = nil, nil, nil
 	for i := range r.Over100 {
 		r.Over100[i].Heaviest = nil
 	}
@@ -76,15 +82,42 @@ func diagnose(node *ledger.NodeBooks, pods []ledger.PodBooks) *Result {
 	for i := range node.Accounts {
 		result.Resources = append(result.Resources, resourceOf(node, &node.Accounts[i]))
 	}
-	for _, pod := range pods {
-		result.Pods = append(result.Pods, podOf(pod))
-	}
-	sortForEviction(result.Pods)
-	if result.Danger.ShortOfMemory() {
-		result.Shortlist = evictionShortlist(result.Pods)
-	}
+	result.rankPods(pods)
 	for _, overage := range node.Overages {
 		result.Over100 = append(result.Over100, overageOf(node, overage, pods))
 	}
 	return result
+}
+
+// MemoryOrder is all the pods.
+func (r *Result) MemoryOrder() Order {
+	return Order{Resource: amount.Memory, ByKernel: r.Danger.Memory.Regime.KernelKills(), Pods: r.Pods}
+}
+
+// PodsHidingMemory lists the pods whose memory-backed volumes may hold more than their readings show, the most first.
+func (r *Result) PodsHidingMemory() []Pod {
+	hiding := slices.DeleteFunc(slices.Clone(r.Pods), func(pod Pod) bool { return pod.Memory.Hidden == 0 })
+	slices.SortStableFunc(hiding, func(a, b Pod) int { return cmp.Compare(b.Memory.Hidden, a.Memory.Hidden) })
+	return hiding
+}
+
+func (r *Result) rankPods(pods []ledger.PodBooks) {
+	memory, unaccounted := &r.Danger.Memory, int64(math.MaxInt64)
+	if memory.Usage.Known && !memory.UsageIsLowerBound {
+		unaccounted = max(memory.Usage.Value-memory.PodUsage.Value, 0)
+	}
+	for _, pod := range pods {
+		r.Pods = append(r.Pods, podOf(pod, unaccounted))
+	}
+	if slices.ContainsFunc(r.Pods, func(pod Pod) bool { return pod.Disk.Usage.Known }) {
+		disk := Order{Resource: amount.EphemeralStorage, Pods: r.Pods}
+		disk.sort()
+		if r.Danger.Has(DiskSpace) || r.Danger.Has(ledger.DiskPressure) && !r.Danger.Has(Inodes) {
+			r.DiskShortlist = disk.shortlist()
+		}
+	}
+	r.MemoryOrder().sort()
+	if r.Danger.ShortOfMemory() {
+		r.Shortlist = r.MemoryOrder().shortlist()
+	}
 }

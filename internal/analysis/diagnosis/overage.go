@@ -34,6 +34,14 @@ type Overage struct {
 	// Heaviest lists the few pods that add most to the figure, largest first. For usage, they are those furthest
 	// over their requests.
 	Heaviest []PodDemand
+	// PodsExcess is how much the pods that are over their requests use past them, in all.
+	PodsExcess int64
+}
+
+// SystemIsLargestCause reports whether the system is further past its reservation than the pods past their requests.
+func (o *Overage) SystemIsLargestCause() bool {
+	system := o.Resource.SystemUsage
+	return system.Known && system.Value-o.Resource.SystemReserved > o.PodsExcess
 }
 
 // PodDemand is a named pod's demand on one resource.
@@ -44,12 +52,18 @@ type PodDemand struct {
 
 func overageOf(node *ledger.NodeBooks, overage ledger.Overage, pods []ledger.PodBooks) Overage {
 	account := node.Accounts.Of(overage.Resource)
+	var podsExcess int64
+	for _, pod := range pods {
+		excess := usageOverRequest(ledger.DemandOf(demandsOf(pod), overage.Resource))
+		podsExcess = amount.Add(podsExcess, max(excess.Value, 0))
+	}
 	return Overage{
-		Resource: resourceOf(node, account),
-		Figure:   figureOf(node.Overages, account, overage.Measure),
-		Reason:   overage.Reason,
-		Harmless: overage.Reason == LimitsOvercommitted || overage.Reason == SystemUsageCounted,
-		Heaviest: heaviestPods(pods, overage.Resource, overage.Measure),
+		PodsExcess: podsExcess,
+		Resource:   resourceOf(node, account),
+		Figure:     figureOf(node.Overages, account, overage.Measure),
+		Reason:     overage.Reason,
+		Harmless:   overage.Reason == LimitsOvercommitted || overage.Reason == SystemUsageCounted,
+		Heaviest:   heaviestPods(pods, overage.Resource, overage.Measure),
 	}
 }
 
@@ -58,7 +72,7 @@ func heaviestPods(pods []ledger.PodBooks, resource amount.Resource, measure Meas
 		return nil // every pod counts as one
 	}
 	weight := func(pod ledger.PodBooks) int64 {
-		demand := ledger.DemandOf(pod.Demands(), resource)
+		demand := ledger.DemandOf(demandsOf(pod), resource)
 		if measure == ledger.Usage {
 			return usageOverRequest(demand).Value
 		}
@@ -69,7 +83,7 @@ func heaviestPods(pods []ledger.PodBooks, resource amount.Resource, measure Meas
 
 	var heaviest []PodDemand
 	for _, pod := range ranked[:min(len(ranked), maxHeaviestPods)] {
-		demand := demandOf(ledger.DemandOf(pod.Demands(), resource))
+		demand := demandOf(ledger.DemandOf(demandsOf(pod), resource))
 		heaviest = append(heaviest, PodDemand{Namespace: pod.Namespace, Name: pod.Name, Demand: demand})
 	}
 	return heaviest

@@ -1,6 +1,8 @@
 package diagnosis
 
 import (
+	"slices"
+
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
@@ -18,11 +20,19 @@ type Pod struct {
 	Priority     int32
 	// Critical marks a static or system-critical pod, which the kubelet never evicts.
 	Critical bool
-	// Rank is the pod's place in the order of eviction, from 1.
+	// Memory and Disk are what the kubelet ranks the pod by.
+	Memory, Disk Standing
+}
+
+// Standing is a pod's place in the order of eviction for one resource.
+type Standing struct {
+	Demand
+	// Rank is from 1.
 	Rank int
-	// MemoryOverRequest is Memory's usage less its request. It is negative for a pod within its request.
-	Memory            Demand
-	MemoryOverRequest amount.Optional
+	// OverRequest is usage less the request. It is negative for a pod within its request.
+	OverRequest amount.Optional
+	// Hidden is the most that usage may leave out, in memory-backed volumes.
+	Hidden int64
 }
 
 // Demand is what a pod asks for and uses of one resource. A Limit of 0 means that it has none.
@@ -31,16 +41,23 @@ type Demand struct {
 	Requested, Limit, Usage amount.Optional
 }
 
-func podOf(books ledger.PodBooks) Pod {
-	demands := books.Demands()
-	memory := ledger.DemandOf(demands, amount.Memory)
+// podOf takes the most of the node's memory that no reading accounts for.
+func podOf(books ledger.PodBooks, unaccounted int64) Pod {
+	demands := demandsOf(books)
+	standingIn := func(resource amount.Resource) Standing {
+		demand := ledger.DemandOf(demands, resource)
+		return Standing{Demand: demandOf(demand), OverRequest: usageOverRequest(demand)}
+	}
 	pod := Pod{
-		Namespace:         books.Namespace,
-		Name:              books.Name,
-		Priority:          books.Priority,
-		Critical:          books.Static || books.Priority >= systemCriticalPriority,
-		Memory:            demandOf(memory),
-		MemoryOverRequest: usageOverRequest(memory),
+		Namespace: books.Namespace,
+		Name:      books.Name,
+		Priority:  books.Priority,
+		Critical:  books.Static || books.Priority >= systemCriticalPriority,
+		Memory:    standingIn(amount.Memory),
+		Disk:      standingIn(amount.EphemeralStorage),
+	}
+	if !books.WorkingSet.Known {
+		pod.Memory.Hidden = min(books.HiddenMemory, unaccounted)
 	}
 	pod.Owner, pod.OwnerUnknown = ownerOf(books), books.Details == nil
 	for _, demand := range demands {
@@ -50,6 +67,26 @@ func podOf(books ledger.PodBooks) Pod {
 		}
 	}
 	return pod
+}
+
+// demandsOf prefers the kubelet's stats to PodMetrics, for they are what it evicts by.
+func demandsOf(books ledger.PodBooks) []ledger.Demand {
+	demands := books.Demands()
+	setUsage := func(resource amount.Resource, usage amount.Optional) {
+		if !usage.Known {
+			return
+		}
+		at, found := slices.BinarySearchFunc(demands, resource, func(d ledger.Demand, r amount.Resource) int {
+			return d.Resource.Compare(r)
+		})
+		if !found {
+			demands = slices.Insert(demands, at, ledger.DemandOf(nil, resource))
+		}
+		demands[at].Usage = usage
+	}
+	setUsage(amount.Memory, books.WorkingSet)
+	setUsage(amount.EphemeralStorage, books.DiskUsage)
+	return demands
 }
 
 func ownerOf(books ledger.PodBooks) string {

@@ -41,6 +41,33 @@ type Resource struct {
 	Remedy *Remedy
 }
 
+// Unhealthy is the devices that are in capacity but not in allocatable.
+func (r Resource) Unhealthy() int64 {
+	if r.UnhealthyDevices {
+		return r.Reserved.Value
+	}
+	return 0
+}
+
+// Unexplained is what is missing from allocatable for no known cause.
+func (r Resource) Unexplained() int64 {
+	if !r.Reserved.Known {
+		return r.Capacity - r.Allocatable
+	}
+	return r.ReservedParts.Unexplained - r.Unhealthy()
+}
+
+// PastAllocatable is by how much the requests exceed allocatable.
+func (r Resource) PastAllocatable() int64 { return max(r.Requested.Amount.Value-r.Allocatable, 0) }
+
+// OutOfService is what is unrequested but not free, since its node takes no pods.
+func (r Resource) OutOfService() int64 {
+	if !r.Free.Known {
+		return 0
+	}
+	return max(r.Allocatable-r.Requested.Amount.Value, 0) - r.Free.Value
+}
+
 // Figures lists the three measures in display order.
 func (r *Resource) Figures() [3]Figure { return [...]Figure{r.Requested, r.Limit, r.Usage} }
 
@@ -71,6 +98,8 @@ type Remedy struct {
 	Setting  amount.Optional
 	// Allocatable is what that would leave, and Shortfall is by how much today's requests would exceed it.
 	Allocatable, Shortfall int64
+	// Evicted is by how much the pods' memory usage would exceed it.
+	Evicted int64
 }
 
 // ResourceOf gives the figures of a node, or of a sum of nodes, which has no overages. It works out no Remedy.
@@ -110,6 +139,7 @@ func resourceOf(node *ledger.NodeBooks, account *ledger.Account) Resource {
 			Setting:     remedy.SystemReserved,
 			Allocatable: remedy.Allocatable,
 			Shortfall:   remedy.Shortfall,
+			Evicted:     remedy.Evicted,
 		}
 	}
 	return resource

@@ -12,9 +12,10 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/source"
 )
 
-// Follower stands before a sink, and keeps the kubelets' settings in it in step with the nodes that pass.
+// Follower stands before a sink, and keeps the kubelets' answers in it in step with the nodes that pass.
 type Follower struct {
 	source.WatchSink
+	reader       *Reader
 	watcher      *Watcher
 	log          *slog.Logger
 	maxStaleness time.Duration
@@ -33,9 +34,11 @@ type followedNode struct {
 	failingSince time.Time
 }
 
-// NewFollower reads nothing until Run. A kubelet's settings are dropped once it has failed for maxStaleness.
+// NewFollower reads nothing until Run. A kubelet's answer is dropped once it has failed for maxStaleness.
 func NewFollower(reader *Reader, sink source.WatchSink, maxStaleness time.Duration, log *slog.Logger) *Follower {
-	f := &Follower{WatchSink: sink, log: log, maxStaleness: maxStaleness, nodes: map[string]*followedNode{}}
+	f := &Follower{
+		WatchSink: sink, reader: reader, log: log, maxStaleness: maxStaleness, nodes: map[string]*followedNode{},
+	}
 	f.watcher = NewWatcher(reader, f.deliver)
 	return f
 }
@@ -103,7 +106,7 @@ func (f *Follower) track(target Target) {
 func (f *Follower) forget(name string) {
 	if node := f.nodes[name]; node != nil {
 		f.setAnswering(node, false)
-		f.WatchSink.Delete(kube.Kubelet, "", name)
+		f.WatchSink.Delete(f.reader.Kind(), "", name)
 		f.watcher.Forget(name)
 		delete(f.nodes, name)
 	}
@@ -128,12 +131,12 @@ func (f *Follower) deliver(result Result) {
 	}
 	err := result.Err
 	if err == nil {
-		err = f.WatchSink.Put(kube.Kubelet, result.object())
+		err = f.WatchSink.Put(f.reader.Kind(), result.Object)
 	}
 	f.setAnswering(node, err == nil)
 	if err == nil {
 		node.failingSince, f.down = time.Time{}, false
-		f.MarkSynced(kube.Kubelet)
+		f.MarkSynced(f.reader.Kind())
 		return
 	}
 	first := node.failingSince.IsZero()
@@ -141,14 +144,14 @@ func (f *Follower) deliver(result Result) {
 		node.failingSince = time.Now()
 	}
 	if time.Since(node.failingSince) >= f.maxStaleness {
-		f.WatchSink.Delete(kube.Kubelet, "", result.Name)
+		f.WatchSink.Delete(f.reader.Kind(), "", result.Name)
 	}
 	switch {
 	case f.answering > 0 && first:
-		f.log.Warn("Cannot read a kubelet's settings; retrying", "node", result.Name, "err", err)
+		f.log.Warn("Cannot read a kubelet's "+f.reader.Subject()+"; retrying", "node", result.Name, "err", err)
 	case f.answering == 0 && !f.down:
 		// One cause stands for all of them, since it is most likely shared.
 		f.down = true
-		f.MarkFailed(kube.Kubelet, err)
+		f.MarkFailed(f.reader.Kind(), err)
 	}
 }

@@ -1,9 +1,9 @@
 package kubelet
 
 import (
-	"errors"
 	"testing"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
 
@@ -12,13 +12,12 @@ func FuzzConfigz(f *testing.F) {
 	f.Add([]byte(`{"kubeletconfig":{"evictionHard":{"memory.available":"100Mi","nodefs.available":"10%"}}}`))
 	f.Add([]byte(`{"kubeletconfig":null}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		config, err := decode(body)
+		object, err := decodeConfigz(body)
 		if err != nil {
 			return
 		}
-		_, err = reservation.ParseKubeletConfig(*config)
-		if _, namesField := errors.AsType[*reservation.FieldError](err); err != nil && !namesField {
-			t.Errorf("the error names no field: %v", err)
+		if _, err = reservation.ParseKubeletConfig(object.(*kube.KubeletConfigz).Config); err != nil {
+			t.Errorf("settings that the state would refuse were let through: %v", err)
 		}
 	})
 }

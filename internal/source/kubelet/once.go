@@ -30,13 +30,6 @@ func targetOf(node *corev1.Node) Target {
 	return target
 }
 
-func (r Result) object() *kube.KubeletConfigz {
-	configz := &kube.KubeletConfigz{Config: r.Config}
-	configz.Name = r.Name
-	kube.Kubelet.Stamp(configz)
-	return configz
-}
-
 // Once stands before a sink and notes the nodes that pass, so that their kubelets can be read afterwards.
 type Once struct {
 	source.Sink
@@ -51,12 +44,12 @@ func (o *Once) Put(kind kube.Kind, object kube.Object) error {
 	return o.Sink.Put(kind, object)
 }
 
-// Read puts the settings of every kubelet that answers, and returns why each of the others did not.
+// Read puts the answer of every kubelet that gives one, and returns why each of the others did not.
 func (o *Once) Read(ctx context.Context, reader *Reader) (failures []error, err error) {
 	for _, result := range reader.ReadAll(ctx, o.targets) {
 		if result.Err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", result.Name, result.Err))
-		} else if err := o.Sink.Put(kube.Kubelet, result.object()); err != nil {
+		} else if err := o.Sink.Put(reader.Kind(), result.Object); err != nil {
 			return nil, err
 		}
 	}

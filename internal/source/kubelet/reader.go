@@ -1,12 +1,10 @@
-// Package kubelet reads kubelets' reservation settings from their /configz
-// endpoint, once or in the background. It imports reservation and client-go's
-// rest and workqueue; never the ledger, nor the full clientset.
+// Package kubelet reads kubelets' settings from /configz and their measurements from /stats/summary, once or in the
+// background. It imports client-go's rest and workqueue; never the ledger, nor the full clientset.
 package kubelet
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,27 +15,25 @@ import (
 	"golang.org/x/time/rate"
 	"k8s.io/client-go/rest"
 
-	"github.com/capacity-exporter/capacity-exporter/reservation"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
-
-// A real /configz is about 4 KiB.
-const maxResponseBytes = 1 << 20
 
 // Mode is how a kubelet is reached.
 type Mode string
 
 // The modes.
 const (
-	Direct Mode = "direct" // the kubelet's own port; needs get on nodes/configz
+	Direct Mode = "direct" // the kubelet's own port; needs get on nodes/configz or nodes/stats
 	Proxy  Mode = "proxy"  // through the API server; needs get on nodes/proxy
 )
 
 // Options configures a Reader. Only Mode is required.
 type Options struct {
-	Mode Mode
+	Mode     Mode
+	Endpoint Endpoint
 	// CAFile holds authorities that Direct trusts besides the cluster's.
 	CAFile string
-	// Timeout bounds one read; the default is 5s.
+	// Timeout bounds one read; the default is the endpoint's.
 	Timeout time.Duration
 	// PerSecond bounds how many reads start in a second; the default is 20.
 	PerSecond float64
@@ -59,20 +55,20 @@ type Target struct {
 	Revision string
 }
 
-// Result is one read of a Target: Settings and the Config that they come from, or else Err.
+// Result is one read of a Target: an Object of the reader's Kind, or else Err.
 type Result struct {
 	Target
-	Config   reservation.KubeletConfig
-	Settings *reservation.KubeletSettings
-	Err      error
+	Object kube.Object
+	Err    error
 }
 
-// Reader reads kubelets' settings. All its reads share one rate limit.
+// Reader reads one endpoint of the kubelets. All its reads share one rate limit.
 type Reader struct {
-	options Options
-	route   route
-	client  *http.Client
-	limiter *rate.Limiter
+	options  Options
+	endpoint endpoint
+	route    route
+	client   *http.Client
+	limiter  *rate.Limiter
 }
 
 // NewReader reads with the credentials in config. It contacts nothing.
@@ -80,13 +76,14 @@ func NewReader(config *rest.Config, options Options) (*Reader, error) {
 	if min(options.Timeout, options.Refresh, options.Retry) < 0 || options.PerSecond < 0 || options.Concurrency < 0 {
 		return nil, errors.New("the limits on reading kubelets must not be negative")
 	}
-	options.Timeout = cmp.Or(options.Timeout, 5*time.Second)
+	endpoint := options.Endpoint.describe()
+	options.Timeout = cmp.Or(options.Timeout, endpoint.timeout)
 	options.PerSecond = cmp.Or(options.PerSecond, 20)
 	options.Concurrency = cmp.Or(options.Concurrency, 16)
 	options.Refresh = cmp.Or(options.Refresh, 30*time.Minute)
 	options.Retry = cmp.Or(options.Retry, 10*time.Second)
 
-	route, err := newRoute(config, options)
+	route, err := newRoute(config, options, endpoint)
 	if err != nil {
 		return nil, err
 	}
@@ -95,9 +92,10 @@ func NewReader(config *rest.Config, options Options) (*Reader, error) {
 		return nil, fmt.Errorf("setting up the kubelet client: %w", err)
 	}
 	return &Reader{
-		options: options,
-		route:   route,
-		limiter: rate.NewLimiter(rate.Limit(options.PerSecond), options.Concurrency),
+		options:  options,
+		endpoint: endpoint,
+		route:    route,
+		limiter:  rate.NewLimiter(rate.Limit(options.PerSecond), options.Concurrency),
 		client: &http.Client{
 			Transport: transport,
 			// The transport would hand our credentials to wherever a redirect points.
@@ -105,6 +103,12 @@ func NewReader(config *rest.Config, options Options) (*Reader, error) {
 		},
 	}, nil
 }
+
+// Kind is the kind of what is read.
+func (r *Reader) Kind() kube.Kind { return r.endpoint.kind }
+
+// Subject is a word for what is read: "settings" or "stats".
+func (r *Reader) Subject() string { return r.endpoint.subject }
 
 // ReadAll reads every target once, and returns the results in the same order.
 func (r *Reader) ReadAll(ctx context.Context, targets []Target) []Result {
@@ -128,19 +132,17 @@ func (r *Reader) read(ctx context.Context, target Target) Result {
 	timedOut := fmt.Errorf("no answer within %s", r.options.Timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, r.options.Timeout, timedOut)
 	defer cancel()
-	config, err := r.get(ctx, target)
+	object, err := r.get(ctx, target)
 	if err != nil {
 		// A timeout can surface as any error, even as a body that ends early.
 		return Result{Target: target, Err: cmp.Or(context.Cause(ctx), err)}
 	}
-	settings, err := reservation.ParseKubeletConfig(*config)
-	if err != nil {
-		return Result{Target: target, Err: fmt.Errorf("/configz: %w", err)}
-	}
-	return Result{Target: target, Config: *config, Settings: settings}
+	object.SetName(target.Name)
+	r.Kind().Stamp(object)
+	return Result{Target: target, Object: object}
 }
 
-func (r *Reader) get(ctx context.Context, target Target) (*reservation.KubeletConfig, error) {
+func (r *Reader) get(ctx context.Context, target Target) (kube.Object, error) {
 	url, err := r.route.url(target)
 	if err != nil {
 		return nil, err
@@ -159,25 +161,12 @@ func (r *Reader) get(ctx context.Context, target Target) (*reservation.KubeletCo
 	if response.StatusCode != http.StatusOK {
 		return nil, r.route.explainStatus(response)
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes+1))
+	body, err := io.ReadAll(io.LimitReader(response.Body, int64(r.endpoint.maxMiB)<<20+1))
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("reading /configz: %w", err)
-	case len(body) > maxResponseBytes:
-		return nil, errors.New("/configz is larger than 1 MiB")
+		return nil, fmt.Errorf("reading %s: %w", r.endpoint.path, err)
+	case len(body) > r.endpoint.maxMiB<<20:
+		return nil, fmt.Errorf("%s is larger than %d MiB", r.endpoint.path, r.endpoint.maxMiB)
 	}
-	return decode(body)
-}
-
-func decode(body []byte) (*reservation.KubeletConfig, error) {
-	var configz struct {
-		Kubelet *reservation.KubeletConfig `json:"kubeletconfig"`
-	}
-	if err := json.Unmarshal(body, &configz); err != nil {
-		return nil, fmt.Errorf("/configz is not a kubelet's configuration: %w", err)
-	}
-	if configz.Kubelet == nil {
-		return nil, errors.New("/configz has no kubeletconfig")
-	}
-	return configz.Kubelet, nil
+	return r.endpoint.decode(body)
 }

@@ -24,6 +24,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
 
@@ -74,7 +75,11 @@ func reserving(w http.ResponseWriter, millicores int64) {
 
 func kubeCPU(result Result) int64 {
 	node := reservation.Node{Capacity: reservation.Amounts{CPUMillis: 64000}}
-	return reservation.Explain(node, reservation.Options{Kubelet: result.Settings}).CPU.Kube
+	if result.Err != nil {
+		return 0
+	}
+	settings := must(reservation.ParseKubeletConfig(result.Object.(*kube.KubeletConfigz).Config))
+	return reservation.Explain(node, reservation.Options{Kubelet: settings}).CPU.Kube
 }
 
 func readOne(t *testing.T, config *rest.Config, options Options, target Target) Result {
@@ -170,7 +175,7 @@ func TestAddresses(t *testing.T) {
 		{}:                        "the node shows no address",
 		{Address: "a/b"}:          `the node's address "a/b" is neither an IP address nor a host name`,
 	} {
-		got, err := directURL(target)
+		got, err := directURL(target, "/configz")
 		if err != nil {
 			got = err.Error()
 		}

@@ -34,17 +34,17 @@ type route struct {
 	certificateHint string
 }
 
-func newRoute(config *rest.Config, options Options) (route, error) {
+func newRoute(config *rest.Config, options Options, endpoint endpoint) (route, error) {
 	switch options.Mode {
 	case Direct:
-		return directRoute(config, options.CAFile)
+		return directRoute(config, options.CAFile, endpoint)
 	case Proxy:
-		return proxyRoute(config)
+		return proxyRoute(config, endpoint.path)
 	}
 	return route{}, fmt.Errorf("unknown kubelet mode %q: use %s or %s", options.Mode, Direct, Proxy)
 }
 
-func directRoute(cluster *rest.Config, caFile string) (route, error) {
+func directRoute(cluster *rest.Config, caFile string, endpoint endpoint) (route, error) {
 	config := rest.CopyConfig(cluster)
 	// These two describe the API server. A kubelet is always verified, under its own address.
 	config.Insecure, config.ServerName = false, ""
@@ -56,9 +56,9 @@ func directRoute(cluster *rest.Config, caFile string) (route, error) {
 	}
 	return route{
 		config:     config,
-		url:        directURL,
+		url:        func(target Target) (string, error) { return directURL(target, endpoint.path) },
 		peer:       "the kubelet",
-		permission: `"get" on "nodes/configz", which kubelets honour from Kubernetes 1.33`,
+		permission: endpoint.permission,
 		certificateHint: "; a kubelet's certificate must name its address " +
 			"and be signed by the cluster's CA or the kubelet CA file",
 	}, nil
@@ -85,7 +85,7 @@ func addCAFile(config *rest.Config, caFile string) error {
 	return nil
 }
 
-func directURL(target Target) (string, error) {
+func directURL(target Target, path string) (string, error) {
 	if target.Address == "" {
 		return "", errors.New("the node shows no address")
 	}
@@ -93,10 +93,10 @@ func directURL(target Target) (string, error) {
 		return "", fmt.Errorf("the node's address %.80q is neither an IP address nor a host name", target.Address)
 	}
 	port := strconv.Itoa(int(cmp.Or(target.Port, defaultPort)))
-	return (&url.URL{Scheme: "https", Host: net.JoinHostPort(target.Address, port), Path: "/configz"}).String(), nil
+	return (&url.URL{Scheme: "https", Host: net.JoinHostPort(target.Address, port), Path: path}).String(), nil
 }
 
-func proxyRoute(config *rest.Config) (route, error) {
+func proxyRoute(config *rest.Config, path string) (route, error) {
 	server, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
 		return route{}, fmt.Errorf("the API server's address: %w", err)
@@ -108,7 +108,7 @@ func proxyRoute(config *rest.Config) (route, error) {
 			if !isDNSName(target.Name) {
 				return "", fmt.Errorf("%.80q is not a node name", target.Name)
 			}
-			return server.JoinPath("api/v1/nodes", target.Name, "proxy/configz").String(), nil
+			return server.JoinPath("api/v1/nodes", target.Name, "proxy", path).String(), nil
 		},
 		peer:       "the API server",
 		permission: `"get" on "nodes/proxy", which also allows running commands in containers`,

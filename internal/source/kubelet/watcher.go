@@ -11,7 +11,7 @@ import (
 // jitterFactor spreads out the later reads of nodes that were first read together.
 const jitterFactor = 0.1
 
-// Watcher keeps the settings of a changing set of nodes up to date.
+// Watcher keeps the answers of a changing set of nodes up to date.
 type Watcher struct {
 	reader  *Reader
 	deliver func(Result)

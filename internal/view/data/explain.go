@@ -29,10 +29,29 @@ type dangerObject struct {
 	Causes                []diagnosis.Cause `json:"causes"`
 	EvictionHeadroomBytes json.Number       `json:"evictionHeadroomBytes,omitempty"`
 	EvictionHeadroomBound diagnosis.Bound   `json:"evictionHeadroomBound,omitempty"`
+	Signals               []signalObject    `json:"signals,omitempty"`
+}
+
+// signalObject is in bytes, inodes or PIDs, as its cause says.
+type signalObject struct {
+	Cause            diagnosis.Cause `json:"cause"`
+	Signal           string          `json:"signal"`
+	Available        int64           `json:"available"`
+	Capacity         int64           `json:"capacity"`
+	Threshold        int64           `json:"threshold"`
+	ThresholdAssumed bool            `json:"thresholdAssumed,omitempty"`
 }
 
 func dangerObjectOf(danger *diagnosis.Danger) dangerObject {
+	var signals []signalObject
+	for _, m := range danger.Signals {
+		signals = append(signals, signalObject{
+			Cause: m.Cause, Signal: string(m.Signal),
+			Available: m.Available, Capacity: m.Capacity, Threshold: m.Threshold, ThresholdAssumed: m.Assumed,
+		})
+	}
 	return dangerObject{
+		Signals:               signals,
 		Level:                 danger.Level,
 		Causes:                append([]diagnosis.Cause{}, danger.Causes()...),
 		EvictionHeadroomBytes: number(amount.Memory, danger.Headroom.Optional),
@@ -70,11 +89,13 @@ type explainReservation struct {
 }
 
 type explainPod struct {
-	Namespace string            `json:"namespace"`
-	Pod       string            `json:"pod"`
-	Owner     string            `json:"owner,omitempty"`
-	Critical  bool              `json:"critical,omitempty"`
-	Resources []resourceFigures `json:"resources"`
+	Namespace        string            `json:"namespace"`
+	Pod              string            `json:"pod"`
+	Owner            string            `json:"owner,omitempty"`
+	Critical         bool              `json:"critical,omitempty"`
+	Resources        []resourceFigures `json:"resources"`
+	MemoryUsageBound diagnosis.Bound   `json:"memoryUsageBound,omitempty"`
+	DiskRank         int               `json:"diskRank,omitempty"`
 }
 
 // WriteExplainJSON writes one object for the node. An empty list is written as [], never as null.
@@ -155,6 +176,10 @@ func explainPodOf(pod diagnosis.Pod) explainPod {
 		Owner:     pod.Owner,
 		Critical:  pod.Critical,
 		Resources: make([]resourceFigures, len(pod.Demands)),
+		DiskRank:  pod.Disk.Rank,
+	}
+	if pod.Memory.Hidden > 0 {
+		out.MemoryUsageBound = diagnosis.AtLeast
 	}
 	for i, demand := range pod.Demands {
 		out.Resources[i] = resourceFigures{

@@ -63,7 +63,7 @@ func overageBar(overage *diagnosis.Overage) *picture {
 	switch {
 	case figure.Measure != diagnosis.Usage:
 		p.span(string(figure.Measure), upper, 0, total)
-	case r.PodUsage.Known:
+	case r.SystemUsage.Known:
 		p.span("pods", upper, 0, float64(r.PodUsage.Value))
 		p.span("system", upper, float64(r.PodUsage.Value), total)
 	default:
@@ -102,11 +102,13 @@ func waterfall(r diagnosis.Resource) []step {
 		if s.IsSubtotal() {
 			left = float64(value)
 			p.span(string(s.Kind), band{0, 14}, 0, left)
+		} else if s.Kind == text.ExcessStep {
+			left = 0 // it lies past the end of the bar
 		} else {
 			p.span(string(s.Kind), band{0, 14}, left-float64(value), left)
 			left -= float64(value)
 		}
-		steps = append(steps, step{CapacityStep: s, Amount: text.SumTerm(r.Name, value), Bar: p})
+		steps = append(steps, step{CapacityStep: s, Amount: s.Amount(r), Bar: p})
 	}
 	return steps
 }

@@ -161,8 +161,8 @@ func (p *NodePage) Sections() []*text.Section {
 		}
 	}
 	sections = append(sections, later...)
-	if len(p.Node.Shortlist) < len(p.Node.Pods) {
-		sections = append(sections, text.EvictionOrder(p.Node.Pods))
+	if len(p.Node.Shortlist.Pods) < len(p.Node.Pods) {
+		sections = append(sections, text.EvictionOrder(p.Node.MemoryOrder()))
 	}
 	return sections
 }

@@ -165,7 +165,7 @@ func causeOf(reason diagnosis.Reason) string {
 	case diagnosis.OverCapacity:
 		return "the reading is larger than the machine"
 	case diagnosis.UsageInReserved:
-		return "too few pods reported to say why"
+		return "the pods' readings are too incomplete to say why"
 	case diagnosis.PodsOverAllocatable:
 		return "the pods alone take more than their share"
 	case diagnosis.SystemOverReservation:

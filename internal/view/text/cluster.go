@@ -58,6 +58,8 @@ func describeDangers(c breakdown.Counts) string {
 	switch {
 	case c.Nodes == 0:
 		return "There are no nodes."
+	case len(clauses) == 0 && c.DiskUnread > 0:
+		return "No node is in danger of running out of memory."
 	case len(clauses) == 0:
 		return "No node is in danger."
 	case c.InDanger+c.Close == 0:

@@ -28,25 +28,52 @@ func dangerCell(danger diagnosis.Danger) terminal.Cell {
 func DangerGrounds(danger *diagnosis.Danger) string {
 	grounds := slices.Clone(danger.Pressure)
 	headroom := danger.Headroom
-	switch {
-	case headroom.Known && headroom.Value < 0:
-		grounds = append(grounds, marginSize(headroom, amount.Memory.Human)+" past eviction")
-	case headroom.Known && (danger.ShortOfMemory() || len(grounds) == 0):
-		grounds = append(grounds, marginSize(headroom, amount.Memory.Human)+" before eviction")
+	for _, margin := range danger.Signals {
+		if danger.Has(margin.Cause) {
+			grounds = append(grounds, signalAmount(margin, margin.Available)+" free")
+		}
+	}
+	switch kernelKills := danger.Memory.Regime.KernelKills(); {
 	case danger.Level == diagnosis.LevelUnknown:
 		grounds = append(grounds, whyUnknown(danger))
+	case !headroom.Known || !danger.ShortOfMemory() && len(grounds) > 0:
+	case kernelKills && headroom.Value <= 0:
+		grounds = append(grounds, "out of memory")
+	case kernelKills:
+		grounds = append(grounds, marginSize(headroom, amount.Memory.Human)+" before OOM kills")
+	case headroom.Value < 0:
+		grounds = append(grounds, marginSize(headroom, amount.Memory.Human)+" past eviction")
+	default:
+		grounds = append(grounds, marginSize(headroom, amount.Memory.Human)+" before eviction")
 	}
 	return strings.Join(grounds, ", ")
 }
 
+// signalAmount writes an amount of what a margin measures, with its name.
+func signalAmount(margin diagnosis.SignalMargin, value int64) string {
+	switch margin.Cause {
+	case diagnosis.Inodes:
+		return terminal.Count(value, "inode")
+	case diagnosis.PIDs:
+		return terminal.Count(value, "PID")
+	}
+	return amount.EphemeralStorage.Human(value) + " of disk"
+}
+
 func whyUnknown(danger *diagnosis.Danger) string {
-	switch {
+	switch memory := danger.Memory; {
 	case !danger.Ready:
 		return "not Ready"
-	case !danger.NodeMargin.Known:
+	case memory.Regime == diagnosis.CommittedMemory:
+		return "Windows"
+	case !memory.Usage.Known:
 		return "no reading"
-	case danger.NodeMargin.Bound != diagnosis.Exactly:
+	case memory.UsageIsLowerBound:
+		return "working set not read"
+	case !memory.Threshold.Known:
 		return "threshold not read"
+	case memory.Hidden > 0:
+		return "emptyDir not read"
 	}
 	return "pods without readings"
 }

@@ -15,13 +15,14 @@ type Topic string
 
 // The topics.
 const (
-	DangerTopic   Topic = "danger"
-	EvictionTopic Topic = "eviction"
-	OverageTopic  Topic = "overage"
-	FullnessTopic Topic = "fullness"
-	CapacityTopic Topic = "capacity"
-	CostTopic     Topic = "cost"
-	SystemTopic   Topic = "system"
+	DangerTopic       Topic = "danger"
+	EvictionTopic     Topic = "eviction"
+	DiskEvictionTopic Topic = "disk-eviction"
+	OverageTopic      Topic = "overage"
+	FullnessTopic     Topic = "fullness"
+	CapacityTopic     Topic = "capacity"
+	CostTopic         Topic = "cost"
+	SystemTopic       Topic = "system"
 )
 
 // Section is one part of the explanation of a node.
@@ -50,7 +51,7 @@ func WriteExplain(w io.Writer, result *diagnosis.Result, style terminal.Style) e
 		for _, block := range section.Blocks {
 			out.WriteString(block.Render(style))
 		}
-		if section.Topic == EvictionTopic && len(result.Shortlist) < len(result.Pods) {
+		if section.Topic == EvictionTopic && len(result.Shortlist.Pods) < len(result.Pods) {
 			out.WriteString(terminal.Wrap(indent, fmt.Sprintf("-o json lists all %d pods.", len(result.Pods))))
 		}
 	}
@@ -62,8 +63,10 @@ func WriteExplain(w io.Writer, result *diagnosis.Result, style terminal.Style) e
 func Explain(result *diagnosis.Result) []*Section {
 	p := &explainPage{Result: result}
 	p.danger()
-	if len(p.Shortlist) > 0 {
-		p.sections = append(p.sections, EvictionOrder(p.Shortlist))
+	for _, order := range []diagnosis.Order{p.Shortlist, p.DiskShortlist} {
+		if len(order.Pods) > 0 {
+			p.sections = append(p.sections, EvictionOrder(order))
+		}
 	}
 	for _, overage := range result.Over100 {
 		if !overage.Harmless {

@@ -27,22 +27,34 @@ const (
 	ReservedStep   StepKind = "reserved"
 	DaemonSetsStep StepKind = "daemonsets"
 	RequestsStep   StepKind = "requests"
-	FreeStep       StepKind = "free"
+	// ExcessStep is the one step that is added, so its value is negative.
+	ExcessStep       StepKind = "excess"
+	OutOfServiceStep StepKind = "closed"
+	FreeStep         StepKind = "free"
 )
 
 // IsSubtotal reports whether the step is what the steps before it leave.
 func (s CapacityStep) IsSubtotal() bool { return s.Kind == SizeStep || s.Kind == FreeStep }
 
-// CapacitySteps leaves out the parts of the reservation that none of these resources has. Without the pods it
-// ends at allocatable.
+// Amount writes the step's value.
+func (s CapacityStep) Amount(r diagnosis.Resource) string {
+	if s.Kind == ExcessStep {
+		return SumTerm(r.Name, -s.Value(r))
+	}
+	return SumTerm(r.Name, s.Value(r))
+}
+
+// CapacitySteps leaves out the rare steps that none of these resources has. Without the pods it ends
+// at allocatable.
 func CapacitySteps(resources ...diagnosis.Resource) []CapacityStep {
 	podsUnknown := len(resources) > 0 && !resources[0].Requested.Amount.Known
-	return slices.DeleteFunc(capacitySteps(), func(step CapacityStep) bool {
+	return slices.DeleteFunc(rounded(capacitySteps()), func(step CapacityStep) bool {
 		if podsUnknown && step.Kind != SizeStep && step.Kind != ReservedStep {
 			return true
 		}
 		hasSome := func(resource diagnosis.Resource) bool { return step.Value(resource) != 0 }
-		return step.Kind == ReservedStep && !slices.ContainsFunc(resources, hasSome)
+		isRare := step.Kind == ReservedStep || step.Kind == ExcessStep || step.Kind == OutOfServiceStep
+		return isRare && !slices.ContainsFunc(resources, hasSome)
 	})
 }
 
@@ -54,12 +66,44 @@ func capacitySteps() []CapacityStep {
 		{"- system-reserved", ReservedStep, func(r resource) int64 { return r.ReservedParts.System }},
 		{"- eviction threshold", ReservedStep, func(r resource) int64 { return r.ReservedParts.Eviction }},
 		{"- huge pages", ReservedStep, func(r resource) int64 { return r.ReservedParts.HugePages }},
-		{"- unexplained", ReservedStep, func(r resource) int64 { return r.ReservedParts.Unexplained }},
+		{"- unexplained", ReservedStep, resource.Unexplained},
+		{"- unhealthy", ReservedStep, resource.Unhealthy},
 		{"= allocatable", SizeStep, func(r resource) int64 { return r.Allocatable }},
 		{"- DaemonSets", DaemonSetsStep, func(r resource) int64 { return r.DaemonSets.Value }},
 		{"- other requests", RequestsStep, func(r resource) int64 { return r.OtherRequests.Value }},
+		{"+ past allocatable", ExcessStep, func(r resource) int64 { return -r.PastAllocatable() }},
+		{"- takes no pods", OutOfServiceStep, resource.OutOfService},
 		{"= free", FreeStep, func(r resource) int64 { return r.Free.Value }},
 	}
+}
+
+// rounded makes each step the difference of two rounded subtotals, so that the column adds up as it is written.
+func rounded(exact []CapacityStep) []CapacityStep {
+	steps := slices.Clone(exact)
+	for i := range steps {
+		steps[i].Value = func(r diagnosis.Resource) int64 {
+			const mi = 1 << 20
+			round := func(value int64) int64 {
+				if !r.Name.IsBytes() || r.Capacity < 100*mi {
+					return value
+				}
+				return amount.Add(value, mi/2) &^ (mi - 1)
+			}
+			var before, after int64
+			for _, step := range exact[:i+1] {
+				if step.IsSubtotal() {
+					before, after = step.Value(r), step.Value(r)
+				} else {
+					before, after = after, amount.Add(after, -step.Value(r))
+				}
+			}
+			if exact[i].IsSubtotal() {
+				return round(after)
+			}
+			return round(before) - round(after)
+		}
+	}
+	return steps
 }
 
 // capacityBreakdown goes from capacity to free, with a column for each resource.
@@ -74,7 +118,7 @@ func (p *explainPage) capacityBreakdown() {
 	for _, step := range CapacitySteps(p.Resources...) {
 		cells := []terminal.Cell{terminal.Left(step.Label)}
 		for _, resource := range p.Resources {
-			cells = append(cells, terminal.Right(SumTerm(resource.Name, step.Value(resource))))
+			cells = append(cells, terminal.Right(step.Amount(resource)))
 		}
 		if step.IsSubtotal() {
 			table.BoldRow(cells...)
@@ -85,9 +129,6 @@ func (p *explainPage) capacityBreakdown() {
 	p.table(table)
 	if p.State != diagnosis.Schedulable {
 		p.paragraph("Nothing counts as free, for the node takes no new pods.")
-	}
-	if slices.ContainsFunc(p.Resources, func(resource diagnosis.Resource) bool { return resource.UnhealthyDevices }) {
-		p.paragraph("A device that is in capacity but not in allocatable is unhealthy, not reserved.")
 	}
 }
 

@@ -11,38 +11,99 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
-// danger gives the verdict, and the two margins behind it.
+// danger gives the verdict, and the margins behind it.
 func (p *explainPage) danger() {
 	danger := &p.Danger
 	p.heading(DangerTopic, dangerHeading(danger))
 	p.section().Tone = cmp.Or(dangerTone(danger), terminal.Bold)
-	p.paragraph(describeConditions(danger) + describeHeadroom(danger.Headroom))
-	p.paragraph(describeNodeMargin(danger))
+	p.paragraph(describeConditions(danger) + describeHeadroom(danger))
+	p.signals(true)
+	if regime := describeRegime(danger); regime != "" {
+		p.paragraph(regime)
+	}
+	if danger.Memory.Regime != diagnosis.CommittedMemory {
+		p.paragraph(describeNodeMargin(danger))
+	}
 	if danger.NodeMargin.Known || danger.PodMargin.Known {
 		p.paragraph(p.describePodMargin())
 	}
+	p.signals(false)
+	if len(danger.Signals) == 0 {
+		p.paragraph("Its disk, inodes and PIDs were not read: --kubelet.stats reads them from the kubelet.")
+	}
 	if danger.ShortOfDisk() {
-		p.paragraph("For disk, the kubelet removes unused images, then evicts pods that use more ephemeral storage " +
-			"than they request. metrics-server does not measure that: see kubectl describe node.")
+		p.paragraph("For disk, the kubelet removes dead containers and unused images, then evicts pods, " +
+			"first those that use more ephemeral storage than they request.")
 	}
 	if danger.ShortOfPIDs() {
-		p.paragraph("For PIDs, the kubelet evicts the pods of lowest priority first. " +
-			"metrics-server does not count processes: look on the node.")
+		p.paragraph("For PIDs, the kubelet evicts the pods of lowest priority first.")
 	}
 }
 
-func dangerHeading(danger *diagnosis.Danger) string {
+// signals gives the margins of disk, inodes and PIDs that are short, or those that are not.
+func (p *explainPage) signals(short bool) {
+	for _, margin := range p.Danger.Signals {
+		if p.Danger.Has(margin.Cause) == short {
+			p.paragraph(describeSignal(margin, short))
+		}
+	}
+}
+
+func describeSignal(margin diagnosis.SignalMargin, short bool) string {
+	name, show := "PIDs", func(value int64) string { return strconv.FormatInt(value, 10) }
+	switch margin.Cause {
+	case diagnosis.DiskSpace:
+		name, show = "Disk space", func(value int64) string { return SumTerm(amount.EphemeralStorage, value) }
+	case diagnosis.Inodes:
+		name = "Inodes"
+	}
+	left := leftOrOver(diagnosis.Margin{Optional: amount.Some(margin.Left())}, show)
+	threshold := "threshold " + show(margin.Threshold)
+	if margin.Assumed {
+		threshold = "assumed " + threshold
+	}
+	text := fmt.Sprintf("%s: %s (%s %s of %s - %s).",
+		name, left, margin.Signal, show(margin.Available), show(margin.Capacity), threshold)
 	switch {
-	case danger.Level == diagnosis.LevelYes:
+	case short && margin.Assumed:
+		text += " --kubelet.configz reads the real one."
+	case short && margin.Threshold == 0:
+		text += " With no threshold, the kubelet evicts nothing before it runs out."
+	}
+	return text
+}
+
+func dangerHeading(danger *diagnosis.Danger) string {
+	switch level := danger.Level; {
+	case level == diagnosis.LevelYes:
 		return "This node is in danger"
-	case danger.Level == diagnosis.LevelClose:
+	case level == diagnosis.LevelClose && danger.ShortOfMemory() && danger.Memory.Regime.KernelKills():
+		return "This node is close to running out of memory"
+	case level == diagnosis.LevelClose:
 		return "This node is close to evicting pods"
-	case danger.Level == diagnosis.LevelNo:
+	case level == diagnosis.LevelNo && danger.DiskIsRead():
 		return "This node is not in danger"
+	case level == diagnosis.LevelNo:
+		return "This node is not in danger of running out of memory"
 	case !danger.Ready:
 		return "This node is not Ready, and its danger is unknown"
 	}
 	return "This node's danger is unknown"
+}
+
+func describeRegime(danger *diagnosis.Danger) string {
+	switch danger.Memory.Regime {
+	case diagnosis.NoMemoryThreshold:
+		return "The kubelet has no memory threshold, so it does not evict for memory: " +
+			"the kernel kills processes when none is left."
+	case diagnosis.HugePagesCountAsFree:
+		return "A kubelet before 1.37 counts huge pages as available, so it does not evict in time: " +
+			"the kernel kills processes when no other memory is left."
+	case diagnosis.CommittedMemory:
+		return "On Windows the kubelet evicts on committed memory, which is not read here. " +
+			"Only MemoryPressure shows that it is short."
+	}
+	return ""
 }
 
 func describeConditions(danger *diagnosis.Danger) string {
@@ -56,103 +117,88 @@ func describeConditions(danger *diagnosis.Danger) string {
 	return conditions
 }
 
-func describeHeadroom(headroom diagnosis.Margin) string {
+func describeHeadroom(danger *diagnosis.Danger) string {
+	headroom, kernelKills := danger.Headroom, danger.Memory.Regime.KernelKills()
+	size := marginSize(headroom, memoryTerm)
+	left := " " + strings.ToUpper(size[:1]) + size[1:] + " of memory is left"
 	switch {
 	case !headroom.Known:
 		return ""
+	case kernelKills && headroom.Value <= 0:
+		return " Its memory has all but run out."
+	case kernelKills:
+		return left + "."
 	case headroom.Value < 0:
-		return " Its memory is " + marginSize(headroom, memoryTerm) + " past the point of eviction."
+		return " Its memory is " + size + " past the point of eviction."
 	}
-	size := marginSize(headroom, memoryTerm)
-	return " " + strings.ToUpper(size[:1]) + size[1:] + " of memory is left before eviction."
+	return left + " before eviction."
 }
 
 func describeNodeMargin(danger *diagnosis.Danger) string {
-	margin := danger.NodeMargin
-	if !margin.Known {
+	memory := &danger.Memory
+	if !danger.NodeMargin.Known {
 		return "Its memory usage is unknown: metrics-server has no fresh reading of it."
 	}
 	terms := "capacity " + memoryTerm(danger.Capacity)
 	if danger.HugePages > 0 {
 		terms += " - huge pages " + memoryTerm(danger.HugePages)
 	}
-	terms += " - usage " + memoryTerm(danger.Usage)
-	if margin.Bound != diagnosis.Exactly {
-		return fmt.Sprintf("The machine: %s (%s). Its eviction threshold is unknown; "+
-			"--kubelet.configz reads it from the kubelet.", leftOrOver(margin), terms)
+	terms += " - usage " + memoryTerm(memory.Usage.Value)
+	if memory.ThresholdIsSoft {
+		terms += " - soft threshold " + memoryTerm(memory.Threshold.Value)
+	} else if memory.Threshold.Value > 0 {
+		terms += " - threshold " + memoryTerm(memory.Threshold.Value)
 	}
-	terms += " - threshold " + memoryTerm(danger.EvictionThreshold)
-	return fmt.Sprintf("The machine: %s (%s).", leftOrOver(margin), terms)
+	text := fmt.Sprintf("The machine: %s (%s).", leftOrOver(danger.NodeMargin, memoryTerm), terms)
+	switch {
+	case memory.UsageIsLowerBound:
+		text += " The reading seems to be prometheus-adapter's, which may leave out page cache that the kubelet " +
+			"counts; --kubelet.stats reads the kubelet's own."
+	case !memory.Threshold.Known && danger.Headroom.Bound == diagnosis.AtLeast:
+		text += fmt.Sprintf(" Its hard threshold is a part of what it holds back, so at least %s is left.",
+			memoryTerm(danger.Allocatable-memory.Usage.Value))
+	case !memory.Threshold.Known:
+		text += " Its eviction threshold is unknown; --kubelet.configz reads it from the kubelet."
+	}
+	return text
 }
 
 func (p *explainPage) describePodMargin() string {
-	margin := p.Danger.PodMargin
+	danger := &p.Danger
 	text := "The pods: unknown."
-	if margin.Known {
-		text = fmt.Sprintf("The pods: %s (allocatable %s - their usage %s).",
-			leftOrOver(margin), memoryTerm(p.Danger.Allocatable), memoryTerm(p.Danger.PodUsage))
+	if danger.PodMargin.Known {
+		text = fmt.Sprintf("The pods: %s (allocatable %s - their usage %s).", leftOrOver(danger.PodMargin, memoryTerm),
+			memoryTerm(danger.Allocatable), memoryTerm(danger.Memory.PodUsage.Value))
+	}
+	if danger.PodMargin.Known && danger.PodMargin.Bound == diagnosis.Exactly {
+		return text
 	}
 	if p.PodsReported < p.PodsExpected {
 		text += fmt.Sprintf(" There is no reading for %d of %s.",
 			p.PodsExpected-p.PodsReported, terminal.Count(p.PodsExpected, "running pod"))
 	}
-	if p.Danger.Headroom.Bound == diagnosis.AtLeast {
+	if danger.Memory.Hidden > 0 {
+		text += " " + p.describeHiddenMemory() + " --kubelet.stats reads it."
+	} else if danger.Headroom.Bound == diagnosis.AtLeast {
 		text += " Together they cannot use more than the machine does."
 	}
 	return text
 }
 
-func leftOrOver(margin diagnosis.Margin) string {
-	if margin.Value < 0 {
-		return marginSize(margin, memoryTerm) + " over"
+func (p *explainPage) describeHiddenMemory() string {
+	var names []string
+	for _, pod := range p.PodsHidingMemory() {
+		names = append(names, pod.Namespace+"/"+pod.Name)
 	}
-	return marginSize(margin, memoryTerm) + " left"
+	return fmt.Sprintf("The memory-backed emptyDir of %s may hold more: "+
+		"metrics-server does not see what a container that has ended wrote there.", cmp.Or(firstFew(names), "a pod"))
+}
+
+func leftOrOver(margin diagnosis.Margin, show func(int64) string) string {
+	if margin.Value < 0 {
+		return marginSize(margin, show) + " over"
+	}
+	return marginSize(margin, show) + " left"
 }
 
 func memoryTerm(value int64) string { return SumTerm(amount.Memory, value) }
-
-// EvictionOrder lists some or all of a node's pods.
-func EvictionOrder(pods []diagnosis.Pod) *Section {
-	p := &explainPage{}
-	p.heading(EvictionTopic, "The pods, in the kubelet's order of eviction for memory")
-	left, right := terminal.Left, terminal.Right
-	table := &terminal.Table{Indent: indent}
-	table.Row(terminal.Cell{}, left("pod"), left("owner"),
-		right("priority"), right("requested"), right("usage"), right("past request"))
-	anyUnread := false
-	for _, pod := range pods {
-		anyUnread = anyUnread || !pod.Memory.Usage.Known
-		rank := strconv.Itoa(pod.Rank)
-		if pod.Critical {
-			rank = "never"
-		}
-		owner := cmp.Or(pod.Owner, "none")
-		if pod.OwnerUnknown {
-			owner = amount.Unknown
-		}
-		table.Row(
-			right(rank),
-			left(pod.Namespace+"/"+pod.Name),
-			left(owner),
-			right(strconv.Itoa(int(pod.Priority))),
-			right(pod.Memory.Requested.Human(amount.Memory)),
-			right(pod.Memory.Usage.Human(amount.Memory)),
-			pastRequestCell(pod.MemoryOverRequest),
-		)
-	}
-	p.table(table)
-	if anyUnread {
-		p.paragraph("The place of a pod with no reading is a guess.")
-	}
-	return p.section()
-}
-
-func pastRequestCell(excess amount.Optional) terminal.Cell {
-	switch {
-	case !excess.Known:
-		return terminal.Right(amount.Unknown)
-	case excess.Value <= 0:
-		return terminal.Right("within")
-	}
-	return terminal.Right(memoryTerm(excess.Value)).In(terminal.Warning)
-}

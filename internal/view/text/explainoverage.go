@@ -13,11 +13,11 @@ func (p *explainPage) overage(overage *diagnosis.Overage) {
 	p.overageHeading(overage)
 	p.paragraph(p.describeCause(overage.Reason, &overage.Resource))
 	// The order of eviction has already shown the pods behind memory usage.
-	shown := overage.Resource.Name == amount.Memory && overage.Figure.Measure == diagnosis.Usage && len(p.Shortlist) > 0
-	if !shown {
+	isMemoryUsage := overage.Resource.Name == amount.Memory && overage.Figure.Measure == diagnosis.Usage
+	if !isMemoryUsage || len(p.Shortlist.Pods) == 0 {
 		p.heaviestPods(overage)
 	}
-	p.paragraph("Next: " + nextStep(overage.Reason, overage.Resource.Name))
+	p.paragraph("Next: " + p.nextStep(overage))
 }
 
 // harmlessOverage explains, in one paragraph, a figure that is over 100% on healthy nodes too.
@@ -70,9 +70,11 @@ func (p *explainPage) describeCause(reason diagnosis.Reason, resource *diagnosis
 			usage, capacity)
 	case diagnosis.UsageInReserved:
 		return fmt.Sprintf("Usage is %s, and allocatable is %s, so the node is using some of the %s "+
-			"that it holds back. Only %d of its %s reported, too few to say who.",
-			usage, allocatable, reserved, p.PodsReported, terminal.Count(p.PodsExpected, "running pod"))
+			"that it holds back. %s", usage, allocatable, reserved, p.whySplitIsUnknown(resource))
 	case diagnosis.PodsOverAllocatable:
+		if !resource.SystemUsage.Known {
+			return fmt.Sprintf("The pods alone use %s, and allocatable is %s.", show(resource.PodUsage.Value), allocatable)
+		}
 		return split + " The pods alone use more than their share."
 	case diagnosis.SystemOverReservation:
 		return split + " The pods are within their share, but the system uses more than the " +
@@ -82,20 +84,49 @@ func (p *explainPage) describeCause(reason diagnosis.Reason, resource *diagnosis
 		"Usage includes what the system uses, but allocatable excludes what is reserved for it."
 }
 
-func nextStep(reason diagnosis.Reason, resource amount.Resource) string {
-	switch reason {
-	case diagnosis.RequestsOverAllocatable:
-		return nextStepForRequests(resource)
-	case diagnosis.OverCapacity:
+func (p *explainPage) whySplitIsUnknown(resource *diagnosis.Resource) string {
+	switch {
+	case !resource.PodUsage.Known:
+		return fmt.Sprintf("Only %d of its %s reported, too few to say who.",
+			p.PodsReported, terminal.Count(p.PodsExpected, "running pod"))
+	case p.Danger.Memory.Hidden > 0:
+		return fmt.Sprintf("The pods' containers use %s. %s",
+			memoryTerm(resource.PodUsage.Value), p.describeHiddenMemory())
+	}
+	return "The node's reading may have its huge pages in it."
+}
+
+func (p *explainPage) nextStep(overage *diagnosis.Overage) string {
+	resource := &overage.Resource
+	switch {
+	case overage.Reason == diagnosis.RequestsOverAllocatable:
+		return nextStepForRequests(resource.Name)
+	case overage.Reason == diagnosis.OverCapacity:
 		return "if the machine was resized, restart the kubelet. " +
 			"On a nested node (kind, minikube), do not rely on node usage."
-	case diagnosis.UsageInReserved:
+	case overage.Reason == diagnosis.UsageInReserved && resource.PodUsage.Known:
+		return "ask again with --kubelet.stats, which reads the whole of each pod."
+	case overage.Reason == diagnosis.UsageInReserved:
 		return "check that kubectl top pod -A shows this node's pods, then ask again."
-	case diagnosis.PodsOverAllocatable:
-		return "raise the requests of the pods that use more than they ask for, " +
-			"so that the scheduler spreads them, or move some."
+	case overage.SystemIsLargestCause():
+		tool := "systemd-cgtop"
+		if p.Danger.Memory.Regime == diagnosis.CommittedMemory {
+			tool = "Get-Process"
+		}
+		return "find what runs outside pods (" + tool + " on the node). If it is normal, raise the reservation as below."
 	}
-	return "find what runs outside pods (systemd-cgtop on the node). If it is normal, raise the reservation as below."
+	return nextStepForPods(overage)
+}
+
+func nextStepForPods(overage *diagnosis.Overage) string {
+	const step = "raise the requests of the pods that use more than they ask for, " +
+		"so that the scheduler spreads them, or move some."
+	if len(overage.Heaviest) == 0 {
+		return step
+	}
+	pod := overage.Heaviest[0]
+	return fmt.Sprintf("start with %s/%s, which is %s over its request. Unless that is a leak, %s",
+		pod.Namespace, pod.Name, SumTerm(pod.Resource, pod.Usage.Value-pod.Requested.Value), step)
 }
 
 func harmlessAdvice(reason diagnosis.Reason, resource amount.Resource) string {

@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
@@ -30,12 +31,18 @@ func (p *explainPage) systemUsage() {
 			right(resource.SystemRatio.String()),
 		)
 	}
-	if !anyKnown {
-		p.paragraph("Unknown: this needs fresh readings of the node and of four in five of its running pods.")
-		return
+	if anyKnown {
+		p.table(table)
+		p.remedies()
 	}
-	p.table(table)
-	p.remedies()
+	isUnsplit := func(r diagnosis.Resource) bool {
+		return r.Usage.Amount.Known && r.PodUsage.Known && !r.SystemUsage.Known
+	}
+	if at := slices.IndexFunc(p.Resources, isUnsplit); at >= 0 {
+		p.paragraph("Its memory is unknown. " + p.whySplitIsUnknown(&p.Resources[at]))
+	} else if !anyKnown {
+		p.paragraph("Unknown: this needs fresh readings of the node and of four in five of its running pods.")
+	}
 }
 
 // remedies gives the kubelet settings that would cover the system's usage, and what they would cost.
@@ -67,9 +74,12 @@ func remedySetting(resource amount.Resource, remedy *diagnosis.Remedy) string {
 }
 
 func remedyOutcome(resource amount.Resource, remedy *diagnosis.Remedy) string {
-	outcome := "today's pods would still fit"
-	if remedy.Shortfall > 0 {
-		outcome = "today's pods would not fit, by " + SumTerm(resource, remedy.Shortfall)
+	outcome := "today's requests would still fit"
+	switch {
+	case remedy.Shortfall > 0:
+		outcome = "today's requests would not fit, by " + SumTerm(resource, remedy.Shortfall)
+	case remedy.Evicted > 0:
+		outcome += ". But the pods use " + SumTerm(resource, remedy.Evicted) + " more than that, so some could not stay"
 	}
 	return fmt.Sprintf("Allocatable %s would be %s, and %s.", resource, SumTerm(resource, remedy.Allocatable), outcome)
 }

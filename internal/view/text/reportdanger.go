@@ -52,6 +52,9 @@ func describeAttention(result *breakdown.Result) string {
 	if result.Unknown > 0 {
 		nodes = append(nodes, "unknown for "+terminal.Count(result.Unknown, "node"))
 	}
+	if len(nodes) == 0 && result.DiskUnread > 0 {
+		return text + " In danger: no nodes. That is for memory; --kubelet.stats reads the disks."
+	}
 	return text + " In danger: " + cmp.Or(strings.Join(nodes, "; "), "no nodes") + "."
 }
 

@@ -110,11 +110,38 @@ spec:
             description: >-
               At its lowest in the last 45 minutes, node {{ $labels.node }}
               {{ if gt $value 0.0 }}had at most {{ $value | humanize1024 }}B of{{ else }}had no{{ end }}
-              memory left before the kubelet evicts pods, by metrics-server's reading.
+              memory left before pods are evicted or killed.
               First step: run "capacity-exporter explain {{ $labels.node }}" to see which pods would go first.
             runbook_url: >-
               {{ with query "capacity:alert_links:info{runbooks=~'https?://.+'}" -}}
               {{ . | first | label "runbooks" | reReplaceAll "/*$" "/" }}capacitynodememoryneareviction.md{{ end }}
+            dashboard_url: >-
+              {{ with query "capacity:alert_links:info{grafana=~'https?://.+'}" -}}
+              {{ . | first | label "grafana" | reReplaceAll "/*$" "/" }}d/capacity-node?var-cluster={{
+              urlquery $labels.cluster }}&var-pool={{ urlquery $labels.pool }}&var-node={{
+              urlquery $labels.node }}{{ end }}
+
+        # These causes need --kubelet.stats.
+        - alert: CapacityNodeNearEviction
+          expr: |
+            max by (cluster, pool, node, cause) (
+              last_over_time(capacity_node_danger{pool!="virtual-kubelet", cause=~"disk_space|inodes|pids"}[5m])
+              or node:capacity_lasting_danger:info{cause=~"disk_space|inodes|pids"}
+            )
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: A node is close to evicting pods for lack of disk space, inodes or PIDs.
+            description: >-
+              By its kubelet's own figures, node {{ $labels.node }} is running out of
+              {{ if eq $labels.cause "disk_space" }}disk space{{ else if eq $labels.cause "pids" }}PIDs{{
+              else }}inodes{{ end }}, or has been in the last 45 minutes.
+              First step: run "capacity-exporter explain {{ $labels.node }} --kubelet.stats=proxy"
+              to see how much is left.
+            runbook_url: >-
+              {{ with query "capacity:alert_links:info{runbooks=~'https?://.+'}" -}}
+              {{ . | first | label "runbooks" | reReplaceAll "/*$" "/" }}capacitynodeneareviction.md{{ end }}
             dashboard_url: >-
               {{ with query "capacity:alert_links:info{grafana=~'https?://.+'}" -}}
               {{ . | first | label "grafana" | reReplaceAll "/*$" "/" }}d/capacity-node?var-cluster={{

@@ -24,6 +24,9 @@
 {{- if .Values.kubeletConfigz.enabled }}
 - --kubelet.configz=direct
 {{- end }}
+{{- if (.Values.kubeletStats).enabled }}
+- --kubelet.stats=direct
+{{- end }}
 {{- if .Values.web.enableFit }}
 - --web.enable-fit
 {{- end }}

@@ -22,10 +22,12 @@ metadata:
   labels: {{- include "capacity-exporter.labels" . | nindent 4 }}
 rules:
   {{- uniq $rules | toYaml | nindent 2 }}
-  {{- if join "=" $args | contains "--kubelet.configz=direct" }}
+  {{- range list "configz" "stats" }}
+  {{- if join "=" $args | contains (printf "--kubelet.%s=direct" .) }}
   - apiGroups: [""]
-    resources: [nodes/configz]
+    resources: [nodes/{{ . }}]
     verbs: [get]
+  {{- end }}
   {{- end }}
   {{- with ($config.idle).owner }}
   {{- $apiVersion := required "config.idle.owner needs an apiVersion" .apiVersion }}
