@@ -12,7 +12,7 @@ func exporterFamilies() []family {
 		{
 			name: "capacity_exporter_source_up",
 			help: "1 while a source is being read: nodes, pods, node_metrics, pod_metrics, quotas, and " +
-				"those that are turned on.",
+				"those that are turned on, such as loss_simulation.",
 			labels: []string{"source"},
 			each: func(s *figures.Scrape, out *samples) {
 				for _, source := range s.Sources {

@@ -37,10 +37,30 @@ func poolFamilies() []family {
 				}
 			},
 		),
-		poolFamily("spare_nodes",
-			"At most this many schedulable nodes could go and the requests, DaemonSets and static pods aside, "+
-				"still add up. It is a sum: simulate shrink places the pods.", nil,
-			func(pool *ledger.PoolBooks, out *samples) { out.count(pool.SpareNodes) }),
+		{
+			name: "capacity_pool_spare_nodes",
+			help: "Schedulable nodes that could go together, with their pods packed by size onto the rest. " +
+				"Never the control plane's, nor the last. simulate shrink also follows the scheduler's other rules.",
+			labels: []string{"pool"},
+			each: func(s *figures.Scrape, out *samples) {
+				for _, packing := range s.Packings {
+					out.add(float64(packing.SpareNodes), packing.Pool)
+				}
+			},
+		},
+		{
+			name: "capacity_pool_node_loss_unplaced_pods",
+			help: "The most pods of one node that, packed by size onto the pool's other nodes, would find too " +
+				"little of a resource. Absent with fewer than two schedulable nodes.",
+			labels: []string{"pool", "resource"},
+			each: func(s *figures.Scrape, out *samples) {
+				for _, packing := range s.Packings {
+					for _, unplaced := range packing.Unplaced {
+						out.count(unplaced.Pods, packing.Pool, string(unplaced.Resource))
+					}
+				}
+			},
+		},
 		poolFamily("node_loss_ratio",
 			"Requests over the room left without the largest schedulable node, DaemonSets and static pods aside. "+
 				"Absent if no room would be left. It is a sum: simulate lose places the pods.",

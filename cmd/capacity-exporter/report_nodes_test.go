@@ -80,6 +80,21 @@ func TestAFargateNodeTakesNoOtherPod(t *testing.T) {
 	}, pod, fixture.Node("f", "eks.amazonaws.com/compute-type=fargate", "cpu=2 memory=2Gi pods=1", ""))
 }
 
+// Ten cores of requests would add up on three nodes of four, but no node has room for a second pod.
+func TestASpareNodeRestsOnPackingAndNotOnASum(t *testing.T) {
+	var objects []kube.Object
+	for _, name := range []string{"a", "b", "c", "d"} {
+		objects = append(objects,
+			fixture.Node(name, "", "cpu=4 memory=16Gi pods=110", ""), fixture.Pod("shop/"+name, name, "cpu=2500m memory=1Gi", ""))
+	}
+	wantAnswers(t, map[string][]string{"report -o prometheus": {
+		`capacity_pool_spare_nodes{pool="unpooled"} 0 `,
+		`capacity_pool_node_loss_unplaced_pods{pool="unpooled",resource="cpu"} 1 `,
+		`capacity_pool_node_loss_unplaced_pods{pool="unpooled",resource="memory"} 0 `,
+	}}, objects...)
+	wantPhrases(t, runProgram(t, "", "report --demo -o prometheus").ok(t), `capacity_pool_spare_nodes{pool="control-plane"} 0 `)
+}
+
 // Each node has 600m beside its static pod, so losing one leaves 1200m for the 300m that must move.
 func TestStaticPodsDoNotMove(t *testing.T) {
 	annotated, owned := fixture.Pod("sys/a", "a", "cpu=1400m", ""), fixture.Pod("sys/b", "b", "cpu=1400m", "")

@@ -61,7 +61,7 @@ func (d demo) clusterFigures(t *testing.T) {
 		"Memory free": memoryAllocatable - memoryRequested - (legacyAllocatable - 200*mi) -
 			(m5aAllocatable - 3*gi - 200*mi),
 		"Schedulable nodes": 15, "Cordoned or not ready": 2, "Unschedulable": 1, "Virtual nodes": 0,
-		"Spare nodes": 1 + 1, // one of general, and the control plane's, which has only static pods
+		"Spare nodes": 1, // one of general
 		// general-4 follows no policy, so its threshold is unknown.
 		"In danger": 1, "Close to it": 1, "Cannot tell": 2,
 	})

@@ -10,7 +10,6 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/devices"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
@@ -26,7 +25,7 @@ type Cluster struct {
 	followers *followers
 	classes   fit.ClassCounter
 	// losses is nil until the first round of simulations has ended.
-	losses atomic.Pointer[[]simulate.Loss]
+	losses atomic.Pointer[lossRound]
 
 	// mu guards the idle report, which is made once for each observation.
 	mu       sync.Mutex
@@ -52,12 +51,14 @@ func (c *Cluster) figures() figures.Scrape {
 		// Read before the view, so that a reload is never reported before its figures are.
 		reload = new(file.Status())
 	}
-	view := c.View()
+	view, packings := c.state.ScrapeView()
+	losses, simulation := c.lastLosses(view)
 	return figures.Scrape{
-		Books: view.Books, Sources: view.Sources, Example: view.Example, Prices: view.Config.Prices,
+		Books: view.Books, Packings: packings, Sources: slices.Concat(view.Sources, simulation),
+		Example: view.Example, Prices: view.Config.Prices,
 		Headroom: c.classes.Count(view), Idle: c.idleReport(view.Idle), Reload: reload,
 		Devices: devices.ByPool(view),
-		Groups:  c.groups(view), Teams: view.Teams(), Losses: c.lastLosses(view),
+		Groups:  c.groups(view), Teams: view.Teams(), Losses: losses,
 	}
 }
 

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,19 @@ const (
 	restPerWork = 9
 	// leastWork is done between two rests, so that a timer's coarseness does not slow many small simulations.
 	leastWork = 10 * time.Millisecond
+	// maxLossAge is how long a round's figures are served if no other round ends.
+	maxLossAge = time.Hour
+	// lossSource is the simulation's name among the sources.
+	lossSource = "loss_simulation"
 )
+
+// lossRound is the outcome of one round of simulations.
+type lossRound struct {
+	known []simulate.Loss
+	// began is when the round took the cluster's state, and lastSuccess is that of the last round that left
+	// out no figure.
+	began, lastSuccess time.Time
+}
 
 // lossSimulator works out Options.LossLabels apart from any scrape.
 type lossSimulator struct {
@@ -45,7 +58,7 @@ func (c *Cluster) watchLosses(ctx context.Context) {
 
 // round replaces the figures of every label. Those that cannot be worked out are withdrawn.
 func (s lossSimulator) round(pause func() error, warn func(string)) {
-	var known []simulate.Loss
+	round, isWhole := &lossRound{began: time.Now()}, true
 	for _, label := range s.options.LossLabels {
 		losses, err := simulate.Losses(s.state.SimulationView(), label, pause)
 		if errors.Is(err, context.Canceled) {
@@ -53,7 +66,7 @@ func (s lossSimulator) round(pause func() error, warn func(string)) {
 		}
 		for _, loss := range losses {
 			if loss.IsKnown() {
-				known = append(known, loss)
+				round.known = append(round.known, loss)
 			} else if err == nil {
 				err = fmt.Errorf("no figure for %s; not modelled: %s", loss.Value, strings.Join(loss.Unmodelled, "; "))
 			}
@@ -61,9 +74,14 @@ func (s lossSimulator) round(pause func() error, warn func(string)) {
 		if err != nil && err.Error() != s.warned[label] {
 			warn("--loss.label " + label + ": " + err.Error())
 		}
-		s.warned[label] = fmt.Sprint(err)
+		s.warned[label], isWhole = fmt.Sprint(err), isWhole && err == nil
 	}
-	s.losses.Store(&known)
+	if last := s.losses.Load(); isWhole {
+		round.lastSuccess = round.began
+	} else if last != nil {
+		round.lastSuccess = last.lastSuccess
+	}
+	s.losses.Store(round)
 }
 
 // throttle returns what to call between steps of work, which rests in proportion to the time that they took.
@@ -88,11 +106,21 @@ func sleep(ctx context.Context, duration time.Duration) error {
 	return ctx.Err()
 }
 
-// lastLosses is empty while nodes or pods are not known, however recent the last round.
-func (c *Cluster) lastLosses(view *state.View) []simulate.Loss {
-	losses := c.losses.Load()
-	if losses == nil || !view.Books.Known.Nodes || !view.Books.Known.Pods {
-		return nil
+// lastLosses is the figures, and the simulation's health as a source. It has neither without Options.LossLabels,
+// and no figure while nodes or pods are not known, however recent the last round.
+func (c *Cluster) lastLosses(view *state.View) ([]simulate.Loss, []state.SourceStatus) {
+	if len(c.options.LossLabels) == 0 {
+		return nil, nil
 	}
-	return *losses
+	round := cmp.Or(c.losses.Load(), &lossRound{})
+	status := state.SourceStatus{Name: lossSource, LastSuccess: round.lastSuccess}
+	isWatched := c.followers != nil
+	if !view.Books.Known.Nodes || !view.Books.Known.Pods || isWatched && time.Since(round.began) > maxLossAge {
+		return nil, []state.SourceStatus{status}
+	}
+	status.Up = round.lastSuccess.Equal(round.began)
+	if status.Up && !isWatched {
+		status.LastSuccess = time.Now() // what was read once cannot fall behind
+	}
+	return round.known, []state.SourceStatus{status}
 }

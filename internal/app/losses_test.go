@@ -15,6 +15,29 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/source/apiserver/apiservertest"
 )
 
+const simulationUp = `exporter_source_up{source="loss_simulation"} `
+
+// The test's clock starts at 946684800. Rounds begin 1, 3, 7, 15, 31 and 63 seconds later, and then each minute.
+func TestTheLossSimulationReportsItsSuccessAndAge(t *testing.T) {
+	const lastSuccess = `exporter_source_last_success_timestamp_seconds{source="loss_simulation"} `
+	synctest.Test(t, func(t *testing.T) {
+		server, zoned := &apiservertest.Server{}, node("a")
+		zoned.Labels[corev1.LabelTopologyZone] = "x"
+		server.Put(zoned)
+		w := watch(t, server, app.Options{LossLabels: []string{corev1.LabelTopologyZone}}, "")
+		w.want("before the first round", simulationUp+"0", "!"+lastSuccess)
+		time.Sleep(70 * time.Second)
+		w.want("after some", simulationUp+"1", lastSuccess+"946684863")
+
+		server.Put(node("a"))
+		time.Sleep(5 * time.Minute)
+		w.want("with the label gone", simulationUp+"0", lastSuccess+"946684863", "!capacity_loss_unplaced_pods{")
+		server.Put(zoned)
+		time.Sleep(time.Minute)
+		w.want("with it back", simulationUp+"1", `loss_unplaced_pods{label="topology.kubernetes.io/zone",value="x"} 0`)
+	})
+}
+
 func TestTheLossSeriesFollowsTheCluster(t *testing.T) {
 	const worstNode, none = `loss_unplaced_pods{label="kubernetes.io/hostname",value="a"} `, "!capacity_loss_unplaced_pods{"
 	web := func(node string) *corev1.Pod {
@@ -30,7 +53,7 @@ func TestTheLossSeriesFollowsTheCluster(t *testing.T) {
 
 		server.Put(web("b"))
 		time.Sleep(time.Minute)
-		w.want("with a pod on each", worstNode+"1", `!value="b"`)
+		w.want("with a pod on each", worstNode+"1", `!value="b"`, simulationUp+"0")
 
 		server.SetFault(apiservertest.Refuse(http.StatusForbidden, kube.Pod))
 		if got := strings.Count(w.log.String(), "--loss.label zon: there is no node label"); got != 1 {

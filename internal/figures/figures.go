@@ -19,6 +19,8 @@ type Scrape struct {
 	// Example marks the example cluster.
 	Example bool
 
+	// Packings has one for each pool, once the pods are known.
+	Packings []ledger.Packing
 	// Groups and Teams are empty unless their labels are set.
 	Groups []ledger.Group
 	Teams  []ledger.TeamHolding

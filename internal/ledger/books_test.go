@@ -212,7 +212,6 @@ func TestAPoolIsARatioOfSums(t *testing.T) {
 	equal(t, "usage of the one node that reported", cpu.Ratio(Usage, OfAllocatable).Value, 0.5)
 	equal(t, "free: none of the overfull node's or the cordoned one's", cpu.Free.Value, 9000)
 	equal(t, "usage over the requests of the pod that reported", pool.RequestUsage[0].Value, 0.25)
-	equal(t, "spare nodes: b alone holds the 4 cores", pool.SpareNodes, amount.Some(1))
 	equal(t, "without b, 4 cores on 2", pool.NodeLoss[0].Value, 2)
 	equal(t, "states", pool.ByState, [...]int64{Schedulable: 2, Cordoned: 1, NotReady: 0})
 }

@@ -21,6 +21,7 @@ type Ledger struct {
 	nominees        map[string][]*podEntry
 	quotas          map[quotaKey]*Quota
 	shapes          shapeCache
+	packings        packings
 
 	// listing and poll number the complete passes over pods and their readings,
 	// so that what a pass did not mention can be swept away after it.
@@ -68,6 +69,7 @@ func New(rules Rules) *Ledger {
 	return &Ledger{
 		rules: rules, nodes: map[string]*nodeEntry{}, namespaces: map[string]*namespace{},
 		holdings: map[holdingKey]*tally{}, queues: map[queueKey]*queue{},
+		packings:        packings{byPool: map[string]Packing{}, changed: map[string]bool{}},
 		priorityClasses: map[priorityKey]*tally{}, nominees: map[string][]*podEntry{}, quotas: map[quotaKey]*Quota{},
 	}
 }
@@ -131,6 +133,7 @@ func (l *Ledger) setNode(entry *nodeEntry, node *Node) {
 	if node != nil {
 		pool = l.rules.poolOf(node)
 	}
+	l.packings.changed[entry.pool], l.packings.changed[pool] = true, true
 	if pool != entry.pool {
 		for _, pod := range entry.boundPods {
 			l.bookHolding(entry.pool, pod, out)

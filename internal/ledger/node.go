@@ -90,6 +90,13 @@ func resourcesOf(status corev1.NodeStatus) []nodeResource {
 	return slices.Clone(slices.Compact(resources)) // the clone frees the room that the duplicates took
 }
 
+// IsControlPlane reports whether the node runs an API server or etcd, by the labels of kubeadm and of Rancher.
+func (n *Node) IsControlPlane() bool {
+	const role = "node-role.kubernetes.io/"
+	return slices.ContainsFunc(
+		[]string{role + "control-plane", role + "controlplane", role + "master", role + "etcd"}, n.Labels.Has)
+}
+
 // sizeOf is zero for a resource that the node does not offer.
 func (n *Node) sizeOf(resource amount.Resource) Size {
 	at := resource.Index(len(n.resources), func(i int) amount.Resource { return n.resources[i].resource })

@@ -112,6 +112,9 @@ func (l *Ledger) putPod(pod *kube.PodFacts) {
 	entry.PodShape, entry.listing = l.shapes.share(pod.PodShape), l.listing
 	l.book(entry, in)
 	l.bookPriority(entry, in)
+	if host := entry.boundTo; host != nil {
+		l.packings.changed[host.pool] = true
+	}
 }
 
 // addPod files a pod under its namespace and node.
@@ -140,6 +143,7 @@ func (l *Ledger) removePod(entry *podEntry) {
 		delete(l.namespaces, space.name)
 	}
 	if host := entry.boundTo; host != nil {
+		l.packings.changed[host.pool] = true
 		at := slices.Index(host.boundPods, entry)
 		host.boundPods = slices.Delete(host.boundPods, at, at+1)
 		l.dropIfEmpty(host)

@@ -15,8 +15,6 @@ type PoolBooks struct {
 	Autoscaled Autoscaled
 	Accounts   Accounts
 
-	// SpareNodes is at most how many schedulable nodes could go with the requests still adding up.
-	SpareNodes amount.Optional
 	// RequestUsage is usage over requests, both of the pods that reported.
 	RequestUsage []Share
 	// NodeLoss is the requests over the room left for them once the largest schedulable node is lost.
@@ -42,7 +40,7 @@ func Sum(name string, nodes []*NodeBooks) *PoolBooks {
 	for i, resource := range meteredResources {
 		pool.RequestUsage = append(pool.RequestUsage, Share{resource, readings.usage[i].Over(readings.requests[i])})
 	}
-	pool.fillResilience()
+	pool.fillNodeLoss()
 	pool.fillRooms()
 	return pool
 }
@@ -75,34 +73,20 @@ func sumAccounts[T any](members []T, accountsOf func(T) Accounts) Accounts {
 	return sum
 }
 
-// fillResilience works out what the pool could lose. The pods that come with a node
+// fillNodeLoss sums what would be left without the largest node. The pods that come with a node
 // need no room elsewhere, so they count neither as load nor as room.
-func (p *PoolBooks) fillResilience() {
-	roomsByAccount := p.schedulableRooms()
+func (p *PoolBooks) fillNodeLoss() {
+	rooms := p.schedulableRooms()
 	for i := range p.Accounts {
 		account := &p.Accounts[i]
 		if !account.Requested.Known {
 			return
 		}
 		load := max(account.Requested.Value-account.ComesWithNode(), 0)
-		rooms := roomsByAccount[i]
-		slices.SortFunc(rooms, func(a, b int64) int { return cmp.Compare(b, a) })
-
-		var needed, covered, withoutLargest int64
-		for rank, room := range rooms {
-			if covered < load {
-				needed, covered = needed+1, amount.Add(covered, room)
-			}
-			if rank > 0 {
-				withoutLargest = amount.Add(withoutLargest, room)
-			}
-		}
-		spare := p.ByState[Schedulable] - needed
-		if covered < load {
-			spare = 0
-		}
-		if !p.SpareNodes.Known || spare < p.SpareNodes.Value {
-			p.SpareNodes = amount.Some(spare)
+		slices.Sort(rooms[i])
+		var withoutLargest int64
+		for _, room := range rooms[i][:max(len(rooms[i])-1, 0)] {
+			withoutLargest = amount.Add(withoutLargest, room)
 		}
 		p.NodeLoss = append(p.NodeLoss, Share{account.Resource, amount.Some(load).Over(withoutLargest)})
 	}

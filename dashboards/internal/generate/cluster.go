@@ -71,8 +71,8 @@ func freeStats() []panel {
 		total("Schedulable nodes", "Nodes that are Ready and not cordoned, virtual ones aside.",
 			poolSeries("nodes", is("state", "schedulable")).by("pool"), number),
 		unusable,
-		total("Spare nodes", "At most this many nodes could go, and each pool's requests would still add up. "+
-			"An upper bound: it ignores how pods pack.", poolSeries("spare_nodes").by("pool"), number),
+		total("Spare nodes", "This many nodes could go, with their pods packed by size onto the rest of their pool. "+
+			"simulate shrink also follows affinity and volumes.", poolSeries("spare_nodes").by("pool"), number),
 		stat{
 			caption: caption{
 				"Virtual nodes",
@@ -143,7 +143,7 @@ func roomTable() table {
 			"Free room",
 			"Free counts schedulable nodes only. Less a node is the tightest resource's requests over the room " +
 				"left without the largest node: above 100%, the pool cannot lose it. " +
-				"It and Spare nodes are sums: Headroom has the loss with each pod placed.",
+				"It is a sum, while Spare nodes packs the pods by size.",
 			noExporter,
 		},
 		fullestPools(),
