@@ -5,7 +5,7 @@ route:
   routes:
     - matchers: ['alertname=~"Capacity.+"']
       # One message for a pool or a namespace, however many of its nodes or resources have the fault.
-      group_by: [cluster, alertname, pool, namespace]
+      group_by: [cluster, alertname, pool, namespace, exported_namespace]
       group_wait: 1m
       group_interval: 10m
       repeat_interval: 24h
@@ -26,7 +26,7 @@ receivers:
 inhibit_rules:
   # A node that evicts already needs no warning that it might.
   - source_matchers: [alertname="CapacityNodeMemoryPressure"]
-    target_matchers: ['alertname=~"CapacityNodeMemoryNearEviction|CapacityNodeMemoryLimitsOvercommitted|CapacityNodeSystemOverReservation"']
+    target_matchers: ['alertname=~"CapacityNodeMemoryNearEviction|CapacityNodeMemoryLimitsOvercommitted(Info)?|CapacityNodeSystemOverReservation"']
     equal: [cluster, node]
   - source_matchers: [alertname="CapacityNodeDiskPressure"]
     target_matchers: [alertname="CapacityNodeNearEviction", 'cause=~"disk_space|inodes"']
@@ -35,14 +35,14 @@ inhibit_rules:
     target_matchers: [alertname="CapacityNodeNearEviction", cause="pids"]
     equal: [cluster, node]
   # The info on overcommit goes on firing beside the warning.
-  - source_matchers: [alertname="CapacityNodeMemoryLimitsOvercommitted", severity="warning"]
-    target_matchers: [alertname="CapacityNodeMemoryLimitsOvercommitted", severity="info"]
+  - source_matchers: [alertname="CapacityNodeMemoryLimitsOvercommitted"]
+    target_matchers: [alertname="CapacityNodeMemoryLimitsOvercommittedInfo"]
     equal: [cluster, node]
   # A full pool needs no forecast, nor to hear that it has no node to spare. Info never mutes a warning.
-  - source_matchers: ['alertname=~"CapacityPoolRequestsNearlyFull|CapacityPoolPodSlotsRunningOut"']
-    target_matchers: ['alertname=~"CapacityPoolRequestsFillingUp|CapacityPoolCannotLoseNode"']
+  - source_matchers: ['alertname=~"(CapacityPoolRequestsNearlyFull|CapacityPoolPodSlotsRunningOut)(Info)?"']
+    target_matchers: ['alertname=~"(CapacityPoolRequestsFillingUp|CapacityPoolCannotLoseNode)(Info)?"']
     equal: [cluster, pool, resource, severity]
   # Without nodes or pods, the other sources do not matter.
   - source_matchers: [alertname="CapacityExporterStale", 'source=~"nodes|pods"']
-    target_matchers: ['alertname=~"CapacityExporterWithoutUsage|CapacityExporterStale"', severity="info"]
+    target_matchers: ['alertname=~"CapacityExporterWithoutUsage|CapacityExporterStale(Info)?"', 'source!~"nodes|pods"']
     equal: [cluster]

@@ -144,7 +144,7 @@ func withSources(snapshot *collector.Snapshot, all []state.SourceStatus) *collec
 // sources are all up but the lost ones, which last answered at the start.
 func sources(lost ...string) []state.SourceStatus {
 	var all []state.SourceStatus
-	for _, name := range []string{"nodes", "pods", "node_metrics", "pod_metrics", "idle_metrics", "quotas"} {
+	for _, name := range []string{"nodes", "pods", "node_metrics", "pod_metrics", "idle_metrics", "quotas", "loss_simulation"} {
 		all = append(all, state.SourceStatus{Name: name, Up: !slices.Contains(lost, name), LastSuccess: start()})
 	}
 	return all

@@ -38,13 +38,15 @@ func read(t *testing.T, path string) string {
 func TestEachAlertIsComplete(t *testing.T) {
 	docs, tested := read(t, "../docs/alerts.md"), []string{exporterDown, strings.Fields(fillingUp)[0]}
 	for _, f := range faults(t) {
-		tested = append(tested, strings.Fields(f.alert)[0])
+		tested = append(tested, strings.TrimSuffix(strings.Fields(f.alert)[0], "Info"))
 	}
 	severities := map[string][]string{}
 	for _, rule := range alertingRules(t) {
-		severities[rule.Alert] = append(severities[rule.Alert], rule.Labels["severity"])
+		name := strings.TrimSuffix(rule.Alert, "Info")
+		severities[name] = append(severities[name], rule.Labels["severity"])
 	}
 	for _, rule := range alertingRules(t) {
+		rule.Alert = strings.TrimSuffix(rule.Alert, "Info") // it shares the warning's runbook and row
 		runbook, severity, summary := "runbooks/"+strings.ToLower(rule.Alert)+".md", rule.Labels["severity"], rule.Annotations["summary"]
 		wait := rule.For.String()
 		if rule.For == 0 {
@@ -69,6 +71,17 @@ func TestEachAlertIsComplete(t *testing.T) {
 				t.Errorf("%s must have %s", rule.Alert, want)
 			}
 		}
+	}
+}
+
+// kube-prometheus-stack mutes an alert for a graver one of the same name and namespace, whatever its pool or node.
+func TestANameHasOneSeverity(t *testing.T) {
+	severities := map[string]string{}
+	for _, rule := range alertingRules(t) {
+		if other, isTaken := severities[rule.Alert]; isTaken && other != rule.Labels["severity"] {
+			t.Errorf("%s is both %s and %s", rule.Alert, other, rule.Labels["severity"])
+		}
+		severities[rule.Alert] = rule.Labels["severity"]
 	}
 }
 

@@ -45,5 +45,5 @@ func TestACrashLoopIsNotMissed(t *testing.T) {
 		p.run(6*time.Minute, target{pod: "a"})
 	}
 	p.expectFiring("CapacityExporterStale source=nodes", "CapacityExporterStale source=pods",
-		"CapacityExporterStale severity=info source=quotas")
+		"CapacityExporterStale source=loss_simulation", "CapacityExporterStaleInfo severity=info source=quotas")
 }

@@ -84,7 +84,7 @@ func TestGrowthOfAManagedPoolIsInfo(t *testing.T) {
 	p := newPrometheus(t, time.Hour)
 	p.follow(managed, steady, 26*time.Hour, alone)
 	p.expectOnlyInfo()
-	p.expectDescription("CapacityPoolRequestsFillingUp pool=web resource=cpu severity=info", "in 3.1 days. This is only info")
+	p.expectDescription("CapacityPoolRequestsFillingUpInfo pool=web resource=cpu severity=info", "in 3.1 days. This is only info")
 }
 
 func TestGrowthOfAnAutoscaledPoolIsSilent(t *testing.T) {

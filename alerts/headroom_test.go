@@ -25,6 +25,7 @@ func quota(hard, used string) *corev1.ResourceQuota {
 
 func classFaults(t *testing.T) []fault {
 	const alert = "CapacityClassDoesNotFit class=large resource_pool=default"
+	const lesser = "CapacityClassDoesNotFitInfo class=large resource_pool=default severity=info"
 	withClass := func(cpu string, c cluster) *collector.Snapshot {
 		return c.snapshotUnder(t, "resourcePools: [{name: default, default: true, namespace: shop, classes: [{name: large, cpu: "+cpu+", memory: 1Gi}]}]")
 	}
@@ -32,9 +33,9 @@ func classFaults(t *testing.T) []fault {
 	return []fault{
 		{"a class does not fit", alert, 15 * time.Minute, "default/large has room for 0 more pods, and no autoscaler will change that. It is limited by cpu.",
 			withClass("4", plain().node("n1", light, requesting("cpu=6001m"))), withClass("4", plain().node("n1", light, requesting("cpu=6")))},
-		{"a class outgrows the nodes that Karpenter chose", alert + " severity=info", 15 * time.Minute, "has room for 0 more pods",
+		{"a class outgrows the nodes that Karpenter chose", lesser, 15 * time.Minute, "has room for 0 more pods",
 			withClass("3921m", fullKarpenter), withClass("3920m", fullKarpenter)},
-		{"a class on a managed pool", alert + " severity=info", 15 * time.Minute, "unknown whether an autoscaler would add a node",
+		{"a class on a managed pool", lesser, 15 * time.Minute, "unknown whether an autoscaler would add a node",
 			withClass("1", gke().node("n1", light, requesting("cpu=931m"))), withClass("1", gke().node("n1", light, requesting("cpu=930m")))},
 		{"a quota stops a class that could grow", alert, 15 * time.Minute, "It is limited by quota.",
 			withClass("2", karpenter().node("n1", light).and(quota("requests.cpu=4", "requests.cpu=2001m"))),

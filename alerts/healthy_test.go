@@ -18,13 +18,13 @@ func TestHealthyClustersAreSilent(t *testing.T) {
 	virtual := plain()
 	virtual.labels = "type=virtual-kubelet"
 	staticPods := pod{"cpu=850m memory=240Mi", "memory=340Mi", "cpu=300m memory=900Mi"}
-	worker := pod{"cpu=2 memory=4Gi", "cpu=4 memory=6Gi", "cpu=1500m memory=3500Mi"}
+	workers := pods(2, pod{"cpu=1 memory=2Gi", "cpu=2 memory=3Gi", "cpu=750m memory=1750Mi"})
 
 	for name, c := range map[string]cluster{
 		"a single node at 80%": kubeadm().node("n1", "cpu=2 memory=6000Mi", pod{"cpu=3200m memory=6320Mi", "", "cpu=1800m memory=5000Mi"}),
-		"kubeadm with nothing reserved": kubeadm().nodes(3, "cpu=1800m memory=4700Mi", worker).
+		"kubeadm with nothing reserved": kubeadm().nodes(3, "cpu=1800m memory=4700Mi", workers...).
 			and(controlPlane.node("cp", "cpu=500m memory=1900Mi", staticPods)...),
-		"kubeadm with only its own eviction threshold": kubeadm().but("memory=7500Mi").nodes(3, "cpu=1800m memory=4700Mi", worker),
+		"kubeadm with only its own eviction threshold": kubeadm().but("memory=7500Mi").nodes(3, "cpu=1800m memory=4700Mi", workers...),
 		"a virtual node, whatever it says": virtual.node("n1", "cpu=10 memory=10990Mi", pod{"cpu=20 memory=20Gi", "cpu=90 memory=90Gi", "cpu=9 memory=8Gi"}).
 			under(corev1.NodeMemoryPressure).under(corev1.NodeDiskPressure).under(corev1.NodePIDPressure),
 		"a Karpenter pool with every slot taken": karpenter().nodes(2, "cpu=3 memory=12400Mi",
@@ -98,7 +98,7 @@ func TestAnOrdinaryClusterRaisesNoWarning(t *testing.T) {
 				p := newPrometheus(t, 4*time.Minute)
 				p.run(3*time.Hour, target{pod: "a", snapshot: ordinary(test.label, share).snapshotUnder(t, test.settings)})
 				p.expectOnlyInfo()
-				p.expectDescription("CapacityPoolCannotLoseNode pool=of-2 resource=cpu severity=info", "only info")
+				p.expectDescription("CapacityPoolCannotLoseNodeInfo pool=of-2 resource=cpu severity=info", "only info")
 			})
 		}
 	}

@@ -12,12 +12,12 @@ import (
 )
 
 func lossFaults(t *testing.T) []fault {
-	// Each of three nodes of 10 cores, in zones of their own, has one pod. Their sums could always spare a node.
+	// Each of three nodes of 10 cores, in zones of their own, has one pod. Each is a pool, so no pool could lose one.
 	eachRequesting := func(cpu string) *collector.Snapshot {
 		var c cluster
 		for _, zone := range []string{"a", "b", "c"} {
 			m := plain()
-			m.labels = corev1.LabelTopologyZone + "=" + zone
+			m.labels = "agentpool=" + zone + " " + corev1.LabelTopologyZone + "=" + zone
 			c = c.and(m.node(zone, light)...).and(fixture.OwnedBy("ReplicaSet", "web", fixture.Pod("shop/"+zone, zone, cpu, "")))
 		}
 		return c.snapshotWith(t, app.Options{LossLabels: []string{corev1.LabelTopologyZone}})

@@ -10,7 +10,7 @@ import (
 
 const (
 	overcommitWarning = "CapacityNodeMemoryLimitsOvercommitted node=n1 pool=unpooled"
-	overcommitInfo    = overcommitWarning + " severity=info"
+	overcommitInfo    = "CapacityNodeMemoryLimitsOvercommittedInfo node=n1 pool=unpooled severity=info"
 )
 
 // overcommitted is a node of 11000Mi, with limits at twice its allocatable of 10000Mi.

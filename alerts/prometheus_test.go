@@ -47,9 +47,16 @@ type prometheus struct {
 	scraped map[string]labels.Labels
 	// fired holds every alert that has ever fired, with when it first did.
 	fired map[string]time.Duration
+	// relabel, if it is set, changes each series that is scraped.
+	relabel func(*labels.Builder)
 }
 
 func newPrometheus(t *testing.T, step time.Duration, moreFiles ...string) *prometheus {
+	t.Helper()
+	return newPrometheusOf(t, step, append(moreFiles, ruleFile)...)
+}
+
+func newPrometheusOf(t *testing.T, step time.Duration, files ...string) *prometheus {
 	t.Helper()
 	storage := teststorage.New(t, func(o *tsdb.Options) { o.WALSegmentSize, o.StripeSize, o.EnableExemplarStorage = -1, 16, false })
 	storage.DisableCompactions()
@@ -58,7 +65,7 @@ func newPrometheus(t *testing.T, step time.Duration, moreFiles ...string) *prome
 		QueryFunc: rules.EngineQueryFunc(engine, storage), AppendableV2: storage, Queryable: storage, Context: t.Context(),
 		NotifyFunc: func(context.Context, string, ...*rules.Alert) {},
 	})
-	groups, faults := manager.LoadGroups(step, labels.EmptyLabels(), "", nil, false, append(moreFiles, ruleFile)...)
+	groups, faults := manager.LoadGroups(step, labels.EmptyLabels(), "", nil, false, files...)
 	must(t, errors.Join(faults...))
 	return &prometheus{t: t, storage: storage, groups: groups, step: step, fired: map[string]time.Duration{}}
 }
@@ -69,6 +76,11 @@ func (p *prometheus) run(duration time.Duration, targets ...target) {
 	var samples []sample
 	for _, target := range targets {
 		samples = append(samples, target.scrape(p.t)...)
+	}
+	for i := 0; p.relabel != nil && i < len(samples); i++ {
+		series := labels.NewBuilder(samples[i].series)
+		p.relabel(series)
+		samples[i].series = series.Labels()
 	}
 	for end := p.elapsed + duration; p.elapsed < end; p.elapsed += p.step {
 		p.store(samples)

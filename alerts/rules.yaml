@@ -6,6 +6,9 @@
 #
 # The number before "# threshold" is the one to tune, and the one that the Helm chart's values replace.
 #
+# Where an alert has a warning and a lesser case, the lesser is named NAMEInfo. Under one name, kube-prometheus-stack's
+# inhibit rules would mute one pool's info for another pool's warning.
+#
 # Links are empty until a rule of yours records capacity:alert_links:info; see "Links" in docs/alerts.md.
 # The size of a virtual node (pool="virtual-kubelet") is made up, so it raises nothing.
 groups:
@@ -186,7 +189,7 @@ groups:
 
       # This goes on beside the warning, which inhibits it. If it gave way, each change of severity would restart
       # its wait and leave a gap with no alert.
-      - alert: CapacityNodeMemoryLimitsOvercommitted
+      - alert: CapacityNodeMemoryLimitsOvercommittedInfo
         expr: |
           max by (cluster, pool, node) (
             last_over_time(
@@ -353,7 +356,7 @@ groups:
             {{ . | first | label "grafana" | reReplaceAll "/*$" "/" }}d/capacity-cluster?var-cluster={{
             urlquery $labels.cluster }}&var-pool={{ urlquery $labels.pool }}{{ end }}
 
-      - alert: CapacityPoolRequestsNearlyFull
+      - alert: CapacityPoolRequestsNearlyFullInfo
         expr: |
           pool:capacity_taken:ratio{resource!="pods"} > 0.9 # threshold
           unless pool:capacity_fixed_taken:ratio
@@ -397,7 +400,7 @@ groups:
             {{ . | first | label "grafana" | reReplaceAll "/*$" "/" }}d/capacity-cluster?var-cluster={{
             urlquery $labels.cluster }}&var-pool={{ urlquery $labels.pool }}{{ end }}
 
-      - alert: CapacityPoolPodSlotsRunningOut
+      - alert: CapacityPoolPodSlotsRunningOutInfo
         expr: |
           pool:capacity_taken:ratio{resource="pods"} > 0.9 # threshold
           unless pool:capacity_fixed_taken:ratio
@@ -441,7 +444,7 @@ groups:
             {{ . | first | label "grafana" | reReplaceAll "/*$" "/" }}d/capacity-cluster?var-cluster={{
             urlquery $labels.cluster }}&var-pool={{ urlquery $labels.pool }}{{ end }}
 
-      - alert: CapacityPoolRequestsFillingUp
+      - alert: CapacityPoolRequestsFillingUpInfo
         expr: |
           pool:capacity_until_full:days < 4 # threshold
           unless pool:capacity_fixed_taken:ratio
@@ -464,11 +467,19 @@ groups:
             {{ . | first | label "grafana" | reReplaceAll "/*$" "/" }}d/capacity-cluster?var-cluster={{
             urlquery $labels.cluster }}&var-pool={{ urlquery $labels.pool }}{{ end }}
 
+      # The requests over the room left without the largest node. That is a sum, so where packing leaves a pod
+      # of some node with no room, it is raised to just over 1.
+      - record: pool:capacity_node_loss:ratio
+        expr: |
+          clamp_min(max by (cluster, pool, resource) (last_over_time(capacity_pool_node_loss_ratio[5m])), 1.001)
+          and on (cluster, pool, resource) last_over_time(capacity_pool_node_loss_unplaced_pods[5m]) > 0
+          or max by (cluster, pool, resource) (last_over_time(capacity_pool_node_loss_ratio[5m]))
+
       # A pool of one node has no such ratio. One of two or three would have to keep a half or a third empty,
       # which an ordinary pool does not, so there it is info.
       - alert: CapacityPoolCannotLoseNode
         expr: |
-          max by (cluster, pool, resource) (last_over_time(capacity_pool_node_loss_ratio[5m])) > 1 # threshold
+          pool:capacity_node_loss:ratio > 1 # threshold
           and pool:capacity_fixed_taken:ratio
           and on (cluster, pool)
             sum by (cluster, pool) (max by (cluster, pool, state) (last_over_time(capacity_pool_nodes[5m]))) > 3
@@ -476,11 +487,16 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: A pool's requests would not fit without its largest node.
+          summary: A pool's pods would not fit without one of its nodes.
           description: >-
+            {{ if eq $value 1.001 -}}
+            A node of pool {{ $labels.pool }} has a pod for which no other node would have enough free
+            {{ $labels.resource }}.
+            {{- else -}}
             Without its largest node, requests for {{ $labels.resource }} in pool {{ $labels.pool }}
             would be {{ $value | humanizePercentage }} of the room left.
-            First step: run "capacity-exporter report --by node" to look for a node that is out of service.
+            {{- end }}
+            First step: run "capacity-exporter simulate lose --each node" to see which pods would wait.
           runbook_url: >-
             {{ with query "capacity:alert_links:info{runbooks=~'https?://.+'}" -}}
             {{ . | first | label "runbooks" | reReplaceAll "/*$" "/" }}capacitypoolcannotlosenode.md{{ end }}
@@ -489,9 +505,9 @@ groups:
             {{ . | first | label "grafana" | reReplaceAll "/*$" "/" }}d/capacity-headroom?var-cluster={{
             urlquery $labels.cluster }}&var-pool={{ urlquery $labels.pool }}{{ end }}
 
-      - alert: CapacityPoolCannotLoseNode
+      - alert: CapacityPoolCannotLoseNodeInfo
         expr: |
-          max by (cluster, pool, resource) (last_over_time(capacity_pool_node_loss_ratio[5m])) > 1 # threshold
+          pool:capacity_node_loss:ratio > 1 # threshold
           and pool:capacity_taken:ratio
           unless (
             pool:capacity_fixed_taken:ratio
@@ -502,10 +518,15 @@ groups:
         labels:
           severity: info
         annotations:
-          summary: A pool's requests would not fit without its largest node.
+          summary: A pool's pods would not fit without one of its nodes.
           description: >-
+            {{ if eq $value 1.001 -}}
+            A node of pool {{ $labels.pool }} has a pod for which no other node would have enough free
+            {{ $labels.resource }}.
+            {{- else -}}
             Without its largest node, requests for {{ $labels.resource }} in pool {{ $labels.pool }}
             would be {{ $value | humanizePercentage }} of the room left.
+            {{- end }}
             {{- if printf "pool:capacity_fixed_taken:ratio{cluster=%q, pool=%q}" $labels.cluster $labels.pool | query }}
             This is only info because a pool of two or three nodes seldom keeps one spare.
             {{- else }}
@@ -513,7 +534,7 @@ groups:
             config: "nodePools: [{name: {{ $labels.pool }}, autoscaled: false}]" for a warning
             from four nodes up, or true for no alert.
             {{- end }}
-            First step: run "capacity-exporter report --by node" to look for a node that is out of service.
+            First step: run "capacity-exporter simulate lose --each node" to see which pods would wait.
           runbook_url: >-
             {{ with query "capacity:alert_links:info{runbooks=~'https?://.+'}" -}}
             {{ . | first | label "runbooks" | reReplaceAll "/*$" "/" }}capacitypoolcannotlosenode.md{{ end }}
@@ -569,14 +590,17 @@ groups:
             {{ . | first | label "grafana" | reReplaceAll "/*$" "/" }}d/capacity-reservations?var-cluster={{
             urlquery $labels.cluster }}&var-pool={{ urlquery $labels.pool }}{{ end }}
 
+  # OpenShift sets "namespace" to the exporter's own on every series and alert, and ours becomes "exported_namespace".
   - name: capacity-exporter.workloads
     rules:
       # By the age of the oldest pod, for a busy queue is never empty even when an autoscaler keeps up.
       - alert: CapacityPodsUnschedulable
         expr: |
-          max by (cluster, namespace) (last_over_time(capacity_pending_pods{reason="unschedulable"}[5m]))
+          max by (cluster, namespace, exported_namespace) (
+            last_over_time(capacity_pending_pods{reason="unschedulable"}[5m])
+          )
           and
-          time() - max by (cluster, namespace) (
+          time() - max by (cluster, namespace, exported_namespace) (
             last_over_time(capacity_pending_oldest_timestamp_seconds{reason="unschedulable"}[5m])
           ) > 60 * 10 # threshold
         for: 10m
@@ -585,12 +609,14 @@ groups:
         annotations:
           summary: Pods stay unschedulable.
           description: >-
+            {{ $namespace := or $labels.exported_namespace $labels.namespace -}}
             The scheduler finds no node for {{ $value | printf "%.0f" }} pod{{ if gt $value 1.0 }}s{{ end }} in
-            namespace {{ $labels.namespace }}.
+            namespace {{ $namespace }}.
             {{- with printf "time() - max(capacity_pending_oldest_timestamp_seconds{cluster=%q, namespace=%q,
-            reason='unschedulable'})" $labels.cluster $labels.namespace | query }}
+            exported_namespace=%q, reason='unschedulable'})"
+            $labels.cluster $labels.namespace $labels.exported_namespace | query }}
             The oldest has waited {{ . | first | value | humanizeDuration }}.{{ end }}
-            First step: run "kubectl -n {{ $labels.namespace }} get events --field-selector reason=FailedScheduling".
+            First step: run "kubectl -n {{ $namespace }} get events --field-selector reason=FailedScheduling".
           runbook_url: >-
             {{ with query "capacity:alert_links:info{runbooks=~'https?://.+'}" -}}
             {{ . | first | label "runbooks" | reReplaceAll "/*$" "/" }}capacitypodsunschedulable.md{{ end }}
@@ -623,7 +649,7 @@ groups:
             {{ . | first | label "grafana" | reReplaceAll "/*$" "/" }}d/capacity-headroom?var-cluster={{
             urlquery $labels.cluster }}&var-resource_pool={{ urlquery $labels.resource_pool }}{{ end }}
 
-      - alert: CapacityClassDoesNotFit
+      - alert: CapacityClassDoesNotFitInfo
         expr: |
           max by (cluster, resource_pool, class) (last_over_time(capacity_class_fits[5m])) == 0
           and on (cluster, resource_pool, class) last_over_time(capacity_class_info{autoscaled="unknown"}[5m])
@@ -649,7 +675,7 @@ groups:
       # Counts of objects other than pods are left out: a quota of one load balancer is meant to be spent.
       - alert: CapacityQuotaNearlySpent
         expr: |
-          max by (cluster, namespace, resourcequota, resource) (
+          max by (cluster, namespace, exported_namespace, resourcequota, resource) (
             last_over_time(capacity_quota_used_ratio{resource=~"(.+/)?(requests|limits)[.].+|cpu|memory|ephemeral-storage|hugepages-.+|(count/)?pods"}[5m])
           ) > 0.9 # threshold
         for: 30m
@@ -658,9 +684,10 @@ groups:
         annotations:
           summary: A ResourceQuota is nearly spent.
           description: >-
-            Namespace {{ $labels.namespace }} has used {{ $value | humanizePercentage }} of the {{ $labels.resource }}
+            {{ $namespace := or $labels.exported_namespace $labels.namespace -}}
+            Namespace {{ $namespace }} has used {{ $value | humanizePercentage }} of the {{ $labels.resource }}
             that its quota {{ $labels.resourcequota }} allows.
-            First step: run "kubectl -n {{ $labels.namespace }} describe resourcequota {{ $labels.resourcequota }}".
+            First step: run "kubectl -n {{ $namespace }} describe resourcequota {{ $labels.resourcequota }}".
           runbook_url: >-
             {{ with query "capacity:alert_links:info{runbooks=~'https?://.+'}" -}}
             {{ . | first | label "runbooks" | reReplaceAll "/*$" "/" }}capacityquotanearlyspent.md{{ end }}
@@ -717,28 +744,32 @@ groups:
       # The longer window spans the pauses of a crash loop, in which an exporter answers but never syncs.
       - alert: CapacityExporterStale
         expr: |
-          max by (cluster, source) (max_over_time(capacity_exporter_source_up{source=~"nodes|pods"}[10m])) == 0
+          max by (cluster, source) (
+            max_over_time(capacity_exporter_source_up{source=~"nodes|pods|loss_simulation"}[10m])
+          ) == 0
         for: 15m
         labels:
           severity: warning
         annotations:
-          summary: The exporter cannot read nodes or pods.
+          summary: The exporter cannot read nodes or pods, or simulate their loss.
           description: >-
-            No replica of capacity-exporter can read {{ $labels.source }}.
+            {{ $loss := eq $labels.source "loss_simulation" -}}
+            No replica of capacity-exporter can
+            {{ if $loss }}simulate every loss{{ else }}read {{ $labels.source }}{{ end }}.
             {{- with printf "time() - max(capacity_exporter_source_last_success_timestamp_seconds{cluster=%q,
             source=%q})" $labels.cluster $labels.source | query }}
             The last success was {{ . | first | value | humanizeDuration }} ago.{{ end }}
             The series and alerts that rest on it are absent.
-            First step: look for "Source is down" in the exporter's log.
+            First step: look for "{{ if $loss }}--loss.label{{ else }}Source is down{{ end }}" in the exporter's log.
           runbook_url: >-
             {{ with query "capacity:alert_links:info{runbooks=~'https?://.+'}" -}}
             {{ . | first | label "runbooks" | reReplaceAll "/*$" "/" }}capacityexporterstale.md{{ end }}
 
       # Every other source is optional: a role may leave it out on purpose.
-      - alert: CapacityExporterStale
+      - alert: CapacityExporterStaleInfo
         expr: |
           max by (cluster, source) (
-            max_over_time(capacity_exporter_source_up{source!~"nodes|pods|.+_metrics"}[10m])
+            max_over_time(capacity_exporter_source_up{source!~"nodes|pods|loss_simulation|.+_metrics"}[10m])
           ) == 0
         for: 15m
         labels:

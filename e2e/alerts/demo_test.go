@@ -29,10 +29,11 @@ func TestRulesOnTheDemo(t *testing.T) {
 		"CapacityPoolReservationDrift general":                "the difference is 512MiB",
 		"CapacityPoolReservationDrift legacy":                 "holds back more memory",
 		"CapacityClassDoesNotFit standard":                    "It is limited by quota.", // 2 cores, and 1 left
-		"CapacityClassDoesNotFit large":                       "unknown whether an autoscaler would add a node",
-		"CapacityPoolCannotLoseNode gpu":                      "104.6%",                              // 192Gi / 183.6Gi
-		"CapacityPoolCannotLoseNode notebooks":                "101.7%",                              // 29Gi / 28.5Gi
-		"CapacityPoolCannotLoseNode small":                    "139.3%",                              // 1170m / 840m
+		"CapacityClassDoesNotFitInfo large":                   "unknown whether an autoscaler would add a node",
+		"CapacityPoolCannotLoseNodeInfo general":              "no other node would have enough free memory",
+		"CapacityPoolCannotLoseNodeInfo gpu":                  "104.6%",                              // 192Gi / 183.6Gi
+		"CapacityPoolCannotLoseNodeInfo notebooks":            "101.7%",                              // 29Gi / 28.5Gi
+		"CapacityPoolCannotLoseNodeInfo small":                "139.3%",                              // 1170m / 840m
 		"CapacityQuotaNearlySpent resource-pool-research":     "94.12% of the requests.memory",       // 16Gi / 17Gi
 		"CapacityIdleWorkloadsOverdue hibernate":              "1 workload of resource pool default", // coursework
 		"CapacityIdleWorkloadsOverdue delete":                 "1 workload of resource pool default", // thesis-draft

@@ -91,6 +91,11 @@ type alertmanager struct {
 
 func startAlertmanager(t *testing.T) *alertmanager {
 	t.Helper()
+	return startAlertmanagerWith(t, shipped(t, "alerts/alertmanager.yaml"))
+}
+
+func startAlertmanagerWith(t *testing.T, configuration string) *alertmanager {
+	t.Helper()
 	a := &alertmanager{address: testenv.FreeAddress(t)}
 	webhook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var n notification
@@ -104,7 +109,7 @@ func startAlertmanager(t *testing.T) *alertmanager {
 	}))
 	t.Cleanup(webhook.Close)
 	config := regexp.MustCompile(`(?m)^  - name: (page|ticket)$`).
-		ReplaceAllString(hurried(shipped(t, "alerts/alertmanager.yaml")),
+		ReplaceAllString(hurried(configuration),
 			fmt.Sprintf("$0\n    webhook_configs: [{url: %q, send_resolved: true}]", webhook.URL))
 	testenv.Start(
 		t,

@@ -259,7 +259,7 @@ type prometheusRule struct {
 	} `json:"spec"`
 }
 
-// rulesByName renders the rules, and has promtool check them.
+// rulesByName renders the rules, and has promtool check them. NAMEInfo stands under NAME.
 func rulesByName(t *testing.T, flags ...string) map[string][]alertingRule {
 	manifests := template(t, "prometheusRule: {enabled: true}", append(flags, "--show-only=templates/prometheusrule.yaml")...)
 	spec, err := yaml.Marshal(documentsOf(t, manifests)[0].Object["spec"])
@@ -268,7 +268,8 @@ func rulesByName(t *testing.T, flags ...string) map[string][]alertingRule {
 	rules := map[string][]alertingRule{}
 	for _, group := range objectsOf[prometheusRule](t, manifests, "PrometheusRule")[0].Spec.Groups {
 		for _, rule := range group.Rules {
-			rules[rule.Alert+rule.Record] = append(rules[rule.Alert+rule.Record], rule)
+			name := strings.TrimSuffix(rule.Alert, "Info") + rule.Record
+			rules[name] = append(rules[name], rule)
 		}
 	}
 	return rules

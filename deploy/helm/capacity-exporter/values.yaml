@@ -81,7 +81,7 @@ prometheusRule:
   # For the alerts' links: where your copy of alerts/runbooks is, and your Grafana.
   runbookUrl: ""
   grafanaUrl: ""
-  # Changes to single alerts (docs/alerts.md). Where one has an info rule beside its warning, that stays info.
+  # Changes to single alerts (docs/alerts.md). A change to NAME also applies to NAMEInfo, which stays info.
   #   CapacityNodeCPULimitsOvercommitted: {enabled: false}
   #   CapacityPoolRequestsNearlyFull: {threshold: 0.8, severity: critical, for: 1h}
   alerts: {}

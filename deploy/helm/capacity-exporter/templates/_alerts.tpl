@@ -8,7 +8,7 @@
 {{- $rules := list }}
 {{- range $group := $groups }}
   {{- range $rule := $group.rules }}
-    {{- if eq (get $rule "alert") $name }}
+    {{- if has (get $rule "alert") (list $name (print $name "Info")) }}
       {{- $rules = append $rules $rule }}
       {{- if not (dig "enabled" true $change) }}
         {{- $_ := set $group "rules" (without $group.rules $rule) }}
@@ -20,7 +20,7 @@
   {{- fail (printf "%s: there is no such alert; docs/alerts.md lists them" $place) }}
 {{- end }}
 
-{{- /* A second rule of the same name is the lesser case, and stays info. */}}
+{{- /* A second rule is NAMEInfo, the lesser case, and stays info. */}}
 {{- with $change.severity }}
   {{- $_ := set (first $rules).labels "severity" . }}
 {{- end }}
