@@ -64,6 +64,20 @@ func Unknown(noun, name string, known []string) error {
 	return fmt.Errorf("there is no %s %q; did you mean %s?", noun, name, strings.Join(similar, " or "))
 }
 
+// Misspelt lists the known names that a name is very likely a slip for: those that differ from it by about one letter
+// in five, and by no digit, for team-1 and team-2 are both names.
+func Misspelt(name string, known []string) []string {
+	digits := func(text string) string {
+		return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' }), "")
+	}
+	letters := func(text string) []byte { return slices.Sorted(slices.Values([]byte(text))) }
+	return slices.DeleteFunc(slices.Clone(known), func(other string) bool {
+		edits := levenshtein.ComputeDistance(name, other)
+		isSwap := edits == 2 && slices.Equal(letters(name), letters(other))
+		return digits(name) != digits(other) || edits > min((len(other)+1)/5, 2) && !isSwap
+	})
+}
+
 // Names lists the known names that contain a name or, if none does, those that the fewest edits turn it into.
 func Names(name string, known []string) []string {
 	if len(name) > longestName {

@@ -1,0 +1,80 @@
+// Package finding has the one table of codes, and the rule that makes a verdict of a list of findings.
+// A finding is a code with arguments. Its words are in view/words.
+package finding
+
+import (
+	"maps"
+	"slices"
+)
+
+// Code names a kind of finding. Codes are a public interface: people accept them by name.
+type Code string
+
+// The codes that can decide an answer.
+const (
+	NoRoom           Code = "no_room"
+	DependsOnOrder   Code = "depends_on_order"
+	SearchIncomplete Code = "search_incomplete"
+	NeedsNewNodes    Code = "needs_new_nodes"
+	Preempts         Code = "preempts"
+	NodesHidden      Code = "nodes_hidden"
+	UnreadKind       Code = "unread_kind"
+	NotModelled      Code = "not_modelled"
+	UncountedPods    Code = "uncounted_pods"
+	NotAdmitted      Code = "not_admitted"
+	QuotaExceeded    Code = "quota_exceeded"
+	BudgetBlocks     Code = "budget_blocks"
+	BudgetMayBlock   Code = "budget_may_block"
+	NodeNotReady     Code = "node_not_ready"
+	LossNotSurvived  Code = "loss_not_survived"
+)
+
+// The codes that only inform.
+const (
+	Assumption       Code = "assumption"
+	RolloutChange    Code = "rollout_change"
+	AdviceIncomplete Code = "advice_incomplete"
+)
+
+// rule is what the table says of a code.
+type rule struct {
+	// verdict is the worst that a finding with the code gives. A finding may be milder where its facts allow.
+	verdict Verdict
+	// isFirm marks a code that cannot be accepted, since nobody can know better than the answer does.
+	isFirm bool
+}
+
+var table = map[Code]rule{
+	NoRoom:           {verdict: TooFew, isFirm: true},
+	DependsOnOrder:   {verdict: CannotTell},
+	SearchIncomplete: {verdict: CannotTell, isFirm: true},
+	NeedsNewNodes:    {verdict: CannotTell},
+	Preempts:         {verdict: CannotTell},
+	NodesHidden:      {verdict: CannotTell},
+	UnreadKind:       {verdict: CannotTell},
+	NotModelled:      {verdict: CannotTell},
+	UncountedPods:    {verdict: CannotTell},
+	NotAdmitted:      {verdict: TooFew},
+	QuotaExceeded:    {verdict: TooFew},
+	BudgetBlocks:     {verdict: TooFew},
+	BudgetMayBlock:   {verdict: CannotTell},
+	NodeNotReady:     {verdict: CannotTell},
+	LossNotSurvived:  {verdict: TooFew},
+	Assumption:       {},
+	RolloutChange:    {},
+	AdviceIncomplete: {},
+}
+
+// Codes lists every code, in order of name.
+func Codes() []Code { return slices.Sorted(maps.Keys(table)) }
+
+// Verdict is empty for a code that only informs.
+func (c Code) Verdict() Verdict { return table[c].verdict }
+
+// CanBeAccepted reports whether a user may waive the code.
+func (c Code) CanBeAccepted() bool { return !table[c].isFirm }
+
+// About is a finding with this code and its verdict.
+func (c Code) About(detail Detail, objects ...Object) Finding {
+	return Finding{Code: c, Verdict: c.Verdict(), Detail: detail, Objects: objects}
+}
