@@ -41,6 +41,8 @@ linters:
           files: ["${config-path}/internal/config/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/capacity-exporter/capacity-exporter/internal/analysis/finding
+            - github.com/capacity-exporter/capacity-exporter/internal/analysis/finding
             - github.com/capacity-exporter/capacity-exporter/internal/config
             - github.com/capacity-exporter/capacity-exporter/internal/kube
             - github.com/capacity-exporter/capacity-exporter/internal/ledger

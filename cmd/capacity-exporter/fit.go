@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
-	corev1 "k8s.io/api/core/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/app"
@@ -68,6 +67,7 @@ func newFitCommand(cli *kingpin.Application, sources *sourceFlags) command {
 		`By default "default" or, for the kubectl plugin, its context's.`).
 		Short('n').PlaceHolder("NAME").StringVar(&p.Namespace)
 	addAllNamespacesFlag(clause, &f.allNamespaces)
+	sources.addAcceptFlag(clause)
 	clause.Flag("all-nodes", "List every node of a large cluster.").
 		BoolVar(&f.allNodes)
 	clause.Flag("output", "Output format: table, json or markdown.").
@@ -91,8 +91,7 @@ func (f *fitFlags) run(ctx context.Context, env environment) error {
 		return err
 	}
 	view := cluster.View()
-	warnOfAbsentPolicies(env, view)
-	verdict, err := f.answer(env, view, question)
+	verdict, err := f.answer(ctx, env, view, question)
 	if err != nil {
 		return inFlagTerms(err)
 	}
@@ -117,6 +116,7 @@ func (f *fitFlags) question(ctx context.Context, env environment, configuration 
 	if err != nil {
 		return nil, err
 	}
+	question.OnlyTheseNodes = f.sources.nodeSelector != ""
 	if bytes := question.MissingUnits.MemoryBytes; bytes > 0 {
 		size := terminal.Count(bytes, "byte")
 		env.warn(fmt.Sprintf("--memory %s is only %s: did you mean Mi or Gi?", f.params.Memory, size))
@@ -143,45 +143,32 @@ func inFlagTerms(err error) error {
 	return err
 }
 
-// warnOfAbsentPolicies is for a plain dump, which does not show whether the cluster has none or they were left out.
-func warnOfAbsentPolicies(env environment, view *state.View) {
-	var absent []string
-	for _, kind := range []kube.Kind{kube.ResourceQuota, kube.KindOf[*corev1.LimitRange]()} {
-		if view.Coverage(kind) == state.Absent {
-			absent = append(absent, kind.Name+"s")
-		}
-	}
-	if len(absent) > 0 {
-		env.warn("the dump holds no " + strings.Join(absent, " or ") +
-			": if the cluster has any, fewer may fit. A snapshot has them, and so has\n" +
-			"kubectl get nodes,pods,resourcequotas,limitranges,priorityclasses,runtimeclasses -A -o json")
-	}
-}
-
-func (f *fitFlags) answer(env environment, view *state.View, question *fit.Question) (fit.Verdict, error) {
+func (f *fitFlags) answer(
+	ctx context.Context, env environment, view *state.View, question *fit.Question,
+) (finding.Verdict, error) {
 	if f.params.Pending {
-		return f.answerPending(env, view)
+		return f.answerPending(ctx, env, view)
 	}
 	style := env.style()
 	if question.User != "" {
-		menu, err := fit.AskEach(view, question)
+		menu, err := fit.AskEach(ctx, view, question)
 		switch {
 		case err != nil:
 			return "", err
 		case f.output == "json":
-			return menu.Verdict(), data.WriteJSON(env.stdout, menu)
+			return menu.Verdict(), data.WriteJSON(env.stdout, data.MenuOf(menu))
 		}
 		if err := env.writeOrigin(origin.Of(view)); err != nil {
 			return "", err
 		}
 		return menu.Verdict(), text.WriteFitMenu(env.stdout, menu, style)
 	}
-	answer, err := fit.Ask(view, question)
+	answer, err := fit.Ask(ctx, view, question)
 	switch {
 	case err != nil:
 		return "", err
 	case f.output == "json":
-		return answer.Verdict, data.WriteJSON(env.stdout, answer)
+		return answer.Verdict, data.WriteJSON(env.stdout, data.FitOf(answer))
 	}
 	options := text.FitOptions{Style: style, AllNodes: f.allNodes, Additions: len(f.manifests) > 0}
 	if err := env.writeOrigin(answer.Origin); err != nil {

@@ -48,7 +48,7 @@ func checkGate(t *testing.T, cases []gateCase) {
 			if !strings.HasPrefix(c.manifest, "---") {
 				question = c.manifest
 			}
-			got := runProgram(t, c.manifest, "fit --from-file "+tempFile(t, "cluster.yaml", c.cluster)+" "+question)
+			got := runProgram(t, c.manifest, "fit --from-file "+tempFile(t, "cluster.yaml", c.cluster+noPolicies)+" "+question)
 			if got.code != c.code {
 				t.Errorf("exit %d, want %d:\n%s%s", got.code, c.code, got.stdout, got.stderr)
 			}
@@ -216,7 +216,7 @@ func TestSkippedObjectsAreInTheJSON(t *testing.T) {
 	got := runProgram(t, manifest, "fit --demo -f - -o json")
 	var answer struct{ Skipped []map[string]string }
 	err := json.Unmarshal([]byte(got.stdout), &answer)
-	if err != nil || got.code != 3 || fmt.Sprint(answer.Skipped) != "[map[kind:Alertmanager name:main]]" {
+	if err != nil || got.code != 3 || fmt.Sprint(answer.Skipped) != "[map[kind:Alertmanager name:main namespace:default]]" {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

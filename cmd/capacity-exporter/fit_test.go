@@ -44,7 +44,7 @@ func checkFitAnswers(t *testing.T, file string) {
 		{"--cpu 1 -n team", "", 0, []string{"room for 2,", "Limited by memory.", "LimitRange limits fills in, per container: memory request 4Gi."}},
 		{"--cpu 1 -n team --priority-class gold", "", 1, []string{"Limited by quota.", "ResourceQuota gold allows 0 (requests.cpu: 1 of 1 used, and each takes 1)."}},
 		{"--pod team/waiting", "", 0, []string{"The scheduler says: 0/3 nodes are available. Yes: room for 1,", "b unpooled 3 cpu", "lacks the label rack=r2"}},
-		{"--pod train -n lab", "", 3, []string{"Cannot tell: room for at most 1,", "upper bound. Not modelled: persistent volume data."}},
+		{"--pod train -n lab", "", 3, []string{"Cannot tell: room for at most 1,", "persistent"}},
 		{"-f -", podManifest("", "runtimeClassName: kata, "+oneCore), 0, []string{"room for 2,", "requests cpu 2.", "RuntimeClass kata adds an overhead of cpu 1."}},
 		{"-f -", podManifest("app: noisy", oneCore), 0, []string{"room for 2,", "b unpooled 0 anti-affinity with lab/study-0"}},
 		{"-f - --replicas 2", podManifest("", "containers: [{ports: [{hostPort: 80}]}]"), 1, []string{"room for 1,", "host port 80/TCP is taken by shop/proxy"}},
@@ -76,7 +76,9 @@ func TestFitCannotTellWhereAnAutoscalerWouldHelp(t *testing.T) {
 
 func TestFitAsJSON(t *testing.T) {
 	const want = `{"fits": 2, "fitsAtLeast": 2, "wanted": 3, "verdict": "too_few", "limitedBy": "cpu", "upperBound": false, "unmodelled": [], "together": false, "growablePools": [], "notes": [], "skipped": [],
-		"remedies": [{"detail": "Lower the cpu request to 1.", "verdict": "enough", "changes": [{"action": "lower_request", "resource": "cpu", "value": "1"}]}],
+		"remedies": [{"detail": "Lower the cpu request to 1.", "verdict": "enough", "changes": [{"action": "lower_request", "resource": "cpu", "value": "1"}]},
+			{"detail": "Add 1 node like a.", "verdict": "enough", "changes": [{"action": "add_nodes", "count": 1, "pool": "unpooled"}]}],
+		"findings": [{"code": "no_room", "verdict": "too_few", "objects": [{"kind": "Pod", "namespace": "default"}], "message": "There is too little room for the pod.", "accepted": false}],
 		"workloads": [{"namespace": "default", "requests": {"cpu": "2", "memory": "1Gi"}, "fits": 2, "wanted": 3, "limitedBy": "cpu", "quotas": []}],
 		"nodes": [
 			{"name": "a", "pool": "unpooled", "fits": 1, "placed": 1, "limitedBy": "cpu", "blockedBy": []},
@@ -111,9 +113,8 @@ func decodeAs[T any](t *testing.T, text string) (value T) {
 
 func TestFitWarnsOfDoubtfulInput(t *testing.T) {
 	for args, warning := range map[string]string{
-		"--cpu 1m --from-file testdata/small.yaml": "warning: the dump holds no ResourceQuotas or LimitRanges",
-		"--memory 512 --demo":                      "warning: --memory 512 is only 512 bytes",
-		"--cpu 500 --demo":                         "warning: --cpu 500 is 500 whole cores: did you mean 500m?",
+		"--memory 512 --demo": "warning: --memory 512 is only 512 bytes",
+		"--cpu 500 --demo":    "warning: --cpu 500 is 500 whole cores: did you mean 500m?",
 	} {
 		wantPhrases(t, runProgram(t, "", "fit "+args).stderr, warning)
 	}

@@ -17,7 +17,7 @@ func storageCluster(listed bool) (cluster string) {
 		labels := fmt.Sprintf("labels: {kubernetes.io/hostname: %s, topology.kubernetes.io/zone: %s}", n[0], n[1])
 		cluster += storageObject("v1", "Node", n[0], labels, "status: {allocatable: {cpu: 4, memory: 8Gi, pods: 20}}")
 	}
-	if !listed {
+	if cluster += noPolicies; !listed {
 		return cluster
 	}
 	for _, kind := range []string{"PersistentVolumeClaim", "PersistentVolume"} {
@@ -143,7 +143,7 @@ func TestFitWithVolumes(t *testing.T) {
 		})
 	}
 	t.Run("storage was not read", func(t *testing.T) {
-		checkVolumeAnswer(t, storageCluster(false), set(1, ""), "cannot_tell 0-12", "persistent volume data")
+		checkVolumeAnswer(t, storageCluster(false), set(1, ""), "cannot_tell 0-12", "persistentvolumeclaims, which were not read")
 		checkVolumeAnswer(t, storageCluster(false), controller("Deployment", 1, "", ""), "enough 12-12", "")
 	})
 	t.Run("an older snapshot has no pod's claims", func(t *testing.T) {

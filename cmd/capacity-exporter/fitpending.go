@@ -2,23 +2,27 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"strings"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
 )
 
-func (f *fitFlags) answerPending(env environment, view *state.View) (fit.Verdict, error) {
+func (f *fitFlags) answerPending(ctx context.Context, env environment, view *state.View) (finding.Verdict, error) {
 	listed := f.sources.listedNamespaces(env, strings.Fields(f.params.Namespace), f.allNamespaces)
-	question := fit.PendingQuestion{Namespace: cmp.Or(listed...), ListsNodes: f.output == "json"}
-	pending, err := fit.AskPending(view, question)
+	question := fit.PendingQuestion{
+		Namespace: cmp.Or(listed...), ListsNodes: f.output == "json", OnlyTheseNodes: f.sources.nodeSelector != "",
+	}
+	pending, err := fit.AskPending(ctx, view, question)
 	switch {
 	case err != nil:
 		return "", err
 	case f.output == "json":
-		return pending.Verdict, data.WriteJSON(env.stdout, pending)
+		return pending.Verdict, data.WriteJSON(env.stdout, data.PendingOf(pending))
 	}
 	if err := env.writeOrigin(pending.Origin); err != nil {
 		return "", err

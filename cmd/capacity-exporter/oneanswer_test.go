@@ -271,7 +271,7 @@ func TestAKindThatCouldNotBeReadTurnsAYesIntoCannotTell(t *testing.T) {
 		sources := sourcesOf(t, objects, apiservertest.Refuse(http.StatusForbidden, c.refused))
 		for _, name := range []string{"live", "snapshot"} {
 			got := runProgram(t, "", "fit "+c.args+" "+sources[name])
-			names := strings.Contains(got.stdout, c.refused.QualifiedResource()+", which could not be")
+			names := strings.Contains(got.stdout, c.refused.QualifiedResource()+", which were not read")
 			if got.code != c.code || c.code == 3 && !names {
 				t.Errorf("%s without %s, %s: want exit %d, got %+v", c.args, c.refused.Resource, name, c.code, got)
 			}

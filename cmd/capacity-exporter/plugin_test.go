@@ -111,7 +111,7 @@ func TestAVerdictOnOneNamespacesWaitingPodsSaysSo(t *testing.T) {
 	api.Delete(fixture.Pod("shop/waits-in-shop", "", "", ""))
 	useCluster(t, api)
 	wantPhrases(t, runPlugin(t, "fit --pending").ok(t), "Only the namespace shop was checked.", "No pod is waiting")
-	wantPhrases(t, runPlugin(t, "fit --pending -o json").ok(t), `"namespace": "shop", "pods": []`)
+	wantPhrases(t, runPlugin(t, "fit --pending -o json").ok(t), `"namespace": "shop",`, `"pods": []`)
 }
 
 func TestThePluginsPodIsInItsContextsNamespaceUnlessItNamesOne(t *testing.T) {

@@ -33,7 +33,7 @@ func (f *reportFlags) runReview(ctx context.Context, env environment) error {
 	}
 	var result *review.Review
 	env.withProgress("zones", func(step func(done, total int)) {
-		result, err = review.New(cluster.View(), breakdown.Basis(f.basis), step)
+		result, err = review.New(ctx, cluster.View(), breakdown.Basis(f.basis), step)
 	})
 	if err != nil {
 		return err

@@ -105,7 +105,7 @@ func (f *rightsizeFlags) advise(ctx context.Context, env environment) (*rightsiz
 	answer := survey.Advise(histories, window)
 	if f.output != patchOutput {
 		env.withProgress("finding the nodes that could go", func(step func(done, total int)) {
-			err = survey.AddNodeSavings(answer, step)
+			err = survey.AddNodeSavings(ctx, answer, step)
 		})
 	}
 	return answer, err

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate/simulatetest"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulatetest"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
@@ -53,14 +53,7 @@ func fourOnFive(t *testing.T) string {
 			objects = append(objects, pod)
 		}
 	}
-	dump, err := json.Marshal(struct {
-		Kind  string        `json:"kind"`
-		Items []kube.Object `json:"items"`
-	}{"List", objects})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(dump)
+	return wholeDumpOf(t, objects...)
 }
 
 func TestRightsizeEndsWithWhatItFrees(t *testing.T) {

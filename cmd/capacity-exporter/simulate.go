@@ -6,8 +6,8 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
@@ -37,7 +37,7 @@ func (f *sourceFlags) readToSimulate(ctx context.Context, env environment, more 
 	if err != nil {
 		return nil, err
 	}
-	options.Purposes, options.EveryPod = simulate.Purposes, true
+	options.Purposes, options.EveryPod = eviction.Purposes, true
 	for _, purpose := range more {
 		options.Purposes |= purpose
 	}
@@ -57,11 +57,11 @@ func (e environment) withProgress(what string, work func(step func(done, total i
 }
 
 // exitFor ends a command that has printed a verdict.
-func exitFor(verdict fit.Verdict) error {
+func exitFor(verdict finding.Verdict) error {
 	switch verdict {
-	case fit.TooFew:
+	case finding.TooFew:
 		return exitTooFew
-	case fit.CannotTell:
+	case finding.CannotTell:
 		return exitCannotTell
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
@@ -19,23 +19,25 @@ import (
 // disruptionFlags is those of simulate drain and simulate lose.
 type disruptionFlags struct {
 	sources                *sourceFlags
-	event                  simulate.Event
+	event                  disruption.Event
 	nodes, additions       []string
 	selector, each, output string
 	all                    bool
 }
 
 func newDrainCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
-	return newDisruptionCommand(parent, sources, simulate.Drain,
+	return newDisruptionCommand(parent, sources, disruption.Drain,
 		"Show whether a drain of some nodes would finish with every pod running, and what would stop it.")
 }
 
 func newLoseCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
-	return newDisruptionCommand(parent, sources, simulate.Lose,
+	return newDisruptionCommand(parent, sources, disruption.Lose,
 		"Show whether every pod would run again if some nodes failed without notice.")
 }
 
-func newDisruptionCommand(parent *kingpin.CmdClause, sources *sourceFlags, event simulate.Event, help string) command {
+func newDisruptionCommand(
+	parent *kingpin.CmdClause, sources *sourceFlags, event disruption.Event, help string,
+) command {
 	clause := parent.Command(string(event), help+" Exits 0 for yes, 1 for no, and 3 if it cannot tell.")
 	f := &disruptionFlags{sources: sources, event: event}
 	clause.Arg("node", "The nodes to take away, all at once.").StringsVar(&f.nodes)
@@ -45,6 +47,7 @@ func newDisruptionCommand(parent *kingpin.CmdClause, sources *sourceFlags, event
 		PlaceHolder("LABEL").StringVar(&f.each)
 	clause.Flag("add", "First add nodes like a pool's largest. Repeatable.").
 		PlaceHolder("POOL[:ZONE]=N").StringsVar(&f.additions)
+	sources.addAcceptFlag(clause)
 	clause.Flag("all", "List every node and pod, however many.").
 		BoolVar(&f.all)
 	clause.Flag("output", "Output format: table, json or markdown.").
@@ -52,8 +55,8 @@ func newDisruptionCommand(parent *kingpin.CmdClause, sources *sourceFlags, event
 	return command{clause: clause, run: f.run}
 }
 
-func (f *disruptionFlags) question() (simulate.DisruptionQuestion, error) {
-	q := simulate.DisruptionQuestion{Event: f.event}
+func (f *disruptionFlags) question() (disruption.Question, error) {
+	q := disruption.Question{Event: f.event}
 	for _, name := range f.nodes {
 		// This is how kubectl get -o name writes it.
 		q.Nodes = append(q.Nodes, strings.TrimPrefix(name, "node/"))
@@ -70,7 +73,7 @@ func (f *disruptionFlags) question() (simulate.DisruptionQuestion, error) {
 		return q, errors.New("say which nodes go: their names, --nodes SELECTOR or --each LABEL")
 	}
 	for _, given := range f.additions {
-		addition, err := simulate.ParseAddition(given)
+		addition, err := disruption.ParseAddition(given)
 		if err != nil {
 			return q, fmt.Errorf("--add: %w", err)
 		}
@@ -90,35 +93,36 @@ func (f *disruptionFlags) run(ctx context.Context, env environment) error {
 		return err
 	}
 	if f.each != "" {
-		return f.answerEach(env, view, question)
+		return f.answerEach(ctx, env, view, question)
 	}
-	var answer *simulate.Disruption
-	env.withProgress("placing pods", func(step func(done, total int)) {
-		question.Progress = step
-		answer, err = simulate.Disrupt(view, question)
+	var answer *disruption.Answer
+	env.withProgress("placing pods", func(func(done, total int)) {
+		answer, err = disruption.Ask(ctx, view, question)
 	})
 	switch {
 	case err != nil:
 		return err
 	case f.output == "json":
-		err = data.WriteJSON(env.stdout, answer)
+		err = data.WriteJSON(env.stdout, data.DisruptionOf(answer))
 	default:
 		err = env.writeDocument(answer.Origin, text.DisruptionDocument(answer, f.all))
 	}
 	return cmp.Or(err, exitFor(answer.Verdict))
 }
 
-func (f *disruptionFlags) answerEach(env environment, view *state.View, q simulate.DisruptionQuestion) (err error) {
-	var each *simulate.Disruptions
+func (f *disruptionFlags) answerEach(
+	ctx context.Context, env environment, view *state.View, q disruption.Question,
+) (err error) {
+	var each *disruption.Each
 	env.withProgress("trying each "+f.each, func(step func(done, total int)) {
 		q.Progress = step
-		each, err = simulate.DisruptEach(view, q, f.each)
+		each, err = disruption.AskEach(ctx, view, q, f.each)
 	})
 	switch {
 	case err != nil:
 		return err
 	case f.output == "json":
-		err = data.WriteJSON(env.stdout, each)
+		err = data.WriteJSON(env.stdout, data.DisruptionsOf(each))
 	default:
 		err = env.writeDocument(each.Origin, text.DisruptionsDocument(each, f.all))
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/machines"
 	"github.com/capacity-exporter/capacity-exporter/internal/app"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/machine"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
@@ -34,6 +34,7 @@ func newMachinesCommand(parent *kingpin.CmdClause, sources *sourceFlags) command
 		PlaceHolder("FIELD=HEADING").StringsVar(&f.columns)
 	clause.Flag("size", "A type to try, such as cpu=8,memory=32Gi,price=0.38. Repeatable.").
 		PlaceHolder("SIZE").StringsVar(&f.sizes)
+	sources.addAcceptFlag(clause)
 	clause.Flag("all", "List every type, not only the best.").
 		BoolVar(&f.all)
 	clause.Flag("output", "Output format: table, json or markdown.").
@@ -51,15 +52,15 @@ func (f *machinesFlags) run(ctx context.Context, env environment) error {
 	if err != nil {
 		return err
 	}
-	var answer *simulate.MachinesAnswer
+	var answer *machines.Answer
 	env.withProgress("packing on each type", func(step func(done, total int)) {
-		answer, err = simulate.Machines(view, simulate.MachinesQuestion{Pool: f.pool, Types: types, Progress: step})
+		answer, err = machines.Ask(ctx, view, machines.Question{Pool: f.pool, Types: types, Progress: step})
 	})
 	if err != nil {
 		return err
 	}
 	if f.output == "json" {
-		err = data.WriteJSON(env.stdout, answer)
+		err = data.WriteJSON(env.stdout, data.MachinesOf(answer))
 	} else {
 		err = env.writeDocument(answer.Origin, text.MachinesDocument(answer, f.all))
 	}

@@ -9,7 +9,8 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/shrink"
+	"github.com/capacity-exporter/capacity-exporter/internal/app"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
@@ -17,7 +18,7 @@ import (
 
 type shrinkFlags struct {
 	sources                        *sourceFlags
-	question                       simulate.ShrinkQuestion
+	question                       shrink.Question
 	maxRequested, requests, output string
 	all                            bool
 }
@@ -28,11 +29,12 @@ func newShrinkCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
 	clause.Flag("pool", "Remove only nodes of this pool. Their pods may move to any.").
 		PlaceHolder("NAME").StringVar(&f.question.Pool)
 	clause.Flag("max-requested", "Fill no node beyond this percentage of its cpu or its memory.").
-		Default(strconv.Itoa(simulate.DefaultMaxRequested)).StringVar(&f.maxRequested)
+		Default(strconv.Itoa(shrink.DefaultMaxRequested)).StringVar(&f.maxRequested)
 	clause.Flag("survive", "Keep the ability to lose any one node, zone, pool, or value of this node label.").
 		PlaceHolder("LABEL").StringVar(&f.question.Survive)
 	clause.Flag("requests", "First give pods the requests in this output of rightsize -o json; - is stdin.").
 		PlaceHolder("FILE").StringVar(&f.requests)
+	sources.addAcceptFlag(clause)
 	clause.Flag("all", "List every node and every move, however many.").
 		BoolVar(&f.all)
 	clause.Flag("output", "Output format: table, json or markdown.").
@@ -47,14 +49,14 @@ func (f *shrinkFlags) run(ctx context.Context, env environment) error {
 		return err
 	}
 	if f.output == "json" {
-		err = data.WriteJSON(env.stdout, answer)
+		err = data.WriteJSON(env.stdout, data.ShrinkOf(answer))
 	} else {
 		err = env.writeDocument(answer.Origin, text.ShrinkDocument(answer, f.all))
 	}
 	return cmp.Or(err, exitFor(answer.Verdict))
 }
 
-func (f *shrinkFlags) ask(ctx context.Context, env environment) (answer *simulate.ShrinkAnswer, err error) {
+func (f *shrinkFlags) ask(ctx context.Context, env environment) (answer *shrink.Answer, err error) {
 	question := f.question
 	question.MaxRequested, err = strconv.ParseInt(strings.TrimSuffix(f.maxRequested, "%"), 10, 64)
 	if err != nil || question.MaxRequested < 1 || question.MaxRequested > 100 {
@@ -63,7 +65,7 @@ func (f *shrinkFlags) ask(ctx context.Context, env environment) (answer *simulat
 	var purposes []kube.Purpose
 	if f.requests != "" {
 		purposes = append(purposes, kube.ForWorkloads)
-		question.Requests, err = readFlagFile(env, f.sources, "--requests", f.requests, simulate.ReadRequests)
+		question.Requests, err = readFlagFile(env, f.sources, "--requests", f.requests, app.ReadAdvice)
 		if err != nil {
 			return nil, err
 		}
@@ -74,7 +76,7 @@ func (f *shrinkFlags) ask(ctx context.Context, env environment) (answer *simulat
 	}
 	env.withProgress("trying to remove nodes", func(step func(done, total int)) {
 		question.Progress = step
-		answer, err = simulate.Shrink(view, question)
+		answer, err = shrink.Ask(ctx, view, question)
 	})
 	return answer, err
 }

@@ -28,7 +28,7 @@ spec: {nodeName: n%[1]d, containers: [{name: app, resources: {requests: {cpu: %[
 status: {phase: Running}
 `, i, cpu)
 	}
-	return " --from-file " + tempFile(t, "dump.yaml", dump.String())
+	return " --from-file " + tempFile(t, "dump.yaml", dump.String()+noPolicies)
 }
 
 func TestShrinkAppliesAdviceAndPricesWhatGoes(t *testing.T) {

@@ -30,6 +30,7 @@ type sourceFlags struct {
 	poolLabels                         []string
 	groupLabels                        []string
 	teamLabel                          string
+	accept                             acceptFlag
 	maxStaleness                       time.Duration
 	configz, stats, kubeletCAFile      string
 }
@@ -112,6 +113,7 @@ func (f *sourceFlags) options() (app.Options, error) {
 	case f.demo:
 		options.Config, err = app.ExampleConfig()
 	}
+	options.Config.Accept = append(options.Config.Accept, f.accept...)
 	return options, err
 }
 

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
@@ -49,10 +50,10 @@ func timePlacing(b *testing.B, g generator, pods int) (cpuSeconds, seconds float
 	for range 5 {
 		runtime.GC()
 		before, began := ownCPU(b), time.Now()
-		answer, err := fit.Ask(view, &fit.Question{Workloads: spreadWorkloads(pods)})
+		answer, err := fit.Ask(b.Context(), view, &fit.Question{Workloads: spreadWorkloads(pods)})
 		cpu, wall = append(cpu, (ownCPU(b)-before).Seconds()), append(wall, time.Since(began).Seconds())
 		testenv.Must(b, err)
-		if answer.Verdict != fit.Enough || answer.Fits != int64(pods) {
+		if answer.Verdict != finding.Enough || answer.Fits != int64(pods) {
 			b.Fatalf("%s: %d of %d were placed", answer.Verdict, answer.Fits, pods)
 		}
 	}

@@ -43,7 +43,7 @@ func BenchmarkRightsize(b *testing.B) {
 	prometheus := testenv.StartPrometheus(b, "{}", testenv.Backfill(b, g.writeUsage))
 
 	command := exec.CommandContext(b.Context(), testenv.Build(b, "capacity-exporter"),
-		"rightsize", "--from-file", dump, "--prometheus.url", prometheus.URL, "-o", "json")
+		"rightsize", "--accept=unread_kind", "--from-file", dump, "--prometheus.url", prometheus.URL, "-o", "json")
 	command.Stderr = os.Stderr
 	output, err := command.Output()
 	testenv.Must(b, err)

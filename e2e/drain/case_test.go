@@ -13,7 +13,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate/simulatetest"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulatetest"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )

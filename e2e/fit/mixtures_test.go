@@ -15,7 +15,6 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 )
 
 // allMixtures is how many it takes for every rule to decide some.
@@ -62,7 +61,7 @@ func TestTheSchedulerBindsWhatFitSaysOfMixedRules(t *testing.T) {
 func (c cluster) checkMixture(t *testing.T, m *mixture, exact, ranges *results) {
 	before := c.buildMixture(t, m)
 	defer c.demolishMixture(t, m)
-	manifest, answer := m.workload(t), &fit.Answer{}
+	manifest, answer := m.workload(t), &fitAnswer{}
 	result := testenv.Run(t, manifest, testenv.Build(t, "capacity-exporter"),
 		"fit", "-o", "json", "-f", "-", "--kubeconfig", c.Kubeconfig)
 	err := json.Unmarshal([]byte(result.Stdout), answer)

@@ -45,9 +45,9 @@ func TestTheGatePassesWhatTheControllersThenPlace(t *testing.T) {
 		c.CreateNodes(t, node)
 	}
 	dump := testenv.WriteFile(t, "dump.json", c.Kubectl(t, "get", "nodes,pods,resourcequotas,limitranges,priorityclasses,runtimeclasses", "-A", "-o", "json"))
-	for _, source := range []string{"--kubeconfig=" + c.Kubeconfig, "--from-file=" + dump} {
+	for _, source := range []string{"--kubeconfig=" + c.Kubeconfig, "--from-file=" + dump + " --accept=unread_kind"} {
 		for replicas, want := range map[int]string{4: "0 Yes: room for 7 of 7 pods.", 5: "1 No: room for 7 of 8 pods."} {
-			result := testenv.Run(t, fmt.Sprintf(chart, replicas), program, "fit", "-f", "-", source)
+			result := testenv.Run(t, fmt.Sprintf(chart, replicas), program, strings.Fields("fit -f - "+source)...)
 			if got := fmt.Sprint(result.ExitCode, " ", result.Stdout); !strings.HasPrefix(got, want) {
 				t.Errorf("%s: got %s%s, want %s", source, got, result.Stderr, want)
 			}

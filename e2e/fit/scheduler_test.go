@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,7 +20,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 )
 
 const (
@@ -98,8 +96,7 @@ func (c cluster) check(t *testing.T, s *scenario) (bound int64, decisive []strin
 	if s.chance(20) {
 		snapshot := testenv.WriteFile(t, "snapshot.json", c.run(t, s, "", "snapshot").OK(t))
 		replayed := decode(t, testenv.Run(t, manifest, testenv.Build(t, "capacity-exporter"), "fit", "-o", "json", "--from-file", snapshot, "-f", "-"))
-		replayed.Origin = answer.Origin // only a file says when it was taken
-		if diff := cmp.Diff(answer, replayed, cmpopts.IgnoreUnexported(fit.Answer{}, fit.Change{})); diff != "" {
+		if diff := cmp.Diff(answer, replayed); diff != "" {
 			t.Errorf("the snapshot answers otherwise than its cluster:\n%s", diff)
 		}
 	}
@@ -119,7 +116,7 @@ func (c cluster) check(t *testing.T, s *scenario) (bound int64, decisive []strin
 	if bound != answer.Fits || answer.UpperBound {
 		t.Fatalf("%d are bound (%v; refusal: %v), and fit said:\n%s\nof:\n%s", bound, onNode, refusal, asYAML(t, answer), manifest)
 	}
-	if byAdmission := answer.LimitedBy == fit.Quota || answer.Workloads[0].Refusal != ""; byAdmission != (refusal != nil) {
+	if byAdmission := answer.LimitedBy == "quota" || answer.Workloads[0].Refusal != ""; byAdmission != (refusal != nil) {
 		t.Errorf("fit blames %s, and the API server's refusal is: %v", answer.LimitedBy, refusal)
 	}
 	for _, node := range answer.Nodes {
@@ -152,13 +149,32 @@ func (c cluster) run(t *testing.T, s *scenario, stdin string, args ...string) te
 	return testenv.Run(t, stdin, testenv.Build(t, "capacity-exporter"), append(args, "--kubeconfig", c.Kubeconfig, "-l", fmt.Sprintf("%s=%s", fence, s.name))...)
 }
 
-func (c cluster) fit(t *testing.T, s *scenario, stdin string, args ...string) *fit.Answer {
+func (c cluster) fit(t *testing.T, s *scenario, stdin string, args ...string) *fitAnswer {
 	return decode(t, c.run(t, s, stdin, append([]string{"fit", "-o", "json"}, args...)...))
 }
 
+// fitAnswer is what the tests read of fit's JSON.
+type fitAnswer struct {
+	Verdict, LimitedBy string
+	SchedulerMessage   string
+	Fits, FitsAtLeast  int64
+	UpperBound         bool
+	Unmodelled, Notes  []string
+	Remedies           []struct{ Detail string }
+	Workloads          []struct {
+		Refusal  string
+		Requests map[string]string
+	}
+	Nodes []struct {
+		Name, LimitedBy    string
+		Fits, Placed       int64
+		BlockedBy, Details []string
+	}
+}
+
 // decode reads an answer to a question about one pod, whose exit code is 1 if and only if none fits.
-func decode(t *testing.T, result testenv.Result) *fit.Answer {
-	answer := &fit.Answer{}
+func decode(t *testing.T, result testenv.Result) *fitAnswer {
+	answer := &fitAnswer{}
 	if err := json.Unmarshal([]byte(result.Stdout), answer); err != nil || int64(result.ExitCode) != 1-min(answer.Fits, 1) {
 		t.Fatalf("fit left %+v: %v", result, err)
 	}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
@@ -71,24 +69,14 @@ func (w *world) fitsAfter(t *testing.T, change func(*world)) int64 {
 		objects = append(objects, o.(kube.Object))
 	}
 	question := &fit.Question{Workloads: []fit.Workload{{Pod: changed.candidate, Replicas: 1}}}
-	answer, err := fit.Ask(viewOf(t, objects), question)
+	answer, err := fit.Ask(t.Context(), viewOf(t, objects), question)
 	testenv.Must(t, err)
 	return answer.Fits
 }
 
 // viewOf is like a dump, but knows that the case has no other storage or devices.
 func viewOf(t *testing.T, objects []kube.Object) *state.View {
-	s := state.New(
-		state.Options{Purposes: kube.ForEverything, EveryPod: true, MaxStaleness: time.Hour},
-		config.Config{},
-	)
-	for _, kind := range append(kube.Kinds(kube.ForManifests), kube.Node) {
-		s.MarkSynced(kind)
-	}
-	statetest.Put(t, s, objects...)
-	_, err := s.Finish()
-	testenv.Must(t, err)
-	return s.View()
+	return statetest.Read(t, append(kube.Kinds(kube.ForManifests), kube.Node), objects...)
 }
 
 func each[T runtime.Object](change func(T)) func(*world) {

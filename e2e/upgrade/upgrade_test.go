@@ -131,8 +131,7 @@ func TestExitCodesSayWhetherTheRolloutFinishes(t *testing.T) {
 		}
 		return true
 	})
-	const kinds = "nodes,pods,resourcequotas,deployments,statefulsets,daemonsets"
-	dump := testenv.WriteFile(t, "dump.json", c.Kubectl(t, "get", kinds, "-A", "-o", "json"))
+	dump := testenv.WriteFile(t, "snapshot.json", testenv.Run(t, "", program, "snapshot", "--kubeconfig", c.Kubeconfig).OK(t))
 	c.Apply(t, after)
 	pods := settle(t, c, nil)
 

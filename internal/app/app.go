@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/source/apiserver"
 	"github.com/capacity-exporter/capacity-exporter/internal/source/kubelet"
@@ -76,7 +76,7 @@ func (o Options) withDefaults() Options {
 	o.UsageTimeout = cmp.Or(o.UsageTimeout, DefaultUsageTimeout)
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	if len(o.LossLabels) > 0 {
-		o.Purposes |= simulate.LossPurposes
+		o.Purposes |= disruption.LossPurposes
 	}
 	if o.NodeSelector == nil {
 		o.NodeSelector = labels.Everything()

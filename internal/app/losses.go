@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 
 // lossRound is the outcome of one round of simulations.
 type lossRound struct {
-	known []simulate.Loss
+	known []disruption.Loss
 	// began is when the round took the cluster's state, and lastSuccess is that of the last round that left
 	// out no figure.
 	began, lastSuccess time.Time
@@ -51,16 +51,16 @@ func (c *Cluster) watchLosses(ctx context.Context) {
 	// The other kinds may still be on their way, so the first rounds come sooner.
 	for wait := time.Second; ctx.Err() == nil; wait = min(2*wait, lossInterval) {
 		if sleep(ctx, wait) == nil {
-			s.round(throttle(ctx), func(message string) { c.options.Log.Warn(message) })
+			s.round(ctx, throttle(ctx), func(message string) { c.options.Log.Warn(message) })
 		}
 	}
 }
 
 // round replaces the figures of every label. Those that cannot be worked out are withdrawn.
-func (s lossSimulator) round(pause func() error, warn func(string)) {
+func (s lossSimulator) round(ctx context.Context, pause func(), warn func(string)) {
 	round, isWhole := &lossRound{began: time.Now()}, true
 	for _, label := range s.options.LossLabels {
-		losses, err := simulate.Losses(s.state.SimulationView(), label, pause)
+		losses, err := disruption.Losses(ctx, s.state.SimulationView(), label, pause)
 		if errors.Is(err, context.Canceled) {
 			return
 		}
@@ -68,7 +68,7 @@ func (s lossSimulator) round(pause func() error, warn func(string)) {
 			if loss.IsKnown() {
 				round.known = append(round.known, loss)
 			} else if err == nil {
-				err = fmt.Errorf("no figure for %s; not modelled: %s", loss.Value, strings.Join(loss.Unmodelled, "; "))
+				err = fmt.Errorf("no figure for %s. %s", loss.Value, words.Message(loss.Gaps[0]))
 			}
 		}
 		if err != nil && err.Error() != s.warned[label] {
@@ -85,16 +85,12 @@ func (s lossSimulator) round(pause func() error, warn func(string)) {
 }
 
 // throttle returns what to call between steps of work, which rests in proportion to the time that they took.
-func throttle(ctx context.Context) func() error {
+func throttle(ctx context.Context) func() {
 	began := time.Now()
-	return func() error {
-		worked := time.Since(began)
-		if worked < leastWork {
-			return ctx.Err()
+	return func() {
+		if worked := time.Since(began); worked >= leastWork && sleep(ctx, restPerWork*worked) == nil {
+			began = time.Now()
 		}
-		err := sleep(ctx, restPerWork*worked)
-		began = time.Now()
-		return err
 	}
 }
 
@@ -108,7 +104,7 @@ func sleep(ctx context.Context, duration time.Duration) error {
 
 // lastLosses is the figures, and the simulation's health as a source. It has neither without Options.LossLabels,
 // and no figure while nodes or pods are not known, however recent the last round.
-func (c *Cluster) lastLosses(view *state.View) ([]simulate.Loss, []state.SourceStatus) {
+func (c *Cluster) lastLosses(view *state.View) ([]disruption.Loss, []state.SourceStatus) {
 	if len(c.options.LossLabels) == 0 {
 		return nil, nil
 	}

@@ -33,7 +33,7 @@ func Read(ctx context.Context, in Input, options Options) (*Cluster, error) {
 	cluster.warnOfNodeLabels(in.Warn)
 	cluster.warnOfPrices(in.Warn)
 	warnOfOmissions(omissions, options, in.Warn)
-	newLossSimulator(cluster).round(ctx.Err, in.Warn)
+	newLossSimulator(cluster).round(ctx, func() {}, in.Warn)
 	return cluster, nil
 }
 

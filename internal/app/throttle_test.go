@@ -13,9 +13,7 @@ func TestSimulationsTakeATenthOfTheTime(t *testing.T) {
 			began, pause := time.Now(), throttle(t.Context())
 			for range 100 {
 				time.Sleep(step)
-				if err := pause(); err != nil {
-					t.Fatal(err)
-				}
+				pause()
 			}
 			if took := time.Since(began); took != 1000*step {
 				t.Errorf("100 steps of %s took %s", step, took)
@@ -30,8 +28,8 @@ func TestARestEndsWithItsContext(t *testing.T) {
 		defer cancel()
 		began, pause := time.Now(), throttle(ctx)
 		time.Sleep(time.Second)
-		if err := pause(); err == nil || time.Since(began) != 2*time.Second {
-			t.Errorf("got %v after %s", err, time.Since(began))
+		if pause(); time.Since(began) != 2*time.Second {
+			t.Errorf("it ended after %s", time.Since(began))
 		}
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/config/resourcepool"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
@@ -24,6 +25,8 @@ type Config struct {
 	Idle *IdleRules
 	// Prices is nil unless the file has some. Nothing about money is shown without them.
 	Prices *ledger.Prices
+	// Accept has the findings that are to change no verdict.
+	Accept finding.Acceptances
 }
 
 // file is the format as it is written.
@@ -34,6 +37,7 @@ type file struct {
 	Classes       []class        `yaml:"classes"`
 	Idle          *idleRules     `yaml:"idle"`
 	Prices        *prices        `yaml:"prices"`
+	Accept        []acceptance   `yaml:"accept"`
 }
 
 // Load reads the file at path. Its errors name it.
@@ -69,6 +73,7 @@ func Parse(raw io.Reader) (Config, error) {
 		NodePools:     nodePoolRules(c, root.at("nodePools"), written.NodePools),
 		ResourcePools: written.resourcePools(c, root),
 		Prices:        written.prices(c, root),
+		Accept:        acceptances(c, root.at("accept"), written.Accept),
 	}
 	config.Idle = written.Idle.build(c, root.at("idle"), config.ResourcePools)
 	if c.err != nil {

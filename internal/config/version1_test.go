@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/config/resourcepool"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
@@ -84,7 +85,7 @@ func eachKey(format reflect.Type, places []place, visit func(owner reflect.Type,
 
 func TestTheKeptFilesUseEveryKey(t *testing.T) {
 	var roots []place
-	for _, path := range []string{version1, version1Prices, version1Spot} {
+	for _, path := range []string{version1, version1Prices, version1Spot, version1Accept} {
 		root, err := onlyDocument([]byte(readFile(t, path)))
 		if err != nil {
 			t.Fatal(err)
@@ -203,5 +204,14 @@ func TestEveryKeyOfFormat1StillMeansTheSame(t *testing.T) {
 			e.Storage.System,
 			e.Storage.Eviction,
 		}, want)
+	}
+}
+
+const version1Accept = "testdata/version1-accept.yaml"
+
+func TestAcceptedFindingsAreRead(t *testing.T) {
+	want := finding.Acceptances{{Code: finding.UnreadKind}, {Code: finding.Preempts, Namespace: "batch", Name: "reports"}}
+	if diff := cmp.Diff(want, parse(t, readFile(t, version1Accept)).Accept); diff != "" {
+		t.Error(diff)
 	}
 }

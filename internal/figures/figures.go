@@ -4,9 +4,9 @@ package figures
 
 import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/devices"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -25,7 +25,7 @@ type Scrape struct {
 	Groups []ledger.Group
 	Teams  []ledger.TeamHolding
 	// Losses is the result of the last round of simulations.
-	Losses []simulate.Loss
+	Losses []disruption.Loss
 
 	// Headroom holds the resource pools, and the count of each class.
 	Headroom fit.Headroom

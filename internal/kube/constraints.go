@@ -23,8 +23,8 @@ func mayMove(pod *corev1.Pod) bool {
 	return pod.Spec.NodeName != "" && !isMirror(pod) && ControllerOf(pod).Kind != "DaemonSet"
 }
 
-// constraintsOf copies nothing deeply, since most readers drop the result at once.
-func constraintsOf(pod *corev1.Pod) *Constraints {
+// ConstraintsOf copies nothing deeply, since most readers drop the result at once.
+func ConstraintsOf(pod *corev1.Pod) *Constraints {
 	spec := &pod.Spec
 	c := &Constraints{
 		NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations, Spread: spec.TopologySpreadConstraints,

@@ -134,7 +134,7 @@ func detailsOf(pod *corev1.Pod) *PodDetails {
 		details.AntiAffinity = spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	}
 	if mayMove(pod) {
-		details.Constraints, details.Eviction = constraintsOf(pod), evictionOf(pod)
+		details.Constraints, details.Eviction = ConstraintsOf(pod), evictionOf(pod)
 	}
 	if spec.NodeName == "" {
 		details.Unbound = trimPod(pod)

@@ -123,3 +123,15 @@ func isSidecar(initContainer *corev1.Container) bool {
 	policy := initContainer.RestartPolicy
 	return policy != nil && *policy == corev1.ContainerRestartPolicyAlways
 }
+
+// Takes is what the pod takes of a node's allocatable.
+func (p *PodFacts) Takes(resource amount.Resource) int64 {
+	switch requirement := p.Requirements.Of(resource); {
+	case resource == amount.Pods:
+		return 1
+	case requirement.Claimed:
+		return 0
+	default:
+		return requirement.Requested
+	}
+}

@@ -14,13 +14,14 @@ const InlineDisk = "(inline disk)"
 // ownName stands for a pod's name within the name of its claim.
 const ownName = "*"
 
-// ClaimName is the claim that a volume of a pod mounts. It is empty for a volume that any node can provide.
-func ClaimName(pod *corev1.Pod, v *corev1.Volume) string {
+// ClaimName is the claim that a volume of the pod with this name mounts.
+// It is empty for a volume that any node can provide.
+func ClaimName(pod string, v *corev1.Volume) string {
 	switch {
 	case v.PersistentVolumeClaim != nil:
 		return v.PersistentVolumeClaim.ClaimName
 	case v.Ephemeral != nil:
-		return pod.Name + "-" + v.Name
+		return pod + "-" + v.Name
 	case v.AWSElasticBlockStore != nil, v.GCEPersistentDisk != nil, v.AzureDisk != nil, v.Cinder != nil,
 		v.ISCSI != nil, v.RBD != nil, v.VsphereVolume != nil, v.PortworxVolume != nil:
 		return InlineDisk
@@ -38,7 +39,7 @@ func ClaimedVolume(name, claim string) corev1.Volume {
 func claimPatterns(pod *corev1.Pod) []string {
 	var patterns []string
 	for i := range pod.Spec.Volumes {
-		if claim := ClaimName(pod, &pod.Spec.Volumes[i]); claim != "" {
+		if claim := ClaimName(pod.Name, &pod.Spec.Volumes[i]); claim != "" {
 			patterns = append(patterns, strings.Replace(claim, pod.Name, ownName, 1))
 		}
 	}
@@ -61,7 +62,7 @@ func trimVolumes(pod *corev1.Pod) []corev1.Volume {
 	var kept []corev1.Volume
 	for i := range pod.Spec.Volumes {
 		volume := &pod.Spec.Volumes[i]
-		claim := ClaimName(pod, volume)
+		claim := ClaimName(pod.Name, volume)
 		local, isLocal := trimLocalVolume(volume)
 		switch {
 		case isEphemeral(volume):

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,8 +43,8 @@ func newFitHandler(view func() *state.View, work *pacer) http.Handler {
 		var err error
 		answered := work.run(r.Context(), func() {
 			var answer *fit.Answer
-			if answer, err = answerQuery(view(), r.URL.RawQuery); err == nil {
-				err = data.WriteJSON(&body, answer)
+			if answer, err = answerQuery(r.Context(), view(), r.URL.RawQuery); err == nil {
+				err = data.WriteJSON(&body, data.FitOf(answer))
 			}
 		})
 		switch {
@@ -71,7 +72,7 @@ func writeError(w http.ResponseWriter, status int, err error) {
 	_ = json.NewEncoder(w).Encode(map[string]string{"error": err.Error()})
 }
 
-func answerQuery(view *state.View, rawQuery string) (*fit.Answer, error) {
+func answerQuery(ctx context.Context, view *state.View, rawQuery string) (*fit.Answer, error) {
 	query, err := parseFitQuery(rawQuery)
 	if err != nil {
 		return nil, err
@@ -86,7 +87,7 @@ func answerQuery(view *state.View, rawQuery string) (*fit.Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fit.Ask(view, question)
+	return fit.Ask(ctx, view, question)
 }
 
 // questionOf reads the API's parameters, or the page's form.
@@ -99,6 +100,7 @@ func questionOf(view *state.View, params fit.Params) (*fit.Question, error) {
 	if question.MissingUnits.MemoryBytes > 0 {
 		return nil, fmt.Errorf("memory: %q is under 1Mi: give a unit such as Mi or Gi", params.Memory)
 	}
+	question.OnlyTheseNodes = !view.FromFile
 	question.NoRemedies = len(view.Books.Nodes) > mostNodesForRemedies
 	return question, nil
 }

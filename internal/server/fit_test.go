@@ -12,6 +12,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 // fitRoute answers for two empty nodes of 4 cores and 8Gi.
@@ -100,13 +101,13 @@ func TestFitLeavesRemediesToTheCommandInALargeCluster(t *testing.T) {
 		for i := range nodes {
 			putNode(s, i, 0)
 		}
-		answer, err := answerQuery(s.View(), "cpu=5")
+		answer, err := answerQuery(t.Context(), s.View(), "cpu=5")
 		if err != nil {
 			t.Fatal(err)
 		}
-		namesTheCommand := strings.Contains(strings.Join(answer.Notes, " "), "The fit command")
+		namesTheCommand := strings.Contains(strings.Join(words.Notes(answer.Findings), " "), "The fit command")
 		if len(answer.Remedies) > 0 != wantsRemedies || namesTheCommand == wantsRemedies {
-			t.Errorf("%d nodes: remedies %v, notes %q", nodes, answer.Remedies, answer.Notes)
+			t.Errorf("%d nodes: remedies %v, notes %q", nodes, answer.Remedies, words.Notes(answer.Findings))
 		}
 	}
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -73,7 +74,7 @@ func (h *pageHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var err error
 	drawn := h.turns.run(r.Context(), func() {
 		var page html.Page
-		page, status = h.answer(r.URL.RawQuery)
+		page, status = h.answer(r.Context(), r.URL.RawQuery)
 		err = html.Write(&body, page)
 	})
 	if !drawn {
@@ -93,9 +94,9 @@ func (h *pageHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(body.Bytes())
 }
 
-func (h *pageHandler) answer(rawQuery string) (html.Page, int) {
+func (h *pageHandler) answer(ctx context.Context, rawQuery string) (html.Page, int) {
 	frame := &html.Frame{Site: h.site, Address: &html.Address{}, Now: time.Now()}
-	page, err := h.page(frame, rawQuery)
+	page, err := h.page(ctx, frame, rawQuery)
 	if err == nil {
 		if form, isForm := page.(*html.FitPage); isForm && form.Fault != "" {
 			return page, http.StatusBadRequest
@@ -109,7 +110,7 @@ func (h *pageHandler) answer(rawQuery string) (html.Page, int) {
 	return &html.Problem{Frame: frame, Title: http.StatusText(status), Cause: err.Error()}, status
 }
 
-func (h *pageHandler) page(frame *html.Frame, rawQuery string) (html.Page, error) {
+func (h *pageHandler) page(ctx context.Context, frame *html.Frame, rawQuery string) (html.Page, error) {
 	address, err := html.ParseAddress(rawQuery, h.site)
 	if err != nil {
 		return nil, err
@@ -128,7 +129,7 @@ func (h *pageHandler) page(frame *html.Frame, rawQuery string) (html.Page, error
 	case html.NodeView:
 		return h.nodePage(frame, view)
 	case html.FitView:
-		return fitPage(frame, view), nil
+		return fitPage(ctx, frame, view), nil
 	case html.NamespacesView, html.TeamsView:
 		holders, err := breakdown.NewPage(view, address.PageOptions)
 		return clusterOf(frame, view).WithHolders(holders), err
@@ -207,7 +208,7 @@ func (h *pageHandler) nodePage(frame *html.Frame, view *state.View) (html.Page, 
 }
 
 // fitPage keeps the form on a page with a fault, so that what was typed can be mended.
-func fitPage(frame *html.Frame, view *state.View) html.Page {
+func fitPage(ctx context.Context, frame *html.Frame, view *state.View) html.Page {
 	page := &html.FitPage{Frame: frame}
 	for _, class := range view.Config.ResourcePools.For("").Classes() {
 		page.Classes = append(page.Classes, class.ID())
@@ -218,7 +219,7 @@ func fitPage(frame *html.Frame, view *state.View) html.Page {
 	}
 	question, err := questionOf(view, params)
 	if err == nil {
-		page.Answer, err = fit.Ask(view, question)
+		page.Answer, err = fit.Ask(ctx, view, question)
 	}
 	switch {
 	case errors.Is(err, fit.ErrNoForm), errors.Is(err, fit.ErrSeveralForms):

@@ -82,7 +82,7 @@ func TestCoverageOfTheKindsOutsideTheLedger(t *testing.T) {
 			state.Given:  {object},
 			state.Unread: {kube.NewSnapshotHeader(noon)},
 		} {
-			if got := statetest.Dump(t, objects...).Coverage(kind); got != want {
+			if got := statetest.Read(t, []kube.Kind{kube.Node}, objects...).Coverage(kind); got != want {
 				t.Errorf("%s: the coverage is %d, want %d", kind.Name, got, want)
 			}
 		}

@@ -12,7 +12,8 @@ import (
 
 // podFilter says which pods are kept beyond their sums. Its zero value keeps none.
 type podFilter struct {
-	all, antiAffinity bool
+	// forFit keeps those that bear on an ordinary new pod: they may repel it, or be pushed out by it.
+	all, forFit bool
 	// isTimed is nil unless there are idle rules, and idleSelector is then theirs.
 	idleSelector string
 	isTimed      func(*kube.PodFacts) bool
@@ -22,10 +23,11 @@ func (f podFilter) keeps(pod *kube.PodFacts) bool {
 	if pod.Finished || pod.Details == nil {
 		return false
 	}
-	return f.all || f.antiAffinity && len(pod.Details.AntiAffinity) > 0 || f.isTimed != nil && f.isTimed(pod)
+	bearsOnFit := len(pod.Details.AntiAffinity) > 0 || pod.Priority < 0
+	return f.all || f.forFit && bearsOnFit || f.isTimed != nil && f.isTimed(pod)
 }
 
-func (f podFilter) keepsAntiAffinity() bool { return f.all || f.antiAffinity }
+func (f podFilter) keepsForFit() bool { return f.all || f.forFit }
 
 func (f podFilter) keepsTimed(idleSelector string) bool {
 	return f.all || idleSelector == "" || f.idleSelector == idleSelector
@@ -86,12 +88,12 @@ func (x *podIndex) narrow() (complete bool) {
 			x.remove(pod.Namespace, pod.Name)
 		}
 	}
-	kept := podFilter{all: x.kept.all, antiAffinity: x.wanted.antiAffinity && x.kept.keepsAntiAffinity()}
+	kept := podFilter{all: x.kept.all, forFit: x.wanted.forFit && x.kept.keepsForFit()}
 	if x.kept.keepsTimed(x.wanted.idleSelector) {
 		kept.idleSelector = x.wanted.idleSelector
 	}
 	x.kept = kept
-	return kept.antiAffinity == x.wanted.antiAffinity && kept.idleSelector == x.wanted.idleSelector
+	return kept.forFit == x.wanted.forFit && kept.idleSelector == x.wanted.idleSelector
 }
 
 func (x *podIndex) all() iter.Seq[*kube.PodFacts] {

@@ -87,8 +87,8 @@ func (s *State) wantedKinds() []kube.Kind {
 
 func (s *State) wantedPods() podFilter {
 	wanted := podFilter{
-		all:          s.options.EveryPod || s.keepsForReload(),
-		antiAffinity: s.purposes()&kube.ForAdmission != 0,
+		all:    s.options.EveryPod || s.keepsForReload(),
+		forFit: s.purposes()&kube.ForAdmission != 0,
 	}
 	if s.timesIdleness() {
 		wanted.idleSelector, wanted.isTimed = s.config.Idle.Selector, s.idle.tracker.Selects

@@ -5,6 +5,6 @@ func (s *State) SimulationView() *View {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	v := s.view()
-	v.Pods, v.EveryPod, v.EveryAntiAffinity = s.simulated.grouped(), true, true
+	v.Pods, v.EveryPod, v.PodsForFit = s.simulated.grouped(), true, true
 	return v
 }

@@ -21,8 +21,8 @@ type View struct {
 	Sources []SourceStatus
 	// Example marks the example cluster, or a snapshot of it.
 	Example bool
-	// FromFile marks a dump or a snapshot.
-	FromFile bool
+	// FromFile marks a dump or a snapshot, and IsPlainDump a file that does not say which kinds were read.
+	FromFile, IsPlainDump bool
 	// TakenAt is when a cluster that was read once was read, or zero if nothing tells. It is an estimate
 	// if no header records it: the time of the median usage reading, or else of the nodes' newest heartbeat.
 	TakenAt           time.Time
@@ -37,9 +37,9 @@ type View struct {
 
 	// Pods lists, by node and in order of name, the pods that are kept beyond their sums. Those that
 	// wait for a node are under the empty name. EveryPod says that these are all the pods, and
-	// EveryAntiAffinity that they include all with required anti-affinity.
-	Pods                        map[string][]*kube.PodFacts
-	EveryPod, EveryAntiAffinity bool
+	// PodsForFit that they include all with required anti-affinity or a negative priority.
+	Pods                 map[string][]*kube.PodFacts
+	EveryPod, PodsForFit bool
 	// FinishedPods is in no order, and empty unless the cluster was read once, for kube.ForAdvice.
 	FinishedPods []*kube.PodFacts
 
@@ -71,8 +71,9 @@ func (s *State) view() *View {
 	v := &View{
 		Books: s.ledger.Books(s.known(now)), Config: s.config, Sources: s.sources(now),
 		Example: s.once.example, Idle: s.idle.observation, NodeSelector: s.options.NodeSelector,
-		FromFile: s.options.FromFile, TakenAt: takenAt, TakenAtIsEstimate: !takenAt.Equal(s.once.takenAt),
-		Pods: s.pods.grouped(), EveryPod: s.pods.kept.all, EveryAntiAffinity: s.pods.kept.keepsAntiAffinity(),
+		FromFile: s.options.FromFile, IsPlainDump: s.options.FromFile && !s.once.isSnapshot,
+		TakenAt: takenAt, TakenAtIsEstimate: !takenAt.Equal(s.once.takenAt),
+		Pods: s.pods.grouped(), EveryPod: s.pods.kept.all, PodsForFit: s.pods.kept.keepsForFit(),
 		FinishedPods: s.once.finished, lacking: s.once.lacking, AsOf: s.oldestData(now),
 	}
 	for _, k := range s.kinds {
@@ -132,3 +133,6 @@ func Objects[T kube.Object](v *View) ([]T, Coverage) {
 	kind := v.find(kube.KindOf[T]())
 	return typed[T](kind.objects), kind.coverage
 }
+
+// HasPodsBelow reports whether Pods has every pod of a lower priority.
+func (v *View) HasPodsBelow(priority int32) bool { return v.EveryPod || v.PodsForFit && priority <= 0 }

@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
@@ -19,7 +19,7 @@ func rbacFile() []byte {
 		{"classes", kube.Kinds(kube.ForAdmission)},
 		{"resourcePools", kube.Kinds(kube.ForAdmission)},
 		{"--collector.devices", kube.Kinds(kube.ForDevices)},
-		{"--loss.label", kube.Kinds(simulate.LossPurposes)},
+		{"--loss.label", kube.Kinds(disruption.LossPurposes)},
 		{"--team.label", kube.Kinds(kube.ForLabels)},
 		{"--web.enable-fit", kube.Kinds(kube.ForAdmission)},
 	} {

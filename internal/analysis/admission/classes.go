@@ -11,7 +11,23 @@ import (
 	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+)
+
+// The causes of PriorityClasses and RuntimeClasses.
+const (
+	DefaultPriorityClass finding.Cause = "default_priority_class"
+	NoSuchClass          finding.Cause = "no_such_class"
+	OtherPriority        finding.Cause = "other_priority"
+	PriorityWithoutClass finding.Cause = "priority_without_class"
+	PriorityUnchecked    finding.Cause = "priority_unchecked"
+	OverheadWithoutClass finding.Cause = "overhead_without_class"
+	OtherOverhead        finding.Cause = "other_overhead"
+	AddsOverhead         finding.Cause = "adds_overhead"
+	SelectorConflict     finding.Cause = "selector_conflict"
+	RuntimeClassNotRead  finding.Cause = "runtime_class_not_read"
 )
 
 var builtInPriorities = map[string]int32{
@@ -34,32 +50,36 @@ func (r *Result) applyPriority(p *Policies) {
 	name := spec.PriorityClassName
 	switch {
 	case IsBuiltInPriorityClass(name):
-		r.setPriority("PriorityClass "+name, builtInPriorities[name], nil)
+		r.setPriority(name, builtInPriorities[name], nil)
 	case chosen != nil:
 		if name == "" {
-			r.Changes = append(r.Changes, "PriorityClass "+chosen.Name+" is the cluster's default")
+			r.Changes = append(r.Changes, DefaultPriorityClass.With(chosen.Name))
 		}
 		spec.PriorityClassName = chosen.Name
-		r.setPriority("PriorityClass "+chosen.Name, chosen.Value, chosen.PreemptionPolicy)
+		r.setPriority(chosen.Name, chosen.Value, chosen.PreemptionPolicy)
 	case name != "" && p.AllPriorityClasses:
-		r.refuse(ByPriorityClass, "there is no PriorityClass "+name)
+		r.refuse(ByPriorityClass, NoSuchClass.With("PriorityClass", name))
 	case p.AllPriorityClasses, name == "" && len(p.PriorityClasses) > 0:
-		r.setPriority("a pod with no PriorityClass", 0, nil)
+		r.setPriority("", 0, nil)
 	case spec.Priority != nil && *spec.Priority != 0,
 		spec.PreemptionPolicy != nil && *spec.PreemptionPolicy != corev1.PreemptLowerPriority:
-		r.Unmodelled = append(r.Unmodelled, "whether its priority and preemptionPolicy are those of its PriorityClass")
+		r.Gaps = append(r.Gaps, finding.Unread(kube.KindOf[*schedulingv1.PriorityClass](), PriorityUnchecked.With()))
 	}
 }
 
 // setPriority refuses a pod that states another priority or policy than its class gives it.
 func (r *Result) setPriority(class string, priority int32, policy *corev1.PreemptionPolicy) {
 	spec := &r.Pod.Spec
+	cause := OtherPriority
+	if class == "" {
+		cause = PriorityWithoutClass
+	}
 	policy = cmp.Or(policy, new(corev1.PreemptLowerPriority))
 	if own := spec.Priority; own != nil && *own != priority {
-		r.refuse(ByPriorityClass, fmt.Sprintf("it sets priority %d, and %s has %d", *own, class, priority))
+		r.refuse(ByPriorityClass, cause.With("priority", fmt.Sprint(*own), fmt.Sprint(priority), class))
 	}
 	if own := spec.PreemptionPolicy; own != nil && *own != *policy {
-		r.refuse(ByPriorityClass, fmt.Sprintf("it sets preemptionPolicy %s, and %s has %s", *own, class, *policy))
+		r.refuse(ByPriorityClass, cause.With("preemptionPolicy", string(*own), string(*policy), class))
 	}
 	spec.Priority, spec.PreemptionPolicy = &priority, policy
 }
@@ -68,7 +88,7 @@ func (r *Result) applyRuntime(p *Policies) {
 	spec := &r.Pod.Spec
 	if spec.RuntimeClassName == nil || *spec.RuntimeClassName == "" {
 		if len(spec.Overhead) > 0 && p.AllRuntimeClasses {
-			r.refuse(ByRuntimeClass, "the pod sets overhead, which only a RuntimeClass may")
+			r.refuse(ByRuntimeClass, OverheadWithoutClass.With())
 		}
 		return
 	}
@@ -79,9 +99,9 @@ func (r *Result) applyRuntime(p *Policies) {
 		r.addOverhead(p.RuntimeClasses[at])
 		r.addScheduling(p.RuntimeClasses[at])
 	case p.AllRuntimeClasses:
-		r.refuse(ByRuntimeClass, "there is no RuntimeClass "+name)
+		r.refuse(ByRuntimeClass, NoSuchClass.With("RuntimeClass", name))
 	default:
-		r.Unmodelled = append(r.Unmodelled, "RuntimeClass "+name+", which was not read")
+		r.Gaps = append(r.Gaps, finding.Unread(kube.KindOf[*nodev1.RuntimeClass](), RuntimeClassNotRead.With(name)))
 	}
 }
 
@@ -91,14 +111,11 @@ func (r *Result) addOverhead(class *nodev1.RuntimeClass) {
 		overhead = class.Overhead.PodFixed.DeepCopy()
 	}
 	if own := r.Pod.Spec.Overhead; len(own) > 0 && describe(own) != describe(overhead) {
-		r.refuse(ByRuntimeClass, "the pod's overhead is not that of RuntimeClass "+class.Name)
+		r.refuse(ByRuntimeClass, OtherOverhead.With(class.Name))
 	}
 	r.Pod.Spec.Overhead = overhead
 	if len(overhead) > 0 {
-		r.Changes = append(
-			r.Changes,
-			fmt.Sprintf("RuntimeClass %s adds an overhead of %s", class.Name, describe(overhead)),
-		)
+		r.Changes = append(r.Changes, AddsOverhead.With(class.Name, describe(overhead)))
 	}
 }
 
@@ -111,10 +128,7 @@ func (r *Result) addScheduling(class *nodev1.RuntimeClass) {
 	for _, key := range slices.Sorted(maps.Keys(class.Scheduling.NodeSelector)) {
 		value := class.Scheduling.NodeSelector[key]
 		if own, set := selector[key]; set && own != value {
-			r.refuse(
-				ByRuntimeClass,
-				fmt.Sprintf("the pod selects %s=%s, and RuntimeClass %s selects %s", key, own, class.Name, value),
-			)
+			r.refuse(ByRuntimeClass, SelectorConflict.With(key, own, class.Name, value))
 		}
 		selector[key] = value
 	}

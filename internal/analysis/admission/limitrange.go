@@ -9,6 +9,23 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	podresource "k8s.io/component-helpers/resource"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+)
+
+// The causes of LimitRanges. Those of a bound name the LimitRange, the container or none for the whole pod, the
+// resource, the bound, the request and the limit.
+const (
+	FillsIn          finding.Cause = "fills_in"
+	DefaultsDisagree finding.Cause = "defaults_disagree"
+	DefaultsInvalid  finding.Cause = "defaults_invalid"
+	RequestUnderMin  finding.Cause = "request_under_min"
+	LimitUnderMin    finding.Cause = "limit_under_min"
+	NoLimitForMax    finding.Cause = "no_limit_for_max"
+	LimitOverMax     finding.Cause = "limit_over_max"
+	RequestOverMax   finding.Cause = "request_over_max"
+	NoRatio          finding.Cause = "no_ratio"
+	RatioTooLarge    finding.Cause = "ratio_too_large"
 )
 
 func limitRangesOf(namespace string, all []*corev1.LimitRange) []*corev1.LimitRange {
@@ -26,13 +43,11 @@ func (r *Result) checkLimitRanges(ranges []*corev1.LimitRange) {
 		return
 	}
 	if err := validate(r.Pod); err != nil {
-		r.refuse(ByLimitRange, fmt.Sprintf("with the defaults of LimitRange %s, %v", namesOf(ranges), err))
+		r.refuse(ByLimitRange, DefaultsInvalid.With(namesOf(ranges), err.Error()))
 	}
 	for _, limitRange := range ranges {
 		for _, item := range limitRange.Spec.Limits {
-			if cause := violation(item, r.Pod); cause != "" {
-				r.refuse(ByLimitRange, fmt.Sprintf("LimitRange %s: %s", limitRange.Name, cause))
-			}
+			r.checkBounds(limitRange.Name, item)
 		}
 	}
 }
@@ -42,7 +57,7 @@ func namesOf(ranges []*corev1.LimitRange) string {
 	for _, limitRange := range ranges {
 		names = append(names, limitRange.Name)
 	}
-	return strings.Join(names, " and ")
+	return strings.Join(names, ", ")
 }
 
 // fillFrom gives each container the defaults that it lacks. Which of several
@@ -68,17 +83,10 @@ func (r *Result) fillFrom(ranges []*corev1.LimitRange) {
 	}
 	slices.Sort(added)
 	if len(added) > 0 {
-		r.Changes = append(
-			r.Changes,
-			fmt.Sprintf(
-				"LimitRange %s fills in, per container: %s",
-				namesOf(ranges),
-				strings.Join(slices.Compact(added), ", "),
-			),
-		)
+		r.Changes = append(r.Changes, FillsIn.With(namesOf(ranges), strings.Join(slices.Compact(added), ", ")))
 	}
 	if disputed {
-		r.Unmodelled = append(r.Unmodelled, "which LimitRange's defaults win ("+namesOf(ranges)+")")
+		r.leaveOut(DefaultsDisagree.With(namesOf(ranges)))
 	}
 }
 
@@ -113,59 +121,62 @@ func defaultsOf(limitRange *corev1.LimitRange) corev1.ResourceRequirements {
 	return defaults
 }
 
-// violation words the first of an item's bounds that a pod breaks, or is empty.
-func violation(item corev1.LimitRangeItem, pod *corev1.Pod) string {
+// checkBounds refuses a pod that breaks one of an item's bounds.
+func (r *Result) checkBounds(limitRange string, item corev1.LimitRangeItem) {
+	check := func(container string, has corev1.ResourceRequirements) {
+		if cause, name, bound := outOfBounds(item, has); cause != "" {
+			request, limit := has.Requests[name], has.Limits[name]
+			r.refuse(ByLimitRange,
+				cause.With(limitRange, container, string(name), bound.String(), request.String(), limit.String()))
+		}
+	}
 	switch item.Type {
 	case corev1.LimitTypeContainer:
-		for _, c := range containers(pod) {
-			if cause := outOfBounds(item, c.Resources); cause != "" {
-				return "container " + c.Name + " " + cause
-			}
+		for _, c := range containers(r.Pod) {
+			check(c.Name, c.Resources)
 		}
 	case corev1.LimitTypePod:
 		options := podresource.PodResourcesOptions{ExcludeOverhead: true}
-		total := corev1.ResourceRequirements{
-			Requests: podresource.PodRequests(pod, options),
-			Limits:   podresource.PodLimits(pod, options),
-		}
-		if cause := outOfBounds(item, total); cause != "" {
-			return "the pod " + cause
-		}
+		check("", corev1.ResourceRequirements{
+			Requests: podresource.PodRequests(r.Pod, options), Limits: podresource.PodLimits(r.Pod, options),
+		})
 	}
-	return ""
 }
 
-func outOfBounds(item corev1.LimitRangeItem, has corev1.ResourceRequirements) string {
+// outOfBounds finds the first bound that is broken, if any.
+func outOfBounds(
+	item corev1.LimitRangeItem, has corev1.ResourceRequirements,
+) (finding.Cause, corev1.ResourceName, resource.Quantity) {
 	for _, name := range names(item.Min) {
 		least := item.Min[name]
 		if request, set := has.Requests[name]; !set || request.Cmp(least) < 0 {
-			return fmt.Sprintf("requests %s of %s, under the minimum of %s", &request, name, &least)
+			return RequestUnderMin, name, least
 		}
 		if limit, set := has.Limits[name]; set && limit.Cmp(least) < 0 {
-			return fmt.Sprintf("has a %s limit of %s, under the minimum of %s", name, &limit, &least)
+			return LimitUnderMin, name, least
 		}
 	}
 	for _, name := range names(item.Max) {
 		most, request := item.Max[name], has.Requests[name]
 		switch limit, set := has.Limits[name]; {
 		case !set:
-			return fmt.Sprintf("has no %s limit, and the maximum is %s", name, &most)
+			return NoLimitForMax, name, most
 		case limit.Cmp(most) > 0:
-			return fmt.Sprintf("has a %s limit of %s, over the maximum of %s", name, &limit, &most)
+			return LimitOverMax, name, most
 		case request.Cmp(most) > 0:
-			return fmt.Sprintf("requests %s of %s, over the maximum of %s", &request, name, &most)
+			return RequestOverMax, name, most
 		}
 	}
 	for _, name := range names(item.MaxLimitRequestRatio) {
 		most, request, limit := item.MaxLimitRequestRatio[name], has.Requests[name], has.Limits[name]
 		if request.IsZero() || limit.IsZero() {
-			return fmt.Sprintf("needs both a %s request and a limit, at most %s times as large", name, &most)
+			return NoRatio, name, most
 		}
 		if thousandths(limit)/thousandths(request)*1000 > thousandths(most) {
-			return fmt.Sprintf("has a %s limit of %s, over %s times its request of %s", name, &limit, &most, &request)
+			return RatioTooLarge, name, most
 		}
 	}
-	return ""
+	return "", "", resource.Quantity{}
 }
 
 // thousandths is a float because the API server compares ratios as floats.

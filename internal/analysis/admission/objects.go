@@ -2,7 +2,6 @@ package admission
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // Usage is what objects other than pods take of quotas, by namespace.
@@ -40,20 +42,26 @@ func (u Usage) AddClaims(namespace string, templates []corev1.PersistentVolumeCl
 	}
 }
 
-// Exceeded describes each limit of a quota that the objects would pass if they were all new.
-func (u Usage) Exceeded(quota *corev1.ResourceQuota) []string {
-	var exceeded []string
+// ObjectsExceedQuota is the cause for objects that fit a quota only if they replace some that it has counted.
+const ObjectsExceedQuota finding.Cause = "objects_exceed_quota"
+
+// Exceeded has a finding for each limit of a quota that the objects would pass if they were all new.
+// Those that exist are not read, so this is no firm no.
+func (u Usage) Exceeded(quota *corev1.ResourceQuota) (findings finding.List) {
 	hard := HardLimits(quota)
 	for _, name := range names(hard) {
 		limit, used, added := hard[name], quota.Status.Used[name], u[quota.Namespace][name]
 		if added.Sign() > 0 && times(limit, used, added) == 0 {
-			exceeded = append(
-				exceeded,
-				fmt.Sprintf("%s: %s of %s used, and the manifest has %s", name, &used, &limit, &added),
-			)
+			detail := ObjectsExceedQuota.With(quota.Name, string(name), used.String(), limit.String(), added.String())
+			findings = append(findings, finding.NotModelled.About(detail, QuotaObject(quota)))
 		}
 	}
-	return exceeded
+	return findings
+}
+
+// QuotaObject names a quota.
+func QuotaObject(quota *corev1.ResourceQuota) finding.Object {
+	return finding.Object{Kind: kube.ResourceQuota.Name, Namespace: quota.Namespace, Name: quota.Name}
 }
 
 // ownedResources has what a controller must create before it can create a pod.

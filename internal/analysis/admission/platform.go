@@ -1,6 +1,16 @@
 package admission
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+)
+
+// The causes of what EKS does to a Windows pod.
+const (
+	GetsWindowsAddress finding.Cause = "gets_windows_address"
+	NoWindowsAddresses finding.Cause = "no_windows_addresses"
+)
 
 // WindowsAddress is the resource by which EKS hands out the addresses of Windows pods.
 const WindowsAddress corev1.ResourceName = "vpc.amazonaws.com/PrivateIPv4Address"
@@ -47,8 +57,8 @@ func (r *Result) applyPlatform(platform Platform) {
 		address, first := corev1.ResourceList{WindowsAddress: count(1)}, &spec.Containers[0].Resources
 		fill(&first.Requests, address)
 		fill(&first.Limits, address)
-		r.Changes = append(r.Changes, "EKS gives each Windows pod one "+string(WindowsAddress))
+		r.Changes = append(r.Changes, GetsWindowsAddress.With(string(WindowsAddress)))
 	case platform.IsEKS:
-		r.Unmodelled = append(r.Unmodelled, "the "+string(WindowsAddress)+" of a Windows pod, which no node offers")
+		r.leaveOut(NoWindowsAddresses.With(string(WindowsAddress)))
 	}
 }

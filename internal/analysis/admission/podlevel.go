@@ -8,8 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	podresource "k8s.io/component-helpers/resource"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
+
+// PodLevelDropped is the cause for pod-level resources in a cluster that may not have them.
+const PodLevelDropped finding.Cause = "pod_level_dropped"
 
 // The minor versions of Kubernetes in which these feature gates are first on by default.
 const (
@@ -20,7 +24,7 @@ const (
 // dropPodLevelResources does what an API server does with a field whose feature gate is off.
 func (r *Result) dropPodLevelResources() {
 	if podresource.IsPodLevelResourcesSet(r.Pod) {
-		r.Unmodelled = append(r.Unmodelled, "pod-level resources, which Kubernetes before 1.34 drops by default")
+		r.leaveOut(PodLevelDropped.With())
 	}
 	r.Pod.Spec.Resources = nil
 }

@@ -11,6 +11,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	podresource "k8s.io/component-helpers/resource"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
@@ -73,8 +74,8 @@ const (
 
 // Refusal says why the API server would not create a pod.
 type Refusal struct {
-	By    Step
-	Cause string
+	By     Step
+	Detail finding.Detail
 }
 
 // Result is a pod as the API server would store it.
@@ -83,9 +84,9 @@ type Result struct {
 	// Refusal is nil if the pod is admitted, quotas aside.
 	Refusal *Refusal
 	// Changes says what policies added to the pod.
-	Changes []string
-	// Unmodelled names what could not be applied, and may leave room for fewer.
-	Unmodelled []string
+	Changes []finding.Detail
+	// Gaps is what could not be applied, and may leave room for fewer.
+	Gaps finding.List
 }
 
 // Admit runs a copy of a pod through everything but quotas, for which there is Allowances.
@@ -121,8 +122,12 @@ func (p *Policies) Admit(pod *corev1.Pod) (Result, error) {
 }
 
 // refuse keeps the first refusal.
-func (r *Result) refuse(by Step, cause string) {
+func (r *Result) refuse(by Step, why finding.Detail) {
 	if r.Refusal == nil {
-		r.Refusal = &Refusal{by, cause}
+		r.Refusal = &Refusal{by, why}
 	}
+}
+
+func (r *Result) leaveOut(what finding.Detail) {
+	r.Gaps = append(r.Gaps, finding.NotModelled.About(what))
 }

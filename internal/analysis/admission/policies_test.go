@@ -1,4 +1,4 @@
-package admission
+package admission_test
 
 import (
 	"fmt"
@@ -12,7 +12,9 @@ import (
 	podresource "k8s.io/component-helpers/resource"
 	"sigs.k8s.io/yaml"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 func parse[T any](fields string) *T {
@@ -34,8 +36,8 @@ func limits(name, item string) kube.Object {
 	return parse[corev1.LimitRange]("metadata: {namespace: shop, name: " + name + "}, spec: {limits: [{" + item + "}]}")
 }
 
-func policiesOf(all ...kube.Object) *Policies {
-	p := &Policies{AllPriorityClasses: true, AllRuntimeClasses: true}
+func policiesOf(all ...kube.Object) *admission.Policies {
+	p := &admission.Policies{AllPriorityClasses: true, AllRuntimeClasses: true}
 	for _, o := range all {
 		p.Put(o)
 	}
@@ -78,9 +80,9 @@ func TestAdmit(t *testing.T) {
 	} {
 		pod := podWith(c.resources, c.spec)
 		result, err := policiesOf(c.policy).Admit(pod)
-		got := describe(podresource.PodRequests(result.Pod, podresource.PodResourcesOptions{}))
+		got := admission.Describe(podresource.PodRequests(result.Pod, podresource.PodResourcesOptions{}))
 		if result.Refusal != nil {
-			got = fmt.Sprintf("%s: %s", result.Refusal.By, result.Refusal.Cause)
+			got = fmt.Sprintf("%s: %s", result.Refusal.By, words.Detail(result.Refusal.Detail))
 		}
 		if err != nil || got != c.want {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)
@@ -96,11 +98,11 @@ func TestRivalLimitRangesGiveTheSmallestDefaultAndADoubt(t *testing.T) {
 		limits("a", "type: Container, default: {cpu: 2}"),
 		limits("b", "type: Container, default: {cpu: 1}"),
 	).Admit(podWith("", ""))
-	if got := describe(
+	if got := admission.Describe(
 		result.Pod.Spec.Containers[0].Resources.Requests,
 	); got != "cpu 1" ||
-		fmt.Sprint(result.Unmodelled) != "[which LimitRange's defaults win (a and b)]" {
-		t.Errorf("got %s, %q", got, result.Unmodelled)
+		fmt.Sprint(words.Gaps(result.Gaps, false)) != "[which LimitRange's defaults win (a, b)]" {
+		t.Errorf("got %s, %q", got, words.Gaps(result.Gaps, false))
 	}
 }
 
@@ -117,7 +119,7 @@ func TestPriority(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", given, got, want)
 		}
 	}
-	if result, _ := new(Policies).Admit(podWith("", "priorityClassName: gold")); result.Refusal != nil {
+	if result, _ := new(admission.Policies).Admit(podWith("", "priorityClassName: gold")); result.Refusal != nil {
 		t.Errorf("a class was missed in a list that was never read: %v", result.Refusal)
 	}
 }
@@ -136,7 +138,7 @@ func TestInvalidPods(t *testing.T) {
 		"below the containers' total of 2":         podWith("requests: {cpu: 2}", "resources: {requests: {cpu: 1}}"),
 		"ephemeral-storage is not cpu, memory or ": podWith("", "resources: {requests: {ephemeral-storage: 1}}"),
 	} {
-		if _, err := new(Policies).Admit(pod); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := new(admission.Policies).Admit(pod); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
 		}
 	}

@@ -2,7 +2,6 @@ package admission
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math"
 	"math/big"
@@ -13,16 +12,24 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	podresource "k8s.io/component-helpers/resource"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+)
+
+// The causes of an Allowance. The first name is the quota's, and the second its own name for the resource.
+const (
+	QuotaNeedsFigure finding.Cause = "quota_needs_figure"
+	QuotaNotCounted  finding.Cause = "quota_not_counted"
+	QuotaUsed        finding.Cause = "quota_used"
 )
 
 // Allowance is how many more of a pod one ResourceQuota lets be created.
 type Allowance struct {
 	Pods  int64
 	Quota *corev1.ResourceQuota
-	// Resource is the quota's own name for what runs out first, and Cause says so in words.
+	// Resource is the quota's own name for what runs out first, and Detail says how.
 	Resource corev1.ResourceName
-	Cause    string
+	Detail   finding.Detail
 	// Uncounted means that the quota has no status yet, and its use was taken to be nothing.
 	Uncounted bool
 }
@@ -48,6 +55,9 @@ func Allowances(pod *corev1.Pod, quotas []*corev1.ResourceQuota) []Allowance {
 
 // Charge returns the quotas as they would be with count more of a pod. It changes none of them.
 func Charge(quotas []*corev1.ResourceQuota, pod *corev1.Pod, count int64) []*corev1.ResourceQuota {
+	if len(quotas) == 0 {
+		return nil
+	}
 	charged, cost := slices.Clone(quotas), podUsage(pod)
 	for i, quota := range quotas {
 		if !covers(quota, pod) {
@@ -83,9 +93,10 @@ func HardLimits(quota *corev1.ResourceQuota) corev1.ResourceList {
 func allowanceOf(quota *corev1.ResourceQuota, pod *corev1.Pod, cost corev1.ResourceList) Allowance {
 	hard := HardLimits(quota)
 	allowance := Allowance{Quota: quota, Pods: math.MaxInt64}
-	tighten := func(pods int64, name corev1.ResourceName, cause string) {
+	tighten := func(pods int64, name corev1.ResourceName, cause finding.Cause, figures ...string) {
 		if allowance.Resource == "" || pods < allowance.Pods {
-			allowance.Pods, allowance.Resource, allowance.Cause = pods, name, cause
+			allowance.Pods, allowance.Resource = pods, name
+			allowance.Detail = cause.With(append([]string{quota.Name, string(name)}, figures...)...)
 		}
 	}
 	for _, name := range names(hard) {
@@ -93,16 +104,12 @@ func allowanceOf(quota *corev1.ResourceQuota, pod *corev1.Pod, cost corev1.Resou
 		used, counted := quota.Status.Used[name]
 		switch container := containerWithout(pod, name); {
 		case container != "":
-			tighten(0, name, fmt.Sprintf("it limits %s, which container %s does not set", name, container))
+			tighten(0, name, QuotaNeedsFigure, container)
 		case !counted && len(quota.Status.Hard) > 0 && isOfPods(name):
-			tighten(0, name, fmt.Sprintf("its use of %s has not been counted yet", name))
+			tighten(0, name, QuotaNotCounted)
 		case each.Sign() > 0:
 			allowance.Uncounted = allowance.Uncounted || !counted
-			tighten(
-				times(limit, used, each),
-				name,
-				fmt.Sprintf("%s: %s of %s used, and each takes %s", name, &used, &limit, &each),
-			)
+			tighten(times(limit, used, each), name, QuotaUsed, used.String(), limit.String(), each.String())
 		}
 	}
 	return allowance
@@ -169,7 +176,7 @@ func containerWithout(pod *corev1.Pod, name corev1.ResourceName) string {
 			list = c.Resources.Limits
 		}
 		if _, set := list[corev1.ResourceName(bare)]; !set {
-			return cmp.Or(c.Name, "with no name")
+			return cmp.Or(c.Name, `""`)
 		}
 	}
 	return ""

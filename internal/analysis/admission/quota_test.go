@@ -1,4 +1,4 @@
-package admission
+package admission_test
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
@@ -63,7 +64,7 @@ func TestScopes(t *testing.T) {
 	} {
 		got := ""
 		for i, pod := range pods {
-			if covers(parse[corev1.ResourceQuota]("metadata: {namespace: shop}, spec: {"+spec+"}"), pod) {
+			if admission.Covers(parse[corev1.ResourceQuota]("metadata: {namespace: shop}, spec: {"+spec+"}"), pod) {
 				got += fmt.Sprint(i)
 			}
 		}
@@ -71,7 +72,7 @@ func TestScopes(t *testing.T) {
 			t.Errorf("%s covers the pods %q, want %q", spec, got, want)
 		}
 	}
-	if covers(parse[corev1.ResourceQuota]("metadata: {namespace: db}"), pods[0]) {
+	if admission.Covers(parse[corev1.ResourceQuota]("metadata: {namespace: db}"), pods[0]) {
 		t.Error("a quota covers another namespace")
 	}
 }
@@ -102,17 +103,17 @@ func TestChargingTakesAsManyFromTheRoom(t *testing.T) {
 		)
 		room := max(hard-used, 0) / each
 		count := random.Int64N(room + 1)
-		after, _ := tightest(pod, Charge(quotas, pod, count))
+		after, _ := tightest(pod, admission.Charge(quotas, pod, count))
 		if before, _ := tightest(pod, quotas); before.Pods != room || after.Pods != room-count {
 			t.Errorf("(%d - %d) / %d is %d, and %d after %d more", hard, used, each, before.Pods, after.Pods, count)
 		}
 	}
 }
 
-func tightest(pod *corev1.Pod, quotas []*corev1.ResourceQuota) (allowance Allowance, limited bool) {
-	all := Allowances(pod, quotas)
+func tightest(pod *corev1.Pod, quotas []*corev1.ResourceQuota) (allowance admission.Allowance, limited bool) {
+	all := admission.Allowances(pod, quotas)
 	if len(all) == 0 {
-		return Allowance{}, false
+		return admission.Allowance{}, false
 	}
 	return all[0], true
 }

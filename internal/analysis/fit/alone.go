@@ -1,52 +1,38 @@
 package fit
 
-import (
-	"slices"
+import "github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
-)
-
-// fillAlone counts how many more of one pod fit, and places those that are wanted.
-func (a *Answer) fillAlone(world *placement.World, c *candidate) {
-	p := world.Fork().NewPlacer(c.replica)
-	count := p.Count()
-	if c.allowed > 0 && c.Replicas <= placement.MostSteps {
-		p.PlaceAll(c.demand().Count, placement.Emptiest)
-		for _, step := range p.Placed() {
-			a.Nodes[step.Node].Placed += step.Count
-		}
-		p.UndoTo(0)
+// fillAlone counts how many more of one pod fit, and shows where those that are wanted go.
+func (a *Answer) fillAlone(d *scheduler.Decision, c *candidate) {
+	s, pod := d.Snapshot, d.Demands[0].Pod
+	for _, placed := range d.Shown.Placed {
+		a.Nodes[placed.Node].Placed += placed.Count
 	}
-	tally := a.fillNodes(p)
-	tally.fits = count.AtMost
-	fits, limit := tally.result(c.allowed)
-	a.add(c, fits, limit)
-	a.FitsAtLeast = min(count.AtLeast, fits)
-	a.SchedulerMessage = c.schedulerMessage()
-	a.Unmodelled = appendNew(a.Unmodelled, slices.Concat(c.unmodelled, p.Unmodelled)...)
-}
-
-// fillNodes gives each node its room, or the reasons that it has none.
-func (a *Answer) fillNodes(p *placement.Placer) *roomTally {
-	coupled := p.IsCoupled()
-	if coupled {
-		p.Fill()
-		for _, step := range p.Placed() {
-			a.Nodes[step.Node].Fits += step.Count
+	cycle := s.NewCycle(pod)
+	count, isCoupled := cycle.Count(), cycle.IsCoupled()
+	a.Findings = append(a.Findings, cycle.Gaps()...)
+	if isCoupled {
+		// A node's room is then its share of one way to fill the cluster.
+		defer s.Revert(s.Mark())
+		all := scheduler.Problem{Snapshot: s, Demands: []scheduler.Demand{{Pod: pod, Count: count.AtMost}}}
+		for _, placed := range all.Schedule(scheduler.InTurn()).Placed {
+			a.Nodes[placed.Node].Fits += placed.Count
 		}
+		cycle = s.NewCycle(pod)
 	}
-	tally := &roomTally{}
+	var tally scheduler.Tally
 	for i := range a.Nodes {
-		node, limit := &a.Nodes[i], p.Limit(i)
-		if !coupled {
-			node.Fits, _ = p.Room(i)
+		node, status := &a.Nodes[i], cycle.Status(i)
+		if !isCoupled {
+			node.Fits, _ = cycle.Room(i)
 		}
-		tally.add(node.Fits, limit)
-		if node.Fits > 0 {
-			node.LimitedBy = limit.Reason
+		if tally.Add(i, status); node.Fits > 0 {
+			node.LimitedBy = status.Reason
 		} else {
-			node.block(workloadFailures{failures: p.Failures(i)})
+			node.block(workloadFailures{failures: cycle.Failures(i)})
 		}
 	}
-	return tally
+	fits, limit := underQuota(count.AtMost, tally, c.allowed)
+	a.add(c, fits, limit)
+	a.FitsAtLeast, a.SchedulerMessage = min(count.AtLeast, fits), c.schedulerMessage()
 }

@@ -3,68 +3,48 @@ package fit
 import (
 	"slices"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
-	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
-// Verdict says whether as many fit as are wanted.
-type Verdict string
-
-// The verdicts. CannotTell means that enough fit only by an upper bound, only in some orders of
-// scheduling, only if an autoscaler adds a node, or only without the pods of what was skipped.
-const (
-	Enough     Verdict = "enough"
-	TooFew     Verdict = "too_few"
-	CannotTell Verdict = "cannot_tell"
-)
-
-// Answer is the result of Ask, in its JSON form.
+// Answer is the result of Ask.
 type Answer struct {
+	finding.Result
 	// SchedulerMessage is what the scheduler last said of a Pending pod.
 	SchedulerMessage string `json:"schedulerMessage,omitempty"`
 	// Fits is how many more fit or, of workloads placed together, how many of their pods found a node.
 	Fits int64 `json:"fits"`
 	// FitsAtLeast is how many are sure to. It is less than Fits where that is an upper bound.
-	FitsAtLeast int64    `json:"fitsAtLeast"`
-	Wanted      int64    `json:"wanted"`
-	Verdict     Verdict  `json:"verdict"`
-	LimitedBy   Reason   `json:"limitedBy"`
-	UpperBound  bool     `json:"upperBound"`
-	Unmodelled  []string `json:"unmodelled"`
+	FitsAtLeast int64  `json:"fitsAtLeast"`
+	Wanted      int64  `json:"wanted"`
+	LimitedBy   Reason `json:"limitedBy"`
+	UpperBound  bool   `json:"upperBound"`
 	// Skipped lists the manifest's objects that may make pods which were not counted.
-	Skipped []Skipped `json:"skipped"`
+	Skipped []finding.Object `json:"skipped"`
 	// Together marks several workloads, or a DaemonSet, placed at their own replica counts.
 	Together bool `json:"together"`
 	// Upgrade marks workloads that replace those of their names.
 	Upgrade bool `json:"-"`
 	// GrowablePools lists the autoscaled pools whose next node would hold a pod that has no room.
 	GrowablePools []string `json:"growablePools"`
-	// NeedsNewNodes says that an autoscaler may make up what is short.
-	NeedsNewNodes bool     `json:"-"`
-	Notes         []string `json:"notes"`
 	// Remedies lists ways to a yes, for an answer in which some pods have no room.
-	Remedies []Remedy `json:"remedies"`
+	Remedies []Remedy `json:"-"`
 	origin.Origin
-	Workloads []WorkloadAnswer `json:"workloads"`
-	Nodes     []NodeAnswer     `json:"nodes"`
+	Workloads []WorkloadAnswer `json:"-"`
+	Nodes     []NodeAnswer     `json:"-"`
 
-	// unproven marks workloads for which no placement was found, though none is ruled out.
-	unproven bool
-	// fitsAsModelled says that all the pods fit, if what is not modelled is not in their way.
-	fitsAsModelled bool
-	// work is about how many nodes were visited for the answer.
-	work int64
+	// left is the pods that some run leaves over. Each one's demand is the index of its candidate.
+	left []scheduler.Unscheduled
 }
 
-func newAnswer(view *state.View, world *placement.World) *Answer {
+func (s *solver) newAnswer() *Answer {
 	a := &Answer{
-		Unmodelled: []string{}, Skipped: []Skipped{}, GrowablePools: []string{}, Notes: []string{},
-		Remedies: []Remedy{}, Workloads: []WorkloadAnswer{}, Nodes: make([]NodeAnswer, len(world.Nodes)),
-		Origin: origin.Of(view),
+		Skipped: []finding.Object{}, GrowablePools: []string{}, Nodes: make([]NodeAnswer, len(s.snapshot.Nodes)),
+		Origin: origin.Of(s.snapshot.View),
 	}
-	for i, node := range world.Nodes {
+	for i, node := range s.snapshot.Nodes {
 		a.Nodes[i] = NodeAnswer{Name: node.Name, Pool: node.Pool, BlockedBy: []Reason{}}
 	}
 	return a
@@ -84,17 +64,17 @@ type WorkloadAnswer struct {
 	Running *int64 `json:"running,omitempty"`
 	Surge   *int64 `json:"surge,omitempty"`
 	// Refusal says why the API server would not create the pod, and Changes what it would add to it.
-	Refusal string        `json:"refusal,omitempty"`
-	Changes []string      `json:"changes,omitempty"`
-	Quotas  []QuotaAnswer `json:"quotas"`
+	Refusal finding.Detail   `json:"-"`
+	Changes []finding.Detail `json:"-"`
+	Quotas  []QuotaAnswer    `json:"-"`
 }
 
 // QuotaAnswer is how many of a pod one ResourceQuota allows.
 type QuotaAnswer struct {
-	Name     string `json:"name"`
-	Allows   int64  `json:"allows"`
-	Resource string `json:"resource"`
-	Detail   string `json:"detail"`
+	Name     string         `json:"name"`
+	Allows   int64          `json:"allows"`
+	Resource string         `json:"resource"`
+	Detail   finding.Detail `json:"-"`
 }
 
 // NodeAnswer is one node's part. For a single workload it is the node's room, whatever a quota
@@ -108,22 +88,29 @@ type NodeAnswer struct {
 	// LimitedBy is what stops one more on a node where some fit.
 	LimitedBy Reason `json:"limitedBy,omitempty"`
 	// BlockedBy is every reason that none fits or, of workloads placed together,
-	// that the node does not take a pod that is left over. Details is the same in words.
-	BlockedBy []Reason `json:"blockedBy"`
-	Details   []string `json:"details,omitempty"`
+	// that the node does not take a pod that is left over. Failures is the same in detail.
+	BlockedBy []Reason      `json:"blockedBy"`
+	Failures  []NodeFailure `json:"-"`
 	// RuledOutBy is set for a node that the pods can never use, which a reader has least need to see.
-	RuledOutBy placement.Failure `json:"-"`
+	RuledOutBy scheduler.Failure `json:"-"`
+}
+
+// NodeFailure is one thing that keeps a pod off a node.
+type NodeFailure struct {
+	scheduler.Failure
+	// Workload is empty if it stops every workload that is left over.
+	Workload string
 }
 
 // workloadFailures is all that keeps one workload's pod off a node.
 type workloadFailures struct {
 	workload string
-	failures []placement.Failure
+	failures []scheduler.Failure
 }
 
 // block says once what stops every workload, and names the workload with the rest.
 func (n *NodeAnswer) block(workloads ...workloadFailures) {
-	isForGood := placement.Failure.IsUnresolvable
+	isForGood := scheduler.Failure.IsUnresolvable
 	mayUseIt := func(w workloadFailures) bool { return !slices.ContainsFunc(w.failures, isForGood) }
 	if len(workloads) > 0 && !slices.ContainsFunc(workloads, mayUseIt) {
 		failures := workloads[0].failures
@@ -132,10 +119,11 @@ func (n *NodeAnswer) block(workloads ...workloadFailures) {
 	for _, s := range workloads {
 		for _, o := range s.failures {
 			lacksIt := func(other workloadFailures) bool { return !slices.Contains(other.failures, o) }
+			failure := NodeFailure{Failure: o}
 			if slices.ContainsFunc(workloads, lacksIt) {
-				o.Detail += " for " + s.workload
+				failure.Workload = s.workload
 			}
-			n.BlockedBy, n.Details = appendNew(n.BlockedBy, o.Reason), appendNew(n.Details, o.Detail)
+			n.BlockedBy, n.Failures = appendNew(n.BlockedBy, o.Reason), appendNew(n.Failures, failure)
 		}
 	}
 }

@@ -7,23 +7,27 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
+
+// QuotaHasNoStatus is the cause for a quota whose use is not known.
+const QuotaHasNoStatus finding.Cause = "quota_has_no_status"
 
 // candidate is a workload that has been through admission.
 type candidate struct {
 	Workload
 	admitted admission.Result
-	// pod is the admitted pod, and replica the same for placement.
+	// pod is the admitted pod, and replica the same for the scheduler.
 	pod     *corev1.Pod
-	replica *placement.Pod
-	// unmodelled names what was left out before placement, which adds its own.
-	unmodelled []string
+	replica *scheduler.Pod
+	// gaps is what was left out before scheduling, which adds its own.
+	gaps finding.List
 
 	// template is a DaemonSet's pod before admission, and targets the nodes that its controller picks by that.
-	template *placement.Pod
+	template *scheduler.Pod
 	targets  []int
 	// allowed is how many may be created, and quotas why.
 	allowed int64
@@ -39,40 +43,58 @@ func newCandidate(workload Workload, policies *admission.Policies) (c *candidate
 		}
 	}
 	c.pod = c.admitted.Pod
-	c.replica, err = placement.NewPod(c.pod)
+	c.replica, err = scheduler.NewPod(c.pod)
 	if err != nil {
 		return nil, err
 	}
 	c.replica.Exists, c.replica.ClaimTemplates = workload.Pending, workload.ClaimTemplates
+	c.replica.Subject = workload.object()
+	if !workload.Pending {
+		c.replica.MayTolerate = admission.ExtendedResourceTolerations(c.pod)
+	}
 	if workload.EveryNode {
-		c.template, err = placement.NewPod(workload.Pod)
+		c.template, err = scheduler.NewPod(workload.Pod)
 		if err != nil {
 			return nil, err
 		}
 	}
-	c.unmodelled = slices.Concat(workload.Unmodelled, c.admitted.Unmodelled)
+	for _, gap := range c.admitted.Gaps {
+		if gap.Objects == nil {
+			gap.Objects = []finding.Object{workload.object()}
+		}
+		c.gaps = append(c.gaps, gap)
+	}
+	for _, what := range workload.LeftOut {
+		c.gaps = append(c.gaps, finding.NotModelled.About(what, workload.object()))
+	}
 	return c, nil
 }
 
-func (c *candidate) addUnmodelled(what ...string) { c.unmodelled = appendNew(c.unmodelled, what...) }
-
 // pickTargets gives a DaemonSet one replica for each node that its controller would pick.
-func (c *candidate) pickTargets(world *placement.World) {
+func (c *candidate) pickTargets(snapshot *scheduler.Snapshot) {
 	if !c.EveryNode {
 		return
 	}
 	c.targets = []int{}
-	for i := range world.Nodes {
-		if node := &world.Nodes[i]; !node.Removed && len(c.template.MatchNode(node)) == 0 {
+	for i := range snapshot.Nodes {
+		if node := &snapshot.Nodes[i]; !node.Removed && len(c.template.MatchNode(node)) == 0 {
 			c.targets = append(c.targets, i)
 		}
 	}
 	c.Replicas = int64(len(c.targets))
 }
 
-// demand is the pods that the API server would let be created.
-func (c *candidate) demand() placement.Demand {
-	return placement.Demand{Pod: c.replica, Count: min(c.Replicas, c.allowed), OnNodes: c.targets}
+// refusals says why the API server would not create so many of the pod.
+func (c *candidate) refusals(wanted int64) (findings finding.List) {
+	if refusal := c.admitted.Refusal; refusal != nil {
+		return finding.List{finding.NotAdmitted.About(refusal.Detail, c.object())}
+	}
+	for _, quota := range c.quotas {
+		if quota.Pods < wanted {
+			findings = append(findings, finding.QuotaExceeded.About(quota.Detail, admission.QuotaObject(quota.Quota)))
+		}
+	}
+	return findings
 }
 
 // applyQuotas finds how many the API server would let be created, and returns the quotas after those that are wanted.
@@ -87,7 +109,7 @@ func (c *candidate) applyQuotas(quotas []*corev1.ResourceQuota, books *ledger.Bo
 			quota.Pods = amount.Add(quota.Pods, 1) // it was charged when it was created
 		}
 		if quota.Uncounted && hasPods(books, c.pod.Namespace) {
-			c.addUnmodelled("the use of ResourceQuota " + quota.Quota.Name + ", which has no status")
+			c.gaps = append(c.gaps, finding.NotModelled.About(QuotaHasNoStatus.With(quota.Quota.Name), c.object()))
 		}
 		c.allowed = min(c.allowed, quota.Pods)
 	}

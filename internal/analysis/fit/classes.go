@@ -1,14 +1,16 @@
 package fit
 
 import (
+	"context"
 	"reflect"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/config/resourcepool"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
@@ -45,9 +47,10 @@ type classCount struct {
 	*candidate
 	class *resourcepool.Class
 
-	// placer is nil unless other pods may keep the class away.
-	placer     *placement.Placer
-	tally      roomTally
+	// cycle is nil unless other pods may keep the class away.
+	cycle      *scheduler.Cycle
+	tally      scheduler.Tally
+	fits       int64
 	bestNode   int64
 	autoscaled ledger.Autoscaled
 }
@@ -59,7 +62,7 @@ func (c *ClassCounter) Count(view *state.View) Headroom {
 		return headroom
 	}
 	counts := admitClasses(view)
-	pods, shapes := make([]*corev1.Pod, len(counts)), make([]*placement.Pod, len(counts))
+	pods, shapes := make([]*corev1.Pod, len(counts)), make([]*scheduler.Pod, len(counts))
 	for i := range counts {
 		pods[i], shapes[i] = counts[i].pod, counts[i].replica
 	}
@@ -75,7 +78,7 @@ func (c *ClassCounter) Count(view *state.View) Headroom {
 	c.addNodes(view.Books, counts)
 	for i := range counts {
 		// A series cannot say "at most", but a bound of 0 is exact.
-		if room := counts[i].result(); len(counts[i].unmodelled) == 0 || room.Fits == 0 {
+		if room := counts[i].result(); len(counts[i].gaps) == 0 || room.Fits == 0 {
 			headroom.Classes = append(headroom.Classes, room)
 		}
 	}
@@ -85,7 +88,7 @@ func (c *ClassCounter) Count(view *state.View) Headroom {
 // admitClasses leaves out the classes that rest on something unread.
 func admitClasses(view *state.View) []classCount {
 	q := askClasses(view.Config.ResourcePools.Classes(), 1, "")
-	if len(q.classes) == 0 || !view.EveryAntiAffinity {
+	if len(q.classes) == 0 || !view.PodsForFit {
 		return nil
 	}
 	rules := newPolicies(view, q)
@@ -93,7 +96,7 @@ func admitClasses(view *state.View) []classCount {
 	for i, class := range q.classes {
 		// A checked configuration makes valid pods, so this does not fail.
 		c, err := newCandidate(q.Workloads[i], &rules.Policies)
-		if err == nil && len(rules.unreadFor(c)) == 0 {
+		if err == nil && len(rules.unreadFor(c, state.Absent)) == 0 {
 			c.applyQuotas(rules.Quotas, view.Books)
 			counts = append(counts, classCount{candidate: c, class: class})
 		}
@@ -103,13 +106,13 @@ func admitClasses(view *state.View) []classCount {
 
 // findClassConflicts finds the pods that repel a class. Its pods have no labels, so in most clusters none does.
 func findClassConflicts(view *state.View, counts []classCount) {
-	if !placement.RepelsUnlabelled(view) {
+	if !scheduler.RepelsUnlabelled(view) {
 		return
 	}
-	world := placement.NewWorld(view)
+	snapshot := scheduler.NewSnapshot(context.Background(), view)
 	for i := range counts {
-		counts[i].placer = world.NewPlacer(counts[i].replica)
-		counts[i].addUnmodelled(counts[i].placer.Unmodelled...)
+		counts[i].cycle = snapshot.NewCycle(counts[i].replica)
+		counts[i].gaps = append(counts[i].gaps, counts[i].cycle.Gaps()...)
 	}
 }
 
@@ -118,7 +121,7 @@ func (c *ClassCounter) addNodes(books *ledger.Books, counts []classCount) {
 	for _, pool := range books.Pools {
 		autoscaled[pool.Name] = pool.Autoscaled
 		for i := range counts {
-			if len(pool.Nodes) == 0 && !namesItsNode(counts[i].replica) {
+			if len(pool.Nodes) == 0 && !counts[i].replica.NamesItsNode() {
 				counts[i].autoscaled = max(counts[i].autoscaled, pool.Autoscaled)
 			}
 		}
@@ -138,11 +141,11 @@ func (c *classCount) add(node int, cell *cell, grows ledger.Autoscaled) {
 		c.autoscaled = max(c.autoscaled, min(grows, ledger.AutoscaledUnknown))
 	}
 	fits, limit := cell.fits, cell.limit
-	if c.placer != nil {
-		fits, limit = c.placer.Room(node)
+	if c.cycle != nil {
+		fits, limit = c.cycle.Room(node)
 	}
-	c.tally.add(fits, limit)
-	c.bestNode = max(c.bestNode, fits)
+	c.tally.Add(node, limit)
+	c.fits, c.bestNode = amount.Add(c.fits, fits), max(c.bestNode, fits)
 }
 
 func (c *classCount) result() ClassRoom {
@@ -151,8 +154,8 @@ func (c *classCount) result() ClassRoom {
 		room.LimitedBy = Reason(refusal.By)
 		return room
 	}
-	room.Fits, room.LimitedBy = c.tally.result(c.allowed)
-	room.FitsAfterNodeLoss = min(c.tally.fits-c.bestNode, c.allowed)
+	room.Fits, room.LimitedBy = underQuota(c.fits, c.tally, c.allowed)
+	room.FitsAfterNodeLoss = min(c.fits-c.bestNode, c.allowed)
 	switch override := c.class.Autoscaled; {
 	case room.LimitedBy == Quota:
 	case override == nil:

@@ -3,7 +3,6 @@ package fit
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -12,7 +11,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -40,7 +39,7 @@ func (s *scene) ask(class string) *Answer {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	answer, err := solve(question, newPolicies(view, question), placement.NewWorld(view))
+	answer, err := newSolver(s.t.Context(), view, question).solveOnce()
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -194,8 +193,8 @@ func TestWhatRestsOnALostSourceIsLeftOutOrAnUpperBound(t *testing.T) {
 		s.MarkFailed(lost, errors.New("refused"))
 		s.want(lost.Name, "any 4/0 cpu false")
 		answer := s.ask("team/a")
-		if !answer.UpperBound || answer.Verdict != CannotTell ||
-			!strings.Contains(answer.Unmodelled[0], lost.Resource) {
+		if !answer.UpperBound || answer.Verdict != finding.CannotTell ||
+			answer.Findings[0].Objects[0].Kind != lost.Name {
 			t.Errorf("%s: %+v", lost.Name, answer)
 		}
 		s.MarkFailed(kube.Pod, errors.New("refused"))

@@ -5,7 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scaleup"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
@@ -13,7 +14,7 @@ import (
 // table holds how each shape stands to each node. Between two scrapes every node has
 // a new reading and many a new heartbeat, but few have changed in what the scheduler sees.
 type table struct {
-	shapes []*placement.Pod
+	shapes []*scheduler.Pod
 	// rows is in order of name, as the books' nodes are. spare is the room for the next ones.
 	rows, spare []row
 }
@@ -34,7 +35,7 @@ type line struct {
 type cell struct {
 	fits int64
 	// limit is what keeps the shape off the node, or else what runs out first.
-	limit placement.Limit
+	limit scheduler.Status
 	// fitsCopy is whether it would fit on a new node like this one.
 	fitsCopy bool
 	// fitsOtherMachine is whether it would fit on one of another type, which Karpenter may or may not be let pick.
@@ -60,26 +61,24 @@ func (t *table) update(nodes []*ledger.NodeBooks, visit func(node int, cells []c
 	t.rows, t.spare = next, t.rows
 }
 
-func (r *row) refresh(node *ledger.NodeBooks, shapes []*placement.Pod) {
-	bare := placement.NewNode(node)
+func (r *row) refresh(node *ledger.NodeBooks, shapes []*scheduler.Pod) {
+	bare := scheduler.NewNode(node)
 	switch {
 	case r.node == nil:
 		r.cells = make([]cell, len(shapes))
 		fallthrough
 	case !r.sameMachine(node):
+		empty := scaleup.EmptyNode(node)
 		for i, shape := range shapes {
-			r.cells[i] = cell{
-				fitsCopy:         fitsCopyOf(shape, node, nil, false),
-				fitsOtherMachine: node.IsKarpenter() && fitsCopyOf(shape, node, nil, true),
-			}
+			r.cells[i] = cell{fitsCopy: scaleup.Holds(empty, shape), fitsOtherMachine: scaleup.MayHold(empty, shape)}
 			if failures := shape.FilterNode(&bare); len(failures) > 0 {
-				r.cells[i].limit = failures[0].Limit
+				r.cells[i].limit = failures[0].Status
 			}
 		}
 		fallthrough
 	case !r.sameLoad(node):
 		for i, shape := range shapes {
-			if cell := &r.cells[i]; !cell.limit.OfNode {
+			if cell := &r.cells[i]; cell.limit.Scope != scheduler.OfNode {
 				cell.fits, cell.limit = shape.ResourceRoom(&bare)
 			}
 		}

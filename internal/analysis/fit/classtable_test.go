@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
@@ -117,7 +117,7 @@ func TestRememberedCountsEqualFitsAfterAnyHistory(t *testing.T) {
 			}
 		}
 	}
-	for _, limit := range []Reason{"cpu", "memory", "pods", "nvidia.com/gpu", Quota, placement.Taint, placement.Cordoned, placement.NodeAffinity, placement.PodAntiAffinity, NoNodes} {
+	for _, limit := range []Reason{"cpu", "memory", "pods", "nvidia.com/gpu", Quota, scheduler.Taint, scheduler.Cordoned, scheduler.NodeAffinity, scheduler.PodAntiAffinity, scheduler.NoNodes} {
 		if !limits[limit] {
 			t.Errorf("no history was limited by %s", limit)
 		}

@@ -1,25 +1,29 @@
 package fit
 
 import (
-	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
+// CompetesForRoom is the cause for a waiting pod that fits alone, but not surely beside the others.
+const CompetesForRoom finding.Cause = "competes_for_room"
+
 // Pending is the answer for the pods that wait for a node.
 type Pending struct {
-	// Verdict is the worst of the pods', and of placing together those that fit alone.
-	Verdict Verdict `json:"verdict"`
+	// Result has the pods' findings that have a verdict, and those of placing together the pods that fit alone.
+	finding.Result
 	origin.Origin
 	// Namespace is set if the verdict is only about the pods of one.
 	Namespace string       `json:"namespace,omitempty"`
-	Pods      []PendingPod `json:"pods"`
+	Pods      []PendingPod `json:"-"`
 	// Groups has the first pod of each set of like replicas.
 	Groups []PendingPod `json:"-"`
 }
@@ -30,16 +34,9 @@ type PendingPod struct {
 	Pod       string `json:"pod"`
 	// Owner is its workload, or else itself.
 	Owner kube.Owner `json:"-"`
-	// Causes counts the nodes that have no room for it. Those that it may use come first.
-	Causes []Cause `json:"-"`
-	*Answer
-}
-
-// Cause is the first reason that some nodes take no pod. Detail is set for nodes that the pod can never use.
-type Cause struct {
-	Reason Reason
-	Detail string
-	Nodes  int
+	// Obstacles is what keeps the first replica that has no room off the nodes.
+	Obstacles []scheduler.Obstacle `json:"-"`
+	Answer    *Answer              `json:"-"`
 }
 
 // PendingQuestion is about the waiting pods of a namespace, or of all if it is empty.
@@ -47,13 +44,15 @@ type PendingQuestion struct {
 	Namespace string
 	// ListsNodes keeps each answer's nodes, which for many pods are far larger than the cluster.
 	ListsNodes bool
+	// OnlyTheseNodes is as in Question.
+	OnlyTheseNodes bool
 }
 
-// pendingRemedyWork is what the remedies of all the waiting pods may cost.
-const pendingRemedyWork = 5 * remedyWork
+// pendingRemedySteps is what the remedies of all the waiting pods may cost.
+const pendingRemedySteps = 5 * remedySteps
 
 // AskPending answers for the pods that wait for a node.
-func AskPending(view *state.View, asked PendingQuestion) (*Pending, error) {
+func AskPending(ctx context.Context, view *state.View, asked PendingQuestion) (*Pending, error) {
 	if !view.Books.Known.Nodes || !view.Books.Known.Pods {
 		return nil, ErrUnknown
 	}
@@ -61,38 +60,48 @@ func AskPending(view *state.View, asked PendingQuestion) (*Pending, error) {
 	if err != nil {
 		return nil, err
 	}
-	world, rules := placement.NewWorld(view), newPolicies(view, &Question{})
-	rules.Quotas = nil // the pods were charged when they were created
-	result := &Pending{Verdict: Enough, Origin: origin.Of(view), Namespace: asked.Namespace, Pods: []PendingPod{}}
+	if err := checkNamespace(view, asked.Namespace); err != nil {
+		return nil, err
+	}
+	s := newSolver(ctx, view, &Question{OnlyTheseNodes: asked.OnlyTheseNodes})
+	s.rules.Quotas = nil // the pods were charged when they were created
+	result := &Pending{Origin: origin.Of(view), Namespace: asked.Namespace}
 	var fitting []*candidate
-	work := int64(pendingRemedyWork)
+	budget, forRemedies := s.snapshot.Budget, int64(pendingRemedySteps)
 	for _, pods := range groups {
 		first, count := pods[0], int64(len(pods))
-		q := &Question{Workloads: []Workload{{
+		s.Workloads = []Workload{{
 			Kind: "Pod", Name: first.Name, Pod: first.Details.Unbound,
 			Replicas: count, Pending: true, likeWaiting: count - 1,
-		}}}
-		candidates, err := admitAll(q.Workloads, rules)
+		}}
+		candidates, err := s.admitAll(s.Workloads)
 		if err != nil {
 			return nil, err
 		}
-		a := decide(q, rules, world, candidates)
-		a.addRemedies(q, rules, world, &work)
+		budget.Renew()
+		a, before := s.answer(candidates), budget.Spent()
+		s.addRemedies(a, min(forRemedies, remedySteps))
+		forRemedies -= budget.Spent() - before
 		// Of a group that does not all fit, those that do still take room from the others.
 		if a.Fits > 0 {
 			candidates[0].Replicas = min(a.Fits, a.Wanted)
 			fitting = append(fitting, candidates...)
 		}
-		result.worsen(a.Verdict)
 		result.add(view.Workload(first), pods, a)
-		if !asked.ListsNodes {
+		if a.left = nil; !asked.ListsNodes {
 			a.Nodes = nil
 		}
 	}
-	if len(fitting) > 1 {
-		result.addTogether(decide(&Question{}, rules, world, fitting))
+	var findings finding.List
+	if budget.Renew(); len(fitting) > 1 {
+		findings = result.addTogether(s.answer(fitting), view.Config.Accept)
 	}
-	return result, nil
+	for _, group := range result.Groups {
+		findings = append(findings, group.Answer.Findings...)
+	}
+	onlyInforms := func(f finding.Finding) bool { return f.Verdict == "" }
+	result.Result = slices.DeleteFunc(findings, onlyInforms).Judge(view.Config.Accept)
+	return result, ctx.Err()
 }
 
 // groupWaiting puts together the pods of one controller that the scheduler cannot tell apart.
@@ -122,27 +131,6 @@ func groupWaiting(pods []*kube.PodFacts, namespace string) ([][]*kube.PodFacts, 
 	return groups, nil
 }
 
-func causesOf(nodes []NodeAnswer) (causes []Cause) {
-	index := map[Cause]int{}
-	for _, node := range nodes {
-		if len(node.BlockedBy) == 0 {
-			continue
-		}
-		cause := Cause{Reason: cmp.Or(node.RuledOutBy.Reason, node.BlockedBy[0])}
-		if node.RuledOutBy.OfNode || node.RuledOutBy.Absent {
-			cause.Detail = node.RuledOutBy.Detail
-		}
-		if _, known := index[cause]; !known {
-			index[cause], causes = len(causes), append(causes, cause)
-		}
-		causes[index[cause]].Nodes++
-	}
-	slices.SortStableFunc(causes, func(a, b Cause) int {
-		return cmp.Or(min(len(a.Detail), 1)-min(len(b.Detail), 1), b.Nodes-a.Nodes)
-	})
-	return causes
-}
-
 func (p *Pending) add(owner kube.Owner, pods []*kube.PodFacts, a *Answer) {
 	if owner.Name == "" {
 		owner = kube.Owner{Kind: "Pod", Name: pods[0].Name}
@@ -151,27 +139,25 @@ func (p *Pending) add(owner kube.Owner, pods []*kube.PodFacts, a *Answer) {
 		p.Pods = append(p.Pods, PendingPod{Namespace: pod.Namespace, Pod: pod.Name, Owner: owner, Answer: a})
 	}
 	first := p.Pods[len(p.Pods)-len(pods)]
-	first.Causes = causesOf(a.Nodes)
+	if len(a.left) > 0 {
+		first.Obstacles = a.left[0].Snapshot.NewCycle(a.left[0].Pod).Obstacles()
+	}
 	p.Groups = append(p.Groups, first)
 }
 
-func (p *Pending) worsen(verdict Verdict) {
-	if p.Verdict != TooFew && verdict != Enough {
-		p.Verdict = verdict
-	}
-}
-
 // addTogether takes back the yes of groups that fit alone, if they compete for the same room.
-func (p *Pending) addTogether(together *Answer) {
-	if together.fitsAsModelled && !slices.Contains(together.Unmodelled, unmodelledOrder) {
-		return
+// It returns the findings of placing them together.
+func (p *Pending) addTogether(together *Answer, accepted finding.Acceptances) finding.List {
+	if together.hasRoom() || together.Verdict == finding.Enough {
+		return together.Findings
 	}
-	p.worsen(together.Verdict)
-	const format = "It fits alone, but competes with other waiting pods: of %d that fit alone, %d were placed together."
 	for _, group := range p.Groups {
-		if group.Verdict == Enough {
-			group.Verdict = CannotTell
-			group.Notes = append(group.Notes, fmt.Sprintf(format, together.Wanted, together.Fits))
+		if a := group.Answer; a.Verdict == finding.Enough {
+			pod := finding.Object{Kind: kube.Pod.Name, Namespace: group.Namespace, Name: group.Pod,
+				Workload: group.Owner.Name}
+			competes := finding.DependsOnOrder.About(CompetesForRoom.Counting(together.Wanted, together.Fits), pod)
+			a.Result = append(a.Findings, competes).Judge(accepted)
 		}
 	}
+	return together.Findings
 }

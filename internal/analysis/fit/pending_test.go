@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
 )
@@ -27,13 +28,13 @@ func TestWaitingPodsShareTheRoom(t *testing.T) {
 		"crowd":  "too_few for 11; too_few 4/10; cannot_tell 4/1",
 		"none":   "enough for 0",
 	} {
-		pending, err := fit.AskPending(view, fit.PendingQuestion{Namespace: namespace})
+		pending, err := fit.AskPending(t.Context(), view, fit.PendingQuestion{Namespace: namespace})
 		if err != nil {
 			t.Fatal(err)
 		}
 		got := fmt.Sprintf("%s for %d", pending.Verdict, len(pending.Pods))
 		for _, group := range pending.Groups {
-			got += fmt.Sprintf("; %s %d/%d", group.Verdict, group.Fits, group.Wanted)
+			got += fmt.Sprintf("; %s %d/%d", group.Answer.Verdict, group.Answer.Fits, group.Answer.Wanted)
 		}
 		if got != want {
 			t.Errorf("%s: got %q, want %q", namespace, got, want)
@@ -44,11 +45,11 @@ func TestWaitingPodsShareTheRoom(t *testing.T) {
 func TestAGatedPodCastsNoDoubtOnOneThatFitsBesideIt(t *testing.T) {
 	view := statetest.Dump(t, node("a", "", ""),
 		pod("shop/gated", "", "cpu=1", "schedulingGates: [{name: queue}]"), pod("shop/plain", "", "cpu=1", ""))
-	pending, err := fit.AskPending(view, fit.PendingQuestion{})
+	pending, err := fit.AskPending(t.Context(), view, fit.PendingQuestion{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if gated, plain := pending.Pods[0].Verdict, pending.Pods[1].Verdict; gated != fit.CannotTell || plain != fit.Enough {
+	if gated, plain := pending.Pods[0].Answer.Verdict, pending.Pods[1].Answer.Verdict; gated != finding.CannotTell || plain != finding.Enough {
 		t.Errorf("the gated pod is %s, and the other %s", gated, plain)
 	}
 }

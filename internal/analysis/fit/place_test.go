@@ -8,7 +8,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -48,7 +50,7 @@ func TestOneWorkload(t *testing.T) {
 
 		"an equal nominee holds its room": {objects{a, nominated("a", pod("x/1", "", "cpu=3", ""))}, "cpu=2", "",
 			"0 by cpu; a=0 cpu: 1 free, needs 2 (some is held for a nominated pod)"},
-		"a lower nominee does not": {objects{a, nominated("a", pod("x/1", "", "cpu=3", "priority: -1"))}, "cpu=2", "", "2 by cpu; a=2"},
+		"a lower nominee does not": {objects{a, nominated("a", pod("x/1", "", "cpu=3", "priority: -1")), with(&schedulingv1.PriorityClass{}, "metadata: {name: low}, value: -1")}, "cpu=2", "", "2 by cpu; a=2"},
 
 		"a cordon":           {objects{cordoned}, "cpu=1", "", "0 by cordoned; a=0 cordoned"},
 		"a tolerated cordon": {objects{cordoned}, "cpu=1", "tolerations: [{key: node.kubernetes.io/unschedulable, operator: Exists}]", "4 by cpu; a=4"},
@@ -107,7 +109,7 @@ func TestAPendingPodIsNotInItsOwnWay(t *testing.T) {
 	)
 	cluster := objects{node("a", "", ""), waiting, quota("cpu=3", "cpu=3")}
 	answer := place(t, cluster, fit.Workload{Pod: waiting, Replicas: 1, Pending: true})
-	if answer.Fits != 1 || answer.Verdict != fit.Enough || answer.SchedulerMessage != "0/1 nodes are available" {
+	if answer.Fits != 1 || answer.Verdict != finding.Enough || answer.SchedulerMessage != "0/1 nodes are available" {
 		t.Errorf("the pod itself: %+v", answer)
 	}
 	if twin := place(
@@ -128,11 +130,11 @@ func TestWhatIsNotModelledIsNamed(t *testing.T) {
 		"": {spec: "topologySpreadConstraints: [{topologyKey: zone, whenUnsatisfiable: ScheduleAnyway}], volumes: [{name: v, emptyDir: {}}], schedulerName: default-scheduler",
 			other: objects{pod("shop/1", "a", "", avoids("zone", "db", ""))}},
 		"topology spread by zone, whose maxSkew is not in the file": {spec: "topologySpreadConstraints: [{topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]"},
-		"persistent volume data":                                    {spec: "volumes: [{name: data, persistentVolumeClaim: {claimName: c}}]"},
-		"resource claim gpu":                                        {spec: "resourceClaims: [{name: gpu}]"},
-		"scheduling gate queue":                                     {spec: "schedulingGates: [{name: queue}]"},
-		"scheduler volcano":                                         {spec: "schedulerName: volcano"},
-		"RuntimeClass kata, which was not read":                     {spec: "runtimeClassName: kata"},
+		"persistentvolumeclaims, which were not read":               {spec: "volumes: [{name: data, persistentVolumeClaim: {claimName: c}}]"},
+		"resource claim gpu":                    {spec: "resourceClaims: [{name: gpu}]"},
+		"scheduling gate queue":                 {spec: "schedulingGates: [{name: queue}]"},
+		"scheduler volcano":                     {spec: "schedulerName: volcano"},
+		"RuntimeClass kata, which was not read": {spec: "runtimeClassName: kata"},
 		"pod anti-affinity that selects namespaces by labels that were not read": {
 			spec:  avoids(corev1.LabelHostname, "web", "namespaceSelector: {matchLabels: {team: x}}"),
 			other: objects{pod("shop/1", "a", "", "")},
@@ -144,7 +146,7 @@ func TestWhatIsNotModelledIsNamed(t *testing.T) {
 			answer.Unmodelled,
 			"; ",
 		); got != want || answer.UpperBound != (want != "") ||
-			answer.UpperBound != (answer.Verdict == fit.CannotTell) {
+			answer.UpperBound != (answer.Verdict == finding.CannotTell) {
 			t.Errorf("want %q, got %+v", want, answer)
 		}
 	}
@@ -160,20 +162,20 @@ func TestVerdicts(t *testing.T) {
 	for name, c := range map[string]struct {
 		cluster objects
 		asked   fit.Workload
-		want    fit.Verdict
+		want    finding.Verdict
 		note    string
 	}{
-		"just enough":                  {objects{fixed}, workload("web", "cpu=1", "", 4), fit.Enough, ""},
-		"one short":                    {objects{fixed}, five, fit.TooFew, ""},
-		"short even by an upper bound": {objects{fixed}, workload("web", "cpu=1", "schedulerName: other", 5), fit.TooFew, ""},
-		"a pool that grows":            {objects{grows}, five, fit.CannotTell, ""},
-		"too large for a new node":     {objects{node("a", "agentpool=maybe", ""), fixture.OwnedBy("DaemonSet", "d", pod("x/d", "a", "cpu=1m", ""))}, workload("web", "cpu=4", "", 1), fit.TooFew, ""},
-		"no node lifts a quota":        {objects{grows, quota("pods=4", "pods=0")}, five, fit.TooFew, ""},
-		"said not to grow":             {objects{grows}, told(false, five), fit.TooFew, ""},
-		"said to grow":                 {objects{fixed}, told(true, five), fit.CannotTell, ""},
-		"a pool that may grow":         {objects{node("a", "eks.amazonaws.com/nodegroup=maybe", "")}, five, fit.TooFew, "next node would hold the pod: maybe."},
-		"not Ready and not tainted":    {objects{with(node("a", "", ""), "status: {conditions: []}")}, workload("web", "", "", 1), fit.Enough, "not Ready"},
-		"preemption":                   {objects{fixed, pod("x/1", "a", "cpu=4", "priority: -1")}, five, fit.TooFew, "may evict"},
+		"just enough":                  {objects{fixed}, workload("web", "cpu=1", "", 4), finding.Enough, ""},
+		"one short":                    {objects{fixed}, five, finding.TooFew, ""},
+		"short even by an upper bound": {objects{fixed}, workload("web", "cpu=1", "schedulerName: other", 5), finding.TooFew, ""},
+		"a pool that grows":            {objects{grows}, five, finding.CannotTell, ""},
+		"too large for a new node":     {objects{node("a", "agentpool=maybe", ""), fixture.OwnedBy("DaemonSet", "d", pod("x/d", "a", "cpu=1m", ""))}, workload("web", "cpu=4", "", 1), finding.TooFew, ""},
+		"no node lifts a quota":        {objects{grows, quota("pods=4", "pods=0")}, five, finding.TooFew, ""},
+		"said not to grow":             {objects{grows}, told(false, five), finding.TooFew, ""},
+		"said to grow":                 {objects{fixed}, told(true, five), finding.CannotTell, ""},
+		"a pool that may grow":         {objects{node("a", "eks.amazonaws.com/nodegroup=maybe", "")}, five, finding.TooFew, "next node would hold the pod: maybe."},
+		"not Ready and not tainted":    {objects{with(node("a", "", ""), "status: {conditions: []}")}, workload("web", "", "", 1), finding.Enough, "not Ready"},
+		"short even with preemption":   {objects{fixed, pod("x/1", "a", "cpu=4", "priority: -1")}, five, finding.TooFew, ""},
 	} {
 		answer := place(t, c.cluster, c.asked)
 		notes := strings.Join(answer.Notes, " ")
@@ -188,7 +190,7 @@ func TestUnknownBooksGiveNoAnswer(t *testing.T) {
 	s := statetest.Watched(config.Config{}, -time.Second)
 	s.MarkFailed(kube.Pod, errors.New("refused"))
 	question := &fit.Question{Workloads: []fit.Workload{workload("web", "", "", 1)}}
-	if answer, err := fit.Ask(s.View(), question); !errors.Is(err, fit.ErrUnknown) {
+	if answer, err := fit.Ask(t.Context(), s.View(), question); !errors.Is(err, fit.ErrUnknown) {
 		t.Errorf("got %+v, %v", answer, err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -19,6 +20,8 @@ type policies struct {
 	view *state.View
 	// added is what the question's manifest brings.
 	added admission.Policies
+	// waived has the refusals that do not apply.
+	waived finding.Acceptances
 }
 
 func newPolicies(view *state.View, q *Question) *policies {
@@ -44,13 +47,22 @@ func newPolicies(view *state.View, q *Question) *policies {
 	return p
 }
 
-// unreadFor names what could not be read, and could keep a candidate from starting.
+// waivingRefusals is the policies without the quotas and the refusals that the user has accepted.
+func (p *policies) waivingRefusals() *policies {
+	lenient := *p
+	lenient.waived = p.view.Config.Accept
+	lenient.Quotas = slices.DeleteFunc(slices.Clone(p.Quotas), func(quota *corev1.ResourceQuota) bool {
+		return lenient.waived.Cover(finding.QuotaExceeded.About(finding.Detail{}, admission.QuotaObject(quota)))
+	})
+	return &lenient
+}
+
+// unreadFor has the kinds that the view covers less than is needed, and that could keep a candidate from starting.
 // Admission itself reports a RuntimeClass that it lacks.
-func (p *policies) unreadFor(c *candidate) []string {
-	var unread []string
+func (p *policies) unreadFor(c *candidate, needed state.Coverage) (unread finding.List) {
 	check := func(kind kube.Kind, matters bool) {
-		if matters && p.view.Coverage(kind) == state.Unread {
-			unread = append(unread, kind.QualifiedResource()+", which could not be read")
+		if matters && p.view.Coverage(kind) < needed {
+			unread = append(unread, finding.UnreadWhole(kind))
 		}
 	}
 	// A Pending pod has been admitted, so only a second one like it would meet a quota.
@@ -72,7 +84,7 @@ func (p *policies) dependsOnPriorityClasses(c *candidate) bool {
 		return quota.Namespace == c.pod.Namespace && admission.SelectsByPriorityClass(quota)
 	}
 	hasLowerNominee := func(node *ledger.NodeBooks) bool {
-		isLower := func(n ledger.Nomination) bool { return n.Priority < c.replica.Priority }
+		isLower := func(n ledger.Nomination) bool { return n.Priority < c.replica.Facts.Priority }
 		return slices.ContainsFunc(node.Nominated, isLower)
 	}
 	return slices.ContainsFunc(p.Quotas, isScoped) || slices.ContainsFunc(p.view.Books.Nodes, hasLowerNominee)

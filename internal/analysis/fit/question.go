@@ -48,7 +48,11 @@ type Question struct {
 	Upgrade bool
 	// NoRemedies leaves out the search for remedies, which takes seconds in a large cluster.
 	NoRemedies bool
+	// OnlyTheseNodes says that whoever asks has chosen the view's nodes, and means no others.
+	OnlyTheseNodes bool
 
+	// namespace is one that was typed, and that no manifest is about to make.
+	namespace string
 	// manifest is empty unless the question has that form.
 	manifest Manifest
 	// classes has the class of each workload, if they are classes.
@@ -79,6 +83,14 @@ func paramError(param, format string, args ...any) *ParamError {
 
 // ParseQuestion checks the parameters, and looks classes up among these pools.
 func ParseQuestion(p Params, pools resourcepool.Pools) (*Question, error) {
+	q, err := p.question(pools)
+	if err == nil && p.ReadManifest == nil {
+		q.namespace = p.Namespace
+	}
+	return q, err
+}
+
+func (p Params) question(pools resourcepool.Pools) (*Question, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}

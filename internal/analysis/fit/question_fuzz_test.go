@@ -21,7 +21,7 @@ func FuzzParseQuestion(f *testing.F) {
 		if err != nil {
 			return
 		}
-		answer, err := fit.Ask(view, question)
+		answer, err := fit.Ask(t.Context(), view, question)
 		// The node has 10 slots.
 		if err == nil && (answer.Fits < 0 || answer.Fits > 10 || answer.Wanted < 1) {
 			t.Errorf("got %+v", answer)

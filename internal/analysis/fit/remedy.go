@@ -2,20 +2,25 @@ package fit
 
 import (
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scaleup"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
+)
+
+// The causes for an answer that may lack remedies.
+const (
+	RemediesLeftOut  finding.Cause = "remedies_left_out"
+	RemediesCutShort finding.Cause = "remedies_cut_short"
 )
 
 // Remedy is some changes that make room for every pod when they are all made.
 type Remedy struct {
-	// Detail says it in a sentence.
-	Detail string `json:"detail"`
 	// Verdict is that of the changed question. It is CannotTell only for what this answer leaves out too.
-	Verdict Verdict  `json:"verdict"`
-	Changes []Change `json:"changes"`
+	Verdict finding.Verdict `json:"verdict"`
+	Changes []Change        `json:"changes"`
 }
 
 // Action is a kind of change.
@@ -45,7 +50,10 @@ type Change struct {
 	Zone  string `json:"zone,omitempty"`
 	Count int64  `json:"count,omitempty"`
 
-	words string
+	// Like names the node that new ones are like.
+	Like string `json:"-"`
+	// IsOfWholePod marks a request that is the sum of several containers', and EndsSurge a DaemonSet's maxUnavailable.
+	IsOfWholePod, EndsSurge bool `json:"-"`
 }
 
 // The limits of the search for remedies.
@@ -54,17 +62,17 @@ const (
 	mostAlternatives = 3
 	// mostChangedWorkloads is how many workloads one remedy may rewrite.
 	mostChangedWorkloads = 5
-	// remedyWork is what the trials of one answer may cost, in nodes visited and pods placed.
-	remedyWork = 3_000_000
-	// leastTrialWork stands for admission, and for the search of every order in a small cluster.
-	leastTrialWork = 3_000
+	// remedySteps is the share of the budget for the trials of one answer.
+	remedySteps = 60_000_000
+	// admissionSteps is what it costs to admit a workload again.
+	admissionSteps = 3_000
 )
 
 // trial is a question with some changes made. Its slices are shared, so they are replaced, never changed.
 type trial struct {
 	workloads []Workload
 	quotas    []*corev1.ResourceQuota
-	added     []addedNodes
+	added     scaleup.Plan
 	changes   []Change
 }
 
@@ -84,56 +92,45 @@ func (t trial) withPod(workload int, edit func(*corev1.PodSpec)) trial {
 
 // remedySearch looks for the smallest changes of each kind, by placing the changed workloads.
 type remedySearch struct {
-	question *Question
-	rules    *policies
-	world    *placement.World
-	answer   *Answer
+	*solver
+	answer *Answer
 	// candidates has an entry for each workload, and short the indexes of those that lack room.
 	candidates []*candidate
 	short      []int
-	// work is how much may still be spent.
-	work *int64
 }
 
-// addRemedies is for an answer in which some pods have no room.
-func (a *Answer) addRemedies(q *Question, rules *policies, world *placement.World, work *int64) {
-	s := &remedySearch{question: q, rules: rules, world: world, answer: a, work: work}
+// addRemedies is for an answer in which some pods have no room. The search may take so many steps.
+func (s *solver) addRemedies(a *Answer, steps int64) {
+	search := &remedySearch{solver: s, answer: a}
 	for i, w := range a.Workloads {
 		if w.Fits < w.Wanted {
-			s.short = append(s.short, i)
+			search.short = append(search.short, i)
 		}
 	}
-	if len(s.short) == 0 {
+	if len(search.short) == 0 || a.Verdict == finding.Enough {
 		return
 	}
-	if q.NoRemedies {
-		a.Notes = append(a.Notes, "The fit command also says what would make room.")
+	note := func(cause finding.Cause) {
+		a.Result = append(a.Findings, finding.AdviceIncomplete.About(cause.With())).Judge(s.snapshot.View.Config.Accept)
+	}
+	if s.NoRemedies {
+		note(RemediesLeftOut)
 		return
 	}
-	s.candidates, _ = admitAll(q.Workloads, rules) // they were admitted for the answer
-	for _, t := range s.find(trial{workloads: q.Workloads, quotas: rules.Quotas}) {
-		remedy := remedyOf(t.changes)
-		isKnown := slices.ContainsFunc(a.Remedies, func(r Remedy) bool { return r.Detail == remedy.Detail })
-		if isKnown {
+	search.candidates, _ = s.admitAll(s.Workloads) // they were admitted for the answer
+	var found []trial
+	find := func() { found = search.find(trial{workloads: s.Workloads, quotas: s.rules.Quotas}) }
+	if !s.snapshot.Budget.Within(steps, find) {
+		note(RemediesCutShort)
+	}
+	for _, t := range found {
+		if slices.ContainsFunc(a.Remedies, func(r Remedy) bool { return slices.Equal(r.Changes, t.changes) }) {
 			continue
 		}
-		remedy.Verdict = s.verdictOf(t)
-		if remedy.Verdict != TooFew {
-			a.Remedies = append(a.Remedies, remedy)
+		if changed := search.solveChanged(t); changed != nil && search.isRemedy(changed) {
+			a.Remedies = append(a.Remedies, Remedy{Verdict: changed.Verdict, Changes: t.changes})
 		}
 	}
-	if *work < 0 {
-		a.Notes = append(a.Notes, "The search for remedies was cut short: there may be others, or smaller ones.")
-	}
-}
-
-func remedyOf(changes []Change) Remedy {
-	var parts []string
-	for _, change := range changes {
-		parts = append(parts, change.words)
-	}
-	sentence := strings.Join(parts, ", and ")
-	return Remedy{Detail: strings.ToUpper(sentence[:1]) + sentence[1:] + ".", Changes: changes}
 }
 
 // find puts a quota's limit aside, if there is one, since no change of the nodes can lift it.
@@ -169,53 +166,66 @@ func (s *remedySearch) findForNodes(base trial) []trial {
 	return append(found, s.removeConstraints(base)...)
 }
 
-func (s *remedySearch) apply(t trial) (*Question, *policies, *placement.World) {
-	question, rules, world := *s.question, *s.rules, s.world
+// changed is the solver of a trial's question. The caller reverts the snapshot.
+func (s *remedySearch) changed(t trial) *solver {
+	question, rules, changed := *s.Question, *s.rules, *s.solver
 	question.Workloads, rules.Quotas = t.workloads, t.quotas
-	if len(t.added) > 0 {
-		world = withNodes(world, t.added)
-	}
-	return &question, &rules, world
+	changed.Question, changed.rules = &question, &rules
+	s.catalog.AddAll(s.snapshot, t.added)
+	s.snapshot.Budget.Spend(admissionSteps*len(t.workloads) + len(s.snapshot.Nodes))
+	return &changed
 }
 
-// verdictOf answers the changed question as a user would ask it. A trial that brings a doubt of its own is a no.
-func (s *remedySearch) verdictOf(t trial) Verdict {
-	a, err := solve(s.apply(t))
-	if err != nil {
-		return TooFew
-	}
-	*s.work -= a.work
-	isNew := func(what string) bool { return !slices.Contains(s.answer.Unmodelled, what) }
-	if !a.fitsAsModelled || slices.ContainsFunc(a.Unmodelled, isNew) {
-		return TooFew
-	}
-	return a.Verdict
+// solveChanged answers the changed question as a user would ask it. It is nil if that has become invalid.
+func (s *remedySearch) solveChanged(t trial) *Answer {
+	defer s.snapshot.Revert(s.snapshot.Mark())
+	a, _ := s.changed(t).solve()
+	return a
 }
 
-// passes is a quick verdictOf, which explains nothing and proves no "no". It is false once the work is spent.
+// isRemedy holds for an answer that has room, and no doubt that the unchanged one did not have.
+func (s *remedySearch) isRemedy(changed *Answer) bool {
+	return changed.hasRoom() && !slices.ContainsFunc(changed.Deciding(), func(f finding.Finding) bool {
+		return !slices.ContainsFunc(s.answer.Findings, func(known finding.Finding) bool {
+			return known.Detail == f.Detail
+		})
+	})
+}
+
+// passes is a quick isRemedy, which explains nothing. It is false once the budget is spent.
 func (s *remedySearch) passes(t trial) bool {
-	*s.work -= leastTrialWork
-	if *s.work < 0 {
-		return false
+	_, isSure := s.try(t, func(p *scheduler.Problem) ([]scheduler.Unscheduled, bool) { return nil, p.IsSureToFit() })
+	return isSure
+}
+
+// findUnscheduled is passes, with the pods that are left over.
+func (s *remedySearch) findUnscheduled(t trial) (left []scheduler.Unscheduled, isSure bool) {
+	return s.try(t, (*scheduler.Problem).FindUnscheduled)
+}
+
+func (s *remedySearch) try(
+	t trial, ask func(*scheduler.Problem) ([]scheduler.Unscheduled, bool),
+) (left []scheduler.Unscheduled, isSure bool) {
+	if s.snapshot.Budget.IsSpent() {
+		return nil, false
 	}
-	if s.question.Upgrade {
-		return s.verdictOf(t) != TooFew
-	}
-	q, rules, world := s.apply(t)
-	candidates, err := admitAll(splitByClaims(world, q.Workloads), rules)
-	if err != nil {
-		return false
-	}
-	applyQuotasInTurn(candidates, rules, world)
-	var demands []placement.Demand
-	for _, c := range candidates {
-		*s.work -= int64(len(world.Nodes)) + min(c.Replicas, placement.MostSteps)
-		if c.allowed < c.Replicas || *s.work < 0 {
-			return false
+	if s.Upgrade {
+		if a := s.solveChanged(t); a != nil {
+			return a.left, s.isRemedy(a)
 		}
-		demands = append(demands, c.demand())
+		return nil, false
 	}
-	return world.IsSureToFit(demands)
+	defer s.snapshot.Revert(s.snapshot.Mark())
+	changed := s.changed(t)
+	candidates, err := changed.admitAll(splitByClaims(s.snapshot, t.workloads))
+	if err != nil {
+		return nil, false
+	}
+	problem := changed.problemOf(candidates)
+	if slices.ContainsFunc(candidates, func(c *candidate) bool { return c.allowed < c.Replicas }) {
+		return nil, false
+	}
+	return ask(problem)
 }
 
 // changeable lists the workloads that a remedy may rewrite.
@@ -226,12 +236,9 @@ func (s *remedySearch) changeable() []int {
 	return s.short
 }
 
-// changeOf is a change of one workload, whose name is said only if there are several.
-func (s *remedySearch) changeOf(workload int, change Change, words string) Change {
-	change.Workload, change.words = s.candidates[workload].String(), words
-	if len(s.candidates) > 1 {
-		change.words += " in " + change.Workload
-	}
+// changeOf is a change of one workload.
+func (s *remedySearch) changeOf(workload int, change Change) Change {
+	change.Workload = s.candidates[workload].String()
 	return change
 }
 

@@ -11,11 +11,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/rollout"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
 )
 
-func remediesOf(a *fit.Answer) (details []string) {
+func remediesOf(a data.Fit) (details []string) {
 	for _, remedy := range a.Remedies {
 		details = append(details, remedy.Detail)
 	}
@@ -56,7 +59,7 @@ func TestRemedies(t *testing.T) {
 			"a toleration, but not of a node's trouble",
 			objects{tainted(node("a", "", ""), "gpu"), tainted(node("b", "", ""), corev1.TaintNodeDiskPressure)},
 			[]fit.Workload{workload("web", "", "", 1)},
-			[]string{"Tolerate the taint gpu:NoSchedule."},
+			[]string{"Tolerate the taint gpu:NoSchedule.", "Add 1 node like b."},
 		},
 		{
 			"a toleration is not enough", objects{tainted(node("a", "", ""), "gpu")},
@@ -108,12 +111,13 @@ func TestRemedies(t *testing.T) {
 
 func TestRemediesOfAnUpgrade(t *testing.T) {
 	w := workload("web", "cpu=1", "", 2)
-	w.Update = &fit.Update{MaxSurge: intstr.FromInt32(1), TemplateHash: "new"}
+	w.Update = &rollout.Update{MaxSurge: intstr.FromInt32(1), TemplateHash: "new"}
 	view := statetest.Dump(t, twoRunning("Deployment", quota("requests.cpu=6", "requests.cpu=6"))...)
-	a, err := fit.Ask(view, &fit.Question{Workloads: []fit.Workload{w}, Upgrade: true})
+	answer, err := fit.Ask(t.Context(), view, &fit.Question{Workloads: []fit.Workload{w}, Upgrade: true})
 	if err != nil {
 		t.Fatal(err)
 	}
+	a := data.FitOf(answer)
 	want := []string{"Raise requests.cpu to 7 in ResourceQuota budget.", "Set maxUnavailable to 1."}
 	if diff := cmp.Diff(want, remediesOf(a)); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
@@ -159,7 +163,7 @@ func TestEveryRemedyIsEnoughAndNoSmallerOneIs(t *testing.T) {
 
 func TestARemedyKeepsTheDoubtsOfItsAnswer(t *testing.T) {
 	a := place(t, objects{node("a", "", "")}, workload("web", "cpu=5", "schedulerName: other", 1))
-	if len(a.Remedies) != 1 || a.Remedies[0].Verdict != fit.CannotTell {
+	if len(a.Remedies) != 1 || a.Remedies[0].Verdict != finding.CannotTell {
 		t.Errorf("got %+v, want one remedy that is no yes", a.Remedies)
 	}
 }

@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -83,7 +82,6 @@ func (s *remedySearch) withLeastQuotas(t trial, raises []quotaRaise) trial {
 		changes = append(changes, Change{
 			Action: RaiseQuota, Quota: quota.Namespace + "/" + quota.Name,
 			Resource: string(raise.name), Value: raise.value(),
-			words: fmt.Sprintf("raise %s to %s in ResourceQuota %s", raise.name, raise.value(), quota.Name),
 		})
 	}
 	return withQuotas(t, raises).with(changes...)

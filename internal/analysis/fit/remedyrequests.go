@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -125,11 +124,9 @@ func (s *remedySearch) loweredTo(r request, pod *corev1.Pod) Change {
 	written := *pod
 	written.Spec.Overhead = nil
 	value := r.resource.Exact(kube.RequirementsOf(&written).Of(r.resource).Requested)
-	words := fmt.Sprintf("lower the %s request to %s", r.resource, value)
-	if len(resourcesIn(&pod.Spec)) > 1 {
-		words += " for the whole pod"
-	}
-	return s.changeOf(r.workload, Change{Action: LowerRequest, Resource: string(r.resource), Value: value}, words)
+	return s.changeOf(r.workload, Change{
+		Action: LowerRequest, Resource: string(r.resource), Value: value, IsOfWholePod: len(resourcesIn(&pod.Spec)) > 1,
+	})
 }
 
 // resourcesIn lists every place in a pod where requests are written.

@@ -2,14 +2,14 @@ package fit
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/rollout"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
@@ -21,9 +21,9 @@ func (s *remedySearch) tolerate(base trial) (trials []trial) {
 	taints := map[string]corev1.Taint{}
 	for _, i := range s.changeable() {
 		pod := s.candidates[i].replica
-		for n := range s.world.Nodes {
-			node := &s.world.Nodes[n]
-			isOther := func(f placement.Failure) bool { return f.Reason != placement.Taint }
+		for n := range s.snapshot.Nodes {
+			node := &s.snapshot.Nodes[n]
+			isOther := func(f scheduler.Failure) bool { return f.Reason != scheduler.Taint }
 			isPassing := slices.ContainsFunc(node.Taints, ledger.IsTransient)
 			if isPassing || slices.ContainsFunc(pod.FilterNode(node), isOther) {
 				continue
@@ -59,7 +59,7 @@ func (s *remedySearch) withTolerations(t trial, names []string, taints map[strin
 				t = t.withPod(i, func(spec *corev1.PodSpec) {
 					spec.Tolerations = append(spec.Tolerations, toleration)
 				})
-				t = t.with(s.changeOf(i, Change{Action: AddToleration, Value: name}, "tolerate the taint "+name))
+				t = t.with(s.changeOf(i, Change{Action: AddToleration, Value: name}))
 			}
 		}
 	}
@@ -71,18 +71,13 @@ func (s *remedySearch) removeConstraints(base trial) (found []trial) {
 	affinity := func(spec *corev1.PodSpec) *corev1.Affinity { return cmp.Or(spec.Affinity, &corev1.Affinity{}) }
 	for _, constraint := range []struct {
 		reason Reason
-		field  string
 		remove func(*corev1.PodSpec)
 	}{
-		{placement.NodeSelector, "nodeSelector", func(spec *corev1.PodSpec) { spec.NodeSelector = nil }},
-		{placement.NodeAffinity, "required nodeAffinity",
-			func(spec *corev1.PodSpec) { affinity(spec).NodeAffinity = nil }},
-		{placement.PodAffinity, "required podAffinity",
-			func(spec *corev1.PodSpec) { affinity(spec).PodAffinity = nil }},
-		{placement.PodAntiAffinity, "required podAntiAffinity",
-			func(spec *corev1.PodSpec) { affinity(spec).PodAntiAffinity = nil }},
-		{placement.TopologySpread, "topologySpreadConstraints",
-			func(spec *corev1.PodSpec) { spec.TopologySpreadConstraints = nil }},
+		{scheduler.NodeSelector, func(spec *corev1.PodSpec) { spec.NodeSelector = nil }},
+		{scheduler.NodeAffinity, func(spec *corev1.PodSpec) { affinity(spec).NodeAffinity = nil }},
+		{scheduler.PodAffinity, func(spec *corev1.PodSpec) { affinity(spec).PodAffinity = nil }},
+		{scheduler.PodAntiAffinity, func(spec *corev1.PodSpec) { affinity(spec).PodAntiAffinity = nil }},
+		{scheduler.TopologySpread, func(spec *corev1.PodSpec) { spec.TopologySpreadConstraints = nil }},
 	} {
 		blocks := func(node NodeAnswer) bool {
 			return node.LimitedBy == constraint.reason || slices.Contains(node.BlockedBy, constraint.reason)
@@ -95,7 +90,7 @@ func (s *remedySearch) removeConstraints(base trial) (found []trial) {
 			edited := t.withPod(i, constraint.remove)
 			if edited.workloads[i].Pod.Spec.Size() < t.workloads[i].Pod.Spec.Size() {
 				change := Change{Action: RemoveConstraint, Value: string(constraint.reason)}
-				t = edited.with(s.changeOf(i, change, "remove the "+constraint.field))
+				t = edited.with(s.changeOf(i, change))
 			}
 		}
 		if len(t.changes) > len(base.changes) && s.passes(t) {
@@ -112,21 +107,21 @@ func (s *remedySearch) raiseMaxUnavailable(base trial) []trial {
 		t.workloads = slices.Clone(t.workloads)
 		for _, i := range s.changeable() {
 			w := &t.workloads[i]
-			if !s.question.Upgrade || w.Update == nil || w.Kind == "StatefulSet" || w.Update.Type == "Recreate" {
+			if !s.Upgrade || w.Update == nil || w.Kind == "StatefulSet" || w.Update.IsRecreate() {
 				continue
 			}
 			w.Update = new(*w.Update)
 			w.Update.MaxUnavailable = intstr.FromInt(int(count))
-			words := fmt.Sprintf("set maxUnavailable to %d", count)
 			if w.EveryNode {
-				w.Update.MaxSurge, words = intstr.FromInt32(0), words+" with maxSurge 0"
+				w.Update.MaxSurge = intstr.FromInt32(0)
 			}
-			t = t.with(s.changeOf(i, Change{Action: RaiseMaxUnavailable, Value: strconv.FormatInt(count, 10)}, words))
+			change := Change{Action: RaiseMaxUnavailable, Value: strconv.FormatInt(count, 10), EndsSurge: w.EveryNode}
+			t = t.with(s.changeOf(i, change))
 		}
 		return t
 	}
 	passes := func(count int64) bool { return s.passes(withCount(count)) }
-	most := min(s.answer.Wanted, mostUpgradeSteps)
+	most := min(s.answer.Wanted, rollout.MostSteps)
 	switch {
 	case len(withCount(1).changes) == len(base.changes):
 	case passes(1):

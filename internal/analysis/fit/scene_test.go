@@ -12,6 +12,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
 )
 
 type objects = []kube.Object
@@ -62,17 +63,17 @@ func workload(name, requests, spec string, replicas int64) fit.Workload {
 	return fit.Workload{Kind: "Deployment", Name: name, Pod: pod("shop/"+name, "", requests, spec), Replicas: replicas}
 }
 
-func place(t *testing.T, all objects, workloads ...fit.Workload) *fit.Answer {
+func place(t *testing.T, all objects, workloads ...fit.Workload) data.Fit {
 	t.Helper()
-	answer, err := fit.Ask(statetest.Dump(t, all...), &fit.Question{Workloads: workloads})
+	answer, err := fit.Ask(t.Context(), statetest.Dump(t, all...), &fit.Question{Workloads: workloads})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return answer
+	return data.FitOf(answer)
 }
 
 // gist reads "2 by cpu; a=2; b=0 cordoned".
-func gist(a *fit.Answer) string {
+func gist(a data.Fit) string {
 	parts := []string{fmt.Sprintf("%d by %s", a.Fits, a.LimitedBy)}
 	for _, n := range a.Nodes {
 		parts = append(

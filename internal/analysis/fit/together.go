@@ -1,107 +1,73 @@
 package fit
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 )
 
-const unmodelledOrder = "the order of scheduling: the pods fit in some orders, and the scheduler may take another"
+// ReasonsCutShort is the cause for an answer whose nodes do not name every workload that lacks room.
+const ReasonsCutShort finding.Cause = "reasons_cut_short"
 
 // mostExplained keeps the size of an answer from following workloads times nodes.
 const mostExplained = 20
 
-// shortfall is a workload for whose next pod no node has room.
-type shortfall struct {
-	name   string
-	placer *placement.Placer
-	// wanted is nil unless the workload is a DaemonSet, and then has the nodes that lack its pod.
-	wanted map[int]bool
-}
-
-func (s shortfall) wants(node int) bool { return s.wanted == nil || s.wanted[node] }
-
-// fillTogether places several workloads, or a DaemonSet, at their own replica counts.
-func (a *Answer) fillTogether(world *placement.World, candidates []*candidate) {
-	demands := make([]placement.Demand, len(candidates))
-	for i, c := range candidates {
-		demands[i] = c.demand()
-	}
-	arrangement := world.Arrange(demands)
+// fillTogether shows several workloads, or a DaemonSet, at their own replica counts.
+func (a *Answer) fillTogether(d *scheduler.Decision, candidates []*candidate) {
 	a.Together = true
-	var explained []shortfall
-	var short int
+	run := cmp.Or(d.Complete, d.Shown)
+	type podOn struct{ demand, node int }
+	isPlaced := map[podOn]bool{}
+	for _, placed := range run.Placed {
+		a.Nodes[placed.Node].Fits += placed.Count
+		a.Nodes[placed.Node].Placed += placed.Count
+		isPlaced[podOn{placed.Demand, placed.Node}] = true
+	}
+	limits := a.explainShortfalls(candidates, run.Unscheduled, func(i int) []int {
+		demand := run.Unscheduled[i].Demand
+		hasItsPod := func(node int) bool { return isPlaced[podOn{demand, node}] }
+		return slices.DeleteFunc(slices.Clone(candidates[demand].targets), hasItsPod)
+	})
 	for i, c := range candidates {
-		placed := arrangement.Counts[i]
-		var limit Reason
-		if placed < c.Replicas {
-			s := newShortfall(arrangement, i, c)
-			limit = s.limit(len(a.Nodes), c.allowed-placed)
-			// Where the API server is what stops a workload, no node is to blame.
-			if placed < c.allowed {
-				short++
-				explained = append(explained, s)[:min(short, mostExplained)]
-			}
+		if run.Counts[i] < c.Replicas && limits[i] == "" {
+			limits[i] = Quota
 		}
-		a.add(c, placed, limit)
-		for _, step := range arrangement.Placed[i] {
-			a.Nodes[step.Node].Fits += step.Count
-			a.Nodes[step.Node].Placed += step.Count
-		}
-		for _, what := range appendNew(slices.Clip(c.unmodelled), arrangement.Unmodelled[i]...) {
-			if c.Replicas > 0 {
-				a.Unmodelled = append(a.Unmodelled, c.String()+": "+what)
-			}
-		}
+		a.add(c, run.Counts[i], limits[i])
 	}
 	a.FitsAtLeast = a.Fits
-	a.addOutcome(arrangement.Outcome)
-	if short > mostExplained {
-		const format = "The nodes' reasons cover the first %d of the %d workloads that lack room."
-		a.Notes = append(a.Notes, fmt.Sprintf(format, mostExplained, short))
-	}
-	a.blockNodes(explained)
 }
 
-func (a *Answer) addOutcome(outcome placement.Outcome) {
-	if outcome == placement.DependsOnOrder {
-		a.Unmodelled = append(a.Unmodelled, unmodelledOrder)
+// explainShortfalls says on each node what keeps the pods that are left over off it, and returns each candidate's
+// limit. For the i-th of those pods, onlyOn has the nodes that it is meant for, or nil if any will do.
+func (a *Answer) explainShortfalls(
+	candidates []*candidate, unscheduled []scheduler.Unscheduled, onlyOn func(i int) []int,
+) []Reason {
+	limits, failures := make([]Reason, len(candidates)), make([][]workloadFailures, len(a.Nodes))
+	everyNode := make([]int, len(a.Nodes))
+	for node := range everyNode {
+		everyNode[node] = node
 	}
-	a.unproven = outcome == placement.NotFound
-}
-
-func newShortfall(arrangement *placement.Arrangement, i int, c *candidate) shortfall {
-	s := shortfall{name: c.String(), placer: arrangement.World.NewPlacer(c.replica)}
-	if c.EveryNode {
-		s.wanted = map[int]bool{}
-		for _, node := range arrangement.OpenNodes(i, c.demand()) {
-			s.wanted[node] = true
+	for i, left := range unscheduled {
+		cycle, nodes := left.Snapshot.NewCycle(left.Pod), onlyOn(i)
+		if nodes == nil {
+			nodes = everyNode
 		}
-	}
-	return s
-}
-
-// limit is what stops the next pod, given how many more the API server would let be created.
-func (s shortfall) limit(nodes int, allowed int64) Reason {
-	var tally roomTally
-	for node := range nodes {
-		if s.wants(node) {
-			tally.add(0, s.placer.Limit(node))
-		}
-	}
-	_, limit := tally.result(allowed)
-	return limit
-}
-
-func (a *Answer) blockNodes(shortfalls []shortfall) {
-	for node := range a.Nodes {
-		var workloads []workloadFailures
-		for _, s := range shortfalls {
-			if s.wants(node) {
-				workloads = append(workloads, workloadFailures{s.name, s.placer.Failures(node)})
+		var tally scheduler.Tally
+		for _, node := range nodes {
+			if tally.Add(node, cycle.Status(node)); i < mostExplained {
+				failures[node] = append(failures[node],
+					workloadFailures{candidates[left.Demand].String(), cycle.Failures(node)})
 			}
 		}
-		a.Nodes[node].block(workloads...)
+		limits[left.Demand] = tally.Reason()
 	}
+	for node := range a.Nodes {
+		a.Nodes[node].block(failures[node]...)
+	}
+	if short := int64(len(unscheduled)); short > mostExplained {
+		a.Findings = append(a.Findings, finding.AdviceIncomplete.About(ReasonsCutShort.Counting(mostExplained, short)))
+	}
+	return limits
 }

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 )
 
@@ -19,26 +20,27 @@ func TestWorkloadsShareTheRoom(t *testing.T) {
 	for name, c := range map[string]struct {
 		cluster objects
 		asked   []fit.Workload
-		verdict fit.Verdict
+		verdict finding.Verdict
 		want    string
 	}{
-		"both fit": {objects{a, b}, []fit.Workload{workload("web", "cpu=1", "", 2), workload("db", "cpu=3", "", 2)}, fit.Enough, "4 by ; a=2; b=2"},
-		"each fits alone": {objects{a}, []fit.Workload{workload("web", "cpu=1", "", 3), workload("db", "cpu=2", "", 1)}, fit.TooFew,
+		"both fit":                    {objects{a, b}, []fit.Workload{workload("web", "cpu=1", "", 2), workload("db", "cpu=2", "", 2)}, finding.Enough, "4 by ; a=2; b=2"},
+		"only if the small ones part": {objects{a, b}, []fit.Workload{workload("web", "cpu=1", "", 2), workload("db", "cpu=3", "", 2)}, finding.CannotTell, "4 by ; a=2; b=2"},
+		"each fits alone": {objects{a}, []fit.Workload{workload("web", "cpu=1", "", 3), workload("db", "cpu=2", "", 1)}, finding.TooFew,
 			"3 by cpu; a=3 cpu: 1 free, needs 2"},
-		"only if packed": {objects{a, b}, []fit.Workload{workload("web", "cpu=1", "", 2), workload("db", "cpu=4", "", 1)}, fit.CannotTell, "3 by ; a=1; b=2"},
+		"only if packed": {objects{a, b}, []fit.Workload{workload("web", "cpu=1", "", 2), workload("db", "cpu=4", "", 1)}, finding.CannotTell, "3 by ; a=1; b=2"},
 		"one quota": {objects{a, with(node("b", "", ""), "spec: {unschedulable: true}"), quota("cpu=2", "cpu=0")},
-			[]fit.Workload{workload("web", "cpu=500m", "", 3), workload("db", "cpu=500m", "", 2)}, fit.TooFew, "4 by quota; a=4; b=0"},
-		"one port": {objects{a}, []fit.Workload{workload("web", "", listens("hostPort: 80"), 1), workload("db", "", listens("hostPort: 80"), 1)}, fit.TooFew,
+			[]fit.Workload{workload("web", "cpu=500m", "", 3), workload("db", "cpu=500m", "", 2)}, finding.TooFew, "4 by quota; a=4; b=0"},
+		"one port": {objects{a}, []fit.Workload{workload("web", "", listens("hostPort: 80"), 1), workload("db", "", listens("hostPort: 80"), 1)}, finding.TooFew,
 			"1 by host_port; a=1 host port 80/TCP is taken by shop/web"},
-		"one shuns the other": {objects{a}, []fit.Workload{workload("web", "", avoids(corev1.LabelHostname, "web", ""), 1), workload("db", "", "", 1)}, fit.TooFew,
+		"one shuns the other": {objects{a}, []fit.Workload{workload("web", "", avoids(corev1.LabelHostname, "web", ""), 1), workload("db", "", "", 1)}, finding.TooFew,
 			"1 by pod_anti_affinity; a=1 anti-affinity with shop/web"},
 		"what stops all is said once": {objects{with(node("a", "", ""), "spec: {unschedulable: true}")},
-			[]fit.Workload{workload("web", "cpu=1", "", 1), workload("db", "cpu=5", "", 1)}, fit.TooFew, "0 by cordoned; a=0 cordoned & cpu: 4 free, needs 5 for Deployment db"},
+			[]fit.Workload{workload("web", "cpu=1", "", 1), workload("db", "cpu=5", "", 1)}, finding.TooFew, "0 by cordoned; a=0 cordoned & cpu: 4 free, needs 5 for Deployment db"},
 		"a DaemonSet needs each node that it may use": {
 			objects{a, b, with(node("c", "", ""), "spec: {taints: [{key: k, effect: NoSchedule}]}"), pod("x/1", "b", "cpu=4", "")},
-			[]fit.Workload{daemon}, fit.TooFew, "1 by cpu; a=1; b=0 cpu: 0 free, needs 1; c=0"},
-		"no replicas, no doubts": {objects{a}, []fit.Workload{workload("web", "cpu=1", "", 1), workload("off", "cpu=9", "schedulerName: other", 0)}, fit.Enough, "1 by ; a=1"},
-		"the most replicas": {objects{node("a", "", "pods=1T")}, []fit.Workload{workload("web", "", "", math.MaxInt32), workload("db", "", "", math.MaxInt32)}, fit.Enough,
+			[]fit.Workload{daemon}, finding.TooFew, "1 by cpu; a=1; b=0 cpu: 0 free, needs 1; c=0"},
+		"no replicas, no doubts": {objects{a}, []fit.Workload{workload("web", "cpu=1", "", 1), workload("off", "cpu=9", "schedulerName: other", 0)}, finding.Enough, "1 by ; a=1"},
+		"the most replicas": {objects{node("a", "", "pods=1T")}, []fit.Workload{workload("web", "", "", math.MaxInt32), workload("db", "", "", math.MaxInt32)}, finding.Enough,
 			"4294967294 by ; a=4294967294"},
 	} {
 		answer := place(t, c.cluster, c.asked...)
@@ -106,7 +108,7 @@ func TestTheCountIsTheMostThatASearchCanPlace(t *testing.T) {
 
 // The search for a packing is not exhaustive, so it may miss one. It must never claim one that does not exist.
 func TestWhatIsPlacedTogetherCanBe(t *testing.T) {
-	verdicts, missed := map[fit.Verdict]int{}, 0
+	verdicts, missed := map[finding.Verdict]int{}, 0
 	for seed := range uint64(500) {
 		random := rand.New(rand.NewPCG(seed, 2))
 		cluster, free := randomNodes(random)
@@ -120,10 +122,10 @@ func TestWhatIsPlacedTogetherCanBe(t *testing.T) {
 		for i, w := range answer.Workloads {
 			wanted, placed = append(wanted, repeat(sizes[i], w.Wanted)...), append(placed, repeat(sizes[i], w.Fits)...)
 		}
-		if !packable(placed, free) || (answer.Verdict == fit.TooFew) != (len(placed) < len(wanted)) {
+		if !packable(placed, free) || (answer.Verdict == finding.TooFew) != (len(placed) < len(wanted)) {
 			t.Errorf("seed %d: %v in %v: %s: %s", seed, wanted, free, answer.Verdict, gist(answer))
 		}
-		if verdicts[answer.Verdict]++; answer.Verdict == fit.TooFew && packable(wanted, free) {
+		if verdicts[answer.Verdict]++; answer.Verdict == finding.TooFew && packable(wanted, free) {
 			missed++
 		}
 	}

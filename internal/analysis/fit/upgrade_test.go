@@ -8,7 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/rollout"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
 )
 
@@ -31,34 +33,34 @@ func twoRunning(kind string, more ...*corev1.ResourceQuota) objects {
 }
 
 func TestUpgrade(t *testing.T) {
-	rolling := func(surge, unavailable string) fit.Update {
-		return fit.Update{MaxSurge: intstr.Parse(surge), MaxUnavailable: intstr.Parse(unavailable), TemplateHash: "new"}
+	rolling := func(surge, unavailable string) rollout.Update {
+		return rollout.Update{MaxSurge: intstr.Parse(surge), MaxUnavailable: intstr.Parse(unavailable), TemplateHash: "new"}
 	}
 	spent := []*corev1.ResourceQuota{quota("requests.cpu=6", "requests.cpu=6")}
 	for _, c := range []struct {
 		name, kind, cpu string
-		update          fit.Update
+		update          rollout.Update
 		quotas          []*corev1.ResourceQuota
-		want            fit.Verdict
+		want            finding.Verdict
 	}{
-		{"unavailable rounds down", "Deployment", "3", rolling("25%", "25%"), nil, fit.TooFew},
-		{"surge rounds up", "Deployment", "1", rolling("25%", "25%"), nil, fit.Enough},
-		{"no quota for the surge", "Deployment", "1", rolling("1", "0"), spent, fit.TooFew},
-		{"an old pod frees quota", "Deployment", "3", rolling("0", "1"), spent, fit.Enough},
-		{"recreate", "Deployment", "4", fit.Update{Type: "Recreate", TemplateHash: "new"}, nil, fit.Enough},
-		{"in place", "StatefulSet", "4", rolling("0", "1"), nil, fit.Enough},
-		{"too large", "StatefulSet", "5", rolling("0", "1"), nil, fit.TooFew},
-		{"all below the partition", "StatefulSet", "5", fit.Update{Partition: 2, TemplateHash: "new"}, nil, fit.Enough},
-		{"on delete", "StatefulSet", "5", fit.Update{Type: "OnDelete", TemplateHash: "new"}, nil, fit.Enough},
-		{"a daemon in place", "DaemonSet", "3", rolling("0", "1"), nil, fit.Enough},
-		{"a daemon's surge", "DaemonSet", "3", rolling("1", "0"), nil, fit.TooFew},
+		{"unavailable rounds down", "Deployment", "3", rolling("25%", "25%"), nil, finding.TooFew},
+		{"surge rounds up", "Deployment", "1", rolling("25%", "25%"), nil, finding.Enough},
+		{"no quota for the surge", "Deployment", "1", rolling("1", "0"), spent, finding.TooFew},
+		{"an old pod frees quota", "Deployment", "3", rolling("0", "1"), spent, finding.Enough},
+		{"recreate", "Deployment", "4", rollout.Update{Type: "Recreate", TemplateHash: "new"}, nil, finding.Enough},
+		{"in place", "StatefulSet", "4", rolling("0", "1"), nil, finding.Enough},
+		{"too large", "StatefulSet", "5", rolling("0", "1"), nil, finding.TooFew},
+		{"all below the partition", "StatefulSet", "5", rollout.Update{Partition: 2, TemplateHash: "new"}, nil, finding.Enough},
+		{"on delete", "StatefulSet", "5", rollout.Update{Type: "OnDelete", TemplateHash: "new"}, nil, finding.Enough},
+		{"a daemon in place", "DaemonSet", "3", rolling("0", "1"), nil, finding.Enough},
+		{"a daemon's surge", "DaemonSet", "3", rolling("1", "0"), nil, finding.TooFew},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w := workload("web", "cpu="+c.cpu, "", 1)
 			c.update.KeepsCount = true
 			w.Kind, w.EveryNode, w.Update = c.kind, c.kind == "DaemonSet", &c.update
 			view := statetest.Dump(t, twoRunning(c.kind, c.quotas...)...)
-			a, err := fit.Ask(view, &fit.Question{Workloads: []fit.Workload{w}, Upgrade: true})
+			a, err := fit.Ask(t.Context(), view, &fit.Question{Workloads: []fit.Workload{w}, Upgrade: true})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -71,7 +73,7 @@ func TestUpgrade(t *testing.T) {
 
 func TestARunningWorkloadNamesTheUpgradeFlag(t *testing.T) {
 	w := workload("web", "cpu=1", "", 2)
-	w.Update = &fit.Update{}
+	w.Update = &rollout.Update{}
 	if notes := place(t, twoRunning("Deployment"), w).Notes; !strings.Contains(fmt.Sprint(notes), "--upgrade") {
 		t.Errorf("got the notes %q", notes)
 	}

@@ -1,94 +1,53 @@
 package fit
 
 import (
-	"cmp"
-	"fmt"
-	"strings"
+	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
-func (a *Answer) judge(growth *growth, candidates []*candidate) {
-	a.fitsAsModelled = a.FitsAtLeast >= a.Wanted
-	if len(a.Unmodelled) > 0 {
+// The causes of what a reader should know and the count does not show.
+const (
+	CountedUnready finding.Cause = "counted_unready"
+	PoolsMayGrow   finding.Cause = "pools_may_grow"
+)
+
+// finish adds the findings that every form of question has, and gives the verdict.
+func (s *solver) finish(a *Answer, candidates []*candidate) {
+	view := s.snapshot.View
+	a.addManifest(&s.manifest, s.rules.Quotas)
+	if !view.Coverage(kube.Pod).HasObjects() {
+		a.Findings = append(a.Findings, finding.UnreadWhole(kube.Pod))
+	}
+	for i, node := range s.snapshot.Nodes {
+		if a.Fits > 0 && a.Nodes[i].Fits > 0 && !node.Ready {
+			unready := finding.NodeNotReady.About(CountedUnready.With(), finding.Named(kube.Node.Name, node.Name)...)
+			a.Findings = append(a.Findings, unready.Informing())
+		}
+	}
+	if a.Findings.Has(finding.NoRoom) {
+		var pools []string
+		for _, left := range a.left[:min(len(a.left), mostExplained)] {
+			if c := candidates[left.Demand]; !c.EveryNode && c.Autoscaled == nil {
+				pools = append(pools, s.catalog.PoolsFor(left.Snapshot, left.Pod, ledger.AutoscaledUnknown)...)
+			}
+		}
+		a.Findings.Add(finding.Assumption, PoolsMayGrow.With(), finding.Named("Pool", pools...))
+	}
+	a.Result = a.Findings.Judge(view.Config.Accept)
+	if len(a.Deciding().Gaps()) > 0 || a.Together && a.Findings.Has(finding.DependsOnOrder) {
 		a.FitsAtLeast = 0
 	}
-	a.UpperBound, a.Verdict = len(a.Unmodelled) > 0 || a.FitsAtLeast < a.Fits, Enough
-	if a.FitsAtLeast < a.Wanted || len(a.Skipped) > 0 {
-		a.Verdict = CannotTell
-	}
-	for i, c := range candidates {
-		if a.Workloads[i].Fits >= c.Replicas {
-			continue
-		}
-		pools := growth.poolsFor(c, ledger.AutoscaledTrue)
-		promised := c.Autoscaled != nil && *c.Autoscaled && c.lacksOnlyNodes()
-		a.GrowablePools = appendNew(a.GrowablePools, pools...)
-		a.NeedsNewNodes = a.NeedsNewNodes || len(pools) > 0 || promised
-		mayFitOtherwise := a.unproven && c.allowed >= c.Replicas
-		if len(pools) == 0 && !promised && !mayFitOtherwise {
-			a.Verdict = TooFew
-		}
-	}
-	if a.unproven && a.Verdict == CannotTell {
-		a.Notes = append(a.Notes, "No placement of all the pods was found, though none is ruled out.")
-	}
+	a.UpperBound = a.FitsAtLeast < a.Fits || len(a.Deciding().Gaps()) > 0
 }
 
-func (c *candidate) lacksOnlyNodes() bool { return c.allowed >= c.Replicas && !c.EveryNode }
-
-// noteNames adds a note about some names, if there are any.
-func (a *Answer) noteNames(format string, names []string) {
-	const most = 5
-	if len(names) > most {
-		names = append(names[:most:most], fmt.Sprintf("and %d more", len(names)-most))
+// hasRoom reports whether all the pods fit on today's nodes, if what could not be checked is not in their way.
+func (a *Answer) hasRoom() bool {
+	isAboutRoom := func(f finding.Finding) bool {
+		return f.Decides() && f.Code != finding.UnreadKind && f.Code != finding.NotModelled &&
+			f.Code != finding.UncountedPods
 	}
-	if len(names) > 0 {
-		a.Notes = append(a.Notes, fmt.Sprintf(format, strings.Join(names, ", ")))
-	}
-}
-
-// annotate adds what a reader should know and the count does not show.
-func (a *Answer) annotate(growth *growth, world *placement.World, candidates []*candidate) {
-	var unready, mayGrow, preempting []string
-	for i, node := range world.Nodes {
-		if a.Fits > 0 && a.Nodes[i].Fits > 0 && !node.Ready {
-			unready = append(unready, node.Name)
-		}
-	}
-	for i, c := range candidates {
-		if a.Workloads[i].Fits >= c.Replicas {
-			continue
-		}
-		mayGrow = appendNew(mayGrow, growth.poolsFor(c, ledger.AutoscaledUnknown)...)
-		if c.allowed > a.Workloads[i].Fits && c.mayPreempt(world) {
-			preempting = appendNew(preempting, cmp.Or(c.pod.Spec.PriorityClassName, fmt.Sprint(c.replica.Priority)))
-		}
-	}
-	a.noteNames("Counted although not Ready, because no taint keeps the pod off: %s.", unready)
-	a.noteNames("At its priority (%s) the scheduler may evict other pods to make more room.", preempting)
-	if a.Verdict == TooFew {
-		a.noteNames(
-			"Pools whose next node would hold the pod: %s. "+
-				"If one is autoscaled, say so under nodePools in the configuration.",
-			mayGrow,
-		)
-	}
-}
-
-func (c *candidate) mayPreempt(world *placement.World) bool {
-	policy := c.pod.Spec.PreemptionPolicy
-	if policy != nil && *policy == corev1.PreemptNever || c.replica.SkipsScheduler() {
-		return false
-	}
-	for i := range world.Nodes {
-		node := &world.Nodes[i]
-		if node.LowestPriority < c.replica.Priority && len(c.replica.FilterNode(node)) == 0 {
-			return true
-		}
-	}
-	return false
+	return a.Fits >= a.Wanted && !slices.ContainsFunc(a.Findings, isAboutRoom)
 }

@@ -8,13 +8,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
+// The causes of claims that several pods share.
+const (
+	SharesSingleNodeClaim finding.Cause = "shares_single_node_claim"
+	SharesUnboundClaim    finding.Cause = "shares_unbound_claim"
+)
+
 // splitByClaims sets apart each replica of a StatefulSet that has claims already, since those tie it to their volumes.
-func splitByClaims(world *placement.World, workloads []Workload) []Workload {
+func splitByClaims(snapshot *scheduler.Snapshot, workloads []Workload) []Workload {
 	var parts []Workload
 	for _, w := range workloads {
 		if len(w.ClaimTemplates) == 0 {
@@ -22,7 +29,7 @@ func splitByClaims(world *placement.World, workloads []Workload) []Workload {
 			continue
 		}
 		set := types.NamespacedName{Namespace: w.Pod.Namespace, Name: w.Name}
-		parts = append(parts, w.splitAt(world.OrdinalsWithClaims(set, w.ClaimTemplates))...)
+		parts = append(parts, w.splitAt(snapshot.OrdinalsWithClaims(set, w.ClaimTemplates))...)
 	}
 	return parts
 }
@@ -74,35 +81,30 @@ func (a *Answer) rejoin(candidates []*candidate) {
 		whole.Fits, whole.Wanted = whole.Fits+part.Fits, whole.Wanted+part.Wanted
 		whole.LimitedBy = cmp.Or(whole.LimitedBy, part.LimitedBy)
 	}
-	if len(joined) < len(a.Workloads) {
-		a.Workloads, a.Unmodelled = joined, appendNew([]string{}, a.Unmodelled...)
-	}
+	a.Workloads = joined
 }
 
-// noteSharedClaims says what the count does not: that a pod which is bound may yet fail to attach its volume.
-func (a *Answer) noteSharedClaims(world *placement.World, candidates []*candidate) {
-	var claims []placement.SharedClaim
+// findSharedClaims says what the count does not: that a pod which is bound may yet fail to attach its volume.
+func (a *Answer) findSharedClaims(snapshot *scheduler.Snapshot, candidates []*candidate) (findings finding.List) {
+	var claims []scheduler.SharedClaim
 	newPods := map[types.NamespacedName]int64{}
 	for _, c := range candidates {
-		for _, claim := range world.SharedClaims(c.replica) {
+		for _, claim := range snapshot.SharedClaims(c.replica) {
 			if _, seen := newPods[claim.NamespacedName]; !seen {
 				claims = append(claims, claim)
 			}
 			newPods[claim.NamespacedName] = amount.Add(newPods[claim.NamespacedName], c.Replicas)
 		}
 	}
-	var singleNode, unbound []string
 	for _, claim := range claims {
 		wanted := newPods[claim.NamespacedName]
+		object := finding.Object{Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name}
 		if claim.IsSingleNode && wanted > 0 && (wanted > 1 || claim.BoundPods > 0) && a.Fits > 0 {
-			singleNode = append(singleNode, claim.Name)
+			findings = append(findings, finding.Assumption.About(SharesSingleNodeClaim.With(), object))
 		}
 		if claim.IsUnbound && a.FitsAtLeast < a.Fits && (wanted > 1 || !a.Together) {
-			unbound = append(unbound, claim.Name)
+			findings = append(findings, finding.Assumption.About(SharesUnboundClaim.With(), object))
 		}
 	}
-	a.noteNames("Pods that share a ReadWriteOnce claim (%s) are counted as the scheduler binds them, on any node. "+
-		"A disk attaches to one node at a time, so those on other nodes will not start.", singleNode)
-	a.noteNames("Pods that share a claim with no volume yet (%s) can go only where the first one's volume reaches.",
-		unbound)
+	return findings
 }

@@ -2,12 +2,9 @@ package manifest
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 )
 
 // autoscaler is a HorizontalPodAutoscaler of any version, or a custom resource that works like one.
@@ -44,11 +41,7 @@ func (a *autoscaler) scale(id objectID, entries map[objectID]*entry) (counted bo
 	target.needsCount = false
 	if workload.Replicas < minimum && (workload.Replicas > 0 || !isHPA) {
 		workload.Replicas = minimum
-		target.notes = append(target.notes, minimumNote(workload, id))
+		target.assume(RaisedToMinimum.With(workload.String(), id.String()).Counting(minimum))
 	}
 	return true
-}
-
-func minimumNote(workload *fit.Workload, id objectID) string {
-	return fmt.Sprintf("%s counts as %d, the minimum of %s.", workload, workload.Replicas, id)
 }

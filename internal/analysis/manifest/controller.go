@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
@@ -100,7 +101,7 @@ func (c *controller) workload() (w fit.Workload, err error) {
 		return w, fmt.Errorf("%s.%w", path, err)
 	}
 	if c.is("Job", "CronJob") && spec.Scheduling.Kind() == '{' {
-		w.Unmodelled = append(w.Unmodelled, "gang scheduling")
+		w.LeftOut = append(w.LeftOut, scheduler.GangScheduling.With())
 	}
 	w.Update, err = c.update()
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
@@ -26,7 +27,7 @@ func ask(t testing.TB, view *state.View, m *fit.Manifest) (*fit.Answer, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return fit.Ask(view, question)
+	return fit.Ask(t.Context(), view, question)
 }
 
 func FuzzManifest(f *testing.F) {
@@ -43,7 +44,7 @@ func FuzzManifest(f *testing.F) {
 			return
 		}
 		answer, err := ask(t, view, m)
-		if err == nil && answer.Verdict == fit.Enough && (len(m.Skipped) > 0 || answer.Fits < answer.Wanted) {
+		if err == nil && answer.Verdict == finding.Enough && (len(m.Skipped) > 0 || answer.Fits < answer.Wanted) {
 			t.Errorf("a false yes: %+v", answer)
 		}
 	})

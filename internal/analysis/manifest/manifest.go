@@ -13,8 +13,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+)
+
+// The causes of what a manifest shows by itself.
+const (
+	AdmittedByKueue finding.Cause = "admitted_by_kueue"
+	IsSuspended     finding.Cause = "is_suspended"
+	UnknownField    finding.Cause = "unknown_field"
+	PresumedPodless finding.Cause = "presumed_podless"
+	RaisedToMinimum finding.Cause = "raised_to_minimum"
 )
 
 // maxWorkloads bounds the time of placing, which follows workloads times nodes.
@@ -37,6 +47,10 @@ type objectID struct{ kind, namespace, name string }
 
 func (id objectID) String() string { return strings.TrimSpace(id.kind + " " + id.name) }
 
+func (id objectID) object() finding.Object {
+	return finding.Object{Kind: id.kind, Namespace: id.namespace, Name: id.name}
+}
+
 // entryKey has the group too, for a custom resource may share its kind's name with another.
 type entryKey struct {
 	group string
@@ -55,7 +69,11 @@ type entry struct {
 	// usage is what the object itself takes of a quota.
 	usage        corev1.ResourceList
 	unknownField string
-	notes        []string
+	findings     finding.List
+}
+
+func (e *entry) assume(what finding.Detail) {
+	e.findings = append(e.findings, finding.Assumption.About(what, e.object()))
 }
 
 // MarkSynced does nothing: a manifest adds to a cluster, and never says that it has no more of a kind.
@@ -121,7 +139,7 @@ func newEntry(kind kube.Kind, object kube.Object) (*entry, error) {
 }
 
 func (e *entry) setWorkload(workload fit.Workload) error {
-	workload.Unmodelled = append(workload.Unmodelled, unitSlips(&workload.Pod.Spec)...)
+	workload.LeftOut = append(workload.LeftOut, unitSlips(&workload.Pod.Spec)...)
 	e.workload = &workload
 	return workload.Check()
 }
@@ -134,10 +152,9 @@ func (e *entry) setController(c *controller) error {
 	switch {
 	case c.Labels[kueueLabel] != "":
 		// Kueue resumes a suspended Job when its queue has room.
-		workload.Unmodelled = append(workload.Unmodelled, "admission by Kueue")
+		workload.LeftOut = append(workload.LeftOut, AdmittedByKueue.With())
 	case c.isSuspended():
-		const format = "%s is suspended, so it wants no pods now. Once resumed it will want %d."
-		e.notes = append(e.notes, fmt.Sprintf(format, workload, workload.Replicas))
+		e.assume(IsSuspended.With(e.String()).Counting(workload.Replicas))
 		workload.Replicas = 0
 	}
 	return e.setWorkload(workload)
@@ -165,9 +182,9 @@ func (b *Builder) Manifest() (*fit.Manifest, error) {
 	presumed := map[string]bool{}
 	for _, e := range b.entries {
 		m.ObjectUsage.Add(e.namespace, e.usage)
-		m.Notes = append(m.Notes, e.notes...)
+		m.Findings = append(m.Findings, e.findings...)
 		if e.unknownField != "" {
-			m.Unmodelled = append(m.Unmodelled, e.String()+": "+describeUnknown(e.unknownField))
+			m.Findings = append(m.Findings, finding.NotModelled.About(UnknownField.With(e.unknownField), e.object()))
 		}
 		switch {
 		case e.workload != nil && !e.needsCount:
@@ -176,7 +193,7 @@ func (b *Builder) Manifest() (*fit.Manifest, error) {
 		case e.policy != nil:
 			m.Policies = append(m.Policies, e.policy)
 		case e.podMaking == mayMakePods:
-			m.Skipped = append(m.Skipped, fit.Skipped{Kind: e.kind, Name: e.name})
+			m.Skipped = append(m.Skipped, e.object())
 		case e.podMaking == presumablyNoPods:
 			presumed[e.kind] = true
 		}
@@ -186,7 +203,7 @@ func (b *Builder) Manifest() (*fit.Manifest, error) {
 	}
 	if len(presumed) > 0 {
 		kinds := strings.Join(slices.Sorted(maps.Keys(presumed)), ", ")
-		m.Notes = append(m.Notes, "Taken to make no pods, as they describe none: "+kinds+".")
+		m.Findings = append(m.Findings, finding.Assumption.About(PresumedPodless.With(kinds)))
 	}
 	return m, nil
 }

@@ -55,8 +55,3 @@ func firstUnknownField[T any](value jsontext.Value, schema T, options json.Optio
 	}
 	return "", err
 }
-
-// describeUnknown is not an error, for the field may be of a newer Kubernetes than we know.
-func describeUnknown(field string) string {
-	return "the unknown field " + field + " (is it misspelt, or wrongly indented?)"
-}

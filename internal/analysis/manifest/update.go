@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/rollout"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
@@ -23,7 +23,7 @@ type strategy struct {
 }
 
 // update says how the controller replaces its pods. It is nil for a kind that does not.
-func (c *controller) update() (*fit.Update, error) {
+func (c *controller) update() (*rollout.Update, error) {
 	if !c.is("Deployment", "StatefulSet", "DaemonSet") {
 		return nil, nil
 	}
@@ -42,7 +42,7 @@ func (c *controller) update() (*fit.Update, error) {
 	if s.Type != "" && s.Type != "RollingUpdate" && s.Type != other && (s.Type != "Recreate" || c.is("DaemonSet")) {
 		return nil, fmt.Errorf("%s.type: %q is neither RollingUpdate nor %s", field, s.Type, other)
 	}
-	u := &fit.Update{
+	u := &rollout.Update{
 		Type: s.Type, Partition: s.RollingUpdate.Partition, Paused: c.Spec.Paused.Kind() == 't',
 		MaxSurge:       *cmp.Or(s.RollingUpdate.MaxSurge, &surge),
 		MaxUnavailable: *cmp.Or(s.RollingUpdate.MaxUnavailable, &unavailable),

@@ -15,12 +15,15 @@ type Origin struct {
 	TakenAt time.Time `json:"takenAt,omitzero"`
 	// TakenAtIsEstimate says that the file records no such time, so TakenAt comes from its objects.
 	TakenAtIsEstimate bool `json:"takenAtIsEstimate,omitempty"`
+	// IsPlainDump marks a file that does not say which kinds were read.
+	IsPlainDump bool `json:"-"`
 }
 
 // Of is the origin of a view. The example cluster has no age, because its clock is made up.
 func Of(view *state.View) Origin {
-	if view.Example || !view.FromFile || view.TakenAt.IsZero() {
-		return Origin{Example: view.Example}
+	from := Origin{Example: view.Example, IsPlainDump: view.IsPlainDump}
+	if !view.Example && view.FromFile && !view.TakenAt.IsZero() {
+		from.TakenAt, from.TakenAtIsEstimate = view.TakenAt.UTC().Truncate(time.Second), view.TakenAtIsEstimate
 	}
-	return Origin{TakenAt: view.TakenAt.UTC().Truncate(time.Second), TakenAtIsEstimate: view.TakenAtIsEstimate}
+	return from
 }

@@ -3,10 +3,11 @@
 package review
 
 import (
+	"context"
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
@@ -14,7 +15,7 @@ import (
 )
 
 // Purposes says what the view must have read. It must also have every pod.
-const Purposes = kube.ForUsage | kube.ForWorkloads | simulate.LossPurposes
+const Purposes = kube.ForUsage | kube.ForWorkloads | disruption.LossPurposes
 
 // The most rows of each table, which keep a file that can be sent.
 const (
@@ -33,11 +34,13 @@ type Review struct {
 	Holders []*breakdown.Page
 	Waste   Waste
 	// Zones is nil if the pods are unknown, no node has a zone, or a node selector hides some nodes.
-	Zones *simulate.Disruptions
+	Zones *disruption.Each
 }
 
 // New reviews a cluster. progress, which may be nil, counts the zones.
-func New(view *state.View, basis breakdown.Basis, progress func(done, total int)) (*Review, error) {
+func New(
+	ctx context.Context, view *state.View, basis breakdown.Basis, progress func(done, total int),
+) (*Review, error) {
 	r := &Review{Summary: breakdown.Summarize(view, basis)}
 	holders := breakdown.ByNamespace
 	if len(view.Teams()) > 0 {
@@ -63,8 +66,8 @@ func New(view *state.View, basis breakdown.Basis, progress func(done, total int)
 	}
 	hasZone := func(node *ledger.NodeBooks) bool { return node.Zone != "" }
 	if view.Books.Known.Pods && view.NodeSelector.Empty() && slices.ContainsFunc(view.Books.Nodes, hasZone) {
-		question := simulate.DisruptionQuestion{Event: simulate.Lose, Quick: true, Progress: progress}
-		r.Zones, err = simulate.DisruptEach(view, question, "zone")
+		question := disruption.Question{Event: disruption.Lose, Quick: true, Progress: progress}
+		r.Zones, err = disruption.AskEach(ctx, view, question, "zone")
 	}
 	return r, err
 }

@@ -11,7 +11,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate/simulatetest"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulatetest"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/history"

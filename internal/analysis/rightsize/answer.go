@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
@@ -81,7 +82,7 @@ type Template struct{ InitContainers, Containers []string }
 // Block is one thing that could not hold a workload with the recommended requests.
 type Block struct {
 	Reason BlockReason
-	Detail string
+	Detail finding.Detail
 }
 
 // BlockReason is the kind of a Block.
@@ -155,7 +156,8 @@ const (
 	AboutRight     Reason = "about_right"
 	// OOMKilled keeps or raises memory, whose history stops short of the need.
 	OOMKilled Reason = "oom_killed"
-	// Restarted keeps memory that would be lowered. The container started again, perhaps after a kill that left no trace.
+	// Restarted keeps memory that would be lowered. The container started again, perhaps after a kill that left no
+	// trace.
 	Restarted Reason = "restarted"
 	// PodUnmeasured keeps memory that would be lowered. A memory-backed emptyDir may hold more than the containers
 	// show, and the history lacks the pod's own cgroup.

@@ -1,23 +1,31 @@
 package rightsize
 
 import (
-	"fmt"
+	"context"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+)
+
+// Why advice could not be held.
+const (
+	OwnNodeTooSmall   finding.Cause = "own_node_too_small"
+	EveryNodeTooSmall finding.Cause = "every_node_too_small"
+	QuotaTooSmall     finding.Cause = "quota_too_small"
 )
 
 var advisedResources = [...]amount.Resource{amount.CPU, amount.Memory}
 
 // markBlocked finds the advice that no node, LimitRange or quota could hold. The workloads are those of the groups.
 func (s *Survey) markBlocked(workloads []*Workload, around surroundings) {
-	world, quotas := placement.NewWorld(s.view), quotaBook{}
+	snapshot, quotas := scheduler.NewSnapshot(context.Background(), s.view), quotaBook{}
 	var growing []int
 	for i, w := range workloads {
 		if !w.Changes() {
@@ -27,7 +35,7 @@ func (s *Survey) markBlocked(workloads []*Workload, around surroundings) {
 		advised := podObject(group.newest, w)
 		w.checkLimitRanges(advised, around.limitRanges[w.Namespace])
 		if w.raises() {
-			w.block(ByNodeSize, s.checkNodes(group, kube.RequirementsOf(advised), world))
+			w.block(ByNodeSize, s.checkNodes(group, kube.RequirementsOf(advised), snapshot))
 			growing = append(growing, i)
 		} else if w.BlockedBy == nil {
 			quotas.resize(s.view.Books, group, w)
@@ -44,8 +52,8 @@ func (w *Workload) raises() bool {
 }
 
 // block does nothing without a detail.
-func (w *Workload) block(reason BlockReason, detail string) {
-	if detail != "" {
+func (w *Workload) block(reason BlockReason, detail finding.Detail) {
+	if detail.Cause != "" {
 		w.BlockedBy = append(w.BlockedBy, Block{reason, detail})
 	}
 }
@@ -57,36 +65,36 @@ func (w *Workload) checkLimitRanges(advised *corev1.Pod, ranges []*corev1.LimitR
 	policies := admission.Policies{LimitRanges: ranges}
 	result, err := policies.Admit(advised)
 	if err == nil && result.Refusal != nil && result.Refusal.By == admission.ByLimitRange {
-		w.block(ByLimitRange, result.Refusal.Cause)
+		w.block(ByLimitRange, result.Refusal.Detail)
 	}
 }
 
 // checkNodes says why no node is large enough, or nothing if one is. Other pods can move, so only
 // those that come with a node count against its size.
-func (s *Survey) checkNodes(group *podGroup, advised kube.Requirements, world *placement.World) string {
-	size := fmt.Sprintf("%s of CPU and %s of memory",
-		amount.CPU.Human(advised.Of(amount.CPU).Requested), amount.Memory.Human(advised.Of(amount.Memory).Requested))
+func (s *Survey) checkNodes(group *podGroup, advised kube.Requirements, snapshot *scheduler.Snapshot) finding.Detail {
+	cpu := amount.CPU.Human(advised.Of(amount.CPU).Requested)
+	memory := amount.Memory.Human(advised.Of(amount.Memory).Requested)
 	if group.newest.ComesWithNode() {
 		for _, pod := range group.live {
 			node := s.view.Books.Node(pod.Node)
 			if node != nil && !holds(node, advised, pod.Requirements) {
-				return "its node " + pod.Node + " is too small for " + size
+				return OwnNodeTooSmall.With(cpu, memory, pod.Node)
 			}
 		}
-		return ""
+		return finding.Detail{}
 	}
 	own := s.view.Books.Node(group.newest.Node)
 	if own != nil && holds(own, advised, nil) {
-		return ""
+		return finding.Detail{}
 	}
-	pod := world.Replacement(group.newest)
-	for i := range world.Nodes {
-		node := &world.Nodes[i]
+	pod := snapshot.Replacement(group.newest)
+	for i := range snapshot.Nodes {
+		node := &snapshot.Nodes[i]
 		if holds(node.NodeBooks, advised, nil) && len(pod.FilterNode(node)) == 0 {
-			return ""
+			return finding.Detail{}
 		}
 	}
-	return "no node that it may run on is large enough for " + size
+	return EveryNodeTooSmall.With(cpu, memory)
 }
 
 // holds reports whether an empty node has room for a pod, once it is given back what the pod takes there already.
@@ -132,8 +140,8 @@ func (q quotaBook) resize(books *ledger.Books, group *podGroup, w *Workload) {
 	allowances := admission.Allowances(advised, without)
 	if w.raises() && len(allowances) > 0 && allowances[0].Pods < max(pods, 1) {
 		tightest := allowances[0]
-		w.block(ByQuota, fmt.Sprintf("ResourceQuota %s has room for %d of its %d pods (%s)",
-			tightest.Quota.Name, tightest.Pods, max(pods, 1), tightest.Resource))
+		w.block(ByQuota, QuotaTooSmall.With(tightest.Quota.Name, string(tightest.Resource)).
+			Counting(tightest.Pods, max(pods, 1)))
 	}
 	if w.BlockedBy == nil {
 		q[w.Namespace] = admission.Charge(without, advised, pods)

@@ -1,13 +1,16 @@
 package rightsize
 
 import (
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"context"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/shrink"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 // NodeSavings compares the nodes that could go with the advice with those that could go
 // without it, so that the advice takes no credit for what is spare already.
-type NodeSavings struct{ Advised, Today *simulate.ShrinkAnswer }
+type NodeSavings struct{ Advised, Today *shrink.Answer }
 
 // Freed is negative if the advice needs nodes that could go today.
 func (n *NodeSavings) Freed() int { return len(n.Advised.Removable) - len(n.Today.Removable) }
@@ -24,9 +27,9 @@ func (n *NodeSavings) UnpricedNodes() int64 {
 }
 
 // AddNodeSavings places the whole cluster's pods twice, which takes a while in a large one.
-func (s *Survey) AddNodeSavings(answer *Answer, progress func(done, total int)) error {
-	question := simulate.ShrinkQuestion{Progress: func(done, total int) { progress(done, 2*total) }}
-	today, err := simulate.Shrink(s.view, question)
+func (s *Survey) AddNodeSavings(ctx context.Context, answer *Answer, progress func(done, total int)) error {
+	question := shrink.Question{Progress: func(done, total int) { progress(done, 2*total) }}
+	today, err := shrink.Ask(ctx, s.view, question)
 	if err != nil {
 		return err
 	}
@@ -34,24 +37,24 @@ func (s *Survey) AddNodeSavings(answer *Answer, progress func(done, total int)) 
 	question.Requests = requestChanges(answer.Workloads)
 	if len(question.Requests) > 0 {
 		question.Progress = func(done, total int) { progress(total+done, 2*total) }
-		nodes.Advised, err = simulate.Shrink(s.view, question)
+		nodes.Advised, err = shrink.Ask(ctx, s.view, question)
 		if err != nil {
 			return err
 		}
 	}
 	answer.Savings.Nodes = nodes
-	if len(nodes.Advised.Unmodelled) > 0 {
+	if len(nodes.Advised.Deciding().Gaps()) > 0 {
 		answer.Caveats = append(answer.Caveats, MovesUnchecked)
 	}
 	return nil
 }
 
-func requestChanges(workloads []*Workload) []simulate.RequestChange {
-	var changes []simulate.RequestChange
+func requestChanges(workloads []*Workload) []kube.RequestChange {
+	var changes []kube.RequestChange
 	for _, w := range workloads {
 		for _, container := range w.Containers {
 			if container.Changes() && w.BlockedBy == nil && w.Pods > 0 {
-				changes = append(changes, simulate.RequestChange{
+				changes = append(changes, kube.RequestChange{
 					Namespace: w.Namespace, Kind: w.Kind, Name: w.Name, Container: container.Name,
 					CPU: container.CPU.Recommended, Memory: container.Memory.Recommended,
 				})

@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/nearest"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
 // Purposes is what the view of a Survey needs, with every pod.
-const Purposes = kube.ForAdvice | kube.ForWorkloads | simulate.Purposes
+const Purposes = kube.ForAdvice | kube.ForWorkloads | eviction.Purposes
 
 // Selection narrows the workloads. Its zero value takes all.
 type Selection struct {

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
@@ -25,14 +27,25 @@ func Config(t testing.TB, text string) config.Config {
 	return parsed
 }
 
-// Dump is the view of a plain dump that holds these objects, as the fit command reads it.
+// Dump is the view of a file that holds these objects, and says that there is no other quota, LimitRange or budget.
 func Dump(t testing.TB, objects ...kube.Object) *state.View {
+	t.Helper()
+	return Read(t, []kube.Kind{
+		kube.Node, kube.Pod, kube.ResourceQuota,
+		kube.KindOf[*corev1.LimitRange](), kube.KindOf[*policyv1.PodDisruptionBudget](),
+	}, objects...)
+}
+
+// Read is the view of a file that holds these objects, and lists some kinds in full.
+func Read(t testing.TB, listed []kube.Kind, objects ...kube.Object) *state.View {
 	t.Helper()
 	s := state.New(
 		state.Options{Purposes: kube.ForEverything, EveryPod: true, MaxStaleness: time.Hour},
 		config.Config{},
 	)
-	s.MarkSynced(kube.Node)
+	for _, kind := range listed {
+		s.MarkSynced(kind)
+	}
 	Put(t, s, objects...)
 	if _, err := s.Finish(); err != nil {
 		t.Fatal(err)

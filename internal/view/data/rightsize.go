@@ -7,6 +7,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/rightsize"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 type rightsizeDocument struct {
@@ -85,7 +86,7 @@ func advisedWorkloadOf(w *rightsize.Workload) advisedWorkload {
 		})
 	}
 	for _, block := range w.BlockedBy {
-		result.BlockedBy = append(result.BlockedBy, adviceBlock(block))
+		result.BlockedBy = append(result.BlockedBy, adviceBlock{block.Reason, words.Detail(block.Detail)})
 	}
 	if w.Err != nil {
 		result.Error = w.Err.Error()

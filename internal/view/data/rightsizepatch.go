@@ -8,6 +8,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/rightsize"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 // patchable has the API version of each kind whose pods a strategic merge patch can change. A Job's template and a
@@ -105,7 +106,7 @@ func inOrder(names []string, changed map[string]containerPatch) []containerPatch
 func whyUnpatched(workload *rightsize.Workload, container rightsize.Container) string {
 	switch {
 	case workload.BlockedBy != nil:
-		return workload.BlockedBy[0].Detail
+		return words.Detail(workload.BlockedBy[0].Detail)
 	case workload.OwnedBy.Name != "":
 		return fmt.Sprintf("set it in its owner, %s %s, which would undo a patch",
 			workload.OwnedBy.Kind, workload.OwnedBy.Name)

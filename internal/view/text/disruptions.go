@@ -5,24 +5,25 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 // DisruptionsSummary gives the verdict over every value of a label, and a row for each, the worst first.
-func DisruptionsSummary(each *simulate.Disruptions, all bool) *terminal.Document {
+func DisruptionsSummary(each *disruption.Each, all bool) *terminal.Document {
 	d := &terminal.Document{}
-	d.Heading(verdictTone(each.Verdict), wordOf(each.Verdict)+": "+disruptionsSentence(each))
-	d.Paragraphs(each.Notes...)
+	d.Heading(verdictTone(each.Verdict), words.Verdict(each.Verdict)+": "+disruptionsSentence(each))
+	d.Paragraphs(words.Notes(each.Findings.Only(finding.Assumption))...)
 	d.Gap()
 	table := terminal.Table{Wraps: true}
 	table.BoldRow(terminal.Left(strings.ToUpper(labelNoun(each.Label))), terminal.Left("SAFE?"),
 		terminal.Right("NODES"), terminal.Right("PODS"), terminal.Right("NO NODE"), terminal.Left("WHY"))
 	shown, rest := firstOrAll(each.Scenarios, disruptionRows, all)
 	for _, a := range shown {
-		verdict := terminal.Left(strings.ToLower(wordOf(a.Verdict)))
-		if a.Verdict != fit.Enough {
+		verdict := terminal.Left(strings.ToLower(words.Verdict(a.Verdict)))
+		if a.Verdict != finding.Enough {
 			verdict = verdict.In(verdictTone(a.Verdict))
 		}
 		table.Row(terminal.Left(*a.Value), verdict, countCell(int64(len(a.Nodes))), countCell(int64(a.Displaced)),
@@ -34,10 +35,10 @@ func DisruptionsSummary(each *simulate.Disruptions, all bool) *terminal.Document
 }
 
 // DisruptionsDocument is DisruptionsSummary, and then the worst scenario in full or, with all, each that is no yes.
-func DisruptionsDocument(each *simulate.Disruptions, all bool) *terminal.Document {
+func DisruptionsDocument(each *disruption.Each, all bool) *terminal.Document {
 	d := DisruptionsSummary(each, all)
 	for i, a := range each.Scenarios {
-		if i > 0 && (!all || a.Verdict == fit.Enough) {
+		if i > 0 && (!all || a.Verdict == finding.Enough) {
 			break
 		}
 		sentence := disruptionSentence(a, *a.Value)
@@ -60,28 +61,28 @@ func labelNoun(label string) string {
 	return noun
 }
 
-func disruptionsSentence(each *simulate.Disruptions) string {
+func disruptionsSentence(each *disruption.Each) string {
 	worst, tried := 0, terminal.Count(len(each.Scenarios), labelNoun(each.Label))
 	for _, a := range each.Scenarios {
 		if a.Verdict == each.Verdict {
 			worst++
 		}
 	}
-	done := map[simulate.Event]string{simulate.Drain: "drained", simulate.Lose: "lost"}[each.Event]
+	done := map[disruption.Event]string{disruption.Drain: "drained", disruption.Lose: "lost"}[each.Event]
 	switch each.Verdict {
-	case fit.TooFew:
+	case finding.TooFew:
 		return fmt.Sprintf("%d of %s cannot be %s safely.", worst, tried, done)
-	case fit.CannotTell:
+	case finding.CannotTell:
 		return fmt.Sprintf("for %d of %s it is not sure that every pod finds a node.", worst, tried)
 	}
 	return fmt.Sprintf("whichever one of %s is %s, every pod finds a node.", tried, done)
 }
 
 // troublesInBrief is a scenario's troubles in a few words.
-func troublesInBrief(a *simulate.Disruption) string {
+func troublesInBrief(a *disruption.Answer) string {
 	var reasons, parts []string
 	for _, w := range a.Workloads {
-		if phrase := reasonPhrase(w.Obstacles[0].Reason); !slices.Contains(reasons, phrase) {
+		if phrase := words.Limit(w.Obstacles[0].Reason); !slices.Contains(reasons, phrase) {
 			reasons = append(reasons, phrase)
 		}
 	}
@@ -91,10 +92,6 @@ func troublesInBrief(a *simulate.Disruption) string {
 		}
 	}
 	add(len(reasons) > 0, strings.Join(reasons, ", "))
-	add(a.Doubt != "", map[simulate.Doubt]string{
-		simulate.DependsOnOrder: "depends on the scheduler's choices", simulate.NotRuledOut: "no placement found",
-		simulate.NeedsAutoscaler: "needs an autoscaler", simulate.NeedsPreemption: "would preempt",
-	}[a.Doubt])
 	if len(a.Budgets) > 0 {
 		budget := "budget " + a.Budgets[0].Namespace + "/" + a.Budgets[0].Name
 		if len(a.Budgets) > 1 {
@@ -102,8 +99,11 @@ func troublesInBrief(a *simulate.Disruption) string {
 		}
 		parts = append(parts, budget)
 	}
-	add(len(a.Unmodelled) > 0, "not modelled: "+strings.Join(a.Unmodelled[:min(len(a.Unmodelled), 1)], ""))
-	add(a.Verdict != fit.Enough && len(parts) == 0, strings.Join(a.Notes, " "))
+	for _, f := range a.Deciding() {
+		brief := words.MeaningOf(f.Code).Brief
+		isCounted := f.Code == finding.NoRoom || f.Code == finding.BudgetBlocks || f.Code == finding.BudgetMayBlock
+		add(!isCounted && !slices.Contains(parts, brief), brief)
+	}
 	add(len(a.Lost) > 0, "loses data or pods")
 	add(len(a.AwaitingDeletion) > 0, fmt.Sprint(len(a.AwaitingDeletion), " back only after node deletion"))
 	return strings.Join(parts, "; ")

@@ -9,10 +9,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 // FitOptions says how to write an answer.
@@ -40,12 +41,12 @@ func FitDocument(a *fit.Answer, options FitOptions) *terminal.Document {
 		d.Gap()
 	}
 	d.Heading(verdictTone(a.Verdict), fitHeadline(a))
-	d.Paragraphs(caveats(a)...)
+	d.Paragraphs(caveats(a, options.NoFlags)...)
 	d.Gap()
 	if len(a.Remedies) > 0 {
 		d.Paragraphs(remediesLead(a.Remedies))
 		for _, remedy := range a.Remedies {
-			d.Items(remedy.Detail)
+			d.Items(words.Remedy(remedy, len(a.Workloads) > 1))
 		}
 		d.Gap()
 	}
@@ -69,29 +70,19 @@ func FitDocument(a *fit.Answer, options FitOptions) *terminal.Document {
 }
 
 func remediesLead(remedies []fit.Remedy) string {
-	if slices.ContainsFunc(remedies, func(r fit.Remedy) bool { return r.Verdict != fit.Enough }) {
+	if slices.ContainsFunc(remedies, func(r fit.Remedy) bool { return r.Verdict != finding.Enough }) {
 		return "Any one of these would make room, as far as can be told:"
 	}
 	return "Any one of these would make it a yes:"
 }
 
-func skippedTable(skipped []fit.Skipped) *terminal.Table {
+func skippedTable(skipped []finding.Object) *terminal.Table {
 	table := terminal.Table{Wraps: true}
 	table.BoldRow(terminal.Left("SKIPPED"), terminal.Left("NAME"))
 	for _, object := range skipped {
 		table.Row(terminal.Left(object.Kind), terminal.Left(object.Name))
 	}
 	return &table
-}
-
-func verdictTone(verdict fit.Verdict) terminal.Tone {
-	return map[fit.Verdict]terminal.Tone{
-		fit.Enough: terminal.Bold, fit.CannotTell: terminal.Warning, fit.TooFew: terminal.Alarm,
-	}[verdict]
-}
-
-func wordOf(verdict fit.Verdict) string {
-	return map[fit.Verdict]string{fit.Enough: "Yes", fit.CannotTell: "Cannot tell", fit.TooFew: "No"}[verdict]
 }
 
 func fitHeadline(a *fit.Answer) string {
@@ -102,10 +93,13 @@ func fitHeadline(a *fit.Answer) string {
 	case a.UpperBound:
 		count = fmt.Sprintf("room for %s, with %d wanted", bounded(a), a.Wanted)
 	}
-	if a.LimitedBy == "" {
-		return fmt.Sprintf("%s: %s.", wordOf(a.Verdict), count)
+	if a.Verdict == finding.Enough && a.Fits < a.Wanted && a.Findings.Has(finding.Preempts) {
+		return "Yes, by preemption. Without it there is " + count + "."
 	}
-	return fmt.Sprintf("%s: %s. Limited by %s.", wordOf(a.Verdict), count, reasonPhrase(a.LimitedBy))
+	if a.LimitedBy == "" {
+		return fmt.Sprintf("%s: %s.", words.Verdict(a.Verdict), count)
+	}
+	return fmt.Sprintf("%s: %s. Limited by %s.", words.Verdict(a.Verdict), count, words.Limit(a.LimitedBy))
 }
 
 func bounded(a *fit.Answer) string {
@@ -118,38 +112,26 @@ func bounded(a *fit.Answer) string {
 	return strconv.FormatInt(a.Fits, 10)
 }
 
-func reasonPhrase(reason fit.Reason) string {
-	return cmp.Or(map[fit.Reason]string{
-		"pods": "pod slots", placement.Cordoned: "cordons", placement.Taint: "taints", placement.NodeName: "nodeName",
-		placement.NodeSelector: "node selector", placement.NodeAffinity: "node affinity",
-		placement.HostPort: "host ports", placement.VirtualNode: "virtual nodes",
-		placement.PodAffinity: "pod affinity", placement.PodAntiAffinity: "pod anti-affinity",
-		placement.TopologySpread: "topology spread", placement.ResourceClaim: "resource claims",
-		placement.Volume: "volumes", placement.VolumeLimit: "volume attach limits",
-		fit.NoNodes:   "the lack of nodes",
-		"limit_range": "LimitRange", "priority_class": "PriorityClass", "runtime_class": "RuntimeClass",
-	}[reason], string(reason))
-}
-
-func caveats(a *fit.Answer) []string {
-	var texts []string
-	if len(a.Skipped) > 0 {
-		objects := terminal.Count(len(a.Skipped), "object")
-		texts = append(texts, "Not counted: "+objects+" that may make pods, listed below.")
+func caveats(a *fit.Answer, noFlags bool) (texts []string) {
+	deciding := a.Deciding()
+	switch {
+	case a.Upgrade:
+		texts = append(texts, words.Rollout(a.Verdict))
+	case a.Fits >= a.Wanted && len(deciding) > 0 && len(deciding.Gaps()) == len(deciding):
+		texts = append(texts, "There is room, as far as could be checked.")
 	}
-	if len(a.Unmodelled) > 0 {
-		texts = append(texts, "This is an upper bound. Not modelled: "+strings.Join(a.Unmodelled, "; ")+".")
-	} else if a.UpperBound {
+	if len(a.Skipped) > 0 && deciding.Has(finding.UncountedPods) {
+		skipped := terminal.Count(len(a.Skipped), "object")
+		texts = append(texts, "Not counted: "+skipped+" that may make pods, listed below.")
+	}
+	if a.UpperBound && len(deciding.Gaps()) == 0 && !deciding.Has(finding.DependsOnOrder) {
 		texts = append(texts, "The count depends on the order in which the scheduler picks nodes.")
 	}
-	if a.Verdict == fit.CannotTell && a.NeedsNewNodes {
-		where := ""
-		if len(a.GrowablePools) > 0 {
-			where = " to " + strings.Join(a.GrowablePools, " or ")
-		}
-		texts = append(texts, "Enough fit only if an autoscaler adds nodes"+where+".")
+	view := findingsView{
+		shownElsewhere: []finding.Code{finding.UncountedPods, finding.NotAdmitted, finding.QuotaExceeded},
+		namesWorkloads: a.Together, noFlags: noFlags, isOfDump: a.IsPlainDump,
 	}
-	return append(texts, a.Notes...)
+	return append(texts, view.all(a.Result)...)
 }
 
 func grounds(a *fit.Answer, options FitOptions) []string {
@@ -162,15 +144,16 @@ func grounds(a *fit.Answer, options FitOptions) []string {
 			texts = append(texts, introduce(w))
 		}
 		for _, change := range w.Changes {
-			texts = append(texts, subject+change+".")
+			texts = append(texts, subject+words.Detail(change)+".")
 		}
-		if w.Refusal != "" {
-			texts = append(texts, subject+"The API server would refuse the pod: "+w.Refusal+".")
+		if w.Refusal.Cause != "" {
+			texts = append(texts, subject+"The API server would refuse the pod: "+words.Detail(w.Refusal)+".")
 		}
 		for _, quota := range w.Quotas {
 			if !a.Together || quota.Allows < w.Wanted {
 				const format = "%sResourceQuota %s allows %d (%s)."
-				texts = append(texts, fmt.Sprintf(format, subject, quota.Name, quota.Allows, quota.Detail))
+				texts = append(texts, fmt.Sprintf(format, subject, quota.Name, quota.Allows,
+					words.Detail(quota.Detail)))
 			}
 		}
 	}
@@ -228,7 +211,7 @@ func workloadTable(a *fit.Answer) *terminal.Table {
 			terminal.Left(podRequests(w)),
 			countCell(w.Wanted),
 			fits,
-			terminal.Left(reasonPhrase(w.LimitedBy)),
+			terminal.Left(words.Limit(w.LimitedBy)),
 		)
 	}
 	return &table

@@ -4,8 +4,10 @@ import (
 	"io"
 	"strings"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 // WriteFitMenu writes a row for each class.
@@ -19,19 +21,20 @@ func WriteFitMenu(w io.Writer, m *fit.Menu, style terminal.Style) error {
 		terminal.Left("LIMITED BY"),
 	)
 	for _, choice := range m.Classes {
-		name, verdict := choice.ResourcePool+"/"+choice.Class, terminal.Left(strings.ToLower(wordOf(choice.Verdict)))
+		a := choice.Answer
+		name, verdict := choice.ResourcePool+"/"+choice.Class, terminal.Left(strings.ToLower(words.Verdict(a.Verdict)))
 		if choice.Default {
 			name += " (default)"
 		}
-		if choice.Verdict == fit.CannotTell && choice.Fits < choice.Wanted {
+		if a.Verdict == finding.CannotTell && a.Findings.Has(finding.NeedsNewNodes) {
 			verdict.Text = "if a node is added"
 		}
 		table.Row(
 			terminal.Left(name),
-			terminal.Left(podRequests(&choice.Workloads[0])),
-			verdict.In(verdictTone(choice.Verdict)),
-			terminal.Right(bounded(choice.Answer)),
-			terminal.Left(reasonPhrase(choice.LimitedBy)),
+			terminal.Left(podRequests(&a.Workloads[0])),
+			verdict.In(verdictTone(a.Verdict)),
+			terminal.Right(bounded(a)),
+			terminal.Left(words.Limit(a.LimitedBy)),
 		)
 	}
 	var d terminal.Document

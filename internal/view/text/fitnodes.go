@@ -3,12 +3,12 @@ package text
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 // mostRows is how many nodes with room, and how many without, are listed unless all are asked for.
@@ -33,8 +33,13 @@ func addNodes(d *terminal.Document, a *fit.Answer, options FitOptions) {
 	slices.SortStableFunc(open, func(a, b fit.NodeAnswer) int { return cmp.Compare(b.Fits, a.Fits) })
 	// The nodes with the least in the way are the ones worth acting on.
 	slices.SortStableFunc(closed, func(a, b fit.NodeAnswer) int {
-		last := map[bool]int{true: 1}
-		return cmp.Or(last[isRuledOut(a)]-last[isRuledOut(b)], len(a.BlockedBy)-len(b.BlockedBy))
+		switch {
+		case isRuledOut(a) == isRuledOut(b):
+			return len(a.BlockedBy) - len(b.BlockedBy)
+		case isRuledOut(a):
+			return 1
+		}
+		return -1
 	})
 
 	table := terminal.Table{Wraps: true}
@@ -77,10 +82,9 @@ func addUnsuitedNodes(d *terminal.Document, nodes []fit.NodeAnswer, options FitO
 	}
 	counts := map[string]int{}
 	for _, node := range nodes {
-		counts[node.RuledOutBy.Detail]++
+		counts[words.Detail(node.RuledOutBy.Detail)]++
 	}
-	commonestFirst := func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }
-	causes := slices.SortedFunc(maps.Keys(counts), commonestFirst)
+	causes := commonestFirst(counts)
 	d.Paragraphs("Ruled out, by first cause" + options.withFlagHint(":", " (--all-nodes lists them):"))
 	left := len(nodes)
 	for _, cause := range causes[:min(len(causes), mostRows)] {
@@ -101,10 +105,11 @@ func (o FitOptions) withFlagHint(without, with string) string {
 
 func whyNotMore(node fit.NodeAnswer) string {
 	const most = 4
-	if more := len(node.Details) - most; more > 0 {
-		return fmt.Sprintf("%s; and %d more", strings.Join(node.Details[:most], "; "), more)
+	details := words.NodeFailures(node.Failures)
+	if more := len(details) - most; more > 0 {
+		return fmt.Sprintf("%s; and %d more", strings.Join(details[:most], "; "), more)
 	}
-	return cmp.Or(strings.Join(node.Details, "; "), reasonPhrase(node.LimitedBy))
+	return cmp.Or(strings.Join(details, "; "), words.Limit(node.LimitedBy))
 }
 
 // omittedNodes words nodes that all have room, or all lack it.
@@ -119,9 +124,8 @@ func omittedNodes(nodes []fit.NodeAnswer) string {
 		}
 	}
 	var parts []string
-	commonestFirst := func(a, b fit.Reason) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }
-	for _, reason := range slices.SortedFunc(maps.Keys(counts), commonestFirst) {
-		parts = append(parts, fmt.Sprintf("%s %d", reasonPhrase(reason), counts[reason]))
+	for _, reason := range commonestFirst(counts) {
+		parts = append(parts, fmt.Sprintf("%s %d", words.Limit(reason), counts[reason]))
 	}
 	return fmt.Sprintf("%s with no room (%s)", terminal.Count(len(nodes), "node"), strings.Join(parts, ", "))
 }

@@ -1,13 +1,15 @@
 package text
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 // WriteFitPending writes an entry for each workload and cause.
@@ -32,10 +34,11 @@ func WriteFitPending(w io.Writer, p *fit.Pending, style terminal.Style) error {
 		if counts[e] == 0 {
 			entries, examples[e], answers[e] = append(entries, e), group.Pod, answer
 		}
-		counts[e] += group.Wanted
+		counts[e] += group.Answer.Wanted
 	}
 	waiting := terminal.Count(len(p.Pods), "pod")
-	d.Heading(verdictTone(p.Verdict), fmt.Sprintf("Is there room for the %s waiting? %s.", waiting, wordOf(p.Verdict)))
+	d.Heading(verdictTone(p.Verdict),
+		fmt.Sprintf("Is there room for the %s waiting? %s.", waiting, words.Verdict(p.Verdict)))
 	for _, e := range entries {
 		title := e.workload
 		if !strings.HasSuffix(title, "/"+examples[e]) {
@@ -52,24 +55,29 @@ func WriteFitPending(w io.Writer, p *fit.Pending, style terminal.Style) error {
 
 func pendingAnswer(group fit.PendingPod) []string {
 	const mostCauses = 4
-	texts := []string{fitHeadline(group.Answer)}
+	a := group.Answer
+	texts := []string{fitHeadline(a)}
 	var causes []string
-	for _, cause := range group.Causes[:min(len(group.Causes), mostCauses)] {
-		why := cmp.Or(cause.Detail, reasonPhrase(cause.Reason))
-		causes = append(causes, fmt.Sprintf("%s (%s)", why, terminal.Count(cause.Nodes, "node")))
+	for _, o := range group.Obstacles[:min(len(group.Obstacles), mostCauses)] {
+		why := words.Limit(o.Reason)
+		if o.Reason == scheduler.NodeSelector || o.Reason == scheduler.Taint || o.Detail.Cause == scheduler.HasNone {
+			why = words.Detail(o.Detail)
+		}
+		causes = append(causes, fmt.Sprintf("%s (%s)", why, terminal.Count(o.Nodes, "node")))
 	}
-	if len(group.Causes) > mostCauses {
+	if len(group.Obstacles) > mostCauses {
 		causes = append(causes, "other causes")
 	}
-	if len(causes) > 0 && group.Verdict != fit.Enough {
+	if len(causes) > 0 && a.Verdict != finding.Enough {
 		texts = append(texts, "In the way: "+strings.Join(causes, "; ")+".")
 	}
-	texts = append(texts, caveats(group.Answer)...)
-	if len(group.Remedies) > 0 {
-		texts = append(texts, remediesLead(group.Remedies))
+	// The hint on accepting would be the same for many of the entries.
+	texts = append(texts, caveats(a, true)...)
+	if len(a.Remedies) > 0 {
+		texts = append(texts, remediesLead(a.Remedies))
 	}
-	for i, remedy := range group.Remedies {
-		texts = append(texts, fmt.Sprintf("(%d) %s", i+1, remedy.Detail))
+	for i, remedy := range a.Remedies {
+		texts = append(texts, fmt.Sprintf("(%d) %s", i+1, words.Remedy(remedy, false)))
 	}
 	return texts
 }

@@ -6,21 +6,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/machines"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 // MachinesDocument ranks the types. Unless all is set it has only the best, and those that the pool has today.
-func MachinesDocument(a *simulate.MachinesAnswer, all bool) *terminal.Document {
+func MachinesDocument(a *machines.Answer, all bool) *terminal.Document {
 	d := &terminal.Document{}
 	d.Heading(verdictTone(a.Verdict), machinesHeadline(a))
 	d.Paragraphs("Today it has " + terminal.Count(a.Nodes, "node") + machinesCost(a.CostPerHour, a.Currency) + ".")
-	if len(a.Unmodelled) > 0 {
-		d.Paragraphs("Not modelled: " + strings.Join(a.Unmodelled, "; ") + ".")
-	}
-	own := slices.IndexFunc(a.Options, func(o simulate.MachineOption) bool { return o.OtherArch != "" })
+	d.Paragraphs(findingsView{isOfDump: a.IsPlainDump}.deciding(a.Result)...)
+	own := slices.IndexFunc(a.Options, func(o machines.Option) bool { return o.OtherArch != "" })
 	if own < 0 {
 		own = len(a.Options)
 	}
@@ -31,24 +30,24 @@ func MachinesDocument(a *simulate.MachinesAnswer, all bool) *terminal.Document {
 		d.Heading(terminal.Bold, "Cannot hold the pods")
 		shown, rest := firstOrAll(a.Unsuitable, 3, all)
 		for _, u := range shown {
-			d.Items(u.Type + ": " + u.Detail)
+			d.Items(u.Type + ": " + words.Unsuitable(u))
 		}
 		d.Items(rest...)
 	}
 	d.Gap()
 	d.Paragraphs("ALLOCATABLE is one node's. STRANDED is what more of the same pods could not use, "+
-		"on all the nodes, for want of another resource.", strings.Join(a.Notes, " "))
+		"on all the nodes, for want of another resource.", strings.Join(findingsView{}.informing(a.Result), " "))
 	return d
 }
 
-func machinesHeadline(a *simulate.MachinesAnswer) string {
+func machinesHeadline(a *machines.Answer) string {
 	pods := terminal.Count(a.Pods, "pod") + " of pool " + a.Pool
 	if len(a.Options) == 0 {
-		return wordOf(a.Verdict) + ": none of the types that were packed holds the " + pods + "."
+		return words.Verdict(a.Verdict) + ": none of the types that were packed holds the " + pods + "."
 	}
 	best := a.Options[0]
 	choice := fmt.Sprintf("%d × %s%s", best.Nodes, best.Type, machinesCost(best.CostPerHour, a.Currency))
-	if a.Verdict == fit.CannotTell {
+	if a.Verdict == finding.CannotTell {
 		return fmt.Sprintf("Cannot tell: the best for the %s may be %s.", pods, choice)
 	}
 	return fmt.Sprintf("The best for the %s is %s.", pods, choice)
@@ -61,7 +60,7 @@ func machinesCost(perHour *float64, currency string) string {
 	return ", at " + strings.TrimSpace(amount.MoneyOf(*perHour).Human()+" "+currency) + " an hour"
 }
 
-func addMachineOptions(d *terminal.Document, title string, options []simulate.MachineOption, all bool) {
+func addMachineOptions(d *terminal.Document, title string, options []machines.Option, all bool) {
 	if len(options) == 0 {
 		return
 	}
@@ -77,7 +76,7 @@ func addMachineOptions(d *terminal.Document, title string, options []simulate.Ma
 	table.BoldRow(headings...)
 	hidden := 0
 	for rank, o := range options {
-		if all || o.Present || rank < simulate.BestMachines {
+		if all || o.Present || rank < machines.Best {
 			table.Row(machineCells(o)[:len(headings)]...)
 		} else {
 			hidden++
@@ -93,7 +92,7 @@ func addMachineOptions(d *terminal.Document, title string, options []simulate.Ma
 	}
 }
 
-func machineCells(o simulate.MachineOption) []terminal.Cell {
+func machineCells(o machines.Option) []terminal.Cell {
 	name, cost := o.Type, "no price"
 	if o.Present {
 		name += " (today's)"
@@ -103,12 +102,12 @@ func machineCells(o simulate.MachineOption) []terminal.Cell {
 	}
 	return []terminal.Cell{
 		terminal.Left(name), terminal.Left(machineAmounts(o.Allocatable)), terminal.Right(fmt.Sprint(o.Nodes)),
-		terminal.Left(o.LimitedBy.Words()), terminal.Left(machineAmounts(o.Stranded)), terminal.Right(cost),
+		terminal.Left(words.Code(o.LimitedBy)), terminal.Left(machineAmounts(o.Stranded)), terminal.Right(cost),
 	}
 }
 
 // machineAmounts writes the amounts that are not 0, as in "3.9 cpu, 14.2Gi, 58 pods".
-func machineAmounts(amounts simulate.MachineAmounts) string {
+func machineAmounts(amounts machines.Amounts) string {
 	var parts []string
 	for _, resource := range slices.SortedFunc(maps.Keys(amounts), amount.Resource.Compare) {
 		value := amounts[resource]

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/review"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
@@ -53,7 +53,7 @@ func ZoneLosses(r *review.Review) *terminal.Document {
 	switch {
 	case r.Zones != nil:
 		d = DisruptionsSummary(r.Zones, true)
-		if r.Zones.Verdict != fit.Enough {
+		if r.Zones.Verdict != finding.Enough {
 			d.Paragraphs("For the pods, and the nodes that would help, run simulate lose --each zone.")
 		}
 	case r.Summary.PodsUnknown:

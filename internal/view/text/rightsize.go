@@ -13,6 +13,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/history"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 // adviceRow is one request of one container.
@@ -157,7 +158,7 @@ func addBlockedAdvice(d *terminal.Document, answer *rightsize.Answer) {
 	var items []string
 	for _, w := range answer.Workloads {
 		for _, block := range w.BlockedBy {
-			items = append(items, fmt.Sprintf("%s %s/%s: %s.", w.Kind, w.Namespace, w.Name, block.Detail))
+			items = append(items, fmt.Sprintf("%s %s/%s: %s.", w.Kind, w.Namespace, w.Name, words.Detail(block.Detail)))
 		}
 	}
 	if items != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/rightsize"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 // mostNamedInNote is how many workloads or namespaces a note lists.
@@ -60,7 +61,8 @@ var adviceMarks = []struct {
 	},
 	{
 		"owned", func(r adviceRow) bool { return r.Changes() && r.workload.OwnedBy.Name != "" },
-		"Another object owns the workload, and would undo a patch. Set the requests in that owner, which -o yaml names.",
+		"Another object owns the workload, and would undo a patch. Set the requests in that owner, which -o " +
+			"yaml names.",
 	},
 	{
 		"injected", func(r adviceRow) bool { return r.Changes() && r.container.Injected },
@@ -127,7 +129,7 @@ func describeAdviceCaveats(answer *rightsize.Answer) []string {
 				"Take a new one before you lower memory.")
 		case rightsize.MovesUnchecked:
 			notes = append(notes, "Fewer nodes may go than are counted here. Not checked: "+
-				strings.Join(answer.Savings.Nodes.Advised.Unmodelled, "; ")+".")
+				strings.Join(words.Gaps(answer.Savings.Nodes.Advised.Deciding(), false), "; ")+".")
 		}
 	}
 	return notes

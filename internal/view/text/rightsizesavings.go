@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/rightsize"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/shrink"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
@@ -28,7 +28,7 @@ func addSavings(d *terminal.Document, savings rightsize.Savings) {
 	if len(nodes.Advised.Removable) > 0 {
 		d.Paragraphs(fmt.Sprintf("The pods of those nodes were placed on the others, up to %d%% requested; the "+
 			"scheduler may pack less tightly. For the moves, give this advice as JSON to simulate shrink --requests.",
-			simulate.DefaultMaxRequested))
+			shrink.DefaultMaxRequested))
 	}
 }
 

@@ -3,21 +3,22 @@ package text
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/placement"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulate"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/shrink"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 // shrinkRows is how much of each list is shown unless all is asked for.
 const shrinkRows = 20
 
 // ShrinkDocument has the nodes that can go, why the others stay, and the moves.
-func ShrinkDocument(a *simulate.ShrinkAnswer, all bool) *terminal.Document {
+func ShrinkDocument(a *shrink.Answer, all bool) *terminal.Document {
 	d := &terminal.Document{}
 	d.Heading(verdictTone(a.Verdict), shrinkHeadline(a))
 	d.Paragraphs(shrinkSummary(a)...)
@@ -25,11 +26,11 @@ func ShrinkDocument(a *simulate.ShrinkAnswer, all bool) *terminal.Document {
 	addKept(d, a.Kept, all)
 	addShrinkMoves(d, a.Moves, all)
 	d.Gap()
-	d.Paragraphs(a.Notes...)
+	d.Paragraphs(findingsView{}.informing(a.Result)...)
 	return d
 }
 
-func shrinkCandidates(a *simulate.ShrinkAnswer) string {
+func shrinkCandidates(a *shrink.Answer) string {
 	nodes := terminal.Count(len(a.Removable)+len(a.Kept), "node")
 	if a.Question.Pool != "" {
 		nodes += " in pool " + a.Question.Pool
@@ -37,23 +38,23 @@ func shrinkCandidates(a *simulate.ShrinkAnswer) string {
 	return nodes
 }
 
-func shrinkHeadline(a *simulate.ShrinkAnswer) string {
+func shrinkHeadline(a *shrink.Answer) string {
 	nodes := shrinkCandidates(a)
 	switch {
 	case a.Unplaced > 0:
 		return fmt.Sprintf("No: with the changed requests, %s would find no room without filling a node beyond %d%%.",
 			terminal.Count(a.Unplaced, "pod"), a.Question.MaxRequested)
-	case len(a.Unsurvived) > 0:
+	case a.Deciding().Has(finding.LossNotSurvived):
 		return fmt.Sprintf("No: even today, the loss of one %s can leave pods with no node.", a.Question.Survive)
 	case len(a.Removable) == 0:
 		return fmt.Sprintf("No node can go, of %s.", nodes)
-	case a.Verdict == fit.CannotTell:
+	case a.Verdict == finding.CannotTell:
 		return fmt.Sprintf("Cannot tell: at most %d of %s can go.", len(a.Removable), nodes)
 	}
 	return fmt.Sprintf("%d of %s can go%s.", len(a.Removable), nodes, shrinkSaving(a))
 }
 
-func shrinkSaving(a *simulate.ShrinkAnswer) string {
+func shrinkSaving(a *shrink.Answer) string {
 	if !a.Saving.Known() {
 		return ""
 	}
@@ -64,7 +65,7 @@ func shrinkSaving(a *simulate.ShrinkAnswer) string {
 	return fmt.Sprintf(", which saves %s an hour (%s a month)", perHour, a.Saving.PerHour.HumanMonthly())
 }
 
-func shrinkSummary(a *simulate.ShrinkAnswer) (texts []string) {
+func shrinkSummary(a *shrink.Answer) (texts []string) {
 	switch {
 	case len(a.Unsurvived) > 0:
 		which := a.Unsurvived[0]
@@ -74,13 +75,12 @@ func shrinkSummary(a *simulate.ShrinkAnswer) (texts []string) {
 		texts = append(texts, fmt.Sprintf("That holds for %s; simulate lose --each %s says why. "+
 			"%d of %s can go without making it worse%s.",
 			which, a.Question.Survive, len(a.Removable), shrinkCandidates(a), shrinkSaving(a)))
-	case a.Question.Survive != "" && a.Verdict == fit.Enough:
+	case a.Question.Survive != "" && a.Verdict == finding.Enough:
 		texts = append(texts,
 			"If any one "+a.Question.Survive+" is then lost, each pod with a controller finds a node.")
 	}
-	if len(a.Unmodelled) > 0 {
-		texts = append(texts, "Not modelled: "+strings.Join(a.Unmodelled, "; ")+".")
-	}
+	view := findingsView{shownElsewhere: []finding.Code{finding.LossNotSurvived}, isOfDump: a.IsPlainDump}
+	texts = append(texts, view.deciding(a.Result)...)
 	if len(a.Removable) > 0 && a.CPUAfter.Known {
 		texts = append(texts, fmt.Sprintf("What stays would have %s of its cpu and %s of its memory requested. "+
 			"No move fills a node beyond %d%%.", a.CPUAfter, a.MemoryAfter, a.Question.MaxRequested))
@@ -101,7 +101,7 @@ func firstOrAll[T any](list []T, most int, all bool) (shown []T, rest []string) 
 
 func andMore(hidden int) string { return fmt.Sprintf("And %d more, which --all lists.", hidden) }
 
-func addRemovable(d *terminal.Document, nodes []simulate.ShrinkNode, all bool) {
+func addRemovable(d *terminal.Document, nodes []shrink.Node, all bool) {
 	if len(nodes) == 0 {
 		return
 	}
@@ -120,19 +120,19 @@ func addRemovable(d *terminal.Document, nodes []simulate.ShrinkNode, all bool) {
 }
 
 // addKept has the emptiest first, since those are the nodes that people expect to go.
-func addKept(d *terminal.Document, kept []simulate.Kept, all bool) {
+func addKept(d *terminal.Document, kept []shrink.Kept, all bool) {
 	if len(kept) == 0 {
 		return
 	}
-	kept = slices.SortedStableFunc(slices.Values(kept), func(a, b simulate.Kept) int {
+	kept = slices.SortedStableFunc(slices.Values(kept), func(a, b shrink.Kept) int {
 		return cmp.Compare(max(a.CPU.Value, a.Memory.Value), max(b.CPU.Value, b.Memory.Value))
 	})
 	d.Gap()
 	d.Heading(terminal.Bold, "Must stay, emptiest first")
 	shown, rest := firstOrAll(kept, shrinkRows, all)
 	for _, k := range shown {
-		d.Paragraphs(fmt.Sprintf("%s (cpu %s, memory %s requested)", k.Node, k.CPU, k.Memory))
-		d.Items(k.Details...)
+		d.Paragraphs(fmt.Sprintf("%s (cpu %s, memory %s requested)", k.Node.Node, k.CPU, k.Memory))
+		d.Items(words.Holds(k.Holds)...)
 	}
 	d.Paragraphs(rest...)
 	if len(kept) > shrinkRows {
@@ -140,20 +140,19 @@ func addKept(d *terminal.Document, kept []simulate.Kept, all bool) {
 	}
 }
 
-func countKeptByReason(kept []simulate.Kept) string {
-	counts := map[placement.Reason]int{}
+func countKeptByReason(kept []shrink.Kept) string {
+	counts := map[scheduler.Reason]int{}
 	for _, k := range kept {
 		counts[k.BlockedBy[0]]++
 	}
-	commonestFirst := func(a, b placement.Reason) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }
 	var parts []string
-	for _, reason := range slices.SortedFunc(maps.Keys(counts), commonestFirst) {
-		parts = append(parts, fmt.Sprintf("%s %d", reason.Words(), counts[reason]))
+	for _, reason := range commonestFirst(counts) {
+		parts = append(parts, fmt.Sprintf("%s %d", words.Code(reason), counts[reason]))
 	}
 	return strings.Join(parts, ", ")
 }
 
-func addShrinkMoves(d *terminal.Document, moves []simulate.Move, all bool) {
+func addShrinkMoves(d *terminal.Document, moves []eviction.Move, all bool) {
 	if len(moves) == 0 {
 		return
 	}

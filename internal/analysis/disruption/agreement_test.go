@@ -1,0 +1,71 @@
+package disruption_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	st "github.com/capacity-exporter/capacity-exporter/internal/analysis/simulatetest"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
+)
+
+// Each seed gives one pod a node of its own. Draining that node asks what fit asks of the pod once it is cordoned.
+func TestFitAndDrainAgreeAboutOnePod(t *testing.T) {
+	verdicts := map[finding.Verdict]int{}
+	for seed := range uint64(150) {
+		s := withoutKarpenter(st.Cluster(seed))
+		var workloadPods []*corev1.Pod
+		for _, object := range s {
+			if pod, isPod := object.(*corev1.Pod); isPod && pod.Labels["app"] != "agent" && len(pod.Spec.Volumes) == 0 {
+				workloadPods = append(workloadPods, pod)
+			}
+		}
+		if len(workloadPods) == 0 {
+			continue
+		}
+		pod := workloadPods[int(seed)%len(workloadPods)]
+		own := withoutKarpenter([]kube.Object{st.Node("own", "general", "zone-0", 16)})[0].(*corev1.Node)
+		pod.Spec.NodeName = own.Name
+		st.Fill(&pod.Spec.Containers[0].Resources, fmt.Sprintf("requests: {cpu: %d}", 1+seed%8))
+		pod.Spec.Priority = new(int32(seed % 3 / 2))
+		drain, err := disruption.Ask(t.Context(), statetest.Dump(t, s.and(own)...), disruption.Question{Event: disruption.Drain, Nodes: []string{own.Name}})
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		own.Spec.Unschedulable, pod.Spec.NodeName, pod.Status = true, "", corev1.PodStatus{Phase: corev1.PodPending}
+		waiting, err := fit.AskPending(t.Context(), statetest.Dump(t, s.and(own)...), fit.PendingQuestion{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if verdicts[drain.Verdict]++; drain.Verdict != waiting.Verdict {
+			t.Errorf("seed %d: drain says %+v, and fit %+v", seed, drain.Result, waiting.Result)
+		}
+	}
+	if min(verdicts[finding.Enough], verdicts[finding.TooFew]) < 20 {
+		t.Errorf("both verdicts should be common: %v", verdicts)
+	}
+}
+
+// The nodes have no zone or hostname, so that they are no domain of a spread constraint either.
+func TestNodesThatNoPodCanUseChangeNoVerdict(t *testing.T) {
+	var useless []kube.Object
+	for i := range 300 {
+		node := st.Fill(st.Node(fmt.Sprint("zz-", i), "", "", 8), "spec: {taints: [{key: other, effect: NoSchedule}]}")
+		node.Labels = nil
+		useless = append(useless, node)
+	}
+	eachSeededScenario(t, 12, true, func(name string, s scene, a *disruption.Answer) {
+		question := disruption.Question{Event: a.Event, Nodes: a.Nodes, Quick: true}
+		again, err := disruption.Ask(t.Context(), statetest.Dump(t, slices.Concat(s, useless)...), question)
+		if err != nil || again.Verdict != a.Verdict {
+			t.Errorf("%s: %s\nbecame %s (%v)", name, inBrief(a), inBrief(again), err)
+		}
+	})
+}

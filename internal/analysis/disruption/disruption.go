@@ -1,0 +1,139 @@
+// Package disruption says what becomes of the pods of nodes that are drained or lost. It changes no cluster.
+package disruption
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scaleup"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
+)
+
+// Event is how nodes go.
+type Event string
+
+// The events.
+const (
+	// Drain cordons the nodes and evicts their pods, within the pods' budgets.
+	Drain Event = "drain"
+	// Lose leaves the nodes NotReady, with their pods Terminating.
+	Lose Event = "lose"
+)
+
+// Question asks what becomes of the pods of some nodes.
+type Question struct {
+	Event Event
+	// Nodes and Selector, which may be nil, choose the nodes. AskEach takes all if neither is set.
+	Nodes    []string
+	Selector labels.Selector
+	// Add is nodes that join first.
+	Add []Addition
+	// Quick leaves out the search for NodesNeeded.
+	Quick bool
+	// Progress, which may be nil, counts the scenarios of AskEach.
+	Progress func(done, total int)
+}
+
+// NodesWithoutLabel is the cause for the nodes that AskEach does not try.
+const NodesWithoutLabel finding.Cause = "nodes_without_label"
+
+// simulator is what the scenarios of one question share.
+type simulator struct {
+	view     *state.View
+	question Question
+	// snapshot is today's cluster whenever no scenario is being tried.
+	snapshot *scheduler.Snapshot
+	catalog  *scaleup.Catalog
+	budgets  *eviction.Budgets
+}
+
+func newSimulator(ctx context.Context, view *state.View, question Question) (*simulator, error) {
+	if !view.Books.Known.Pods {
+		return nil, eviction.ErrNoPods
+	}
+	s := &simulator{
+		view: view, question: question, snapshot: scheduler.NewSnapshot(ctx, view), catalog: scaleup.NewCatalog(view),
+		budgets: eviction.NewBudgets(view),
+	}
+	return s, s.checkAdditions()
+}
+
+// Ask takes some nodes away together. The view must have every pod, and eviction.Purposes.
+func Ask(ctx context.Context, view *state.View, question Question) (*Answer, error) {
+	s, err := newSimulator(ctx, view, question)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := s.chosenNodes()
+	if err != nil {
+		return nil, err
+	}
+	var isInDomain func(*ledger.NodeBooks) bool
+	if question.Selector != nil {
+		isInDomain = func(node *ledger.NodeBooks) bool { return question.Selector.Matches(node.Labels) }
+	}
+	scenario := s.newScenario(nodes, isInDomain)
+	if err := scenario.addWhereNeeded(); err != nil {
+		return nil, err
+	}
+	answer := scenario.answer()
+	answer.Origin = origin.Of(view)
+	return answer, ctx.Err()
+}
+
+// AskEach takes away the nodes with each value of a label in turn. The label may also be zone, pool or node.
+func AskEach(ctx context.Context, view *state.View, question Question, label string) (*Each, error) {
+	s, err := newSimulator(ctx, view, question)
+	if err != nil {
+		return nil, err
+	}
+	domains, err := s.divide(label)
+	if err != nil {
+		return nil, err
+	}
+	each := &Each{Event: question.Event, Label: label, Origin: origin.Of(view)}
+	var findings finding.List
+	if domains.Unlabelled > 0 {
+		findings = append(findings,
+			finding.Assumption.About(NodesWithoutLabel.With(label).Counting(int64(domains.Unlabelled))))
+	}
+	for done, value := range domains.values() {
+		if question.Progress != nil {
+			question.Progress(done, len(domains.Nodes))
+		}
+		scenario := domains.scenario(s, value)
+		// An upgrade adds its spare node for each drain, but nobody knows beforehand what will be lost.
+		if question.Event == Lose {
+			scenario.addEvenly()
+		} else {
+			err = scenario.addWhereNeeded()
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		answer := scenario.answer()
+		answer.Value, answer.IsPlainDump = &value, view.IsPlainDump
+		each.Scenarios = append(each.Scenarios, answer)
+		for _, f := range answer.Findings {
+			if f.Verdict != "" {
+				findings = append(findings, f)
+			}
+		}
+	}
+	slices.SortStableFunc(each.Scenarios, worstFirst)
+	each.Result = findings.Judge(view.Config.Accept)
+	return each, ctx.Err()
+}
+
+func worstFirst(a, b *Answer) int {
+	return cmp.Or(b.Verdict.Compare(a.Verdict), len(b.Unplaced)-len(a.Unplaced),
+		len(b.Budgets)-len(a.Budgets), len(b.Lost)-len(a.Lost), b.Displaced-a.Displaced)
+}

@@ -1,0 +1,89 @@
+package disruption
+
+import (
+	"slices"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scaleup"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+)
+
+// scenario is one set of nodes that go together.
+type scenario struct {
+	*simulator
+	nodes []int
+	// added is the nodes that join first.
+	added scaleup.Plan
+	// pods has those that do not stay with their node, and demands the replacements of those that get one.
+	pods    []*kube.PodFacts
+	demands []scheduler.Demand
+}
+
+// newScenario takes a test of whether a new node would belong with the nodes, by its labels.
+// It ends the use of the simulator's last scenario.
+func (s *simulator) newScenario(nodes []int, isInDomain func(*ledger.NodeBooks) bool) *scenario {
+	s.snapshot.Budget.Renew()
+	if s.question.Event == Lose {
+		s.catalog.IsLost = isInDomain
+	}
+	c := &scenario{simulator: s, nodes: nodes}
+	for _, node := range nodes {
+		own := s.view.Pods[s.view.Books.Nodes[node].Name]
+		c.pods = append(c.pods, eviction.PodsThat(own, eviction.Moves, eviction.Ends, eviction.IsLost)...)
+	}
+	c.demands = s.snapshot.Replacements(eviction.PodsThat(c.pods, eviction.Moves))
+	for i := range c.demands {
+		demand := &c.demands[i]
+		demand.AfterDeletion = s.question.Event == Lose && eviction.WaitOf(demand.Replaces[0]) != ""
+	}
+	return c
+}
+
+// happen changes the snapshot as the event does, with some more new nodes, and returns the problem that results.
+// The caller reverts the snapshot.
+func (s *scenario) happen(more scaleup.Plan) *scheduler.Problem {
+	snapshot := s.snapshot
+	s.catalog.AddAll(snapshot, slices.Concat(s.added, more))
+	problem := &scheduler.Problem{Snapshot: snapshot, Demands: s.demands, Autoscaler: s.catalog.Autoscaler(s.demands)}
+	if s.question.Event == Drain {
+		problem.IsGradual = true
+		for _, node := range s.nodes {
+			snapshot.Cordon(node)
+		}
+		for _, pod := range s.pods {
+			snapshot.RemovePod(pod)
+		}
+		return problem
+	}
+	problem.Deleted = s.nodes
+	for _, node := range s.nodes {
+		snapshot.Lose(node)
+	}
+	for _, pod := range s.pods {
+		if !eviction.IsNeverEvicted(pod) {
+			snapshot.Terminate(pod)
+		}
+	}
+	return problem
+}
+
+func (s *scenario) decide() *scheduler.Decision {
+	defer s.snapshot.Revert(s.snapshot.Mark())
+	return s.happen(nil).Decide()
+}
+
+// try is a scaleup.Try.
+func (s *scenario) try(more scaleup.Plan, ignored map[int]bool) ([]scheduler.Unscheduled, bool) {
+	defer s.snapshot.Revert(s.snapshot.Mark())
+	problem := s.happen(more)
+	problem.Ignored = ignored
+	return problem.FindUnscheduled()
+}
+
+// leftOver lists the pods whose replacements found no node. Those of a demand are alike, so they are its last.
+func (s *scenario) leftOver(left scheduler.Unscheduled) []*kube.PodFacts {
+	pods := s.demands[left.Demand].Replaces
+	return pods[len(pods)-int(left.Count):]
+}

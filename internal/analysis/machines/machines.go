@@ -1,0 +1,233 @@
+// Package machines repacks a pool's pods on each type of machine, and ranks the types.
+package machines
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/nearest"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/machine"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
+)
+
+// The causes of the findings about a ranking.
+const (
+	NoTypeHolds   finding.Cause = "no_type_holds"
+	TypesUntried  finding.Cause = "types_untried"
+	TypesHopeless finding.Cause = "types_hopeless"
+	PackedFull    finding.Cause = "packed_full"
+	RankedBySize  finding.Cause = "ranked_by_size"
+)
+
+// Question asks what a pool would need of each type of machine.
+type Question struct {
+	// Pool may be empty if the cluster has only one.
+	Pool string
+	// Types is compared with the pool's present ones. For one of those it gives only the price.
+	Types []machine.Type
+	// Progress may be nil.
+	Progress func(done, total int)
+}
+
+// Answer is the result of Ask.
+type Answer struct {
+	finding.Result
+	Pool string `json:"pool"`
+	// Pods counts those that were repacked, and Nodes those that the pool has today.
+	Pods  int `json:"pods"`
+	Nodes int `json:"nodes"`
+	// CostPerHour is today's, and nil unless every node has a price.
+	CostPerHour *float64 `json:"costPerHour,omitempty"`
+	Currency    string   `json:"currency,omitempty"`
+	// Options has the best first: the pool's own architecture, then the cheapest, then the least machine.
+	Options    []Option     `json:"options"`
+	Unsuitable []Unsuitable `json:"-"`
+	origin.Origin
+}
+
+// Option is a type that holds the pool's pods.
+type Option struct {
+	Type  string `json:"type"`
+	Nodes int    `json:"nodes"`
+	// LimitedBy is why fewer nodes would not do.
+	LimitedBy scheduler.Reason `json:"limitedBy"`
+	// CostPerHour is of all the nodes, and nil with no price.
+	CostPerHour *float64 `json:"costPerHour,omitempty"`
+	// Present marks a type that the pool has, whose size is read from a real node.
+	Present bool `json:"present,omitempty"`
+	// OtherArch is set to an architecture that the pool does not have, for which its images may not be built.
+	OtherArch string `json:"otherArch,omitempty"`
+	// Allocatable is one node's. Stranded is what all of them would have left once more of the same pods had used
+	// up another resource.
+	Allocatable Amounts `json:"allocatable"`
+	Stranded    Amounts `json:"stranded"`
+
+	// bulk is how much machine it is in all, for want of a price.
+	bulk float64
+}
+
+// Amounts has an amount of each of some resources.
+type Amounts map[amount.Resource]int64
+
+// MarshalJSON writes cores, bytes or counts.
+func (m Amounts) MarshalJSON() ([]byte, error) {
+	inBaseUnits := make(map[amount.Resource]float64, len(m))
+	for resource, value := range m {
+		inBaseUnits[resource] = resource.InBaseUnit(value)
+	}
+	return json.Marshal(inBaseUnits)
+}
+
+// Unsuitable is a type on which no place was found for some pod, however many nodes there were.
+type Unsuitable struct {
+	Type      string             `json:"type"`
+	BlockedBy []scheduler.Reason `json:"blockedBy"`
+	Detail    finding.Detail     `json:"-"`
+	// Pods is what the Detail is about.
+	Pods []*kube.PodFacts `json:"-"`
+}
+
+// Best is how many options of the pool's architecture, and of others, are looked for.
+const Best = 10
+
+// The budget's steps are counted for the pool's architecture and for others apart.
+const (
+	// stepsForEveryType is the work after which a type that cannot be among the best is not packed.
+	stepsForEveryType = 1 << 27
+	// stepsForAnyType is the work after which only the pool's present types are.
+	stepsForAnyType = 1 << 31
+)
+
+// Ask repacks a pool's pods on each type, in a view of every pod that has eviction.Purposes.
+func Ask(ctx context.Context, view *state.View, question Question) (*Answer, error) {
+	if !view.Books.Known.Pods {
+		return nil, eviction.ErrNoPods
+	}
+	pool, err := poolToRepack(view.Books, question.Pool)
+	if err != nil {
+		return nil, err
+	}
+	r := newRepacker(ctx, view, pool)
+	if len(r.templates) == 0 && len(pool.Nodes) > 0 {
+		return nil, fmt.Errorf("the nodes of pool %s stand for a service, and are no machines", pool.Name)
+	}
+	if len(r.pods) == 0 {
+		return nil, fmt.Errorf("pool %s has no pod to repack, beyond those that come with each node", pool.Name)
+	}
+	sizer := newMachineSizer(view, pool)
+	sizes := sizer.sizes(question.Types)
+	answer := &Answer{
+		Pool: pool.Name, Pods: len(r.pods), Nodes: len(pool.Nodes), Origin: origin.Of(view),
+		CostPerHour: sizer.costToday(), Currency: sizer.currency(question.Types),
+		Options: []Option{}, Unsuitable: []Unsuitable{},
+	}
+	hopeless, untried := answer.rank(r, sizes, question.Progress)
+	findings := slices.Concat(r.gaps, sizer.assumptions)
+	add := func(holds bool, code finding.Code, detail finding.Detail) {
+		if holds {
+			findings = append(findings, code.About(detail))
+		}
+	}
+	add(untried > 0, finding.SearchIncomplete, TypesUntried.Counting(int64(untried)))
+	add(len(answer.Options)+untried == 0, finding.NoRoom, NoTypeHolds.With())
+	add(true, finding.Assumption, PackedFull.With())
+	add(len(answer.Options) > 1 && answer.Options[0].CostPerHour == nil, finding.Assumption, RankedBySize.With())
+	add(hopeless > 0, finding.Assumption, TypesHopeless.Counting(int64(hopeless)))
+	answer.Result = findings.Judge(view.Config.Accept)
+	return answer, ctx.Err()
+}
+
+func poolToRepack(books *ledger.Books, name string) (*ledger.PoolBooks, error) {
+	if name != "" {
+		return nearest.Pool(books, name)
+	}
+	if len(books.Pools) == 1 {
+		return books.Pools[0], nil
+	}
+	var names []string
+	for _, pool := range books.Pools {
+		names = append(names, pool.Name)
+	}
+	return nil, errors.New("choose a pool with --pool: " + strings.Join(names, ", "))
+}
+
+// rank packs the most promising types first, so that on a large pool the hopeless ones need no packing.
+func (a *Answer) rank(
+	r *repacker, sizes []*machineSize, progress func(done, total int),
+) (hopeless, untried int) {
+	bounds := make(map[*machineSize]Option, len(sizes))
+	for _, size := range sizes {
+		nodes, _ := r.lowerBound(size)
+		bounds[size] = size.option(nodes)
+	}
+	slices.SortStableFunc(sizes, func(x, y *machineSize) int { return compareOptions(bounds[x], bounds[y]) })
+	stepsBy := map[bool]int64{}
+	for i, size := range sizes {
+		if progress != nil {
+			progress(i, len(sizes))
+		}
+		switch steps := stepsBy[size.isOtherArch]; {
+		case size.isPresent:
+		case steps > stepsForEveryType && a.countBetter(bounds[size]) >= Best:
+			hopeless++
+			continue
+		case steps > stepsForAnyType:
+			untried++
+			continue
+		}
+		before := r.snapshot.Budget.Spent()
+		option, unsuitable := r.repack(size)
+		stepsBy[size.isOtherArch] += r.snapshot.Budget.Spent() - before
+		switch {
+		case unsuitable == nil:
+			at, _ := slices.BinarySearchFunc(a.Options, option, compareOptions)
+			a.Options = slices.Insert(a.Options, at, option)
+		case size.isPresent:
+			a.Unsuitable = slices.Insert(a.Unsuitable, 0, *unsuitable)
+		default:
+			a.Unsuitable = append(a.Unsuitable, *unsuitable)
+		}
+	}
+	return hopeless, untried
+}
+
+// countBetter counts the options that beat one, and are like it in whether they need other images.
+func (a *Answer) countBetter(option Option) int {
+	at, _ := slices.BinarySearchFunc(a.Options, option, compareOptions)
+	isAlike := func(other Option) bool { return (other.OtherArch == "") == (option.OtherArch == "") }
+	if first := slices.IndexFunc(a.Options[:at], isAlike); first >= 0 {
+		return at - first
+	}
+	return 0
+}
+
+func compareOptions(a, b Option) int {
+	group := func(o Option) (group int) {
+		if o.OtherArch != "" {
+			group += 2
+		}
+		if o.CostPerHour == nil {
+			group++
+		}
+		return group
+	}
+	if group(a) != group(b) {
+		return group(a) - group(b)
+	}
+	if a.CostPerHour != nil && *a.CostPerHour != *b.CostPerHour {
+		return cmp.Compare(*a.CostPerHour, *b.CostPerHour)
+	}
+	return cmp.Or(cmp.Compare(a.bulk, b.bulk), a.Nodes-b.Nodes, cmp.Compare(a.Type, b.Type))
+}

@@ -1,0 +1,59 @@
+package shrink
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+)
+
+// The causes of the findings about a whole plan.
+const (
+	PackedGreedily      finding.Cause = "packed_greedily"
+	LosesLocalData      finding.Cause = "loses_local_data"
+	SystemPodMoves      finding.Cause = "system_pod_moves"
+	SafeToEvictIsLost   finding.Cause = "safe_to_evict_is_lost"
+	WaitingPodsLeftOut  finding.Cause = "waiting_pods_left_out"
+	GrownPodsHaveNoRoom finding.Cause = "grown_pods_have_no_room"
+	MoreMayGo           finding.Cause = "more_may_go"
+	OnlySelectedNodes   finding.Cause = "only_selected_nodes"
+)
+
+// findings has what could stop any of the moves, what the answer is, and what it would cost to act on it.
+func (p *plan) findings(answer *Answer) finding.List {
+	findings := p.budgets.Gaps()
+	if !p.view.Holds(kube.MoveFields) {
+		findings = append(findings, finding.NotModelled.About(scheduler.OlderSnapshot.With()))
+	}
+	findings.Add(finding.NoRoom, GrownPodsHaveNoRoom.With(), finding.Pods(p.unplaced))
+	findings = append(findings, finding.Assumption.About(PackedGreedily.With()))
+	if selector := p.view.NodeSelector; !selector.Empty() {
+		findings = append(findings, finding.NodesHidden.About(OnlySelectedNodes.With(selector.String())).Informing())
+	}
+	var withData, ofSystem []*kube.PodFacts
+	for _, name := range answer.Removable {
+		for _, pod := range eviction.PodsThat(p.view.Pods[name], eviction.Moves) {
+			marks := pod.Details.Eviction
+			if marks.LocalStorage && !marks.SafeToEvict {
+				withData = append(withData, pod)
+			}
+			if pod.Namespace == metav1.NamespaceSystem && !marks.SafeToEvict && !p.budgets.Covers(pod) {
+				ofSystem = append(ofSystem, pod)
+			}
+		}
+	}
+	findings.Add(finding.Assumption, LosesLocalData.With(), finding.Pods(withData))
+	findings.Add(finding.Assumption, SystemPodMoves.With(), finding.Pods(ofSystem))
+	findings.Add(finding.Assumption, SafeToEvictIsLost.With(), finding.Pods(p.dropped))
+	findings.Add(finding.Assumption, WaitingPodsLeftOut.With(), finding.Pods(p.view.Pods[""]))
+	for _, kept := range answer.Kept {
+		if slices.Contains(kept.BlockedBy, KeptUnchecked) {
+			findings.Add(finding.AdviceIncomplete, MoreMayGo.With(), finding.Named(kube.Node.Name, kept.Node.Node))
+		}
+	}
+	return findings
+}

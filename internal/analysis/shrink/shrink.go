@@ -1,0 +1,204 @@
+// Package shrink finds the nodes that can all go together, and says why each of the others must stay.
+package shrink
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/nearest"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
+)
+
+// DefaultMaxRequested leaves a node room for a surge, or for a pod that grows.
+const DefaultMaxRequested = 90
+
+// Question asks which nodes could go. Its zero value asks about every node.
+type Question struct {
+	// Pool, if set, has the only nodes that may go. Their pods may move to any pool.
+	Pool string
+	// MaxRequested is the percentage of a node's cpu, and of its memory, beyond which it takes no pod.
+	MaxRequested int64
+	// Requests needs a view that has kube.ForWorkloads.
+	Requests []kube.RequestChange
+	// Survive, if set, is a label as disruption.AskEach takes it. No loss of the nodes with one of its values may
+	// then leave more pods with no node than it does today.
+	Survive string
+	// Progress may be nil.
+	Progress func(done, total int)
+}
+
+// The reasons that a node stays, beside those for which no other node takes one of its pods.
+const (
+	KeptByBudget       scheduler.Reason = "disruption_budget"
+	KeptByAnnotation   scheduler.Reason = "do_not_evict"
+	KeptByBarePod      scheduler.Reason = "no_controller"
+	KeptByNominee      scheduler.Reason = "nominated_pod"
+	KeptAsControlPlane scheduler.Reason = "control_plane"
+	KeptToSurvive      scheduler.Reason = "survive"
+	KeptByRequests     scheduler.Reason = "requests"
+	// KeptUnchecked is for a pod with a rule that could not be checked, whose move would prove nothing.
+	KeptUnchecked scheduler.Reason = "unmodelled"
+)
+
+// Answer is the result of Ask.
+type Answer struct {
+	finding.Result
+	// Removable is in order of name. With all of them drained, the Moves pass the scheduler's filters in turn.
+	Removable []string        `json:"removable"`
+	Moves     []eviction.Move `json:"moves"`
+	Kept      []Kept          `json:"-"`
+	// SavingPerHour is nil if no price is known. It leaves out the UnpricedNodes.
+	SavingPerHour *float64 `json:"savingPerHour,omitempty"`
+	UnpricedNodes int64    `json:"unpricedNodes,omitempty"`
+	Currency      string   `json:"currency,omitempty"`
+	// Unsurvived lists the values of the Survive label whose loss leaves pods with no node, as it does today.
+	Unsurvived []string `json:"unsurvived,omitempty"`
+	origin.Origin
+
+	Question Question    `json:"-"`
+	Saving   amount.Cost `json:"-"`
+	// Unplaced counts the pods that, with the changed requests, fit on no node.
+	Unplaced int `json:"-"`
+	// Removed describes each of the Removable.
+	Removed []Node `json:"-"`
+	// CPUAfter and MemoryAfter are how much of the Kept nodes is then requested.
+	CPUAfter, MemoryAfter amount.Ratio `json:"-"`
+}
+
+// Node is a node as it is today, but with the changed requests.
+type Node struct {
+	Node        string       `json:"node"`
+	Pool        string       `json:"pool"`
+	Zone        string       `json:"-"`
+	CPU, Memory amount.Ratio `json:"-"`
+	// Moves counts the pods that leave it.
+	Moves int `json:"-"`
+}
+
+// Kept is a node that must stay.
+type Kept struct {
+	Node
+	BlockedBy []scheduler.Reason `json:"blockedBy"`
+	// Holds is the same in detail.
+	Holds []Hold `json:"-"`
+}
+
+// Hold is one thing that keeps a node.
+type Hold struct {
+	Detail finding.Detail
+	// Pods is what the detail is about. Obstacles keep the first of them off the other nodes.
+	Pods      []*kube.PodFacts
+	Obstacles []scheduler.Obstacle
+	// Gaps is what could not be checked of its move.
+	Gaps finding.List
+}
+
+func (k *Kept) hold(h Hold, reasons ...scheduler.Reason) {
+	k.Holds = append(k.Holds, h)
+	for _, reason := range reasons {
+		if !slices.Contains(k.BlockedBy, reason) {
+			k.BlockedBy = append(k.BlockedBy, reason)
+		}
+	}
+}
+
+// Ask finds nodes that can all go together, in a view of every pod that has eviction.Purposes.
+// It searches greedily, and then proves its plan afresh, keeping any node whose moves do not hold.
+func Ask(ctx context.Context, view *state.View, question Question) (*Answer, error) {
+	question.MaxRequested = cmp.Or(question.MaxRequested, DefaultMaxRequested)
+	if question.Progress == nil {
+		question.Progress = func(int, int) {}
+	}
+	if err := question.check(view); err != nil {
+		return nil, err
+	}
+	view, changed := withRequests(view, question.Requests)
+	p, answer := newPlan(ctx, view, question), &Answer{Question: question, Origin: origin.Of(view)}
+	findings := changed.findings
+	if question.Survive == "" {
+		p.search(changed.grown)
+		p.prove()
+	} else {
+		guard, err := newSurvival(ctx, view, question.Survive)
+		if err != nil {
+			return nil, err
+		}
+		guard.balance(p, p.tried)
+		p.search(changed.grown)
+		p = guard.trim(p)
+		losses, err := guard.describe(p, answer)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, losses...)
+	}
+	p.describe(answer)
+	answer.Result = append(p.findings(answer), findings...).Judge(view.Config.Accept)
+	return answer, ctx.Err()
+}
+
+func (q *Question) check(view *state.View) error {
+	if !view.Books.Known.Pods {
+		return eviction.ErrNoPods
+	}
+	if q.Pool != "" {
+		if _, err := nearest.Pool(view.Books, q.Pool); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *plan) describe(answer *Answer) {
+	answer.Removable, answer.Kept, answer.Unplaced = []string{}, []Kept{}, len(p.unplaced)
+	answer.Moves = p.moves
+	leaving := map[string]int{}
+	for _, move := range answer.Moves {
+		leaving[move.From]++
+	}
+	var removed, kept []*ledger.NodeBooks
+	after := p.viewAfter().Books
+	for _, i := range p.candidates {
+		node := p.view.Books.Nodes[i]
+		summary := Node{
+			Node: node.Name, Pool: node.Pool, Zone: node.Zone, Moves: leaving[node.Name],
+			CPU: requestedShare(node.Accounts, amount.CPU), Memory: requestedShare(node.Accounts, amount.Memory),
+		}
+		if p.isRemoved[i] {
+			removed = append(removed, node)
+			answer.Removable, answer.Removed = append(answer.Removable, node.Name), append(answer.Removed, summary)
+			continue
+		}
+		p.kept[i].Node = summary
+		answer.Kept = append(answer.Kept, p.kept[i])
+		if !node.Virtual {
+			kept = append(kept, after.Node(node.Name))
+		}
+	}
+	sum := ledger.Sum("", kept).Accounts
+	answer.CPUAfter, answer.MemoryAfter = requestedShare(sum, amount.CPU), requestedShare(sum, amount.Memory)
+	if prices := p.view.Config.Prices; prices != nil {
+		answer.Saving, answer.Currency = cost.OfNodes(removed...).Cost, prices.Currency
+		answer.UnpricedNodes = answer.Saving.Unpriced
+		if answer.Saving.Known() || len(removed) == 0 {
+			answer.SavingPerHour = new(answer.Saving.PerHour.Float())
+		}
+	}
+}
+
+func requestedShare(accounts ledger.Accounts, resource amount.Resource) amount.Ratio {
+	account := accounts.Of(resource)
+	if account == nil {
+		return amount.Ratio{}
+	}
+	return account.Ratio(ledger.Requested, ledger.OfAllocatable)
+}

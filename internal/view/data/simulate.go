@@ -1,0 +1,104 @@
+package data
+
+import (
+	"cmp"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/machines"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/shrink"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
+)
+
+// Disruption is an answer of drain or lose with its words.
+type Disruption struct {
+	*disruption.Answer
+	// Doubt is the first finding that placement alone does not settle, by an older name.
+	Doubt string `json:"doubt,omitempty"`
+	Caveats
+	Workloads []UnplacedWorkload `json:"workloads"`
+}
+
+// UnplacedWorkload is a workload with pods that find no node.
+type UnplacedWorkload struct {
+	disruption.UnplacedWorkload
+	Obstacles []Obstacle `json:"obstacles"`
+}
+
+// Obstacle is one reason for that.
+type Obstacle struct {
+	scheduler.Obstacle
+	Detail string `json:"detail,omitempty"`
+}
+
+// DisruptionOf words an answer.
+func DisruptionOf(a *disruption.Answer) Disruption {
+	d := Disruption{Answer: a, Caveats: caveatsOf(a.Findings, false)}
+	for _, f := range a.Deciding() {
+		d.Doubt = cmp.Or(d.Doubt, map[finding.Code]string{
+			finding.DependsOnOrder: "depends_on_order", finding.SearchIncomplete: "not_ruled_out",
+			finding.NeedsNewNodes: "autoscaler", finding.Preempts: "preemption",
+		}[f.Code])
+	}
+	d.Workloads = mapped(a.Workloads, func(w disruption.UnplacedWorkload) UnplacedWorkload {
+		return UnplacedWorkload{w, mapped(w.Obstacles, func(o scheduler.Obstacle) Obstacle {
+			return Obstacle{o, words.Detail(o.Detail)}
+		})}
+	})
+	return d
+}
+
+// Disruptions is an answer of --each.
+type Disruptions struct {
+	*disruption.Each
+	Findings  []Finding    `json:"findings"`
+	Notes     []string     `json:"notes"`
+	Scenarios []Disruption `json:"scenarios"`
+}
+
+// DisruptionsOf words an answer.
+func DisruptionsOf(each *disruption.Each) Disruptions {
+	notes := words.Notes(each.Findings.Only(finding.Assumption))
+	return Disruptions{each, findingsOf(each.Findings), notes, mapped(each.Scenarios, DisruptionOf)}
+}
+
+// Shrink is an answer of shrink with its words.
+type Shrink struct {
+	*shrink.Answer
+	Caveats
+	Kept []Kept `json:"kept"`
+}
+
+// Kept is a node that must stay.
+type Kept struct {
+	shrink.Kept
+	Details []string `json:"details"`
+}
+
+// ShrinkOf words an answer.
+func ShrinkOf(a *shrink.Answer) Shrink {
+	kept := mapped(a.Kept, func(k shrink.Kept) Kept { return Kept{k, words.Holds(k.Holds)} })
+	return Shrink{a, caveatsOf(a.Findings, false), kept}
+}
+
+// Machines is an answer of machines with its words.
+type Machines struct {
+	*machines.Answer
+	Caveats
+	Unsuitable []Unsuitable `json:"unsuitable"`
+}
+
+// Unsuitable is a type that does not hold the pods.
+type Unsuitable struct {
+	machines.Unsuitable
+	Detail string `json:"detail"`
+}
+
+// MachinesOf words an answer.
+func MachinesOf(a *machines.Answer) Machines {
+	unsuitable := mapped(a.Unsuitable, func(u machines.Unsuitable) Unsuitable {
+		return Unsuitable{u, words.Unsuitable(u)}
+	})
+	return Machines{a, caveatsOf(a.Findings, false), unsuitable}
+}
