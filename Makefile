@@ -1,5 +1,5 @@
 .PHONY: build test race fuzz check tidy lint e2e e2e-fit e2e-drain e2e-upgrade screenshots screenshots-check screenshots-tools bench bench-short bench-more bench-dashboards bench-observer dist generate clean
-.PHONY: image e2e-image chart
+.PHONY: e2e-cadvisor image e2e-image chart
 .PHONY: e2e-page page-picture page-tools bench-page
 
 # Modules of their own keep Prometheus, Grafana's SDK and the registry client out of the product's go.mod.
@@ -67,6 +67,10 @@ e2e-drain: ## simulate against 100 real runs of kubectl drain, and 50 losses of 
 e2e-upgrade: ## fit's verdicts against all 48 rollouts on the real controllers, which e2e runs too
 	tools/install.sh kubernetes etcd
 	go test -tags e2e -count=1 -timeout 30m -v ./e2e/upgrade
+
+e2e-cadvisor: ## rightsize on what that kubelet's cAdvisor records of an OOM kill and a memory-backed emptyDir
+	tools/install.sh kubernetes etcd metrics-server prometheus promtool qemu-system-x86_64 node-guest
+	go test -tags e2e -count=1 -timeout 30m -v ./e2e/cadvisor -node
 
 e2e-page: page-tools ## the page and the saved report, in Chromium
 	npm --prefix e2e/page test

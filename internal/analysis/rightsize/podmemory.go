@@ -13,9 +13,7 @@ import (
 // mayHideMemory reports whether a memory-backed emptyDir may hold files of a container that has ended. They count
 // against the pod's requests, but are in no container's working set.
 func (g *podGroup) mayHideMemory() bool {
-	return slices.ContainsFunc(g.all(), func(pod *kube.PodFacts) bool {
-		return pod.Details.Eviction.EmptyDir && pod.Details.Parts.Containers[0].Role == kube.InitContainer
-	})
+	return slices.ContainsFunc(g.all(), func(pod *kube.PodFacts) bool { return pod.HiddenMemory > 0 })
 }
 
 // podMemory is how much more a pod's own cgroup has held than its containers' peaks add up to.
