@@ -132,6 +132,9 @@ func TestAPartialOrMalformedReplyGivesNoAdvice(t *testing.T) {
 			}
 			return reply
 		},
+		"malformed": func(_, _ string) string {
+			return `{"status":"success","data":{"resultType":"vector","result":[null]}}`
+		},
 		"lacks its labels": func(query, reply string) string {
 			if strings.Contains(query, "working_set") {
 				return `{"status":"success","data":{"resultType":"vector","result":[null]}}`

@@ -52,7 +52,7 @@ func (c *Client) ReadHistory(
 ) ([]history.History, error) {
 	// One query finds a wrong URL or wrong credentials, rather than one for each namespace.
 	_, err := c.query(ctx, "vector(1)", model.ValVector, options.End, probeTimeout)
-	if err != nil && !errors.Is(err, errPartial) {
+	if err != nil && !errors.Is(err, errPartial) && !errors.Is(err, errMalformed) {
 		return nil, fmt.Errorf("cannot query Prometheus: %w", err)
 	}
 	patient, giveUp := context.WithCancelCause(ctx)

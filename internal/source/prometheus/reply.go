@@ -63,7 +63,9 @@ func (e *serverError) Error() string {
 }
 
 var (
-	errMalformed = errors.New("the answer is not that of Prometheus' API")
+	errNotTheAPI = errors.New(
+		"the answer is not that of Prometheus' API: is this its base URL, with no login page before it?")
+	errMalformed = errors.New("the answer is malformed")
 	errPartial   = errors.New("the answer may be partial")
 )
 
@@ -79,7 +81,7 @@ func decodeReply(status int, body []byte, want model.ValueType) (model.Matrix, e
 	case status != http.StatusOK:
 		return nil, &serverError{status: status, detail: string(body)}
 	case r.Status != "success":
-		return nil, fmt.Errorf("%w: is this its base URL, with no login page before it?", errMalformed)
+		return nil, errNotTheAPI
 	case err != nil:
 		return nil, fmt.Errorf("%w: %.200s", errMalformed, err.Error())
 	case len(warnings) > 0:
