@@ -39,7 +39,7 @@ func (p *explainPage) systemUsage() {
 		return r.Usage.Amount.Known && r.PodUsage.Known && !r.SystemUsage.Known
 	}
 	if at := slices.IndexFunc(p.Resources, isUnsplit); at >= 0 {
-		p.paragraph("Its memory is unknown. " + p.whySplitIsUnknown(&p.Resources[at]))
+		p.paragraph("How much memory the system uses is unknown. " + p.whySplitIsUnknown(&p.Resources[at]))
 	} else if !anyKnown {
 		p.paragraph("Unknown: this needs fresh readings of the node and of four in five of its running pods.")
 	}
