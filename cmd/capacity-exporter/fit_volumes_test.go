@@ -89,7 +89,11 @@ func TestFitWithVolumes(t *testing.T) {
 		{"a bound volume's zone", bound("data", once, "", at(zone, "z")), sharing(1), "enough 4-4", "cannot reach"},
 		{"zone labels", bound("data", once, "labels: {failure-domain.beta.kubernetes.io/zone: x__w}", ""), sharing(1),
 			"enough 8-8", "cannot reach"},
-		{"a disk on two nodes", bound("data", once, "", ""), sharing(2), "enough 12-12", "will not start"},
+		{"a disk on two nodes", bound("data", once, "", csi("1")), sharing(2), "cannot_tell 1-4", "never start"},
+		{"a block device", bound("data", once, "", "iscsi: {iqn: SECRET}, "), sharing(5), "too_few 1-4", ""},
+		{"a driver that attaches nothing", bound("data", once, "", csi("1")) +
+			storage("CSIDriver", "disk.io", "", "spec: {attachRequired: false}"), sharing(2), "enough 12-12", ""},
+		{"two users of a new disk", dynamic + limit("a", 9), sharing(2) + claim("data", "", once), "cannot_tell 1-4", "never start"},
 		{"applied again", bound("data", once, "", at(zone, "z")), sharing(1) + claim("data", "", once), "enough 4-4", ""},
 		{"no claim", "", sharing(1), "too_few 0-0", "claim data does not exist"},
 		{"a terminating claim", dynamic + claim("data", `deletionTimestamp: "2020-01-01T00:00:00Z"`, "storageClassName: s, "),
@@ -117,7 +121,7 @@ func TestFitWithVolumes(t *testing.T) {
 		{"another pod's disk", dynamic + limit("a", 2) + bound("other", once, "", csi("1")) + user("a", "other"),
 			set(1, ""), "enough 9-9", ""},
 		{"a shared disk counts once", limit("a", 1) + limit("b", 1) + limit("c", 0) + bound("data", once, "", csi("1")) +
-			user("a", "data"), sharing(1), "enough 8-8", "volume_limit"},
+			user("a", "data") + storage("CSIDriver", "disk.io", "", "spec: {attachRequired: false}"), sharing(1), "enough 8-8", "volume_limit"},
 		{"an attachment with no pod", dynamic + limit("a", 1) + bound("other", once, "", csi("1")) +
 			storage("VolumeAttachment", "va", "", "spec: {attacher: disk.io, nodeName: a, source: {persistentVolumeName: pv-other}}"),
 			set(1, ""), "enough 8-8", "1 of its 1 volumes"},

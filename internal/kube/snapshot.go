@@ -40,6 +40,8 @@ const (
 	VolumeFields Fields = "volumes"
 	// MoveFields is the Constraints, the Eviction and the readiness of every bound pod.
 	MoveFields Fields = "moves"
+	// AttachFields is whether each CSI driver attaches its volumes.
+	AttachFields Fields = "attachRequired"
 	// TerminationFields is whether each container was OOM-killed.
 	TerminationFields Fields = "terminations"
 	// OwnerFields is the owners of Deployments, StatefulSets, DaemonSets and CronJobs.
@@ -48,7 +50,7 @@ const (
 
 // AllFields lists what a snapshot holds if it is taken now.
 func AllFields() []Fields {
-	return []Fields{SpreadFields, VolumeFields, MoveFields, TerminationFields, OwnerFields}
+	return []Fields{SpreadFields, VolumeFields, MoveFields, AttachFields, TerminationFields, OwnerFields}
 }
 
 // Lacks lists the fields that the snapshot does not hold.

@@ -74,6 +74,9 @@ func trimPersistentVolume(v *corev1.PersistentVolume) *corev1.PersistentVolume {
 	} else if plugin := inTreePlugin(&v.Spec.PersistentVolumeSource); plugin != "" {
 		spec.CSI = &corev1.CSIPersistentVolumeSource{Driver: CSIDriverOf(plugin), VolumeHandle: digestHandle(v.Name)}
 		spec.NodeAffinity = withStableLabels(spec.NodeAffinity)
+	} else if v.Spec.ISCSI != nil || v.Spec.FC != nil || v.Spec.RBD != nil {
+		// All that matters of these is that they are block devices, which no attach limit counts.
+		spec.FC = &corev1.FCVolumeSource{WWIDs: []string{digestHandle(v.Name)}}
 	}
 	return &corev1.PersistentVolume{
 		TypeMeta: v.TypeMeta, ObjectMeta: meta, Spec: spec,
@@ -174,6 +177,7 @@ func trimCSIDriver(d *storagev1.CSIDriver) *storagev1.CSIDriver {
 	return &storagev1.CSIDriver{
 		TypeMeta: d.TypeMeta, ObjectMeta: nameOf(d),
 		Spec: storagev1.CSIDriverSpec{
+			AttachRequired:                d.Spec.AttachRequired,
 			StorageCapacity:               d.Spec.StorageCapacity,
 			PreventPodSchedulingIfMissing: d.Spec.PreventPodSchedulingIfMissing,
 		},

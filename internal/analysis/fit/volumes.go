@@ -14,11 +14,8 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
-// The causes of claims that several pods share.
-const (
-	SharesSingleNodeClaim finding.Cause = "shares_single_node_claim"
-	SharesUnboundClaim    finding.Cause = "shares_unbound_claim"
-)
+// SharesUnboundClaim is why the count of pods that share a claim may be a range.
+const SharesUnboundClaim finding.Cause = "shares_unbound_claim"
 
 // splitByClaims sets apart each replica of a StatefulSet that has claims already, since those tie it to their volumes.
 func splitByClaims(snapshot *scheduler.Snapshot, workloads []Workload) []Workload {
@@ -84,27 +81,19 @@ func (a *Answer) rejoin(candidates []*candidate) {
 	a.Workloads = joined
 }
 
-// findSharedClaims says what the count does not: that a pod which is bound may yet fail to attach its volume.
+// findSharedClaims explains a range that comes from where a shared claim's volume will be.
 func (a *Answer) findSharedClaims(snapshot *scheduler.Snapshot, candidates []*candidate) (findings finding.List) {
-	var claims []scheduler.SharedClaim
+	if a.FitsAtLeast == a.Fits {
+		return nil
+	}
 	newPods := map[types.NamespacedName]int64{}
 	for _, c := range candidates {
-		for _, claim := range snapshot.SharedClaims(c.replica) {
-			if _, seen := newPods[claim.NamespacedName]; !seen {
-				claims = append(claims, claim)
+		for _, claim := range snapshot.UnboundClaims(c.replica) {
+			if newPods[claim] = amount.Add(newPods[claim], c.Replicas); newPods[claim] > 1 || !a.Together {
+				object := finding.Object{Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name}
+				findings = append(findings, finding.Assumption.About(SharesUnboundClaim.With(), object))
 			}
-			newPods[claim.NamespacedName] = amount.Add(newPods[claim.NamespacedName], c.Replicas)
 		}
 	}
-	for _, claim := range claims {
-		wanted := newPods[claim.NamespacedName]
-		object := finding.Object{Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name}
-		if claim.IsSingleNode && wanted > 0 && (wanted > 1 || claim.BoundPods > 0) && a.Fits > 0 {
-			findings = append(findings, finding.Assumption.About(SharesSingleNodeClaim.With(), object))
-		}
-		if claim.IsUnbound && a.FitsAtLeast < a.Fits && (wanted > 1 || !a.Together) {
-			findings = append(findings, finding.Assumption.About(SharesUnboundClaim.With(), object))
-		}
-	}
-	return findings
+	return findings.Merged()
 }

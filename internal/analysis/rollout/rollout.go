@@ -25,7 +25,6 @@ const (
 	BelowPartition    finding.Cause = "below_partition"
 	SeveralAtOnce     finding.Cause = "several_at_once"
 	OffsetPartition   finding.Cause = "offset_partition"
-	OldPodHoldsDisk   finding.Cause = "old_pod_holds_disk"
 )
 
 // Update is how a Deployment, StatefulSet or DaemonSet replaces its pods.
@@ -69,6 +68,8 @@ type Rollout struct {
 	// isUncertain marks a rollout that may get further than we can follow.
 	isUncertain bool
 	gaps        finding.List
+	// missedDisk names a claim whose disk some order keeps from a new pod for good.
+	missedDisk string
 
 	script                      []step
 	adds, removals, unavailable int64
@@ -164,11 +165,6 @@ func (r *Rollout) planReplicas(s *scheduler.Snapshot) {
 	isResized := func(old *kube.PodFacts) bool { return !slices.Equal(old.Requirements, r.Pod.Facts.Requirements) }
 	if r.Replicas > running && slices.ContainsFunc(r.Old, isResized) {
 		r.doubt(ScalesOldTemplate)
-	}
-	for _, claim := range s.SharedClaims(r.Pod) {
-		if claim.IsSingleNode && r.Kind == "Deployment" {
-			r.gaps = append(r.gaps, finding.NotModelled.About(OldPodHoldsDisk.With(claim.Name), r.Object))
-		}
 	}
 }
 

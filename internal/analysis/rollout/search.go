@@ -85,6 +85,9 @@ func (s *rolloutState) next(i int) (add *step, removable []*kube.PodFacts) {
 	if add != nil && !s.Rollouts[i].isAdmitted(s.quotas) {
 		add, s.metQuota = nil, true
 	}
+	if add != nil {
+		s.checkDisks(i, add)
+	}
 	return add, removable
 }
 

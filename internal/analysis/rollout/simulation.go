@@ -111,6 +111,9 @@ func (s *Simulation) Decide(newProblem func(*scheduler.Snapshot, []scheduler.Dem
 	for _, r := range s.Rollouts {
 		all, isComplete = append(all, r.Object), isComplete && !r.isUncertain
 		o.Findings = append(append(o.Findings, r.describe()), r.gaps...)
+		if s.finished != nil && !onlyAdds {
+			o.Findings = append(o.Findings, r.judgeDisks()...)
+		}
 	}
 	switch {
 	case onlyAdds && !s.metQuota:

@@ -177,7 +177,7 @@ type measure struct {
 // outlasts proves that the next replica keeps a node, by the number of the other pods or by their weight.
 func (c *Cycle) outlasts(l *load, others announced) bool {
 	coupled := c.coupling(others)
-	if coupled.isContested && l.pods > 1 || l.pods == 0 {
+	if coupled.isContested && l.pods > 1 || l.pods == 0 || coupled.sharesDisk {
 		return false
 	}
 	byCount := measure{available: float64(l.pods - 1), isWhole: true}

@@ -9,7 +9,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
-// Count is how many more replicas the scheduler would bind. The two ends differ where that depends on its choices.
+// Count is how many more replicas would start. The two ends differ where that depends on its choices.
 type Count struct{ AtLeast, AtMost int64 }
 
 // Count holds for every order in which the scheduler may choose among the nodes that pass its filters.
@@ -39,6 +39,9 @@ func (c *Cycle) countByBounds() (count Count, open []int) {
 	if coupled.irregular {
 		count.AtLeast = min(count.AtLeast, 1)
 	}
+	if _, mayMiss := c.findMissedDisk(true); mayMiss {
+		count.AtLeast = 0
+	}
 	return count, open
 }
 
@@ -54,7 +57,7 @@ func (c *Cycle) coupling(others announced) *coupling {
 func (c *Cycle) IsCoupled() bool {
 	coupled := c.coupling(announced{})
 	grows := func(f *spreadFilter) bool { return f.grows }
-	return len(coupled.limits)+len(coupled.sameDomain) > 0 || coupled.irregular ||
+	return len(coupled.limits)+len(coupled.sameDomain) > 0 || coupled.irregular || coupled.oneNode ||
 		slices.ContainsFunc(coupled.spread, grows)
 }
 
@@ -74,6 +77,12 @@ func (c *Cycle) boundsByFirstDomain(coupled *coupling, open []int, rooms []int64
 			continue
 		}
 		own := coupled.bounds(nodes, rooms)
+		if coupled.oneNode && len(nodes) > 1 {
+			own = Count{} // the second may already be bound to another node
+			for i := range nodes {
+				own.AtMost = max(own.AtMost, coupled.bounds(nodes[i:i+1], rooms).AtMost)
+			}
+		}
 		own.AtLeast = max(own.AtLeast, 1)
 		count.AtLeast = min(cmp.Or(count.AtLeast, own.AtLeast), own.AtLeast)
 		count.AtMost = max(count.AtMost, own.AtMost)
@@ -235,7 +244,7 @@ func (c *Cycle) searchCount(open []int) (count Count, complete bool) {
 			}
 			onNode[i]--
 		}
-		if isEnd {
+		if _, mayMiss := c.MayMissDisk(); isEnd || mayMiss {
 			count = Count{AtLeast: min(count.AtLeast, placed), AtMost: max(count.AtMost, placed)}
 		}
 	}

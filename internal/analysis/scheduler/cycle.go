@@ -26,6 +26,8 @@ type Cycle struct {
 	filters, others []Filter
 	byNode          nodeFilter
 	byResources     resourceFilter
+	// byAttachment is one of the others, or nil.
+	byAttachment *attachmentFilter
 	// group has the replicas that were placed.
 	group *podGroup
 }

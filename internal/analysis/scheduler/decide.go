@@ -88,6 +88,10 @@ func (d *Decision) addDoubt(doubt finding.Cause) {
 	var objects []finding.Object
 	if d.Failed != nil {
 		for _, left := range d.Failed.Unscheduled {
+			if claim := d.Failed.missedDisks[left.Demand]; claim != "" && doubt == FitInSomeOrders {
+				d.Findings = append(d.Findings, code.About(MayMissItsDisk.With(claim), d.subject(left.Demand)))
+				continue
+			}
 			objects = append(objects, d.subject(left.Demand))
 		}
 	}

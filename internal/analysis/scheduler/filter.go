@@ -25,7 +25,8 @@ func (c *Cycle) addFilters(withHelp bool) {
 	if withHelp {
 		c.add(newAffinityFilter(c))
 	}
-	c.add(newVolumeFilter(c), newDeviceFilter(c))
+	volumes := newVolumeFilter(c)
+	c.add(volumes, newAttachmentFilter(volumes), newDeviceFilter(c))
 	if withHelp {
 		c.add(newSpreadFilters(c)...)
 	}
@@ -43,6 +44,8 @@ type coupling struct {
 	spread []*spreadFilter
 	// sameDomain lists the topologies in which every replica must follow the first.
 	sameDomain []*topology
+	// oneNode says that every replica must follow the first to its node, which the scheduler does not see to.
+	oneNode bool
 	// irregular marks a dependence among the replicas of any other form. Only a search then finds the least that fit.
 	irregular bool
 	// unknowable marks an irregular one that not even a search can follow.
@@ -53,6 +56,8 @@ type coupling struct {
 	rivals []rivals
 	// isContested marks a dependence on those pods that rivals cannot describe.
 	isContested bool
+	// sharesDisk marks a disk that another pod, new or not, may attach to its own node.
+	sharesDisk bool
 }
 
 // domainLimit caps the replicas in each domain of a topology. A node in no domain is not capped.

@@ -26,6 +26,8 @@ type Policy struct {
 	// sample is how many feasible nodes are compared for a pod, or 0 for all.
 	sample                 int
 	evictsInTurn, preempts bool
+	// missesDisks leaves a pod over if the scheduler could bind it where its disk cannot attach.
+	missesDisks bool
 }
 
 // leastSample is the least number of feasible nodes that the scheduler compares.

@@ -53,6 +53,8 @@ type Run struct {
 	Gaps    finding.List
 
 	isGradual bool
+	// missedDisks has, by demand, the claim for which the last replica that was tried was left over.
+	missedDisks map[int]string
 }
 
 // Placed is some replicas of a demand on one node.
@@ -230,6 +232,9 @@ func (r *scheduling) takeTurn(t turn) (placed int64) {
 		if c == nil {
 			c = s.NewCycle(demand.Pod)
 		}
+		if r.missesDisk(c, t.demand) {
+			break
+		}
 		node, found := r.choose(c, t.demand)
 		if !found {
 			// Making room changes the snapshot, which ends the cycle.
@@ -253,6 +258,22 @@ func (r *scheduling) takeTurn(t turn) (placed int64) {
 	endCycle()
 	r.replaceVictims(r.Victims[victims:])
 	return placed
+}
+
+// missesDisk reports whether the policy binds the next replica away from its disk. A DaemonSet's pod has no choice.
+func (r *scheduling) missesDisk(c *Cycle, demand int) bool {
+	if !r.missesDisks || r.Demands[demand].OnNodes != nil {
+		return false
+	}
+	delete(r.missedDisks, demand)
+	claim, mayMiss := c.MayMissDisk()
+	if mayMiss {
+		if r.missedDisks == nil {
+			r.missedDisks = map[int]string{}
+		}
+		r.missedDisks[demand] = claim
+	}
+	return mayMiss
 }
 
 // batchSize places several replicas in one step if there are very many, and only resources can run out.

@@ -24,6 +24,8 @@ type storageIndex struct {
 	// attachedTo has the attachments by node.
 	attachments catalog[*storagev1.VolumeAttachment]
 	attachedTo  map[string][]*storagev1.VolumeAttachment
+	// attachers has the drivers that have any.
+	attachers map[string]bool
 
 	// available has, by class and smallest first, the volumes that any claim may take.
 	available map[string][]*corev1.PersistentVolume
@@ -97,9 +99,11 @@ func (s *Snapshot) storage() *storageIndex {
 		csiNodes:    newCatalog[*storagev1.CSINode](s, true),
 		attachments: newCatalog[*storagev1.VolumeAttachment](s, true),
 		attachedTo:  map[string][]*storagev1.VolumeAttachment{},
+		attachers:   map[string]bool{},
 	}
 	for _, attachment := range x.attachments.all {
 		x.attachedTo[attachment.Spec.NodeName] = append(x.attachedTo[attachment.Spec.NodeName], attachment)
+		x.attachers[attachment.Spec.Attacher] = true
 	}
 	x.findDefaultClass()
 	x.indexVolumes()

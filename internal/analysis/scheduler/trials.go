@@ -31,7 +31,7 @@ func (p *Problem) runTrials(preempts bool, visit func(*Run)) (failed *Run, areEn
 		if i == 1 {
 			policy = smallestFirst()
 		}
-		if policy.preempts = preempts; p.Snapshot.Budget.IsSpent() {
+		if policy.preempts, policy.missesDisks = preempts, true; p.Snapshot.Budget.IsSpent() {
 			return failed, false
 		}
 		switch run := p.Try(policy); {

@@ -46,7 +46,8 @@ type volumeClaim struct {
 	// isNew marks a claim that the cluster does not have yet.
 	isNew bool
 	// disk is what counts against a node's attach limit.
-	disk disk
+	disk     disk
+	attaches attaching
 
 	// volume is set once the claim is bound.
 	volume *corev1.PersistentVolume

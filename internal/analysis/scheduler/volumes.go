@@ -65,6 +65,7 @@ func newVolumeFilter(cycle *Cycle) Filter {
 		c := f.findClaim(&pod.volumes[i])
 		if c != nil && f.shared(nameOf(c)) == nil {
 			f.resolve(c)
+			c.attaches = s.attachingOfClaim(c)
 			f.claims = append(f.claims, c)
 		}
 	}
@@ -87,7 +88,7 @@ func newVolumeFilter(cycle *Cycle) Filter {
 		f.record(m)
 	}
 	for _, c := range f.claims {
-		if c.isProvisioned {
+		if c.isProvisioned && c.attaches != attachesToOne {
 			f.leaveOut(NewVolumeReachUnknown.With(c.Name))
 		}
 	}
@@ -248,7 +249,7 @@ func (f *volumeFilter) couple(into *coupling) {
 		if c.isSinglePod() {
 			cluster := &topology{domainOf: make([]int32, len(f.snapshot.Nodes))}
 			into.limits = append(into.limits, domainLimit{cluster, func(int32) int64 { return 1 }})
-		} else if c.isWaiting() {
+		} else if c.isWaiting() && c.attaches != attachesToOne {
 			isWide = f.coupleWaiting(c, into) || isWide
 		}
 		if c.isWaiting() && len(c.offers) > 0 {

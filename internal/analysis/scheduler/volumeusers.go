@@ -34,33 +34,17 @@ func (s *Snapshot) OrdinalsWithClaims(set types.NamespacedName, templates []core
 	return slices.Sorted(maps.Keys(ordinals))
 }
 
-// SharedClaim is a claim that all the replicas of a pod mount.
-type SharedClaim struct {
-	types.NamespacedName
-	// IsSingleNode marks ReadWriteOnce, which the scheduler does not enforce.
-	IsSingleNode bool
-	// IsUnbound marks a claim that has no volume yet.
-	IsUnbound bool
-	// BoundPods counts the view's pods that mount it.
-	BoundPods int
-}
-
-// SharedClaims lists those of a pod's claims that the cluster or the manifest has.
-func (s *Snapshot) SharedClaims(pod *Pod) []SharedClaim {
-	var shared []SharedClaim
-	for claim := range pod.Facts.Claims() {
-		name := types.NamespacedName{Namespace: pod.Facts.Namespace, Name: claim}
-		object := s.storage().claims.byName[name]
-		if object == nil || slices.ContainsFunc(shared, func(c SharedClaim) bool { return c.NamespacedName == name }) {
-			continue
+// UnboundClaims lists the claims that all the replicas of a pod mount, and whose volume, once the first replica has
+// got one, several nodes may use.
+func (s *Snapshot) UnboundClaims(pod *Pod) (names []types.NamespacedName) {
+	if f, hasClaims := newVolumeFilter(&Cycle{snapshot: s, pod: pod}).(*volumeFilter); hasClaims {
+		for _, c := range f.claims {
+			if !c.isPerReplica && c.Spec.VolumeName == "" && c.attaches != attachesToOne {
+				names = append(names, nameOf(c))
+			}
 		}
-		modes := object.Spec.AccessModes
-		shared = append(shared, SharedClaim{
-			NamespacedName: name, BoundPods: len(s.usersOf(name)), IsUnbound: object.Spec.VolumeName == "",
-			IsSingleNode: slices.Contains(modes, corev1.ReadWriteOnce) && !slices.Contains(modes, corev1.ReadWriteMany),
-		})
 	}
-	return shared
+	return names
 }
 
 // boundVolumes yields the volumes that a pod's claims are bound to.

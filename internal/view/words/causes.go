@@ -65,6 +65,7 @@ var whyNotOnANode = map[finding.Cause]string{
 	scheduler.VolumeOutOfReach:     "cannot reach the volume of claim $1",
 	scheduler.ProvisionedElsewhere: "claim $1 is being provisioned for $2",
 	scheduler.OutsideTopologies:    "outside the allowedTopologies of StorageClass $1",
+	scheduler.AttachedElsewhere:    "the disk of claim $1 attaches to one node at a time, and is in use on $2",
 	scheduler.NoFreeVolume:         "no free volume for claim $1",
 	scheduler.ClaimInUse:           "claim $1 is ReadWriteOncePod, and $2 has it",
 	scheduler.ClaimInUseByNewPod:   "claim $1 is ReadWriteOncePod, and another new pod has it",
@@ -141,6 +142,7 @@ var whatIsNotChecked = map[finding.Cause]string{
 	scheduler.StorageCapacity:       "the storage that $1 has left",
 	scheduler.DriverNotSure:         "the attach limit of whichever volume claim $1 takes",
 	scheduler.OtherPodsVolumes:      "other pods' volumes",
+	scheduler.AttachmentNotKnown:    "whether several nodes can use the volume of claim $1 at once",
 	scheduler.ClaimUsersNotKnown:    "whether another pod has claim $1",
 	scheduler.NewVolumeReachUnknown: "which nodes reach the volume that is made for claim $1",
 
@@ -169,7 +171,6 @@ var whatIsNotChecked = map[finding.Cause]string{
 	rollout.BelowPartition:    "new pods below the partition, which get the old template",
 	rollout.SeveralAtOnce:     "the replacement of several of its pods at once",
 	rollout.OffsetPartition:   "a partition of ordinals that do not start at 0",
-	rollout.OldPodHoldsDisk:   "whether a new pod can attach $1 while an old one has it",
 	rollout.PendingPodsQuota:  "the quota that one workload's Pending pods keep from another",
 
 	machines.RulesLeftOut: "the rules of ${object}, which no new node meets (${_1})",

@@ -38,9 +38,10 @@ var sentences = map[finding.Cause]string{
 		"of ${#1} that fit alone, ${#2} were placed together.",
 	fit.PoolsMayGrow: "Pools whose next node would hold the pod: ${objects}. " +
 		"If one is autoscaled, say so under nodePools in the configuration.",
-	fit.SharesSingleNodeClaim: "Pods that share a ReadWriteOnce claim (${objects}) are counted as the " +
-		"scheduler binds them, on any node. A disk attaches to one node at a time, " +
-		"so those on other nodes will not start.",
+	scheduler.MayMissItsDisk: "The disk of claim $1 attaches to one node at a time, but the scheduler may put a pod " +
+		"of ${objects} on another node, where it would never start.",
+	rollout.OldPodHoldsDisk: "The old pod of ${objects} keeps the disk of claim $1 attached until the new pod is " +
+		"Ready, and the new pod cannot start on another node without it. Use the strategy Recreate.",
 	fit.SharesUnboundClaim: "Pods that share a claim with no volume yet (${objects}) can go only where the first " +
 		"one's volume reaches.",
 

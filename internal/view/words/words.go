@@ -123,6 +123,7 @@ func Limit(r scheduler.Reason) string {
 		scheduler.PodAffinity: "pod affinity", scheduler.PodAntiAffinity: "pod anti-affinity",
 		scheduler.TopologySpread: "topology spread", scheduler.ResourceClaim: "resource claims",
 		scheduler.Volume: "volumes", scheduler.VolumeLimit: "volume attach limits",
+		scheduler.AttachedDisk:                      "a disk that attaches to one node",
 		scheduler.NoNodes:                           "the lack of nodes",
 		scheduler.Reason(admission.ByLimitRange):    "LimitRange",
 		scheduler.Reason(admission.ByPriorityClass): "PriorityClass",

@@ -39,6 +39,8 @@ type cluster struct {
 	volumes    map[string]*corev1.PersistentVolume
 	csiNodes   map[string]*storagev1.CSINode
 	namespaces map[string]map[string]string
+	// attachless has the CSI drivers that say that they need no attachment.
+	attachless map[string]bool
 }
 
 // Check returns the first fault of a plan, or nil. It does not change the objects.
@@ -74,6 +76,7 @@ func newCluster[T metav1.Object](objects []T) *cluster {
 	c := &cluster{
 		claims: map[string]*corev1.PersistentVolumeClaim{}, volumes: map[string]*corev1.PersistentVolume{},
 		csiNodes: map[string]*storagev1.CSINode{}, namespaces: map[string]map[string]string{},
+		attachless: map[string]bool{},
 	}
 	for _, object := range objects {
 		switch o := metav1.Object(object).(type) {
@@ -89,6 +92,8 @@ func newCluster[T metav1.Object](objects []T) *cluster {
 			c.volumes[o.Name] = o
 		case *storagev1.CSINode:
 			c.csiNodes[o.Name] = o
+		case *storagev1.CSIDriver:
+			c.attachless[o.Name] = o.Spec.AttachRequired != nil && !*o.Spec.AttachRequired
 		case *corev1.Namespace:
 			c.namespaces[o.Name] = o.Labels
 		}

@@ -59,6 +59,10 @@ func TestEachRuleRefusesAMove(t *testing.T) {
 			s.more = st.Volume(s.moved, st.Zone, "b", corev1.ReadWriteOncePod)
 			lose(s)
 		}, "single-pod"},
+		"nor its disk": {func(s *scene) {
+			s.more = st.Volume(s.moved, st.Zone, "b", corev1.ReadWriteOnce)
+			lose(s)
+		}, "attached to old"},
 		"a pod is forgotten":  {func(s *scene) { s.plan.Moves = nil }, "has no move"},
 		"a pod moves twice":   {func(s *scene) { s.plan.Moves = append(s.plan.Moves, s.plan.Moves...) }, "twice"},
 		"to a node that goes": {func(s *scene) { s.plan.Cordoned = []string{"old", "new"} }, "which goes"},

@@ -32,8 +32,23 @@ func (c *cluster) checkVolumes(pod *corev1.Pod, node *corev1.Node) error {
 		if slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) && slices.ContainsFunc(c.pods, mountsIt) {
 			return fmt.Errorf("another pod has the single-pod claim %s", name)
 		}
+		for _, other := range c.pods {
+			if mountsIt(other) && other.Spec.NodeName != node.Name && c.attachesToOneNode(claim) {
+				return fmt.Errorf("the disk of claim %s is attached to %s", name, other.Spec.NodeName)
+			}
+		}
 	}
 	return nil
+}
+
+func (c *cluster) attachesToOneNode(claim *corev1.PersistentVolumeClaim) bool {
+	volume := c.volumes[claim.Spec.VolumeName].Spec
+	for _, mode := range slices.Concat(volume.AccessModes, claim.Spec.AccessModes) {
+		if mode == corev1.ReadWriteMany || mode == corev1.ReadOnlyMany {
+			return false
+		}
+	}
+	return volume.CSI != nil && !c.attachless[volume.CSI.Driver]
 }
 
 func reaches(node *corev1.Node, volume *corev1.PersistentVolume) bool {
