@@ -135,6 +135,33 @@ func (a *Account) ComesWithNode() int64 { return amount.Add(a.DaemonSets.Value, 
 // SystemRatio is the system's usage over what is held back for it.
 func (a *Account) SystemRatio() amount.Ratio { return a.SystemUsage.Over(a.SystemShare) }
 
+// Unhealthy is the devices that are in capacity but not in allocatable.
+func (a *Account) Unhealthy() int64 {
+	if a.Resource.IsExtended() {
+		return max(a.Reserved.Value, 0)
+	}
+	return 0
+}
+
+// Unexplained is what is missing from allocatable for no known cause.
+func (a *Account) Unexplained() int64 {
+	if !a.Reserved.Known {
+		return a.Capacity - a.Allocatable
+	}
+	return a.Parts[Unexplained] - a.Unhealthy()
+}
+
+// PastAllocatable is by how much the requests exceed allocatable.
+func (a *Account) PastAllocatable() int64 { return max(a.Requested.Value-a.Allocatable, 0) }
+
+// OutOfService is what is unrequested but not free, since its node takes no pods.
+func (a *Account) OutOfService() int64 {
+	if !a.Free.Known {
+		return 0
+	}
+	return max(a.Allocatable-a.Requested.Value, 0) - a.Free.Value
+}
+
 // Add adds the account of other nodes.
 func (a *Account) Add(other *Account) {
 	a.Demand = a.Plus(other.Demand)

@@ -77,6 +77,17 @@ func (d *Danger) Has(cause DangerCause) bool {
 	return slices.ContainsFunc(d.Findings, func(finding DangerFinding) bool { return finding.Cause == cause })
 }
 
+// ShortOfMemory reports whether the node is evicting pods for memory, or is close to it.
+func (d *Danger) ShortOfMemory() bool {
+	return d.Has(MemoryPressure) || d.Has(NodeMemory) || d.Has(PodMemory)
+}
+
+// ShortOfDisk reports the same of disk space or inodes.
+func (d *Danger) ShortOfDisk() bool { return d.Has(DiskPressure) || d.Has(DiskSpace) || d.Has(Inodes) }
+
+// ShortOfPIDs reports the same of PIDs.
+func (d *Danger) ShortOfPIDs() bool { return d.Has(PIDPressure) || d.Has(PIDs) }
+
 // dangerOf judges a node whose other figures are filled in.
 func (n *nodeEntry) dangerOf(books *NodeBooks) Danger {
 	danger := Danger{Level: DangerUnknown, Signals: n.signalMargins()}

@@ -9,14 +9,16 @@ import (
 const closeDiskBytes = 10 << 30
 
 // SignalMargin is how far one of the kubelet's signals of disk or PIDs is from its threshold.
+// It is in bytes, inodes or PIDs, as its cause says. Its JSON form is part of explain's and report's.
 type SignalMargin struct {
-	Cause               DangerCause
-	Signal              reservation.Signal
-	Available, Capacity int64
+	Cause     DangerCause        `json:"cause"`
+	Signal    reservation.Signal `json:"signal"`
+	Available int64              `json:"available"`
+	Capacity  int64              `json:"capacity"`
 	// Threshold is the larger of the hard and the soft one, and 0 if the kubelet does not evict for this signal.
-	Threshold int64
+	Threshold int64 `json:"threshold"`
 	// Assumed says that the threshold is a default, for the kubelet's settings were not read.
-	Assumed bool
+	Assumed bool `json:"thresholdAssumed,omitempty"`
 }
 
 // Left is negative past the threshold.

@@ -111,7 +111,7 @@ func (b *builder) nodeSetRow(set *nodeSet, isTotal bool) Row {
 	row.nodes, row.Lines = set.nodes, b.nodeLines(set.accounts())
 	row.setUnused(ledger.ReadingsOn(set.nodes), isTotal)
 	if !isTotal && slices.Contains(b.keys, ByNode) {
-		row.Status = &Node{set.nodes[0]}
+		row.Status = set.nodes[0]
 	} else {
 		row.Counts = countsOf(set.nodes)
 	}

@@ -3,7 +3,6 @@ package breakdown
 import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/devices"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
@@ -44,7 +43,7 @@ type Money struct {
 type Attention struct {
 	Counts
 	// Urgent is the nodes that are in danger, and then those that are close to it.
-	Urgent []Node
+	Urgent []*ledger.NodeBooks
 	// Unschedulable is those of the Pending pods that the scheduler has tried and failed to place.
 	Pending, Unschedulable int64
 	// Queues is the Pending pods, the unschedulable first. It is empty unless the rows are sets of nodes.
@@ -73,7 +72,7 @@ type Row struct {
 	Virtual bool
 
 	// Status is nil unless the row is a node, and Counts unless it is any other set of nodes.
-	Status *Node
+	Status *ledger.NodeBooks
 	Counts *Counts
 	// Pods counts the pods of a set of pods.
 	Pods int64
@@ -96,9 +95,3 @@ func (r *Row) Line(resource amount.Resource) *Line {
 	}
 	return &r.Lines[at]
 }
-
-// Node is one node, as the ledger has it.
-type Node struct{ *ledger.NodeBooks }
-
-// Verdict says whether the node is in danger, and on what grounds.
-func (n Node) Verdict() *diagnosis.Danger { return new(diagnosis.DangerOf(n.NodeBooks)) }

@@ -19,7 +19,7 @@ func (b *builder) summarize(nodes []*ledger.NodeBooks) {
 	for _, level := range []ledger.DangerLevel{ledger.DangerYes, ledger.DangerClose} {
 		for _, node := range nodes {
 			if node.Danger.Level == level {
-				b.Urgent = append(b.Urgent, Node{node})
+				b.Urgent = append(b.Urgent, node)
 			}
 		}
 	}

@@ -8,23 +8,10 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
-// PriceSource says which price of the configuration a node has.
-type PriceSource = ledger.PriceSource
-
-// The sources.
-const (
-	PriceOfPool         = ledger.PriceOfPool
-	PriceOfInstanceType = ledger.PriceOfInstanceType
-	PriceByDefault      = ledger.PriceByDefault
-)
-
 // Cost is where a node's price goes, and its pool's.
 type Cost struct {
 	Currency   string
 	Node, Pool cost.Total
-	// Source is empty for a node that has no price.
-	Source PriceSource
-	Spot   bool
 }
 
 // costOf is nil without prices.
@@ -32,12 +19,12 @@ func costOf(view *state.View, node *ledger.NodeBooks) *Cost {
 	if view.Config.Prices == nil {
 		return nil
 	}
-	result := &Cost{Currency: view.Config.Prices.Currency, Node: cost.OfNodes(node), Spot: node.Spot}
+	result := &Cost{Currency: view.Config.Prices.Currency, Node: cost.OfNodes(node)}
 	if node.Price == nil {
 		return result
 	}
 	pools := view.Books.Pools
 	at := slices.IndexFunc(pools, func(pool *ledger.PoolBooks) bool { return pool.Name == node.Pool })
-	result.Source, result.Pool = node.Price.Source, cost.OfNodes(pools[at].Nodes...)
+	result.Pool = cost.OfNodes(pools[at].Nodes...)
 	return result
 }

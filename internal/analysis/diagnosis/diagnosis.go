@@ -14,26 +14,16 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
-// State says whether a node takes new pods.
-type State = ledger.State
-
-// Schedulable is the only State in which it does.
-const Schedulable = ledger.Schedulable
-
 // Result is all that is known of one node.
 type Result struct {
 	origin.Origin
 
-	Node, Pool                         string
-	InstanceType, Zone, KubeletVersion string
-	State                              State
-	Peculiarities
+	*Node
 
-	Danger  Danger
+	// Provisioned is what Fargate bills for, if it has recorded the size that it gave the node's pod.
+	Provisioned []Provisioned
+	// Over100 explains each of the node's Overages.
 	Over100 []Overage
-	// Resources has each resource that the node offers or its pods ask for, in display order.
-	Resources   []Resource
-	Reservation Reservation
 	// Cost is nil without prices.
 	Cost *Cost
 
@@ -42,8 +32,13 @@ type Result struct {
 	// Shortlist is the few of Pods to look at first. It is empty unless the node is short of memory.
 	// DiskShortlist is the same for disk space, and needs the kubelet's stats.
 	Shortlist, DiskShortlist Order
-	// PodsReported of the PodsExpected that run here have a usage reading.
-	PodsReported, PodsExpected int64
+}
+
+// Provisioned is how much of a resource Fargate bills for, and the share of that which the pod requests.
+type Provisioned struct {
+	Resource       amount.Resource
+	Amount         int64
+	RequestedRatio amount.Ratio
 }
 
 // New examines a node, in a view of every pod. It fails only if there is no such node.
@@ -52,9 +47,27 @@ func New(view *state.View, name string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := diagnose(node, view.PodBooks(node.Name))
-	result.Origin, result.Cost = origin.Of(view), costOf(view, node)
+	pods := view.PodBooks(node.Name)
+	result := &Result{Origin: origin.Of(view), Node: node, Cost: costOf(view, node)}
+	result.rankPods(pods)
+	for _, overage := range node.Overages {
+		result.Over100 = append(result.Over100, overageOf(node, overage, pods))
+	}
+	for _, pod := range pods {
+		if node.Fargate && pod.Details != nil && pod.Details.Provisioned != nil {
+			size := pod.Details.Provisioned
+			result.Provisioned = []Provisioned{
+				provisionedOf(pod, amount.CPU, size.CPU),
+				provisionedOf(pod, amount.Memory, size.Memory),
+			}
+		}
+	}
 	return result, nil
+}
+
+func provisionedOf(pod ledger.PodBooks, resource amount.Resource, size int64) Provisioned {
+	requested := amount.Some(pod.Requirements.Of(resource).Requested)
+	return Provisioned{Resource: resource, Amount: size, RequestedRatio: requested.Over(size)}
 }
 
 // HidePods drops every pod, and so every pod's name. The sums stay.
@@ -63,30 +76,6 @@ func (r *Result) HidePods() {
 	for i := range r.Over100 {
 		r.Over100[i].Heaviest = nil
 	}
-}
-
-func diagnose(node *ledger.NodeBooks, pods []ledger.PodBooks) *Result {
-	result := &Result{
-		Node:           node.Name,
-		Pool:           node.Pool,
-		InstanceType:   node.InstanceType,
-		Zone:           node.Zone,
-		KubeletVersion: node.KubeletVersion,
-		State:          node.State(),
-		Danger:         DangerOf(node),
-		Reservation:    reservationOf(node.Reservation),
-		PodsReported:   node.PodsReported,
-		PodsExpected:   node.PodsExpected,
-	}
-	result.Peculiarities = peculiaritiesOf(node, pods)
-	for i := range node.Accounts {
-		result.Resources = append(result.Resources, resourceOf(node, &node.Accounts[i]))
-	}
-	result.rankPods(pods)
-	for _, overage := range node.Overages {
-		result.Over100 = append(result.Over100, overageOf(node, overage, pods))
-	}
-	return result
 }
 
 // MemoryOrder is all the pods.

@@ -8,27 +8,12 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
-// Reason is why a figure is over allocatable. It is a cause, and does not say whether the node is in danger.
-type Reason = ledger.Reason
-
-// The reasons.
-const (
-	OverCapacity            = ledger.OverCapacity
-	UsageInReserved         = ledger.UsageInReserved
-	PodsOverAllocatable     = ledger.PodsOverAllocatable
-	SystemOverReservation   = ledger.SystemOverReservation
-	SystemUsageCounted      = ledger.SystemUsageCounted
-	LimitsOvercommitted     = ledger.LimitsOvercommitted
-	RequestsOverAllocatable = ledger.RequestsOverAllocatable
-)
-
 const maxHeaviestPods = 5
 
 // Overage is one figure that is over 100% of allocatable.
 type Overage struct {
-	Resource Resource
-	Figure   Figure
-	Reason   Reason
+	ledger.Overage
+	Account *Account
 	// Harmless says that a healthy node can show it.
 	Harmless bool
 	// Heaviest lists the few pods that add most to the figure, largest first. For usage, they are those furthest
@@ -38,10 +23,16 @@ type Overage struct {
 	PodsExcess int64
 }
 
+// IsOver100 reports whether a figure is more than allocatable.
+func (r *Result) IsOver100(resource amount.Resource, measure Measure) bool {
+	isIt := func(o Overage) bool { return o.Resource == resource && o.Measure == measure }
+	return slices.ContainsFunc(r.Over100, isIt)
+}
+
 // SystemIsLargestCause reports whether the system is further past its reservation than the pods past their requests.
 func (o *Overage) SystemIsLargestCause() bool {
-	system := o.Resource.SystemUsage
-	return system.Known && system.Value-o.Resource.SystemReserved > o.PodsExcess
+	system := o.Account.SystemUsage
+	return system.Known && system.Value-o.Account.SystemShare > o.PodsExcess
 }
 
 // PodDemand is a named pod's demand on one resource.
@@ -51,7 +42,6 @@ type PodDemand struct {
 }
 
 func overageOf(node *ledger.NodeBooks, overage ledger.Overage, pods []ledger.PodBooks) Overage {
-	account := node.Accounts.Of(overage.Resource)
 	var podsExcess int64
 	for _, pod := range pods {
 		excess := usageOverRequest(ledger.DemandOf(demandsOf(pod), overage.Resource))
@@ -59,9 +49,8 @@ func overageOf(node *ledger.NodeBooks, overage ledger.Overage, pods []ledger.Pod
 	}
 	return Overage{
 		PodsExcess: podsExcess,
-		Resource:   resourceOf(node, account),
-		Figure:     figureOf(node.Overages, account, overage.Measure),
-		Reason:     overage.Reason,
+		Overage:    overage,
+		Account:    node.Accounts.Of(overage.Resource),
 		Harmless:   overage.Reason == LimitsOvercommitted || overage.Reason == SystemUsageCounted,
 		Heaviest:   heaviestPods(pods, overage.Resource, overage.Measure),
 	}
@@ -83,7 +72,7 @@ func heaviestPods(pods []ledger.PodBooks, resource amount.Resource, measure Meas
 
 	var heaviest []PodDemand
 	for _, pod := range ranked[:min(len(ranked), maxHeaviestPods)] {
-		demand := demandOf(ledger.DemandOf(demandsOf(pod), resource))
+		demand := ledger.DemandOf(demandsOf(pod), resource)
 		heaviest = append(heaviest, PodDemand{Namespace: pod.Namespace, Name: pod.Name, Demand: demand})
 	}
 	return heaviest

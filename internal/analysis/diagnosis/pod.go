@@ -35,18 +35,12 @@ type Standing struct {
 	Hidden int64
 }
 
-// Demand is what a pod asks for and uses of one resource. A Limit of 0 means that it has none.
-type Demand struct {
-	Resource                amount.Resource
-	Requested, Limit, Usage amount.Optional
-}
-
 // podOf takes the most of the node's memory that no reading accounts for.
 func podOf(books ledger.PodBooks, unaccounted int64) Pod {
 	demands := demandsOf(books)
 	standingIn := func(resource amount.Resource) Standing {
 		demand := ledger.DemandOf(demands, resource)
-		return Standing{Demand: demandOf(demand), OverRequest: usageOverRequest(demand)}
+		return Standing{Demand: demand, OverRequest: usageOverRequest(demand)}
 	}
 	pod := Pod{
 		Namespace: books.Namespace,
@@ -63,7 +57,7 @@ func podOf(books ledger.PodBooks, unaccounted int64) Pod {
 	for _, demand := range demands {
 		// Every pod takes exactly one of "pods", so it is not listed.
 		if demand.Resource != amount.Pods {
-			pod.Demands = append(pod.Demands, demandOf(demand))
+			pod.Demands = append(pod.Demands, demand)
 		}
 	}
 	return pod
@@ -105,8 +99,4 @@ func usageOverRequest(demand ledger.Demand) amount.Optional {
 		return amount.Optional{}
 	}
 	return amount.Some(demand.Usage.Value - demand.Requested.Value)
-}
-
-func demandOf(demand ledger.Demand) Demand {
-	return Demand{Resource: demand.Resource, Requested: demand.Requested, Limit: demand.Limit, Usage: demand.Usage}
 }

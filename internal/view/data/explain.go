@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
@@ -15,52 +16,43 @@ type explainDocument struct {
 	Pool        string             `json:"pool"`
 	State       string             `json:"state"`
 	Danger      dangerObject       `json:"danger"`
-	Over100     []explainOverage   `json:"over100"`
+	Over100     []overageObject    `json:"over100"`
 	Resources   []explainResource  `json:"resources"`
 	Reservation explainReservation `json:"reservation"`
 	Cost        *explainCost       `json:"cost,omitempty"`
 	Pods        []explainPod       `json:"pods"`
-	explainPeculiarities
+
+	// These are of a node that is not ordinary.
+	Virtual     bool                            `json:"virtual,omitempty"`
+	Fargate     bool                            `json:"fargate,omitempty"`
+	Provisioned map[amount.Resource]json.Number `json:"provisioned,omitempty"`
+	Claimed     map[amount.Resource]int64       `json:"claimed,omitempty"`
 }
 
 // dangerObject is a node's verdict, as both explain and report write it.
 type dangerObject struct {
-	Level                 diagnosis.Level   `json:"level"`
-	Causes                []diagnosis.Cause `json:"causes"`
-	EvictionHeadroomBytes json.Number       `json:"evictionHeadroomBytes,omitempty"`
-	EvictionHeadroomBound diagnosis.Bound   `json:"evictionHeadroomBound,omitempty"`
-	Signals               []signalObject    `json:"signals,omitempty"`
-}
-
-// signalObject is in bytes, inodes or PIDs, as its cause says.
-type signalObject struct {
-	Cause            diagnosis.Cause `json:"cause"`
-	Signal           string          `json:"signal"`
-	Available        int64           `json:"available"`
-	Capacity         int64           `json:"capacity"`
-	Threshold        int64           `json:"threshold"`
-	ThresholdAssumed bool            `json:"thresholdAssumed,omitempty"`
+	Level                 string                   `json:"level"`
+	Causes                []string                 `json:"causes"`
+	EvictionHeadroomBytes json.Number              `json:"evictionHeadroomBytes,omitempty"`
+	EvictionHeadroomBound string                   `json:"evictionHeadroomBound,omitempty"`
+	Signals               []diagnosis.SignalMargin `json:"signals,omitempty"`
 }
 
 func dangerObjectOf(danger *diagnosis.Danger) dangerObject {
-	var signals []signalObject
-	for _, m := range danger.Signals {
-		signals = append(signals, signalObject{
-			Cause: m.Cause, Signal: string(m.Signal),
-			Available: m.Available, Capacity: m.Capacity, Threshold: m.Threshold, ThresholdAssumed: m.Assumed,
-		})
-	}
 	return dangerObject{
-		Signals:               signals,
-		Level:                 danger.Level,
-		Causes:                append([]diagnosis.Cause{}, danger.Causes()...),
+		Level:                 string(danger.Level),
+		Causes:                mapped(danger.Causes(), asString),
 		EvictionHeadroomBytes: number(amount.Memory, danger.Headroom.Optional),
-		EvictionHeadroomBound: danger.Headroom.Bound,
+		EvictionHeadroomBound: string(danger.Headroom.Bound),
+		Signals:               danger.Signals,
 	}
 }
 
-type explainOverage struct {
-	Resource amount.Resource   `json:"resource"`
+func asString[T ~string](value T) string { return string(value) }
+
+// overageObject has no resource where it stands within one.
+type overageObject struct {
+	Resource amount.Resource   `json:"resource,omitempty"`
 	Measure  diagnosis.Measure `json:"measure"`
 	Reason   diagnosis.Reason  `json:"reason"`
 }
@@ -94,7 +86,7 @@ type explainPod struct {
 	Owner            string            `json:"owner,omitempty"`
 	Critical         bool              `json:"critical,omitempty"`
 	Resources        []resourceFigures `json:"resources"`
-	MemoryUsageBound diagnosis.Bound   `json:"memoryUsageBound,omitempty"`
+	MemoryUsageBound string            `json:"memoryUsageBound,omitempty"`
 	DiskRank         int               `json:"diskRank,omitempty"`
 }
 
@@ -102,68 +94,50 @@ type explainPod struct {
 func WriteExplainJSON(w io.Writer, result *diagnosis.Result) error {
 	document := explainDocument{
 		Origin:    result.Origin,
-		Node:      result.Node,
+		Node:      result.Name,
 		Pool:      result.Pool,
-		State:     result.State.String(),
+		State:     result.State().String(),
 		Danger:    dangerObjectOf(&result.Danger),
-		Over100:   make([]explainOverage, len(result.Over100)),
-		Resources: make([]explainResource, len(result.Resources)),
+		Over100:   mapped(result.Over100, func(o diagnosis.Overage) overageObject { return overageObject(o.Overage) }),
+		Resources: mapped(result.Accounts, explainResourceOf),
 		Reservation: explainReservation{
 			State:  result.Reservation.State.String(),
 			Source: result.Reservation.Source.String(),
 			Policy: result.Reservation.Policy,
 			Rule:   result.Reservation.Rule,
 		},
-		Cost: explainCostOf(result.Cost),
-		Pods: make([]explainPod, len(result.Pods)),
+		Cost:        explainCostOf(result),
+		Pods:        mapped(result.Pods, explainPodOf),
+		Virtual:     result.Virtual,
+		Fargate:     result.Fargate,
+		Provisioned: map[amount.Resource]json.Number{},
+		Claimed:     map[amount.Resource]int64{},
 	}
-	for i, overage := range result.Over100 {
-		document.Over100[i] = explainOverage{
-			Resource: overage.Resource.Name,
-			Measure:  overage.Figure.Measure,
-			Reason:   overage.Reason,
+	for _, size := range result.Provisioned {
+		document.Provisioned[size.Resource] = number(size.Resource, amount.Some(size.Amount))
+	}
+	for _, account := range result.Accounts {
+		if account.Claimed > 0 {
+			document.Claimed[account.Resource] = account.Claimed
 		}
 	}
-	for i := range result.Resources {
-		document.Resources[i] = explainResourceOf(&result.Resources[i])
-	}
-	for i, pod := range result.Pods {
-		document.Pods[i] = explainPodOf(pod)
-	}
-	document.explainPeculiarities = explainPeculiaritiesOf(result.Peculiarities)
 	return WriteJSON(w, document)
 }
 
-func explainResourceOf(resource *diagnosis.Resource) explainResource {
-	name := resource.Name
-	known := func(value int64) json.Number { return number(name, amount.Some(value)) }
+func explainResourceOf(account diagnosis.Account) explainResource {
 	out := explainResource{
-		resourceFigures: resourceFigures{
-			Resource:       name,
-			Unit:           name.Unit(),
-			Capacity:       known(resource.Capacity),
-			Allocatable:    known(resource.Allocatable),
-			Reserved:       number(name, resource.Reserved),
-			Requested:      number(name, resource.Requested.Amount),
-			Limit:          number(name, resource.Limit.Amount),
-			Usage:          number(name, resource.Usage.Amount),
-			PodUsage:       number(name, resource.PodUsage),
-			Free:           number(name, resource.Free),
-			RequestedRatio: ratio(resource.Requested.OfAllocatable),
-			LimitRatio:     ratio(resource.Limit.OfAllocatable),
-			UsageRatio:     ratio(resource.Usage.OfAllocatable),
-		},
-		DaemonSetRequested: number(name, resource.DaemonSets),
-		SystemUsage:        number(name, resource.SystemUsage),
+		resourceFigures:    figuresOf(&breakdown.Line{Account: account, OfNodes: true}),
+		DaemonSetRequested: number(account.Resource, account.DaemonSets),
+		SystemUsage:        number(account.Resource, account.SystemUsage),
 	}
-	if resource.Reserved.Known {
-		parts := resource.ReservedParts
+	if account.Reserved.Known {
+		known := func(value int64) json.Number { return number(account.Resource, amount.Some(value)) }
 		out.ReservedParts = &reservedParts{
-			Kube:        known(parts.Kube),
-			System:      known(parts.System),
-			Eviction:    known(parts.Eviction),
-			HugePages:   known(parts.HugePages),
-			Unexplained: known(parts.Unexplained),
+			Kube:        known(account.Parts[diagnosis.Kube]),
+			System:      known(account.Parts[diagnosis.System]),
+			Eviction:    known(account.Parts[diagnosis.Eviction]),
+			HugePages:   known(account.Parts[diagnosis.HugePages]),
+			Unexplained: known(account.Parts[diagnosis.Unexplained]),
 		}
 	}
 	return out
@@ -179,16 +153,10 @@ func explainPodOf(pod diagnosis.Pod) explainPod {
 		DiskRank:  pod.Disk.Rank,
 	}
 	if pod.Memory.Hidden > 0 {
-		out.MemoryUsageBound = diagnosis.AtLeast
+		out.MemoryUsageBound = string(diagnosis.AtLeast)
 	}
 	for i, demand := range pod.Demands {
-		out.Resources[i] = resourceFigures{
-			Resource:  demand.Resource,
-			Unit:      demand.Resource.Unit(),
-			Requested: number(demand.Resource, demand.Requested),
-			Limit:     number(demand.Resource, demand.Limit),
-			Usage:     number(demand.Resource, demand.Usage),
-		}
+		out.Resources[i] = figuresOf(&breakdown.Line{Account: diagnosis.Account{Demand: demand}})
 	}
 	return out
 }

@@ -8,15 +8,16 @@ import (
 )
 
 type explainCost struct {
-	Currency string                `json:"currency,omitempty"`
-	Unpriced bool                  `json:"unpriced,omitempty"`
-	Source   diagnosis.PriceSource `json:"source,omitempty"`
-	PerHour  json.Number           `json:"perHour,omitempty"`
+	Currency string      `json:"currency,omitempty"`
+	Unpriced bool        `json:"unpriced,omitempty"`
+	Source   string      `json:"source,omitempty"`
+	PerHour  json.Number `json:"perHour,omitempty"`
 	// Parts is spelt like the values of the metrics' "part" label.
 	Parts map[string]json.Number `json:"parts,omitempty"`
 }
 
-func explainCostOf(of *diagnosis.Cost) *explainCost {
+func explainCostOf(node *diagnosis.Result) *explainCost {
+	of := node.Cost
 	if of == nil {
 		return nil
 	}
@@ -24,7 +25,7 @@ func explainCostOf(of *diagnosis.Cost) *explainCost {
 		return &explainCost{Currency: of.Currency, Unpriced: true}
 	}
 	return &explainCost{
-		Currency: of.Currency, Source: of.Source, PerHour: decimal(of.Node.PerHour.Float()),
+		Currency: of.Currency, Source: string(node.Price.Source), PerHour: decimal(of.Node.PerHour.Float()),
 		Parts: costPartsOf(of.Node.Parts),
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
@@ -89,12 +88,7 @@ type reportLine struct {
 	resourceFigures
 	Unused        json.Number     `json:"unused,omitempty"`
 	UnusedPartial bool            `json:"unusedPartial,omitempty"`
-	Over100       []reportOverage `json:"over100,omitempty"`
-}
-
-type reportOverage struct {
-	Measure diagnosis.Measure `json:"measure"`
-	Reason  diagnosis.Reason  `json:"reason"`
+	Over100       []overageObject `json:"over100,omitempty"`
 }
 
 // WriteReportJSON writes one object with the rows and their total. It encodes a row at a time, to save memory.
@@ -173,8 +167,8 @@ func reportRowOf(row *breakdown.Row) reportRow {
 		out.NodesByDanger = &dangerCounts{Yes: counts.InDanger, Close: counts.Close, Unknown: counts.Unknown}
 	}
 	if node := row.Status; node != nil {
-		danger := node.Verdict()
-		out.State, out.Fargate, out.Pressure = node.State().String(), node.Fargate, danger.Pressure
+		danger := &node.Danger
+		out.State, out.Fargate, out.Pressure = node.State().String(), node.Fargate, node.Pressure
 		out.EvictionHeadroomBytes = number(amount.Memory, danger.Headroom.Optional)
 		out.Danger = new(dangerObjectOf(danger))
 	}
@@ -202,16 +196,15 @@ func (r *reportRow) setCost(row *breakdown.Row) {
 	}
 }
 
-func reportLineOf(row *breakdown.Row, line *breakdown.Line) reportLine {
+func figuresOf(line *breakdown.Line) resourceFigures {
 	resource := line.Resource
-	out := reportLine{resourceFigures: resourceFigures{
+	return resourceFigures{
 		Resource:       resource,
 		Unit:           resource.Unit(),
 		Capacity:       number(resource, amount.Optional{Value: line.Capacity, Known: line.OfNodes}),
 		Allocatable:    number(resource, amount.Optional{Value: line.Allocatable, Known: line.OfNodes}),
 		Reserved:       number(resource, line.Reserved),
 		Requested:      number(resource, line.Requested),
-		Claimed:        line.Claimed,
 		Limit:          number(resource, line.Limit),
 		Usage:          number(resource, line.Usage),
 		UsagePartial:   line.UsagePartial,
@@ -220,10 +213,14 @@ func reportLineOf(row *breakdown.Row, line *breakdown.Line) reportLine {
 		RequestedRatio: ratio(line.Figure(breakdown.Requested).Ratio),
 		LimitRatio:     ratio(line.Figure(breakdown.Limit).Ratio),
 		UsageRatio:     ratio(line.Figure(breakdown.Usage).Ratio),
-	}}
-	out.Unused, out.UnusedPartial = number(resource, line.Unused), line.UnusedPartial
-	for _, overage := range row.Overages(resource) {
-		out.Over100 = append(out.Over100, reportOverage{Measure: overage.Measure, Reason: overage.Reason})
+	}
+}
+
+func reportLineOf(row *breakdown.Row, line *breakdown.Line) reportLine {
+	out := reportLine{resourceFigures: figuresOf(line)}
+	out.Claimed, out.Unused, out.UnusedPartial = line.Claimed, number(line.Resource, line.Unused), line.UnusedPartial
+	for _, overage := range row.Overages(line.Resource) {
+		out.Over100 = append(out.Over100, overageObject{Measure: overage.Measure, Reason: overage.Reason})
 	}
 	return out
 }

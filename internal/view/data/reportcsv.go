@@ -110,14 +110,10 @@ func (l csvLayout) dangerFields(row *reportRow) []csvField {
 	switch {
 	case l.rowsAreNodes:
 		danger := cmp.Or(row.Danger, &dangerObject{})
-		var causes []string
-		for _, cause := range danger.Causes {
-			causes = append(causes, string(cause))
-		}
 		return []csvField{
-			{"danger", string(danger.Level)},
-			{"danger_causes", strings.Join(causes, " ")},
-			{"eviction_headroom_bound", string(danger.EvictionHeadroomBound)},
+			{"danger", danger.Level},
+			{"danger_causes", strings.Join(danger.Causes, " ")},
+			{"eviction_headroom_bound", danger.EvictionHeadroomBound},
 		}
 	case l.ofNodes:
 		counts := cmp.Or(row.NodesByDanger, &dangerCounts{})

@@ -14,74 +14,66 @@ import (
 const machineWidth = 92
 
 // machineBar draws a whole machine, or a sum of them, with its usage beneath.
-func machineBar(r diagnosis.Resource, basis breakdown.Basis) *picture {
+func machineBar(a *diagnosis.Account, basis breakdown.Basis) *picture {
 	machine, usageBand, overBand := band{3, 14}, band{19, 5}, band{17, 9}
-	p := newPicture(27, r.Capacity, machineWidth)
-	daemonSets, requested := float64(r.DaemonSets.Value), float64(r.Requested.Amount.Value)
-	allocatable, capacity := float64(r.Allocatable), float64(r.Capacity)
-	free := requested + float64(r.Free.Value)
+	p := newPicture(27, a.Capacity, machineWidth)
+	daemonSets, requested := float64(a.DaemonSets.Value), float64(a.Requested.Value)
+	allocatable, capacity := float64(a.Allocatable), float64(a.Capacity)
+	free := requested + float64(a.Free.Value)
 	p.span("reserved", machine, allocatable, capacity)
 	p.span("daemonsets", machine, 0, min(daemonSets, allocatable))
 	p.span("requests", machine, daemonSets, min(requested, allocatable))
 	p.span("free", machine, requested, min(free, allocatable))
-	if r.Requested.Amount.Known {
+	if a.Requested.Known {
 		p.span("closed", machine, free, allocatable)
 	}
 	p.span("excess", machine, allocatable, requested)
 
-	hundred := allocatable
-	if basis == breakdown.OfCapacity {
-		hundred = capacity
-	}
+	hundred := float64(a.On(basis))
 	// A group's share is of the nodes that have a reading, so it is drawn as a share.
-	usage := r.Usage.Of(basis).Value * hundred
+	usage := a.Ratio(diagnosis.Usage, basis).Value * hundred
 	p.span("usage", usageBand, 0, min(usage, hundred))
 	p.span("over", overBand, hundred, usage)
-	p.hundreds(&r)
+	p.hundreds(a)
 	if max(usage, requested) > hundred {
 		p.labelHundred(hundred)
 	}
 
-	show := func(figure amount.Optional) string { return spoken(r.Name, figure) }
+	show := func(figure amount.Optional) string { return spoken(a.Resource, figure) }
 	p.says = fmt.Sprintf("Capacity %s: DaemonSets %s, other requests %s, free %s, reserved %s. Usage %s.",
-		r.Name.Human(r.Capacity), show(r.DaemonSets), show(r.OtherRequests), show(r.Free),
-		r.Name.Human(r.Reserved.Value), show(r.Usage.Amount))
+		a.Resource.Human(a.Capacity), show(a.DaemonSets), show(a.OtherRequests()), show(a.Free),
+		a.Resource.Human(a.Reserved.Value), show(a.Usage))
 	return p
-}
-
-// lineBar draws one resource of a node, or of a set of nodes.
-func lineBar(line *breakdown.Line, basis breakdown.Basis) *picture {
-	return machineBar(diagnosis.ResourceOf(&line.Account, nil), basis)
 }
 
 // overageBar draws a figure over allocatable + reserved. Usage is pods + system, which is why it can be over 100%.
 func overageBar(overage *diagnosis.Overage) *picture {
 	upper, lower := band{3, 20}, band{25, 20}
-	r, figure := &overage.Resource, overage.Figure
-	p := newPicture(48, max(r.Capacity, figure.Amount.Value), 100)
-	total := float64(figure.Amount.Value)
+	a, figure := overage.Account, overage.Account.Amount(overage.Measure)
+	p := newPicture(48, max(a.Capacity, figure.Value), 100)
+	total := float64(figure.Value)
 	switch {
-	case figure.Measure != diagnosis.Usage:
-		p.span(string(figure.Measure), upper, 0, total)
-	case r.SystemUsage.Known:
-		p.span("pods", upper, 0, float64(r.PodUsage.Value))
-		p.span("system", upper, float64(r.PodUsage.Value), total)
+	case overage.Measure != diagnosis.Usage:
+		p.span(string(overage.Measure), upper, 0, total)
+	case a.SystemUsage.Known:
+		p.span("pods", upper, 0, float64(a.PodUsage.Value))
+		p.span("system", upper, float64(a.PodUsage.Value), total)
 	default:
 		p.span("size", upper, 0, total)
 	}
-	p.span("room", lower, 0, float64(r.Allocatable))
-	p.span("reserved", lower, float64(r.Allocatable), float64(r.Capacity))
-	p.hundreds(r)
-	p.labelHundred(float64(r.Allocatable))
+	p.span("room", lower, 0, float64(a.Allocatable))
+	p.span("reserved", lower, float64(a.Allocatable), float64(a.Capacity))
+	p.hundreds(a)
+	p.labelHundred(float64(a.Allocatable))
 	return p
 }
 
 // systemBar draws what the system uses over what is held back for it.
-func systemBar(r diagnosis.Resource) *picture {
-	p := newPicture(30, max(r.SystemReserved, r.SystemUsage.Value), 100)
-	p.span("system", band{1, 13}, 0, float64(r.SystemUsage.Value))
-	p.span("reserved", band{16, 13}, 0, float64(r.SystemReserved))
-	p.says = "The system uses " + r.SystemRatio.String() + " of what is held back for it."
+func systemBar(a *diagnosis.Account) *picture {
+	p := newPicture(30, max(a.SystemShare, a.SystemUsage.Value), 100)
+	p.span("system", band{1, 13}, 0, float64(a.SystemUsage.Value))
+	p.span("reserved", band{16, 13}, 0, float64(a.SystemShare))
+	p.says = "The system uses " + a.SystemRatio().String() + " of what is held back for it."
 	return p
 }
 
@@ -93,12 +85,12 @@ type step struct {
 }
 
 // waterfall draws each amount that is taken at the end of what was left before it.
-func waterfall(r diagnosis.Resource) []step {
+func waterfall(a *diagnosis.Account) []step {
 	var steps []step
 	var left float64
-	for _, s := range text.CapacitySteps(r) {
-		value := s.Value(r)
-		p := newPicture(14, r.Capacity, 100)
+	for _, s := range text.CapacitySteps(*a) {
+		value := s.Value(a)
+		p := newPicture(14, a.Capacity, 100)
 		if s.IsSubtotal() {
 			left = float64(value)
 			p.span(string(s.Kind), band{0, 14}, 0, left)
@@ -108,7 +100,7 @@ func waterfall(r diagnosis.Resource) []step {
 			p.span(string(s.Kind), band{0, 14}, left-float64(value), left)
 			left -= float64(value)
 		}
-		steps = append(steps, step{CapacityStep: s, Amount: s.Amount(r), Bar: p})
+		steps = append(steps, step{CapacityStep: s, Amount: s.Amount(a), Bar: p})
 	}
 	return steps
 }

@@ -21,7 +21,7 @@ type Cluster struct {
 }
 
 // Urgent is the first few of the nodes that are in danger or close to it.
-func (c *Cluster) Urgent() []breakdown.Node {
+func (c *Cluster) Urgent() []*diagnosis.Node {
 	return c.Summary.Urgent[:min(len(c.Summary.Urgent), text.MostNamed)]
 }
 
@@ -153,7 +153,7 @@ func (p *NodePage) Facts() []string { return text.NodeFacts(p.Node) }
 func (p *NodePage) Sections() []*text.Section {
 	var sections, later []*text.Section
 	for _, section := range text.Explain(p.Node) {
-		isOverUsed := section.Overage != nil && section.Overage.Figure.Measure == diagnosis.Usage
+		isOverUsed := section.Overage != nil && section.Overage.Measure == diagnosis.Usage
 		if !isOverUsed && (len(later) > 0 || section.Topic == text.FullnessTopic) {
 			later = append(later, section)
 		} else {
@@ -168,15 +168,15 @@ func (p *NodePage) Sections() []*text.Section {
 }
 
 // Drawn is the resources that are worth a bar: cpu, memory and what pods ask for.
-func (p *NodePage) Drawn() []diagnosis.Resource {
-	return slices.DeleteFunc(slices.Clone(p.Node.Resources), func(r diagnosis.Resource) bool {
-		return !r.Name.IsMetered() && r.Requested.Amount.Value == 0
+func (p *NodePage) Drawn() []diagnosis.Account {
+	return slices.DeleteFunc(slices.Clone(p.Node.Accounts), func(a diagnosis.Account) bool {
+		return !a.Resource.IsMetered() && a.Requested.Value == 0
 	})
 }
 
 // Metered is the resources whose usage is known for the system alone.
-func (p *NodePage) Metered() []diagnosis.Resource {
-	return slices.DeleteFunc(p.Drawn(), func(r diagnosis.Resource) bool { return !r.SystemUsage.Known })
+func (p *NodePage) Metered() []diagnosis.Account {
+	return slices.DeleteFunc(p.Drawn(), func(a diagnosis.Account) bool { return !a.SystemUsage.Known })
 }
 
 // FitPage is the form, with the answer or the fault of what it was last sent.

@@ -39,10 +39,10 @@ func (p *picture) span(class string, at band, from, to float64) {
 }
 
 // hundreds draws the lines at 100% of capacity and of allocatable.
-func (p *picture) hundreds(r *diagnosis.Resource) {
+func (p *picture) hundreds(a *diagnosis.Account) {
 	const line = `<line class="%s" x1="%.2[2]f%%" x2="%.2[2]f%%" y2="%[3]d"/>`
-	fmt.Fprintf(&p.shapes, line, "capacity", p.x(float64(r.Capacity)), p.height)
-	fmt.Fprintf(&p.shapes, line, "allocatable", p.x(float64(r.Allocatable)), p.height)
+	fmt.Fprintf(&p.shapes, line, "capacity", p.x(float64(a.Capacity)), p.height)
+	fmt.Fprintf(&p.shapes, line, "allocatable", p.x(float64(a.Allocatable)), p.height)
 }
 
 // labelHundred writes "100%" above the shapes.

@@ -39,7 +39,6 @@ func functions() template.FuncMap {
 		"parts":        spendingParts,
 		"heading":      columnHeading,
 
-		"lineBar":     lineBar,
 		"machineBar":  machineBar,
 		"overageBar":  overageBar,
 		"systemBar":   systemBar,
@@ -92,9 +91,9 @@ func columnHeading(cell terminal.Cell) string {
 // status answers "In danger?" as the dashboards do.
 type status struct{ Class, Word, Grounds string }
 
-func statusOf(danger *diagnosis.Danger) status {
-	s := status{Class: "unknown", Word: "Unknown", Grounds: text.DangerGrounds(danger)}
-	switch danger.Level {
+func statusOf(node *diagnosis.Node) status {
+	s := status{Class: "unknown", Word: "Unknown", Grounds: text.DangerGrounds(node)}
+	switch node.Danger.Level {
 	case diagnosis.LevelYes:
 		s.Class, s.Word = "alarm", "Yes"
 	case diagnosis.LevelClose:
@@ -106,7 +105,7 @@ func statusOf(danger *diagnosis.Danger) status {
 }
 
 // tagOf says why a node takes no more pods, if it does not.
-func tagOf(node breakdown.Node) string {
+func tagOf(node *diagnosis.Node) string {
 	switch {
 	case node.State() != diagnosis.Schedulable:
 		return strings.Replace(node.State().String(), "not_ready", "not Ready", 1)

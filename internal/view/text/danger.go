@@ -9,24 +9,24 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
-func dangerTone(danger *diagnosis.Danger) terminal.Tone {
+func dangerTone(node *diagnosis.Node) terminal.Tone {
 	switch {
-	case danger.Level == diagnosis.LevelYes || !danger.Ready:
+	case node.Danger.Level == diagnosis.LevelYes || !node.Ready:
 		return terminal.Alarm
-	case danger.Level == diagnosis.LevelClose:
+	case node.Danger.Level == diagnosis.LevelClose:
 		return terminal.Warning
 	}
 	return ""
 }
 
 // dangerCell is the verdict and its grounds, short enough for a table.
-func dangerCell(danger diagnosis.Danger) terminal.Cell {
-	return terminal.Left(string(danger.Level) + ": " + DangerGrounds(&danger)).In(dangerTone(&danger))
+func dangerCell(node *diagnosis.Node) terminal.Cell {
+	return terminal.Left(string(node.Danger.Level) + ": " + DangerGrounds(node)).In(dangerTone(node))
 }
 
 // DangerGrounds is what a node's level of danger rests on, in a few words.
-func DangerGrounds(danger *diagnosis.Danger) string {
-	grounds := slices.Clone(danger.Pressure)
+func DangerGrounds(node *diagnosis.Node) string {
+	danger, grounds := &node.Danger, slices.Clone(node.Pressure)
 	headroom := danger.Headroom
 	for _, margin := range danger.Signals {
 		if danger.Has(margin.Cause) {
@@ -35,7 +35,7 @@ func DangerGrounds(danger *diagnosis.Danger) string {
 	}
 	switch kernelKills := danger.Memory.Regime.KernelKills(); {
 	case danger.Level == diagnosis.LevelUnknown:
-		grounds = append(grounds, whyUnknown(danger))
+		grounds = append(grounds, whyUnknown(node))
 	case !headroom.Known || !danger.ShortOfMemory() && len(grounds) > 0:
 	case kernelKills && headroom.Value <= 0:
 		grounds = append(grounds, "out of memory")
@@ -60,9 +60,9 @@ func signalAmount(margin diagnosis.SignalMargin, value int64) string {
 	return amount.EphemeralStorage.Human(value) + " of disk"
 }
 
-func whyUnknown(danger *diagnosis.Danger) string {
-	switch memory := danger.Memory; {
-	case !danger.Ready:
+func whyUnknown(node *diagnosis.Node) string {
+	switch memory := node.Danger.Memory; {
+	case !node.Ready:
 		return "not Ready"
 	case memory.Regime == diagnosis.CommittedMemory:
 		return "Windows"

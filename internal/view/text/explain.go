@@ -45,7 +45,7 @@ type explainPage struct {
 func WriteExplain(w io.Writer, result *diagnosis.Result, style terminal.Style) error {
 	var out strings.Builder
 	facts := terminal.Escape(strings.Join(NodeFacts(result), ", "))
-	out.WriteString(style.Paint(terminal.Bold, result.Node) + "  " + facts + "\n")
+	out.WriteString(style.Paint(terminal.Bold, result.Name) + "  " + facts + "\n")
 	for _, section := range Explain(result) {
 		out.WriteString("\n" + style.Paint(section.Tone, section.Title) + "\n")
 		for _, block := range section.Blocks {
@@ -89,7 +89,7 @@ func Explain(result *diagnosis.Result) []*Section {
 
 // NodeFacts says what a node is, in a few phrases.
 func NodeFacts(node *diagnosis.Result) []string {
-	state := strings.ReplaceAll(node.State.String(), "_", " ")
+	state := strings.ReplaceAll(node.State().String(), "_", " ")
 	facts := []string{"pool " + node.Pool, node.InstanceType, node.Zone, node.KubeletVersion, state}
 	return slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 }
@@ -112,21 +112,22 @@ func (p *explainPage) fullness() {
 	table := &terminal.Table{Indent: indent}
 	var blank terminal.Cell
 	table.Row(blank, blank, blank, terminal.Right("of allocatable"), terminal.Right("of capacity"))
-	for _, resource := range p.Resources {
-		for _, figure := range resource.Figures() {
-			if figure.Amount.Value == 0 && !resource.Name.IsMetered() {
+	for _, account := range p.Accounts {
+		for _, measure := range []diagnosis.Measure{diagnosis.Requested, diagnosis.Limit, diagnosis.Usage} {
+			figure := account.Amount(measure)
+			if figure.Value == 0 && !account.Resource.IsMetered() {
 				continue
 			}
-			ofAllocatable := terminal.Right(figure.OfAllocatable.String())
-			if figure.Over100 {
+			ofAllocatable := terminal.Right(account.Ratio(measure, diagnosis.OfAllocatable).String())
+			if p.IsOver100(account.Resource, measure) {
 				ofAllocatable.Tone = terminal.Warning
 			}
 			table.Row(
-				terminal.Left(string(resource.Name)),
-				terminal.Left(string(figure.Measure)),
-				terminal.Right(figure.Amount.Human(resource.Name)),
+				terminal.Left(string(account.Resource)),
+				terminal.Left(string(measure)),
+				terminal.Right(figure.Human(account.Resource)),
 				ofAllocatable,
-				terminal.Right(figure.OfCapacity.String()),
+				terminal.Right(account.Ratio(measure, diagnosis.OfCapacity).String()),
 			)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 type CapacityStep struct {
 	Label string
 	Kind  StepKind
-	Value func(diagnosis.Resource) int64
+	Value func(*diagnosis.Account) int64
 }
 
 // StepKind says what a step stands for.
@@ -37,43 +37,43 @@ const (
 func (s CapacityStep) IsSubtotal() bool { return s.Kind == SizeStep || s.Kind == FreeStep }
 
 // Amount writes the step's value.
-func (s CapacityStep) Amount(r diagnosis.Resource) string {
+func (s CapacityStep) Amount(a *diagnosis.Account) string {
 	if s.Kind == ExcessStep {
-		return SumTerm(r.Name, -s.Value(r))
+		return SumTerm(a.Resource, -s.Value(a))
 	}
-	return SumTerm(r.Name, s.Value(r))
+	return SumTerm(a.Resource, s.Value(a))
 }
 
 // CapacitySteps leaves out the rare steps that none of these resources has. Without the pods it ends
 // at allocatable.
-func CapacitySteps(resources ...diagnosis.Resource) []CapacityStep {
-	podsUnknown := len(resources) > 0 && !resources[0].Requested.Amount.Known
+func CapacitySteps(accounts ...diagnosis.Account) []CapacityStep {
+	podsUnknown := len(accounts) > 0 && !accounts[0].Requested.Known
 	return slices.DeleteFunc(rounded(capacitySteps()), func(step CapacityStep) bool {
 		if podsUnknown && step.Kind != SizeStep && step.Kind != ReservedStep {
 			return true
 		}
-		hasSome := func(resource diagnosis.Resource) bool { return step.Value(resource) != 0 }
+		hasSome := func(account diagnosis.Account) bool { return step.Value(&account) != 0 }
 		isRare := step.Kind == ReservedStep || step.Kind == ExcessStep || step.Kind == OutOfServiceStep
-		return isRare && !slices.ContainsFunc(resources, hasSome)
+		return isRare && !slices.ContainsFunc(accounts, hasSome)
 	})
 }
 
 func capacitySteps() []CapacityStep {
-	type resource = diagnosis.Resource
+	type account = *diagnosis.Account
 	return []CapacityStep{
-		{"capacity", SizeStep, func(r resource) int64 { return r.Capacity }},
-		{"- kube-reserved", ReservedStep, func(r resource) int64 { return r.ReservedParts.Kube }},
-		{"- system-reserved", ReservedStep, func(r resource) int64 { return r.ReservedParts.System }},
-		{"- eviction threshold", ReservedStep, func(r resource) int64 { return r.ReservedParts.Eviction }},
-		{"- huge pages", ReservedStep, func(r resource) int64 { return r.ReservedParts.HugePages }},
-		{"- unexplained", ReservedStep, resource.Unexplained},
-		{"- unhealthy", ReservedStep, resource.Unhealthy},
-		{"= allocatable", SizeStep, func(r resource) int64 { return r.Allocatable }},
-		{"- DaemonSets", DaemonSetsStep, func(r resource) int64 { return r.DaemonSets.Value }},
-		{"- other requests", RequestsStep, func(r resource) int64 { return r.OtherRequests.Value }},
-		{"+ past allocatable", ExcessStep, func(r resource) int64 { return -r.PastAllocatable() }},
-		{"- takes no pods", OutOfServiceStep, resource.OutOfService},
-		{"= free", FreeStep, func(r resource) int64 { return r.Free.Value }},
+		{"capacity", SizeStep, func(a account) int64 { return a.Capacity }},
+		{"- kube-reserved", ReservedStep, func(a account) int64 { return a.Parts[diagnosis.Kube] }},
+		{"- system-reserved", ReservedStep, func(a account) int64 { return a.Parts[diagnosis.System] }},
+		{"- eviction threshold", ReservedStep, func(a account) int64 { return a.Parts[diagnosis.Eviction] }},
+		{"- huge pages", ReservedStep, func(a account) int64 { return a.Parts[diagnosis.HugePages] }},
+		{"- unexplained", ReservedStep, account.Unexplained},
+		{"- unhealthy", ReservedStep, account.Unhealthy},
+		{"= allocatable", SizeStep, func(a account) int64 { return a.Allocatable }},
+		{"- DaemonSets", DaemonSetsStep, func(a account) int64 { return a.DaemonSets.Value }},
+		{"- other requests", RequestsStep, func(a account) int64 { return a.OtherRequests().Value }},
+		{"+ past allocatable", ExcessStep, func(a account) int64 { return -a.PastAllocatable() }},
+		{"- takes no pods", OutOfServiceStep, account.OutOfService},
+		{"= free", FreeStep, func(a account) int64 { return a.Free.Value }},
 	}
 }
 
@@ -81,10 +81,10 @@ func capacitySteps() []CapacityStep {
 func rounded(exact []CapacityStep) []CapacityStep {
 	steps := slices.Clone(exact)
 	for i := range steps {
-		steps[i].Value = func(r diagnosis.Resource) int64 {
+		steps[i].Value = func(a *diagnosis.Account) int64 {
 			const mi = 1 << 20
 			round := func(value int64) int64 {
-				if !r.Name.IsBytes() || r.Capacity < 100*mi {
+				if !a.Resource.IsBytes() || a.Capacity < 100*mi {
 					return value
 				}
 				return amount.Add(value, mi/2) &^ (mi - 1)
@@ -92,9 +92,9 @@ func rounded(exact []CapacityStep) []CapacityStep {
 			var before, after int64
 			for _, step := range exact[:i+1] {
 				if step.IsSubtotal() {
-					before, after = step.Value(r), step.Value(r)
+					before, after = step.Value(a), step.Value(a)
 				} else {
-					before, after = after, amount.Add(after, -step.Value(r))
+					before, after = after, amount.Add(after, -step.Value(a))
 				}
 			}
 			if exact[i].IsSubtotal() {
@@ -111,14 +111,14 @@ func (p *explainPage) capacityBreakdown() {
 	p.heading(CapacityTopic, "Where the machine went")
 	table := &terminal.Table{Indent: indent}
 	headings := []terminal.Cell{{}}
-	for _, resource := range p.Resources {
-		headings = append(headings, terminal.Right(string(resource.Name)))
+	for _, account := range p.Accounts {
+		headings = append(headings, terminal.Right(string(account.Resource)))
 	}
 	table.Row(headings...)
-	for _, step := range CapacitySteps(p.Resources...) {
+	for _, step := range CapacitySteps(p.Accounts...) {
 		cells := []terminal.Cell{terminal.Left(step.Label)}
-		for _, resource := range p.Resources {
-			cells = append(cells, terminal.Right(step.Amount(resource)))
+		for _, account := range p.Accounts {
+			cells = append(cells, terminal.Right(step.Amount(&account)))
 		}
 		if step.IsSubtotal() {
 			table.BoldRow(cells...)
@@ -127,12 +127,12 @@ func (p *explainPage) capacityBreakdown() {
 		}
 	}
 	p.table(table)
-	if p.State != diagnosis.Schedulable {
+	if p.State() != diagnosis.Schedulable {
 		p.paragraph("Nothing counts as free, for the node takes no new pods.")
 	}
 }
 
-func describeReservation(r diagnosis.Reservation) string {
+func describeReservation(r *reservation.Explanation) string {
 	policy := r.Policy + " policy"
 	if r.Rule != "" {
 		policy += " (" + r.Rule + ")"
@@ -143,10 +143,10 @@ func describeReservation(r diagnosis.Reservation) string {
 		text = fmt.Sprintf("The reservation matches the %s.", policy)
 	case reservation.StateOlder:
 		text = fmt.Sprintf("The node still carries the %s. Under the current one, allocatable would change by %s.",
-			policy, describeDifference(r.UpgradeGain))
+			policy, describeDifference(r))
 	case reservation.StateCustom:
 		text = fmt.Sprintf("The reservation is custom: it differs from the %s by %s.",
-			policy, describeDifference(r.Drift))
+			policy, describeDifference(r))
 	default:
 		text = "No reservation policy is known for this node."
 	}
@@ -162,9 +162,10 @@ func describeReservation(r diagnosis.Reservation) string {
 	return text
 }
 
-func describeDifference(difference reservation.Amounts) string {
+// describeDifference is how much more the node reserves than the current policy would.
+func describeDifference(r *reservation.Explanation) string {
 	return fmt.Sprintf("%s cpu and %s memory",
-		signedTerm(amount.CPU, difference.CPUMillis), signedTerm(amount.Memory, difference.MemoryBytes))
+		signedTerm(amount.CPU, r.CPU.Drift()), signedTerm(amount.Memory, r.Memory.Drift()))
 }
 
 func signedTerm(resource amount.Resource, value int64) string {

@@ -42,7 +42,7 @@ func (p *explainPage) describeMissingPrice() string {
 	if p.Virtual {
 		return "A virtual node has no price, for its size is made up." + totals
 	}
-	if p.Cost.Spot {
+	if p.Spot {
 		return "This spot node has no price. Give a spotPerHour to its pool, its instance type or the default in " +
 			"the configuration." + totals
 	}
@@ -52,10 +52,10 @@ func (p *explainPage) describeMissingPrice() string {
 
 func (p *explainPage) describePriceSource() string {
 	price := "The price"
-	if p.Cost.Spot {
+	if p.Spot {
 		price = "The spot price"
 	}
-	switch p.Cost.Source {
+	switch p.Price.Source {
 	case diagnosis.PriceOfPool:
 		return price + " is that of the pool " + p.Pool + "."
 	case diagnosis.PriceOfInstanceType:

@@ -14,15 +14,15 @@ import (
 // danger gives the verdict, and the margins behind it.
 func (p *explainPage) danger() {
 	danger := &p.Danger
-	p.heading(DangerTopic, dangerHeading(danger))
-	p.section().Tone = cmp.Or(dangerTone(danger), terminal.Bold)
-	p.paragraph(describeConditions(danger) + describeHeadroom(danger))
+	p.heading(DangerTopic, p.dangerHeading())
+	p.section().Tone = cmp.Or(dangerTone(p.Node), terminal.Bold)
+	p.paragraph(p.describeConditions() + describeHeadroom(danger))
 	p.signals(true)
 	if regime := describeRegime(danger); regime != "" {
 		p.paragraph(regime)
 	}
 	if danger.Memory.Regime != diagnosis.CommittedMemory {
-		p.paragraph(describeNodeMargin(danger))
+		p.paragraph(p.describeNodeMargin())
 	}
 	if danger.NodeMargin.Known || danger.PodMargin.Known {
 		p.paragraph(p.describePodMargin())
@@ -73,8 +73,8 @@ func describeSignal(margin diagnosis.SignalMargin, short bool) string {
 	return text
 }
 
-func dangerHeading(danger *diagnosis.Danger) string {
-	switch level := danger.Level; {
+func (p *explainPage) dangerHeading() string {
+	switch danger, level := &p.Danger, p.Danger.Level; {
 	case level == diagnosis.LevelYes:
 		return "This node is in danger"
 	case level == diagnosis.LevelClose && danger.ShortOfMemory() && danger.Memory.Regime.KernelKills():
@@ -85,7 +85,7 @@ func dangerHeading(danger *diagnosis.Danger) string {
 		return "This node is not in danger"
 	case level == diagnosis.LevelNo:
 		return "This node is not in danger of running out of memory"
-	case !danger.Ready:
+	case !p.Ready:
 		return "This node is not Ready, and its danger is unknown"
 	}
 	return "This node's danger is unknown"
@@ -106,12 +106,12 @@ func describeRegime(danger *diagnosis.Danger) string {
 	return ""
 }
 
-func describeConditions(danger *diagnosis.Danger) string {
+func (p *explainPage) describeConditions() string {
 	conditions := "It reports no pressure."
-	if len(danger.Pressure) > 0 {
-		conditions = "It reports " + strings.Join(danger.Pressure, " and ") + ", so the kubelet may evict pods."
+	if len(p.Pressure) > 0 {
+		conditions = "It reports " + strings.Join(p.Pressure, " and ") + ", so the kubelet may evict pods."
 	}
-	if !danger.Ready {
+	if !p.Ready {
 		return "It is not Ready, so what it reports may be old. " + conditions
 	}
 	return conditions
@@ -134,14 +134,14 @@ func describeHeadroom(danger *diagnosis.Danger) string {
 	return left + " before eviction."
 }
 
-func describeNodeMargin(danger *diagnosis.Danger) string {
-	memory := &danger.Memory
+func (p *explainPage) describeNodeMargin() string {
+	danger, memory, account := &p.Danger, &p.Danger.Memory, p.Accounts.Of(amount.Memory)
 	if !danger.NodeMargin.Known {
 		return "Its memory usage is unknown: metrics-server has no fresh reading of it."
 	}
-	terms := "capacity " + memoryTerm(danger.Capacity)
-	if danger.HugePages > 0 {
-		terms += " - huge pages " + memoryTerm(danger.HugePages)
+	terms := "capacity " + memoryTerm(account.Capacity)
+	if hugePages := account.Parts[diagnosis.HugePages]; hugePages > 0 {
+		terms += " - huge pages " + memoryTerm(hugePages)
 	}
 	terms += " - usage " + memoryTerm(memory.Usage.Value)
 	if memory.ThresholdIsSoft {
@@ -156,7 +156,7 @@ func describeNodeMargin(danger *diagnosis.Danger) string {
 			"counts; --kubelet.stats reads the kubelet's own."
 	case !memory.Threshold.Known && danger.Headroom.Bound == diagnosis.AtLeast:
 		text += fmt.Sprintf(" Its hard threshold is a part of what it holds back, so at least %s is left.",
-			memoryTerm(danger.Allocatable-memory.Usage.Value))
+			memoryTerm(account.Allocatable-memory.Usage.Value))
 	case !memory.Threshold.Known:
 		text += " Its eviction threshold is unknown; --kubelet.configz reads it from the kubelet."
 	}
@@ -168,7 +168,7 @@ func (p *explainPage) describePodMargin() string {
 	text := "The pods: unknown."
 	if danger.PodMargin.Known {
 		text = fmt.Sprintf("The pods: %s (allocatable %s - their usage %s).", leftOrOver(danger.PodMargin, memoryTerm),
-			memoryTerm(danger.Allocatable), memoryTerm(danger.Memory.PodUsage.Value))
+			memoryTerm(p.Accounts.Of(amount.Memory).Allocatable), memoryTerm(danger.Memory.PodUsage.Value))
 	}
 	if danger.PodMargin.Known && danger.PodMargin.Bound == diagnosis.Exactly {
 		return text

@@ -11,9 +11,9 @@ import (
 // overage explains one figure that is over 100%: the cause, the heaviest pods and the next step.
 func (p *explainPage) overage(overage *diagnosis.Overage) {
 	p.overageHeading(overage)
-	p.paragraph(p.describeCause(overage.Reason, &overage.Resource))
+	p.paragraph(p.describeCause(overage.Reason, overage.Account))
 	// The order of eviction has already shown the pods behind memory usage.
-	isMemoryUsage := overage.Resource.Name == amount.Memory && overage.Figure.Measure == diagnosis.Usage
+	isMemoryUsage := overage.Resource == amount.Memory && overage.Measure == diagnosis.Usage
 	if !isMemoryUsage || len(p.Shortlist.Pods) == 0 {
 		p.heaviestPods(overage)
 	}
@@ -23,12 +23,12 @@ func (p *explainPage) overage(overage *diagnosis.Overage) {
 // harmlessOverage explains, in one paragraph, a figure that is over 100% on healthy nodes too.
 func (p *explainPage) harmlessOverage(overage *diagnosis.Overage) {
 	p.overageHeading(overage)
-	cause := p.describeCause(overage.Reason, &overage.Resource)
-	p.paragraph(cause + " " + harmlessAdvice(overage.Reason, overage.Resource.Name))
+	cause := p.describeCause(overage.Reason, overage.Account)
+	p.paragraph(cause + " " + harmlessAdvice(overage.Reason, overage.Resource))
 }
 
 func (p *explainPage) overageHeading(overage *diagnosis.Overage) {
-	ratio := overage.Figure.OfAllocatable
+	ratio := overage.Account.Ratio(overage.Measure, diagnosis.OfAllocatable)
 	var reads string
 	switch {
 	case !ratio.Known:
@@ -38,26 +38,26 @@ func (p *explainPage) overageHeading(overage *diagnosis.Overage) {
 	default:
 		reads = "is just over 100%"
 	}
-	title := fmt.Sprintf("Why %s %s %s: %s", overage.Resource.Name, overage.Figure.Measure, reads, overage.Reason)
+	title := fmt.Sprintf("Why %s %s %s: %s", overage.Resource, overage.Measure, reads, overage.Reason)
 	p.heading(OverageTopic, title)
 	p.section().Overage = overage
 }
 
-func (p *explainPage) describeCause(reason diagnosis.Reason, resource *diagnosis.Resource) string {
-	show := func(value int64) string { return SumTerm(resource.Name, value) }
-	capacity, allocatable := show(resource.Capacity), show(resource.Allocatable)
-	requested, usage := show(resource.Requested.Amount.Value), show(resource.Usage.Amount.Value)
-	reserved := show(resource.Reserved.Value)
+func (p *explainPage) describeCause(reason diagnosis.Reason, account *diagnosis.Account) string {
+	show := func(value int64) string { return SumTerm(account.Resource, value) }
+	capacity, allocatable := show(account.Capacity), show(account.Allocatable)
+	requested, usage := show(account.Requested.Value), show(account.Usage.Value)
+	reserved := show(account.Reserved.Value)
 	split := fmt.Sprintf("Usage %s is pods %s + system %s. Capacity %s is allocatable %s + reserved %s.",
-		usage, show(resource.PodUsage.Value), show(resource.SystemUsage.Value), capacity, allocatable, reserved)
+		usage, show(account.PodUsage.Value), show(account.SystemUsage.Value), capacity, allocatable, reserved)
 
 	switch reason {
 	case diagnosis.LimitsOvercommitted:
 		cause := fmt.Sprintf("Limits add up to %s, and allocatable is %s. "+
 			"That is allowed: the scheduler checks only requests, which are %s.",
-			show(resource.Limit.Amount.Value), allocatable, requested)
-		if resource.UnlimitedPods > 0 {
-			cause += " The sum leaves out " + terminal.Count(resource.UnlimitedPods, "pod") + " with no limit."
+			show(account.Limit.Value), allocatable, requested)
+		if account.UnlimitedPods.Value > 0 {
+			cause += " The sum leaves out " + terminal.Count(account.UnlimitedPods.Value, "pod") + " with no limit."
 		}
 		return cause
 	case diagnosis.RequestsOverAllocatable:
@@ -70,41 +70,41 @@ func (p *explainPage) describeCause(reason diagnosis.Reason, resource *diagnosis
 			usage, capacity)
 	case diagnosis.UsageInReserved:
 		return fmt.Sprintf("Usage is %s, and allocatable is %s, so the node is using some of the %s "+
-			"that it holds back. %s", usage, allocatable, reserved, p.whySplitIsUnknown(resource))
+			"that it holds back. %s", usage, allocatable, reserved, p.whySplitIsUnknown(account))
 	case diagnosis.PodsOverAllocatable:
-		if !resource.SystemUsage.Known {
-			return fmt.Sprintf("The pods alone use %s, and allocatable is %s.", show(resource.PodUsage.Value), allocatable)
+		if !account.SystemUsage.Known {
+			return fmt.Sprintf("The pods alone use %s, and allocatable is %s.",
+				show(account.PodUsage.Value), allocatable)
 		}
 		return split + " The pods alone use more than their share."
 	case diagnosis.SystemOverReservation:
 		return split + " The pods are within their share, but the system uses more than the " +
-			show(resource.SystemReserved) + " held back for it."
+			show(account.SystemShare) + " held back for it."
 	}
 	return split + " Both are within their share. " +
 		"Usage includes what the system uses, but allocatable excludes what is reserved for it."
 }
 
-func (p *explainPage) whySplitIsUnknown(resource *diagnosis.Resource) string {
+func (p *explainPage) whySplitIsUnknown(account *diagnosis.Account) string {
 	switch {
-	case !resource.PodUsage.Known:
+	case !account.PodUsage.Known:
 		return fmt.Sprintf("Only %d of its %s reported, too few to say who.",
 			p.PodsReported, terminal.Count(p.PodsExpected, "running pod"))
 	case p.Danger.Memory.Hidden > 0:
 		return fmt.Sprintf("The pods' containers use %s. %s",
-			memoryTerm(resource.PodUsage.Value), p.describeHiddenMemory())
+			memoryTerm(account.PodUsage.Value), p.describeHiddenMemory())
 	}
 	return "The node's reading may have its huge pages in it."
 }
 
 func (p *explainPage) nextStep(overage *diagnosis.Overage) string {
-	resource := &overage.Resource
 	switch {
 	case overage.Reason == diagnosis.RequestsOverAllocatable:
-		return nextStepForRequests(resource.Name)
+		return nextStepForRequests(overage.Resource)
 	case overage.Reason == diagnosis.OverCapacity:
 		return "if the machine was resized, restart the kubelet. " +
 			"On a nested node (kind, minikube), do not rely on node usage."
-	case overage.Reason == diagnosis.UsageInReserved && resource.PodUsage.Known:
+	case overage.Reason == diagnosis.UsageInReserved && overage.Account.PodUsage.Known:
 		return "ask again with --kubelet.stats, which reads the whole of each pod."
 	case overage.Reason == diagnosis.UsageInReserved:
 		return "check that kubectl top pod -A shows this node's pods, then ask again."
@@ -113,7 +113,8 @@ func (p *explainPage) nextStep(overage *diagnosis.Overage) string {
 		if p.Danger.Memory.Regime == diagnosis.CommittedMemory {
 			tool = "Get-Process"
 		}
-		return "find what runs outside pods (" + tool + " on the node). If it is normal, raise the reservation as below."
+		return "find what runs outside pods (" + tool + " on the node). " +
+			"If it is normal, raise the reservation as below."
 	}
 	return nextStepForPods(overage)
 }
@@ -154,7 +155,7 @@ func (p *explainPage) heaviestPods(overage *diagnosis.Overage) {
 		return
 	}
 	title := "heaviest pods"
-	if overage.Figure.Measure == diagnosis.Usage {
+	if overage.Measure == diagnosis.Usage {
 		title = "furthest past their requests"
 	}
 	left, right := terminal.Left, terminal.Right

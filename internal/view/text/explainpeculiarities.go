@@ -14,7 +14,9 @@ func (p *explainPage) peculiarities() {
 		p.paragraph(fmt.Sprintf("The pod requests %s of the %s of %s that Fargate provisioned, and bills for.",
 			size.RequestedRatio, size.Resource.Human(size.Amount), size.Resource))
 	}
-	for _, claimed := range p.Claimed {
-		p.paragraph(describeClaimed(claimed.Resource, claimed.Amount))
+	for _, account := range p.Accounts {
+		if account.Claimed > 0 {
+			p.paragraph(describeClaimed(account.Resource, account.Claimed))
+		}
 	}
 }

@@ -17,29 +17,29 @@ func (p *explainPage) systemUsage() {
 	table := &terminal.Table{Indent: indent}
 	table.Row(terminal.Cell{}, right("node"), right("- pods"), right("= system"), right("held back"), right("used"))
 	anyKnown := false
-	for _, resource := range p.Resources {
-		if !resource.SystemUsage.Known {
+	for _, account := range p.Accounts {
+		if !account.SystemUsage.Known {
 			continue
 		}
 		anyKnown = true
 		table.Row(
-			left(string(resource.Name)),
-			right(SumTerm(resource.Name, resource.Usage.Amount.Value)),
-			right(SumTerm(resource.Name, resource.PodUsage.Value)),
-			right(SumTerm(resource.Name, resource.SystemUsage.Value)),
-			right(SumTerm(resource.Name, resource.SystemReserved)),
-			right(resource.SystemRatio.String()),
+			left(string(account.Resource)),
+			right(SumTerm(account.Resource, account.Usage.Value)),
+			right(SumTerm(account.Resource, account.PodUsage.Value)),
+			right(SumTerm(account.Resource, account.SystemUsage.Value)),
+			right(SumTerm(account.Resource, account.SystemShare)),
+			right(account.SystemRatio().String()),
 		)
 	}
 	if anyKnown {
 		p.table(table)
 		p.remedies()
 	}
-	isUnsplit := func(r diagnosis.Resource) bool {
-		return r.Usage.Amount.Known && r.PodUsage.Known && !r.SystemUsage.Known
+	isUnsplit := func(a diagnosis.Account) bool {
+		return a.Usage.Known && a.PodUsage.Known && !a.SystemUsage.Known
 	}
-	if at := slices.IndexFunc(p.Resources, isUnsplit); at >= 0 {
-		p.paragraph("How much memory the system uses is unknown. " + p.whySplitIsUnknown(&p.Resources[at]))
+	if at := slices.IndexFunc(p.Accounts, isUnsplit); at >= 0 {
+		p.paragraph("How much memory the system uses is unknown. " + p.whySplitIsUnknown(&p.Accounts[at]))
 	} else if !anyKnown {
 		p.paragraph("Unknown: this needs fresh readings of the node and of four in five of its running pods.")
 	}
@@ -48,10 +48,10 @@ func (p *explainPage) systemUsage() {
 // remedies gives the kubelet settings that would cover the system's usage, and what they would cost.
 func (p *explainPage) remedies() {
 	var settings, outcomes []string
-	for _, resource := range p.Resources {
-		if resource.Remedy != nil {
-			settings = append(settings, indent+remedySetting(resource.Name, resource.Remedy))
-			outcomes = append(outcomes, remedyOutcome(resource.Name, resource.Remedy))
+	for _, account := range p.Accounts {
+		if remedy, isNeeded := p.Remedy(&account); isNeeded {
+			settings = append(settings, indent+remedySetting(account.Resource, remedy))
+			outcomes = append(outcomes, remedyOutcome(account.Resource, remedy))
 		}
 	}
 	if len(settings) == 0 {
@@ -66,14 +66,14 @@ func (p *explainPage) remedies() {
 	p.paragraph("Raising a reservation can evict pods. Make the change in the node pool's settings, not on the node.")
 }
 
-func remedySetting(resource amount.Resource, remedy *diagnosis.Remedy) string {
-	if !remedy.Setting.Known {
+func remedySetting(resource amount.Resource, remedy diagnosis.Remedy) string {
+	if !remedy.SystemReserved.Known {
 		return fmt.Sprintf("%s: today's value, which is unknown, + %s", resource, resource.Exact(remedy.Increase))
 	}
-	return fmt.Sprintf("%s: %q", resource, resource.Exact(remedy.Setting.Value))
+	return fmt.Sprintf("%s: %q", resource, resource.Exact(remedy.SystemReserved.Value))
 }
 
-func remedyOutcome(resource amount.Resource, remedy *diagnosis.Remedy) string {
+func remedyOutcome(resource amount.Resource, remedy diagnosis.Remedy) string {
 	outcome := "today's requests would still fit"
 	switch {
 	case remedy.Shortfall > 0:

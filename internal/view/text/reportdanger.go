@@ -14,7 +14,7 @@ const dangerColumn = "IN DANGER?"
 // rowDangerCell is a node's verdict, or how many of a pool's nodes have each verdict other than no.
 func rowDangerCell(row *breakdown.Row) terminal.Cell {
 	if row.Status != nil {
-		return dangerCell(*row.Status.Verdict())
+		return dangerCell(row.Status)
 	}
 	counts := *row.Counts
 	cell := terminal.Left(countDangers(counts, "yes"))

@@ -18,7 +18,7 @@ func Review(r *review.Review, cluster string) *terminal.Document {
 	d.Heading(verdict.Tone, verdict.Danger)
 	d.Paragraphs(verdict.Room)
 	for _, node := range r.Summary.Urgent[:min(len(r.Summary.Urgent), MostNamed)] {
-		d.Items(node.Name + ": " + DangerGrounds(node.Verdict()))
+		d.Items(node.Name + ": " + DangerGrounds(node))
 	}
 	d.Paragraphs("Cluster: " + cluster + ". " + DescribeDate(r.Summary.Provenance))
 	d.Paragraphs(DescribeGaps(r.Summary.Provenance)...)
