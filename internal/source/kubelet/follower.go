@@ -8,17 +8,29 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/workqueue"
+
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/source"
+)
+
+const (
+	// firstRetry is the wait after a first failure. It doubles with each further one, up to Options.Refresh.
+	firstRetry = 10 * time.Second
+	// jitterFactor spreads out the later reads of nodes that were first read together.
+	jitterFactor = 0.1
 )
 
 // Follower stands before a sink, and keeps the kubelets' answers in it in step with the nodes that pass.
 type Follower struct {
 	source.WatchSink
 	reader       *Reader
-	watcher      *Watcher
 	log          *slog.Logger
 	maxStaleness time.Duration
+	// Nodes whose last read failed wait in a queue of their own, so that
+	// kubelets that hang cannot hold every worker.
+	reads, retries workqueue.TypedDelayingInterface[*followedNode]
 
 	mu    sync.Mutex
 	nodes map[string]*followedNode
@@ -28,23 +40,57 @@ type Follower struct {
 	down bool
 }
 
+// followedNode is one Target of a node. It is superseded once it is not in Follower.nodes. A workqueue
+// cannot remove an item, so a superseded one stays queued until it is due, and is then skipped.
 type followedNode struct {
-	revision     string
+	target       Target
 	answering    bool
 	failingSince time.Time
+	// retryAfter is the last wait, and 0 unless the last read failed.
+	retryAfter time.Duration
 }
 
 // NewFollower reads nothing until Run. A kubelet's answer is dropped once it has failed for maxStaleness.
 func NewFollower(reader *Reader, sink source.WatchSink, maxStaleness time.Duration, log *slog.Logger) *Follower {
-	f := &Follower{
+	return &Follower{
 		WatchSink: sink, reader: reader, log: log, maxStaleness: maxStaleness, nodes: map[string]*followedNode{},
+		reads:   workqueue.NewTypedDelayingQueue[*followedNode](),
+		retries: workqueue.NewTypedDelayingQueue[*followedNode](),
 	}
-	f.watcher = NewWatcher(reader, f.deliver)
-	return f
 }
 
-// Run reads the kubelets until ctx ends.
-func (f *Follower) Run(ctx context.Context) { f.watcher.Run(ctx) }
+// Run reads the kubelets until ctx ends, and releases the queues' goroutines. A quarter of the workers, and at
+// least one, serve only the retries.
+func (f *Follower) Run(ctx context.Context) {
+	var workers sync.WaitGroup
+	retryWorkers := max(f.reader.options.Concurrency/4, 1)
+	for range retryWorkers {
+		workers.Go(func() { f.work(ctx, f.retries) })
+	}
+	for range max(f.reader.options.Concurrency-retryWorkers, 1) {
+		workers.Go(func() { f.work(ctx, f.reads) })
+	}
+	<-ctx.Done()
+	f.reads.ShutDown()
+	f.retries.ShutDown()
+	workers.Wait()
+}
+
+func (f *Follower) work(ctx context.Context, queue workqueue.TypedInterface[*followedNode]) {
+	for {
+		node, shutDown := queue.Get()
+		if shutDown {
+			return
+		}
+		f.mu.Lock()
+		isCurrent := f.nodes[node.target.Name] == node
+		f.mu.Unlock()
+		if isCurrent {
+			f.deliver(ctx, node, f.reader.read(ctx, node.target))
+		}
+		queue.Done(node)
+	}
+}
 
 // Put implements source.Sink.
 func (f *Follower) Put(kind kube.Kind, object kube.Object) error {
@@ -93,21 +139,27 @@ func (f *Follower) Replace(kind kube.Kind, list source.List) error {
 	return nil
 }
 
+// track queues a read if the target is new or has changed. The last answer holds until the revision changes.
 func (f *Follower) track(target Target) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if node := f.nodes[target.Name]; node == nil || node.revision != target.Revision {
+	node := &followedNode{target: target}
+	switch old := f.nodes[target.Name]; {
+	case old == nil || old.target.Revision != target.Revision:
 		f.forget(target.Name)
-		f.nodes[target.Name] = &followedNode{revision: target.Revision}
+	case old.target == target:
+		return
+	default:
+		node.answering, node.failingSince = old.answering, old.failingSince
 	}
-	f.watcher.Track(target)
+	f.nodes[target.Name] = node
+	f.reads.Add(node)
 }
 
 func (f *Follower) forget(name string) {
 	if node := f.nodes[name]; node != nil {
 		f.setAnswering(node, false)
 		f.WatchSink.Delete(f.reader.Kind(), "", name)
-		f.watcher.Forget(name)
 		delete(f.nodes, name)
 	}
 }
@@ -122,11 +174,11 @@ func (f *Follower) setAnswering(node *followedNode, answering bool) {
 	node.answering = answering
 }
 
-func (f *Follower) deliver(result Result) {
+// deliver gives the sink a result, and queues the next read.
+func (f *Follower) deliver(ctx context.Context, node *followedNode, result Result) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	node := f.nodes[result.Name]
-	if node == nil || node.revision != result.Revision {
+	if ctx.Err() != nil || f.nodes[result.Name] != node {
 		return
 	}
 	err := result.Err
@@ -135,10 +187,13 @@ func (f *Follower) deliver(result Result) {
 	}
 	f.setAnswering(node, err == nil)
 	if err == nil {
-		node.failingSince, f.down = time.Time{}, false
+		node.failingSince, node.retryAfter, f.down = time.Time{}, 0, false
+		f.reads.AddAfter(node, wait.Jitter(f.reader.options.Refresh, jitterFactor))
 		f.MarkSynced(f.reader.Kind())
 		return
 	}
+	node.retryAfter = min(max(2*node.retryAfter, firstRetry), f.reader.options.Refresh)
+	f.retries.AddAfter(node, wait.Jitter(node.retryAfter, jitterFactor))
 	first := node.failingSince.IsZero()
 	if first {
 		node.failingSince = time.Now()

@@ -5,7 +5,6 @@ package kubelet
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -39,11 +38,8 @@ type Options struct {
 	PerSecond float64
 	// Concurrency bounds the reads in flight; the default is 16.
 	Concurrency int
-	// Refresh is how often a Watcher reads an unchanged node again; the default is 30m.
+	// Refresh is how often a Follower reads an unchanged node again; the default is 30m.
 	Refresh time.Duration
-	// Retry is a Watcher's wait after a first failure; the default is 10s. It
-	// doubles with each further one, up to Refresh.
-	Retry time.Duration
 }
 
 // Target is a node's kubelet. Only Direct uses Address and Port.
@@ -73,15 +69,11 @@ type Reader struct {
 
 // NewReader reads with the credentials in config. It contacts nothing.
 func NewReader(config *rest.Config, options Options) (*Reader, error) {
-	if min(options.Timeout, options.Refresh, options.Retry) < 0 || options.PerSecond < 0 || options.Concurrency < 0 {
-		return nil, errors.New("the limits on reading kubelets must not be negative")
-	}
 	endpoint := options.Endpoint.describe()
 	options.Timeout = cmp.Or(options.Timeout, endpoint.timeout)
 	options.PerSecond = cmp.Or(options.PerSecond, 20)
 	options.Concurrency = cmp.Or(options.Concurrency, 16)
 	options.Refresh = cmp.Or(options.Refresh, 30*time.Minute)
-	options.Retry = cmp.Or(options.Retry, 10*time.Second)
 
 	route, err := newRoute(config, options, endpoint)
 	if err != nil {

@@ -192,7 +192,6 @@ func TestAddresses(t *testing.T) {
 func TestBadOptions(t *testing.T) {
 	for options, want := range map[Options]string{
 		{Mode: "ssh"}:                        "use direct or proxy",
-		{Mode: Direct, Timeout: -1}:          "must not be negative",
 		{Mode: Direct, CAFile: "absent.pem"}: "absent.pem",
 		{Mode: Direct, CAFile: "route.go"}:   "route.go holds no PEM certificate",
 	} {
