@@ -23,7 +23,7 @@ type Scrape struct {
 	Packings []ledger.Packing
 	// Groups and Teams are empty unless their labels are set.
 	Groups []ledger.Group
-	Teams  []ledger.TeamHolding
+	Teams  []ledger.Holding
 	// Losses is the result of the last round of simulations.
 	Losses []disruption.Loss
 

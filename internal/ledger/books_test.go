@@ -54,16 +54,16 @@ func (l testLedger) meter(at time.Time, usage map[string]string) {
 	var nodes []Reading
 	l.BeginPodReadings()
 	for id, figures := range usage {
-		reading, err := PodReading(fixture.PodMetrics(id, figures, at))
+		reduced, err := Reduce(fixture.PodMetrics(id, figures, at))
 		if err != nil {
 			l.t.Fatal(err)
 		}
-		if reading.Name != "" {
-			l.PutPodReading(reading)
+		if reduced.Name != "" {
+			l.PutPodReading(ReadingOf(reduced))
 			continue
 		}
-		reading, _ = NodeReading(fixture.NodeMetrics(id, figures, at))
-		nodes = append(nodes, reading)
+		reduced, _ = Reduce(fixture.NodeMetrics(id, figures, at))
+		nodes = append(nodes, ReadingOf(reduced))
 	}
 	l.EndPodReadings()
 	l.ReplaceNodeReadings(nodes)

@@ -3,27 +3,9 @@ package ledger
 import (
 	"slices"
 
-	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
-
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
-
-// ContainerReading is one container's part of a pod's Reading.
-type ContainerReading struct {
-	name string
-	sample
-}
-
-// ContainerReadings splits metrics that PodReading has accepted.
-func ContainerReadings(metrics *metricsv1beta1.PodMetrics) []ContainerReading {
-	readings := make([]ContainerReading, len(metrics.Containers))
-	for i, container := range metrics.Containers {
-		readings[i].name = container.Name
-		_ = readings[i].add(container.Usage) // PodReading would have refused it
-	}
-	return readings
-}
 
 // ContainerBooks is one container's part of a pod, in the form of a pod, so that the same sums apply.
 type ContainerBooks struct {
@@ -44,9 +26,11 @@ func (p PodBooks) ByContainer(price *NodePrice) []ContainerBooks {
 			continue
 		}
 		part := p.part(container.Name, take(rest.Requirements, container.Requirements))
-		at := slices.IndexFunc(p.ContainerReadings, func(r ContainerReading) bool { return r.name == container.Name })
+		isIts := func(usage kube.ContainerUsage) bool { return usage.Name == container.Name }
+		at := slices.IndexFunc(p.ContainerReadings, isIts)
 		if p.reported && at >= 0 {
-			part.sample, part.reported = p.ContainerReadings[at].sample, true
+			usage := p.ContainerReadings[at]
+			part.sample, part.reported = sample{cpuNanos: usage.CPUNanos, memory: usage.Memory}, true
 			rest.sample.cpuNanos = max(rest.sample.cpuNanos-part.sample.cpuNanos, 0)
 			rest.sample.memory = max(rest.sample.memory-part.sample.memory, 0)
 		}

@@ -65,8 +65,8 @@ func (c dangerCase) book(t *testing.T) testLedger {
 	if c.fromAdapter {
 		metrics := fixture.NodeMetrics("n", readings["n"], noon)
 		metrics.Window.Duration = 5 * time.Minute
-		reading, _ := NodeReading(metrics)
-		l.ReplaceNodeReadings([]Reading{reading})
+		reduced, _ := Reduce(metrics)
+		l.ReplaceNodeReadings([]Reading{ReadingOf(reduced)})
 	}
 	if !c.noThreshold {
 		settings, err := reservation.ParseKubeletConfig(fixture.Configz("n", cmp.Or(c.hard, "memory.available=100Mi"), c.soft).Config)

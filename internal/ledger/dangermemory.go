@@ -71,7 +71,7 @@ func (n *nodeEntry) memoryTerms(books *NodeBooks, memory *Account) MemoryTerms {
 		everyPodRead: memory.PodUsage.Known && books.PodsReported == books.PodsExpected,
 	}
 	if !terms.PodUsage.Known {
-		terms.PodUsage = books.reportedMemory()
+		terms.PodUsage = books.readings.Usage(amount.Memory)
 	}
 	if n.stats != nil && n.stats.podsMemory.Known {
 		terms.PodUsage, terms.Hidden, terms.everyPodRead = n.stats.podsMemory, 0, true

@@ -23,18 +23,10 @@ func (t *tally) holdingReadings() HoldingReadings {
 	return readings
 }
 
-// HoldingSum is what a namespace or a team holds of several pools.
-type HoldingSum struct {
-	// Demands is in no order.
-	Demands  []Demand
-	Cost     amount.Cost
-	Readings PodReadings
-}
-
-// SumHoldings gives the figures that SumPods would for the same pods.
-func SumHoldings(holdings []Holding) HoldingSum {
+// SumHoldings gives the figures that SumPods would for the same pods, with the Demands in no order.
+func SumHoldings(holdings []Holding) PodSum {
 	const usualResources = 4
-	sum := HoldingSum{Demands: make([]Demand, 0, usualResources)}
+	sum := PodSum{Demands: make([]Demand, 0, usualResources)}
 	var read tally
 	for i := range holdings {
 		holding := &holdings[i]
@@ -60,7 +52,7 @@ func SumHoldings(holdings []Holding) HoldingSum {
 	return sum
 }
 
-func (s *HoldingSum) addDemand(demand Demand) {
+func (s *PodSum) addDemand(demand Demand) {
 	at := slices.IndexFunc(s.Demands, func(d Demand) bool { return d.Resource == demand.Resource })
 	if at < 0 {
 		s.Demands = append(s.Demands, demand)

@@ -1,8 +1,6 @@
 package ledger
 
 import (
-	"slices"
-
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/reservation"
 )
@@ -26,16 +24,10 @@ type NodeBooks struct {
 	PodsReported, PodsExpected int64
 
 	autoscaled Autoscaled
-	// The pods that reported: their usage and their requests, for cpu and memory.
-	reportedUsage    [2]amount.Optional
-	reportedRequests [2]int64
+	readings   PodReadings
 }
 
 var meteredResources = [...]amount.Resource{amount.CPU, amount.Memory}
-
-func (n *NodeBooks) reportedMemory() amount.Optional {
-	return n.reportedUsage[slices.Index(meteredResources[:], amount.Memory)]
-}
 
 // podKnowledge says whether the cluster's pods are listed, and whether any of them has a reading.
 type podKnowledge struct{ listed, metered bool }
@@ -78,10 +70,7 @@ func (l *Ledger) nodeBooks(n *nodeEntry, pods podKnowledge) *NodeBooks {
 	}
 	books.Overages = overagesOf(books.Accounts)
 	books.PodsReported, books.PodsExpected = totals.reported, totals.expected
-	for i, resource := range meteredResources {
-		books.reportedUsage[i] = totals.reportedUsage(resource)
-		books.reportedRequests[i] = totals.line(resource).reportedRequests.Value()
-	}
+	books.readings = totals.readings()
 	books.Danger = n.dangerOf(books)
 	n.books, n.booksKnowledge = books, pods
 	return books

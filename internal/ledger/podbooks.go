@@ -11,7 +11,7 @@ type PodBooks struct {
 	// Cost is what its requests cost on its node.
 	Cost amount.Cost
 	// ContainerReadings is set only where the pod has its Parts.
-	ContainerReadings []ContainerReading
+	ContainerReadings []kube.ContainerUsage
 	// WorkingSet and DiskUsage are the whole pod's, by its kubelet's stats.
 	WorkingSet, DiskUsage amount.Optional
 

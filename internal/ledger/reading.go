@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
@@ -18,7 +19,7 @@ type Reading struct {
 	Namespace, Name string
 	sample
 	// Containers is set only by those who need it.
-	Containers []ContainerReading
+	Containers []kube.ContainerUsage
 	// fromAdapter marks a reading of prometheus-adapter's. Its memory is whatever a query says: in kube-prometheus,
 	// a node's total less its available memory, which leaves out the page cache in the working set.
 	fromAdapter bool
@@ -30,37 +31,50 @@ type sample struct {
 	At int64
 }
 
-// NodeReading shrinks a node's metrics. It refuses a negative or incomplete reading.
-func NodeReading(metrics *metricsv1beta1.NodeMetrics) (Reading, error) {
-	reading := Reading{Name: metrics.Name, sample: sample{At: kube.UnixSeconds(metrics.Timestamp)}}
-	reading.fromAdapter = isAdapterWindow(metrics.Window.Duration)
-	if err := reading.add(metrics.Usage); err != nil {
-		return reading, fmt.Errorf("the reading of node %s %w", metrics.Name, err)
+// Reduce gives a NodeMetrics or a PodMetrics the form in which most readings arrive. The error refuses one that is
+// negative or incomplete. It is reduced all the same, with -1 for each such figure.
+func Reduce(metrics kube.Object) (reduced *kube.ReducedMetrics, err error) {
+	var subject string
+	var containers []metricsv1beta1.ContainerMetrics
+	switch m := metrics.(type) {
+	case *kube.ReducedMetrics:
+		return m, nil
+	case *metricsv1beta1.NodeMetrics:
+		reduced = &kube.ReducedMetrics{Timestamp: m.Timestamp, Window: m.Window.Duration}
+		subject, containers = "node ", []metricsv1beta1.ContainerMetrics{{Usage: m.Usage}}
+	case *metricsv1beta1.PodMetrics:
+		reduced = &kube.ReducedMetrics{Timestamp: m.Timestamp, Window: m.Window.Duration}
+		subject, containers, reduced.Namespace = "pod "+m.Namespace+"/", m.Containers, m.Namespace
 	}
-	return reading, nil
-}
-
-// PodReading sums a pod's containers. It refuses a negative or incomplete reading.
-func PodReading(metrics *metricsv1beta1.PodMetrics) (Reading, error) {
-	reading := Reading{
-		Namespace: metrics.Namespace,
-		Name:      metrics.Name,
-		sample:    sample{At: kube.UnixSeconds(metrics.Timestamp)},
-	}
-	containers := metrics.Containers
+	reduced.Name = metrics.GetName()
 	if len(containers) == 0 {
 		containers = make([]metricsv1beta1.ContainerMetrics, 1)
 	}
 	for _, container := range containers {
-		if err := reading.add(container.Usage); err != nil {
-			return reading, fmt.Errorf("the reading of pod %s/%s %w", metrics.Namespace, metrics.Name, err)
-		}
+		cpu, cpuErr := usageOf(container.Usage, corev1.ResourceCPU, resource.Nano)
+		memory, memoryErr := usageOf(container.Usage, corev1.ResourceMemory, 0)
+		usage := kube.ContainerUsage{Name: container.Name, CPUNanos: cpu, Memory: memory}
+		reduced.Containers, err = append(reduced.Containers, usage), cmp.Or(err, cpuErr, memoryErr)
 	}
-	return reading, nil
+	if err != nil {
+		err = fmt.Errorf("the reading of %s%s %w", subject, reduced.Name, err)
+	}
+	return reduced, err
 }
 
-// ReducedReading is NodeReading or PodReading for a reading that is known to be sound.
-func ReducedReading(metrics *kube.ReducedMetrics) Reading {
+func usageOf(usage corev1.ResourceList, name corev1.ResourceName, scale resource.Scale) (int64, error) {
+	quantity, isGiven := usage[name]
+	switch {
+	case !isGiven:
+		return -1, fmt.Errorf("has no %s", name)
+	case quantity.Sign() < 0:
+		return -1, fmt.Errorf("has negative %s (%s)", name, quantity.String())
+	}
+	return amount.Scaled(quantity, scale), nil
+}
+
+// ReadingOf sums the containers of a reading that Reduce has accepted.
+func ReadingOf(metrics *kube.ReducedMetrics) Reading {
 	s := sample{At: kube.UnixSeconds(metrics.Timestamp)}
 	for _, container := range metrics.Containers {
 		s.cpuNanos, s.memory = amount.Add(s.cpuNanos, container.CPUNanos), amount.Add(s.memory, container.Memory)
@@ -74,21 +88,6 @@ func ReducedReading(metrics *kube.ReducedMetrics) Reading {
 // least once a minute by default. prometheus-adapter repeats one from its configuration, usually 3m or 5m.
 func isAdapterWindow(window time.Duration) bool {
 	return window > time.Minute && window%time.Minute == 0
-}
-
-func (s *sample) add(usage corev1.ResourceList) error {
-	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
-		quantity, ok := usage[name]
-		switch {
-		case !ok:
-			return fmt.Errorf("has no %s", name)
-		case quantity.Sign() < 0:
-			return fmt.Errorf("has negative %s (%s)", name, quantity.String())
-		}
-	}
-	s.cpuNanos = amount.Add(s.cpuNanos, amount.Scaled(usage[corev1.ResourceCPU], resource.Nano))
-	s.memory = amount.Add(s.memory, amount.Memory.Of(usage[corev1.ResourceMemory]))
-	return nil
 }
 
 // predates reports whether the sample is of an earlier object with the same name.

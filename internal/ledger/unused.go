@@ -1,6 +1,10 @@
 package ledger
 
-import "github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+import (
+	"slices"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+)
 
 // PodReadings is what the pods that have a reading request and use.
 type PodReadings struct {
@@ -10,12 +14,11 @@ type PodReadings struct {
 	usage              [len(meteredResources)]amount.Optional
 }
 
-// Readings is of the summed pods.
-func (s *PodSum) Readings() PodReadings {
-	readings := PodReadings{Reported: s.PodsReported, Expected: s.PodsExpected}
+func (t *tally) readings() PodReadings {
+	readings := PodReadings{Reported: t.reported, Expected: t.expected}
 	for i, resource := range meteredResources {
-		readings.requests[i] = s.totals.line(resource).reportedRequests.Value()
-		readings.usage[i] = s.totals.reportedUsage(resource)
+		readings.requests[i] = t.line(resource).reportedRequests.Value()
+		readings.usage[i] = t.reportedUsage(resource)
 	}
 	return readings
 }
@@ -27,8 +30,8 @@ func ReadingsOn(nodes []*NodeBooks) PodReadings {
 		readings.Reported += node.PodsReported
 		readings.Expected += node.PodsExpected
 		for i := range meteredResources {
-			readings.requests[i] = amount.Add(readings.requests[i], node.reportedRequests[i])
-			readings.usage[i] = readings.usage[i].Plus(node.reportedUsage[i])
+			readings.requests[i] = amount.Add(readings.requests[i], node.readings.requests[i])
+			readings.usage[i] = readings.usage[i].Plus(node.readings.usage[i])
 		}
 	}
 	return readings
@@ -36,6 +39,14 @@ func ReadingsOn(nodes []*NodeBooks) PodReadings {
 
 // AreEnough reports whether four in five running pods reported: metrics-server drops pods silently.
 func (r PodReadings) AreEnough() bool { return 5*r.Reported >= 4*r.Expected }
+
+// Usage is the sum of the readings that there are, however few. It is unknown if there are none.
+func (r PodReadings) Usage(resource amount.Resource) amount.Optional {
+	if at := slices.Index(meteredResources[:], resource); at >= 0 {
+		return r.usage[at]
+	}
+	return amount.Optional{}
+}
 
 // Unused is the requests less the usage, and not below 0. A pod with no reading is in neither,
 // or all that it requests would seem to be wasted.

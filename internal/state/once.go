@@ -40,7 +40,7 @@ type onceState struct {
 	stats                     []*kube.KubeletStats
 	samples                   []activity.Sample
 	// containers holds the pods' readings by container, if containers are kept.
-	containers map[types.NamespacedName][]ledger.ContainerReading
+	containers map[types.NamespacedName][]kube.ContainerUsage
 }
 
 // narrow makes a snapshot's selector the state's own. The nodes that came before its header are held to it too.
@@ -62,16 +62,18 @@ func (o *onceState) putHeader(header *kube.SnapshotHeader) {
 
 func (s *State) holdReading(metrics kube.Object) {
 	batch, readings := &s.once.nodeBatch, &s.once.nodeReadings
-	ofPod, isOfPod := metrics.(*metricsv1beta1.PodMetrics)
+	_, isOfPod := metrics.(*metricsv1beta1.PodMetrics)
 	if isOfPod {
 		batch, readings = &s.once.podBatch, &s.once.podReadings
-		if s.timesIdleness() || s.keepsForReload() {
-			s.once.samples = append(s.once.samples, activity.SampleOf(ofPod))
-		}
 	}
-	if reading, sound := batch.read(metrics); sound {
+	reduced, sound := batch.read(metrics)
+	if isOfPod && (s.timesIdleness() || s.keepsForReload()) {
+		s.once.samples = append(s.once.samples, activity.SampleOf(reduced))
+	}
+	if sound {
+		reading := ledger.ReadingOf(reduced)
 		if isOfPod && s.keepsContainers() {
-			reading.Containers = ledger.ContainerReadings(ofPod)
+			reading.Containers = reduced.Containers
 		}
 		*readings = append(*readings, reading)
 	}
@@ -131,7 +133,7 @@ func (s *State) Finish() (Omissions, error) {
 	}
 	once.now = cmp.Or(once.takenAt, medianTime(once.nodeReadings), medianTime(once.podReadings))
 	s.ledger.ReplaceNodeReadings(s.freshReadings(kube.NodeMetrics, &once.nodeBatch, once.nodeReadings))
-	once.containers = map[types.NamespacedName][]ledger.ContainerReading{}
+	once.containers = map[types.NamespacedName][]kube.ContainerUsage{}
 	for _, reading := range s.freshReadings(kube.PodMetrics, &once.podBatch, once.podReadings) {
 		s.ledger.PutPodReading(reading)
 		if reading.Containers != nil {

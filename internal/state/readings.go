@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
-
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/source"
@@ -30,24 +28,14 @@ func (s *State) newBatch(now time.Time) *readingBatch {
 	return &readingBatch{cutoff: now.Add(-s.options.MaxStaleness).Unix()}
 }
 
-func (b *readingBatch) read(metrics kube.Object) (reading ledger.Reading, sound bool) {
-	var err error
-	switch m := metrics.(type) {
-	case *metricsv1beta1.NodeMetrics:
-		reading, err = ledger.NodeReading(m)
-		b.window = max(b.window, m.Window.Duration)
-	case *metricsv1beta1.PodMetrics:
-		reading, err = ledger.PodReading(m)
-		b.window = max(b.window, m.Window.Duration)
-	case *kube.ReducedMetrics:
-		reading = ledger.ReducedReading(m)
-		b.window = max(b.window, m.Window)
-	}
+func (b *readingBatch) read(metrics kube.Object) (reduced *kube.ReducedMetrics, sound bool) {
+	reduced, err := ledger.Reduce(metrics)
+	b.window = max(b.window, reduced.Window)
 	if err != nil {
 		b.refused++
 		b.refusal = cmp.Or(b.refusal, err)
 	}
-	return reading, err == nil
+	return reduced, err == nil
 }
 
 func (b *readingBatch) countIfFresh(reading ledger.Reading) bool {
@@ -83,7 +71,8 @@ func (s *State) replaceReadings(kind kube.Kind, list source.List) error {
 		} else if ok {
 			reduced.Name = string(reduced.NameBytes)
 		}
-		reading, sound := batch.read(metrics)
+		reduced, sound := batch.read(metrics)
+		reading := ledger.ReadingOf(reduced)
 		fresh := sound && batch.countIfFresh(reading)
 		// A kubelet whose clock runs ahead must not put off its reading's expiry.
 		reading.At = min(reading.At, now.Unix())
@@ -94,7 +83,7 @@ func (s *State) replaceReadings(kind kube.Kind, list source.List) error {
 			nodeReadings = append(nodeReadings, reading)
 		}
 		if ofPods && s.isTimed(metrics) {
-			samples = append(samples, sampleOf(metrics))
+			samples = append(samples, activity.SampleOf(reduced))
 		}
 		return nil
 	})
@@ -118,13 +107,6 @@ func (s *State) replaceReadings(kind kube.Kind, list source.List) error {
 		}
 	})
 	return nil
-}
-
-func sampleOf(metrics kube.Object) activity.Sample {
-	if reduced, ok := metrics.(*kube.ReducedMetrics); ok {
-		return activity.SampleOfReduced(reduced)
-	}
-	return activity.SampleOf(metrics.(*metricsv1beta1.PodMetrics))
 }
 
 // emptyFault is nil if a batch has a fresh reading, or if there is nothing to measure.

@@ -9,17 +9,17 @@ import (
 )
 
 // Teams is what each team holds of each pool. It is nil without Options.TeamLabel.
-func (v *View) Teams() []ledger.TeamHolding { return v.teams }
+func (v *View) Teams() []ledger.Holding { return v.teams }
 
 // teamSums is the last view's teams, with all that they rest on.
 type teamSums struct {
 	books      *ledger.Books
 	namespaces kindView
-	holdings   []ledger.TeamHolding
+	holdings   []ledger.Holding
 }
 
 // teamsOf sums the running totals under the lock, because a copy of them for later would be as large as they are.
-func (s *State) teamsOf(v *View) []ledger.TeamHolding {
+func (s *State) teamsOf(v *View) []ledger.Holding {
 	if s.options.TeamLabel == "" || !v.Books.Known.Nodes || !v.Books.Known.Pods {
 		return nil
 	}

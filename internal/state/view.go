@@ -46,7 +46,7 @@ type View struct {
 	podBooks map[string][]ledger.PodBooks
 	kinds    []kindView
 	lacking  []kube.Fields
-	teams    []ledger.TeamHolding
+	teams    []ledger.Holding
 }
 
 type kindView struct {

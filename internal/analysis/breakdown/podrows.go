@@ -128,7 +128,7 @@ func (b *builder) addPodSets(sets *podSets, whole ledger.Accounts) {
 	for _, set := range sets.inOrder {
 		sum := ledger.SumPods(set.pods)
 		row := b.podSetRow(set, &sum, whole)
-		row.setUnused(sum.Readings(), false)
+		row.setUnused(sum.Readings, false)
 		b.Rows = append(b.Rows, row)
 	}
 }
@@ -147,9 +147,9 @@ func (b *builder) podSetRow(set *podSet, sum *ledger.PodSum, whole ledger.Accoun
 func (b *builder) totalPods(pods []ledger.PodBooks, whole ledger.Accounts) {
 	sum := ledger.SumPods(pods)
 	for i := range sum.Demands {
-		sum.Demands[i].Usage = sum.ReportedUsage(sum.Demands[i].Resource)
+		sum.Demands[i].Usage = sum.Readings.Usage(sum.Demands[i].Resource)
 	}
-	b.Readings = sum.Readings()
+	b.Readings = sum.Readings
 	b.Total = b.podSetRow(&podSet{pods: pods}, &sum, whole)
 	b.Total.setUnused(b.Readings, true)
 	for i := range b.Total.Lines {
@@ -162,13 +162,9 @@ func (b *builder) totalPods(pods []ledger.PodBooks, whole ledger.Accounts) {
 func (b *builder) holdingRows() []Row {
 	holdings := b.view.Books.Holdings
 	if b.By == ByTeam {
-		holdings = nil
-		for _, t := range b.view.Teams() {
-			holdings = append(holdings, ledger.Holding{
-				Namespace: t.Team, Pool: t.Pool, Demands: t.Demands, Cost: t.Cost, Readings: t.Readings,
-			})
-		}
+		holdings = b.view.Teams()
 	}
+	nameOf := func(holding ledger.Holding) string { return cmp.Or(holding.Namespace, holding.Team) }
 	var rows []Row
 	var held []ledger.Holding
 	whole := ledger.SumPools(b.view.Books.Pools)
@@ -176,11 +172,11 @@ func (b *builder) holdingRows() []Row {
 		if holding.Pool != ledger.VirtualPool {
 			held = append(held, holding)
 		}
-		if isLast := i+1 == len(holdings) || holdings[i+1].Namespace != holding.Namespace; isLast && len(held) > 0 {
+		if isLast := i+1 == len(holdings) || nameOf(holdings[i+1]) != nameOf(holding); isLast && len(held) > 0 {
 			sum := ledger.SumHoldings(held)
 			row := Row{Cost: sum.Cost, Lines: b.podLines(sum.Demands, whole)}
 			row.Pods = ledger.DemandOf(sum.Demands, amount.Pods).Requested.Value
-			row.setName(b.By, holding.Namespace)
+			row.setName(b.By, nameOf(holding))
 			row.setUnused(sum.Readings, false)
 			rows, held = append(rows, row), held[:0]
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/activity"
 )
 
@@ -99,7 +100,8 @@ func (s *scene) poll() {
 		metrics.Window.Duration = interval
 		metrics.Containers = append(metrics.Containers, fixture.PodMetrics("", busy, s.now).Containers[0])
 		metrics.Containers[1].Name = "proxy"
-		samples = append(samples, activity.SampleOf(metrics))
+		reduced, _ := ledger.Reduce(metrics)
+		samples = append(samples, activity.SampleOf(reduced))
 	}
 	s.Observe(maps.Values(s.pods), activity.Poll{Samples: samples, At: s.now, MaxGap: maxGap})
 }

@@ -260,8 +260,8 @@ func checkMetrics(t *testing.T, r *Reader, data []byte) (read bool) {
 	ofNode, isOfNode := r.NodeMetrics(data)
 	if whole := new(metricsv1beta1.NodeMetrics); isOfNode && whole.Unmarshal(data) == nil {
 		ofNode.Namespace, ofNode.Name = "", string(ofNode.NameBytes)
-		want, err := ledger.NodeReading(whole)
-		if err != nil || !reflect.DeepEqual(ledger.ReducedReading(ofNode), want) || ofNode.Window != whole.Window.Duration {
+		want, err := ledger.Reduce(whole)
+		if err != nil || !reflect.DeepEqual(ledger.ReadingOf(ofNode), ledger.ReadingOf(want)) || ofNode.Window != whole.Window.Duration {
 			t.Fatalf("got %+v, want %+v (%v)", ofNode, whole, err)
 		}
 		return true
@@ -272,9 +272,9 @@ func checkMetrics(t *testing.T, r *Reader, data []byte) (read bool) {
 		return false
 	}
 	got.Name = string(got.NameBytes)
-	want, err := ledger.PodReading(whole)
-	if err != nil || !reflect.DeepEqual(ledger.ReducedReading(got), want) || got.Window != whole.Window.Duration ||
-		!reflect.DeepEqual(activity.SampleOfReduced(got), activity.SampleOf(whole)) {
+	want, err := ledger.Reduce(whole)
+	if err != nil || !reflect.DeepEqual(ledger.ReadingOf(got), ledger.ReadingOf(want)) || got.Window != whole.Window.Duration ||
+		!reflect.DeepEqual(activity.SampleOf(got), activity.SampleOf(want)) {
 		t.Fatalf("got %+v, want %+v (%v)", got, whole, err)
 	}
 	return true
