@@ -9,33 +9,40 @@ import (
 
 // PolicySpec describes a reservation policy in plain data. Amounts are
 // Kubernetes quantities, and an empty one is 0 unless its field says otherwise.
+// Its YAML form is a node pool's reservation in the exporter's configuration.
 type PolicySpec struct {
 	// Name becomes [Explanation.Policy]. The default is "configured".
-	Name         string
-	Kube, System ReservedSpec
+	Name   string       `yaml:"name"`
+	Kube   ReservedSpec `yaml:"kube"`
+	System ReservedSpec `yaml:"system"`
 	// MemoryEviction and StorageEviction are hard eviction thresholds, each a
 	// quantity or a percentage. Empty means the kubelet's default, 100Mi and 10%.
-	MemoryEviction, StorageEviction string
+	MemoryEviction  string `yaml:"memoryEviction"`
+	StorageEviction string `yaml:"storageEviction"`
 }
 
 // ReservedSpec describes kube-reserved or system-reserved.
 type ReservedSpec struct {
-	CPU, Memory, EphemeralStorage FormulaSpec
+	CPU              FormulaSpec `yaml:"cpu"`
+	Memory           FormulaSpec `yaml:"memory"`
+	EphemeralStorage FormulaSpec `yaml:"ephemeralStorage"`
 }
 
 // FormulaSpec is Fixed + PerPod × the node's pod capacity + Tiers of the node's
 // reported capacity, and at most Max if that is set. The tiers' sum is rounded
 // down to a millicore or a MiB.
 type FormulaSpec struct {
-	Fixed, PerPod, Max string
-	Tiers              []TierSpec
+	Fixed  string     `yaml:"fixed"`
+	PerPod string     `yaml:"perPod"`
+	Max    string     `yaml:"max"`
+	Tiers  []TierSpec `yaml:"tiers"`
 }
 
 // TierSpec takes Percent of the capacity between the tier before it and UpTo,
 // like a tax band. The last tier may leave UpTo empty, for all the rest.
 type TierSpec struct {
-	UpTo    string
-	Percent float64
+	UpTo    string  `yaml:"upTo"`
+	Percent float64 `yaml:"percent"`
 }
 
 // Policy is a validated [PolicySpec], made by [NewPolicy].

@@ -40,9 +40,6 @@ type file struct {
 	Accept        []acceptance   `yaml:"accept"`
 }
 
-// Load reads the file at path. Its errors name it.
-func Load(path string) (Config, error) { return NewFile(path).Load() }
-
 // Parse reads a configuration.
 func Parse(raw io.Reader) (Config, error) {
 	text := transform.NewReader(raw, unicode.BOMOverride(transform.Nop))

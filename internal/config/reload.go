@@ -13,9 +13,8 @@ import (
 
 // ReloadStatus is the outcome of the last attempt to read a File.
 type ReloadStatus struct {
-	// Up is false while the file is bad, and Err then says why.
-	Up  bool
-	Err error
+	// Up is false while the file is bad.
+	Up bool
 	// LastSuccess is when the configuration in use was read.
 	LastSuccess time.Time
 }
@@ -96,7 +95,7 @@ func (f *File) reload(forced bool, apply func(Config)) (tried bool, err error) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.status.Up, f.status.Err = err == nil, err
+	f.status.Up = err == nil
 	if err == nil {
 		f.status.LastSuccess = time.Now()
 	}
