@@ -22,12 +22,13 @@ import (
 
 	"go.uber.org/goleak"
 
+	"google.golang.org/grpc/test/bufconn"
+
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/config"
 	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
-	"github.com/capacity-exporter/capacity-exporter/internal/source/apiserver/apiservertest"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
 )
@@ -163,7 +164,7 @@ func TestFiftyScrapersUnderChurnEachSeeOneMoment(t *testing.T) {
 	churn.Wait()
 }
 
-func startGet(t *testing.T, listener *apiservertest.PipeListener, path string) net.Conn {
+func startGet(t *testing.T, listener *bufconn.Listener, path string) net.Conn {
 	client, err := listener.Dial()
 	if err != nil {
 		t.Fatal(err)
@@ -176,7 +177,7 @@ func TestAClientThatStopsReadingLosesItsTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const lastChunk = "\r\n0\r\n\r\n"
 		_, routes := routesOf(t, 100, Options{MaxRequests: 1})
-		listener, server := apiservertest.NewPipeListener(), &http.Server{Handler: routes}
+		listener, server := bufconn.Listen(4<<10), &http.Server{Handler: routes}
 		go func() { _ = server.Serve(listener) }()
 		defer server.Close()
 		stalled := startGet(t, listener, "/metrics")
@@ -213,7 +214,7 @@ func TestSlowReadersCannotDelayAScrapePastItsTimeout(t *testing.T) {
 	for _, readers := range []int{limit, 10 * limit} {
 		synctest.Test(t, func(t *testing.T) {
 			_, routes := routesOf(t, 400, Options{MaxRequests: limit})
-			listener, server := apiservertest.NewPipeListener(), &http.Server{Handler: routes}
+			listener, server := bufconn.Listen(4<<10), &http.Server{Handler: routes}
 			go func() { _ = server.Serve(listener) }()
 			defer server.Close()
 			var slow sync.WaitGroup

@@ -25,9 +25,6 @@ type Usage struct{ NanoCores, Bytes int64 }
 
 // Kubelet stands in for one node's /metrics/resource and /configz.
 type Kubelet struct {
-	// Address is the host:port on which it listens.
-	Address string
-
 	plane   *ControlPlane
 	name    string
 	started time.Time
@@ -62,7 +59,6 @@ func (c *ControlPlane) StartKubelet(t testing.TB, node *corev1.Node, usage Usage
 		server.Close()
 	})
 	address := server.Listener.Addr().(*net.TCPAddr)
-	k.Address = address.String()
 	node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address.IP.String()}}
 	node.Status.DaemonEndpoints.KubeletEndpoint.Port = int32(address.Port)
 	return k

@@ -75,17 +75,10 @@ func withIdleTimeout(ctx context.Context, timeout time.Duration) (context.Contex
 			cancel(apierrors.NewTooManyRequests(fmt.Sprintf("it asks us to wait for more than %s", timeout), 0))
 			return
 		}
-		cancel(idleError(timeout))
+		cancel(fmt.Errorf("the server sent nothing for %s", timeout))
 	})
 	return ctx, watchdog, func() {
 		watchdog.Stop()
 		cancel(nil)
 	}
-}
-
-// idleError is the error of a request that hangs.
-type idleError time.Duration
-
-func (e idleError) Error() string {
-	return fmt.Sprintf("the server sent nothing for %s", time.Duration(e))
 }

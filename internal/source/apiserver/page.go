@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"bufio"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/source/wire"
@@ -54,36 +57,19 @@ type fieldHead struct {
 }
 
 func nextField(stream *bufio.Reader) (fieldHead, error) {
-	counted := byteCounter{stream: stream}
-	tag, err := counted.varint()
+	tag, err := binary.ReadUvarint(stream)
 	if err != nil {
 		return fieldHead{}, err
 	}
-	length, err := counted.varint()
+	length, err := binary.ReadUvarint(stream)
 	if err == nil && (tag&7 != 2 || length > 1<<40) {
 		err = errNotAList
 	}
-	return fieldHead{number: tag >> 3, size: int64(length), width: counted.bytes}, err
+	width := protowire.SizeVarint(tag) + protowire.SizeVarint(length)
+	return fieldHead{number: tag >> 3, size: int64(length), width: int64(width)}, err
 }
 
 var errNotAList = errors.New("the response is not a protobuf list")
-
-type byteCounter struct {
-	stream *bufio.Reader
-	bytes  int64
-}
-
-func (c *byteCounter) varint() (value uint64, err error) {
-	for shift := 0; shift < 64; shift += 7 {
-		next, err := c.stream.ReadByte()
-		c.bytes++
-		value |= uint64(next&0x7f) << shift
-		if next < 0x80 || err != nil {
-			return value, err
-		}
-	}
-	return 0, errNotAList
-}
 
 // take returns a stream's next bytes, which are valid until it is read again.
 func take(stream *bufio.Reader, size int64) ([]byte, error) {

@@ -43,11 +43,6 @@ type Input struct {
 	Reader io.Reader
 }
 
-// Read reads one stream of JSON or YAML documents. Its errors begin with name.
-func (r Reader) Read(name string, raw io.Reader) error {
-	return r.ReadAll([]Input{{Name: name, Reader: raw}})
-}
-
 // ReadAll reads inputs that together hold one cluster or manifest. Its errors begin with the name of a file.
 func (r Reader) ReadAll(inputs []Input) error {
 	all := &reading{Reader: r, identities: newIdentities(), pages: pages{lists: map[pagedListKey]*pagedList{}}}

@@ -82,7 +82,7 @@ func read(in io.Reader) (names, warnings []string, err error) {
 			return nil
 		}),
 		Warn: func(message string) { warnings = append(warnings, message) },
-	}.Read("dump", in)
+	}.ReadAll([]Input{{Name: "dump", Reader: in}})
 	return names, warnings, err
 }
 
@@ -179,7 +179,7 @@ func TestAListIsHandedOnAsItIsRead(t *testing.T) {
 				return enough
 			}
 			return nil
-		})}.Read("dump", io.MultiReader(strings.NewReader(opening), items))
+		})}.ReadAll([]Input{{Name: "dump", Reader: io.MultiReader(strings.NewReader(opening), items)}})
 		if ahead := items.taken - visited*len(item); visited != 2000 || ahead > 2*batchBytes {
 			t.Errorf("%q: %d pods, with %d bytes read ahead: %v", opening, visited, ahead, err)
 		}

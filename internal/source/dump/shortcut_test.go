@@ -26,7 +26,7 @@ func readFacts(text string, factsOf kube.FactsFunc) (pods []*kube.PodFacts, redu
 		return nil
 	})
 	reader := Reader{Kinds: []kube.Kind{kube.Node, kube.Pod}, Sink: sink, FactsOf: factsOf, Warn: func(string) {}}
-	err = reader.Read("dump", strings.NewReader(text))
+	err = reader.ReadAll([]Input{{Name: "dump", Reader: strings.NewReader(text)}})
 	return pods, reduced, err
 }
 
