@@ -95,17 +95,11 @@ type Frame struct {
 // Saved reports whether this is a file, which has no server to link to.
 func (f *Frame) Saved() bool { return f.Address == nil }
 
-// Dated says when the figures are from.
-func (f *Frame) Dated() string { return text.DescribeDate(f.Provenance) }
-
 // Headline is the two parts of the sentence on an Outage.
 func (f *Frame) Headline() []string {
 	since, cause := text.DescribeOutage(f.Provenance, f.Now)
 	return []string{since, cause}
 }
-
-// Gaps says what the figures leave out.
-func (f *Frame) Gaps() []string { return text.DescribeGaps(f.Provenance) }
 
 // Link is an entry of the navigation, or of a switch.
 type Link struct {

@@ -57,9 +57,6 @@ func (c *Cluster) WithHolders(holders *breakdown.Page) *HoldersPage {
 	return &HoldersPage{Cluster: c, Holders: holders}
 }
 
-// Grouping names what the nodes are grouped by.
-func (p *NodesPage) Grouping() string { return groupingName(p.Nodes.By) }
-
 // Title names the rows.
 func (p *HoldersPage) Title() string { return p.view().title() }
 
@@ -144,9 +141,6 @@ type NodePage struct {
 }
 
 func (*NodePage) template() string { return "node.html" }
-
-// Facts says what the node is.
-func (p *NodePage) Facts() []string { return text.NodeFacts(p.Node) }
 
 // Sections explains usage over 100% early even if it is harmless, for that is what brings a visitor here.
 // It ends with every pod, unless the few to look at first were all of them.

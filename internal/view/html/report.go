@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/review"
-	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
 )
 
@@ -34,15 +33,3 @@ func (r *Report) Title() string {
 
 // Written is when the file was made.
 func (r *Report) Written() string { return r.Now.UTC().Format(text.TimeLayout) }
-
-// ZonesTitle heads Zones.
-func (*Report) ZonesTitle() string { return text.ZonesTitle }
-
-// Zones is the answer as the simulate command words it.
-func (r *Report) Zones() *terminal.Document { return text.ZoneLosses(r.Review) }
-
-// WasteTitle heads the workloads.
-func (*Report) WasteTitle() string { return text.WasteTitle }
-
-// WasteNote says what their ranking rests on.
-func (r *Report) WasteNote() string { return text.DescribeWaste(r.Review.Waste) }

@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/reserve"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
@@ -46,13 +45,11 @@ func WriteReserve(w io.Writer, entries []reserve.Entry, style terminal.Style) er
 			right(estimateMark+percentage(entry.MemoryLost)),
 		)
 	}
-	var out strings.Builder
-	out.WriteString(table.Render(style) + "\n")
-	for _, note := range reserveNotes(entries) {
-		out.WriteString(terminal.Wrap("", note))
-	}
-	_, err := io.WriteString(w, out.String())
-	return err
+	var document terminal.Document
+	document.Table(&table)
+	document.Gap()
+	document.Paragraphs(reserveNotes(entries)...)
+	return document.Write(w, style)
 }
 
 func reserveNotes(entries []reserve.Entry) []string {
