@@ -17,47 +17,23 @@ var openshift = provider{
 		{name: "static", eviction: defaultEviction, reserve: func(machine) (kube, system Amounts) {
 			return kube, Amounts{CPUMillis: 500, MemoryBytes: gib, StorageBytes: gib}
 		}},
-		{
-			name:     "auto-sized from 4.21",
-			from:     34,
-			eviction: defaultEviction,
-			reserve:  autoSized(openshiftLinearCPU, 500, openshiftFlatMemory),
-		},
-		{
-			name:     "auto-sized from 4.21",
-			from:     34,
-			eviction: defaultEviction,
-			reserve:  autoSized(openshiftTieredCPU, 500, openshiftFlatMemory),
-		},
-		{
-			name:     "auto-sized to 4.20",
-			from:     30,
-			until:    34,
-			eviction: defaultEviction,
-			reserve:  autoSized(openshiftLinearCPU, 500, openshiftTieredMemory),
-		},
-		{
-			name:     "auto-sized to 4.20",
-			from:     30,
-			until:    34,
-			eviction: defaultEviction,
-			reserve:  autoSized(openshiftLinearCPU, 0, openshiftTieredMemory),
-		},
-		{
-			name:     "auto-sized to 4.20",
-			from:     29,
-			until:    34,
-			eviction: defaultEviction,
-			reserve:  autoSized(openshiftTieredCPU, 500, openshiftTieredMemory),
-		},
-		{
-			name:     "auto-sized to 4.20",
-			from:     25,
-			until:    34,
-			eviction: defaultEviction,
-			reserve:  autoSized(openshiftTieredCPU, 0, openshiftTieredMemory),
-		},
+		autoSizedFrom421(openshiftLinearCPU),
+		autoSizedFrom421(openshiftTieredCPU),
+		autoSizedTo420(30, openshiftLinearCPU, 500),
+		autoSizedTo420(30, openshiftLinearCPU, 0),
+		autoSizedTo420(29, openshiftTieredCPU, 500),
+		autoSizedTo420(25, openshiftTieredCPU, 0),
 	},
+}
+
+func autoSizedFrom421(cpu func(int64) int64) rule {
+	reserve := autoSized(cpu, 500, openshiftFlatMemory)
+	return rule{name: "auto-sized from 4.21", from: 34, eviction: defaultEviction, reserve: reserve}
+}
+
+func autoSizedTo420(from int, cpu func(int64) int64, minCPU int64) rule {
+	reserve := autoSized(cpu, minCPU, openshiftTieredMemory)
+	return rule{name: "auto-sized to 4.20", from: from, until: 34, eviction: defaultEviction, reserve: reserve}
 }
 
 func isWorker(node Node) bool {

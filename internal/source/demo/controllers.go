@@ -102,7 +102,6 @@ func selectApp(app string) *metav1.LabelSelector {
 func (c *cluster) addBudget(namespace, app string, spec policyv1.PodDisruptionBudgetSpec) {
 	spec.Selector = selectApp(app)
 	budget := &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: app}, Spec: spec}
-	kube.KindOf[*policyv1.PodDisruptionBudget]().Stamp(budget)
 	c.objects = append(c.objects, budget)
 }
 
@@ -122,7 +121,5 @@ func (c *cluster) addVolume(pod *corev1.Pod, key, value string) {
 		AccessModes: modes, ClaimRef: &corev1.ObjectReference{Namespace: pod.Namespace, Name: name},
 		NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: terms}},
 	}}
-	kube.KindOf[*corev1.PersistentVolumeClaim]().Stamp(claim)
-	kube.KindOf[*corev1.PersistentVolume]().Stamp(volume)
 	c.objects = append(c.objects, claim, volume)
 }

@@ -34,6 +34,13 @@ func Objects() []kube.Object {
 	c.addAutoscaler()
 	c.addControllers()
 	c.addNamespaces()
+	for _, kind := range kube.Kinds(kube.ForEverything) {
+		for _, object := range c.objects {
+			if kind.Holds(object) {
+				kind.Stamp(object)
+			}
+		}
+	}
 	return c.objects
 }
 
@@ -112,7 +119,6 @@ func (c *cluster) addNamespaces() {
 	} {
 		object := &corev1.Namespace{}
 		object.Name, object.Labels = namespace.name, fixture.Pairs(namespace.labels)
-		kube.Namespace.Stamp(object)
 		c.objects = append(c.objects, object)
 	}
 }

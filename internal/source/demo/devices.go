@@ -2,8 +2,6 @@ package demo
 
 import (
 	resourcev1 "k8s.io/api/resource/v1"
-
-	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // addDevices publishes two network cards of a GPU node in a ResourceSlice, and allocates one to a claim.
@@ -22,12 +20,5 @@ func (c *cluster) addDevices() {
 			{Request: "nic", Driver: driver, Pool: node, Device: "nic-0"},
 		},
 	}}
-	for _, kind := range kube.Kinds(kube.ForDevices) {
-		for _, object := range []kube.Object{slice, claim} {
-			if kind.Holds(object) {
-				kind.Stamp(object)
-				c.objects = append(c.objects, object)
-			}
-		}
-	}
+	c.objects = append(c.objects, slice, claim)
 }

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/history"
 )
 
@@ -26,7 +25,6 @@ func (c *cluster) addAutoscaler() {
 		ScaleTargetRef: api, MaxReplicas: 6,
 	}}
 	autoscaler.Namespace, autoscaler.Name = "shop", "api"
-	kube.HorizontalPodAutoscaler.Stamp(autoscaler)
 	c.objects = append(c.objects, autoscaler)
 }
 

@@ -57,7 +57,6 @@ func (c *cluster) addPoolQuota(pool, hard, used string) {
 	class := &schedulingv1.PriorityClass{
 		ObjectMeta: metav1.ObjectMeta{Name: name}, PreemptionPolicy: new(corev1.PreemptNever),
 	}
-	kube.KindOf[*schedulingv1.PriorityClass]().Stamp(class)
 	scope := corev1.ScopedResourceSelectorRequirement{
 		ScopeName: corev1.ResourceQuotaScopePriorityClass, Operator: corev1.ScopeSelectorOpIn, Values: []string{name},
 	}
@@ -69,7 +68,6 @@ func (c *cluster) addPoolQuota(pool, hard, used string) {
 		},
 		Status: corev1.ResourceQuotaStatus{Hard: fixture.Resources(hard), Used: fixture.Resources(used)},
 	}
-	kube.ResourceQuota.Stamp(quota)
 	c.objects = append(c.objects, class, quota)
 }
 

@@ -164,6 +164,5 @@ func (c *cluster) addOnPremises() {
 		EvictionHard: fixture.Pairs("memory.available=500Mi nodefs.available=20Gi"),
 	}}
 	kubelet.Name = node.Name
-	kube.Kubelet.Stamp(kubelet)
 	c.objects = append(c.objects, kubelet)
 }
