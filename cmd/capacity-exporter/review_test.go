@@ -41,7 +41,7 @@ func TestTheShortReview(t *testing.T) {
 		"No pod waits for a node. The fullest pool is main, with 58% of its CPU requested.",
 		"Cluster: prod.json. From a file", "2026-03-04 05:06 UTC",
 		"| main | 2 | 12.00 | 58% |",
-		"**Can each zone be lost?** **No: 1 of 2 zones cannot be lost safely.**", "| a | **no** | 1 | 2 | 1 |", "| b | yes | 1 | 2 | 0 |",
+		"**Can each zone be lost?** **No: 1 of 2 zones cannot be lost safely.**", "| a | **no** | 1 | 2 | 1 |", "| b | **cannot tell** | 1 | 2 | 0 |",
 		"| shop/cache | memory | 6Gi | 2Gi | 4Gi | | shop/db | memory | 4Gi | 3Gi | 1Gi | | shop/db | cpu | 5 | 4 | 1 | Unused is",
 		"1 of 3 workloads has too few readings to be ranked.")
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
@@ -18,11 +19,11 @@ import (
 
 // disruptionFlags is those of simulate drain and simulate lose.
 type disruptionFlags struct {
-	sources                *sourceFlags
-	event                  disruption.Event
-	nodes, additions       []string
-	selector, each, output string
-	all                    bool
+	sources                        *sourceFlags
+	event                          disruption.Event
+	nodes, additions               []string
+	selector, each, output         string
+	all, force, deleteEmptyDirData bool
 }
 
 func newDrainCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
@@ -47,6 +48,14 @@ func newDisruptionCommand(
 		PlaceHolder("LABEL").StringVar(&f.each)
 	clause.Flag("add", "First add nodes like a pool's largest. Repeatable.").
 		PlaceHolder("POOL[:ZONE]=N").StringsVar(&f.additions)
+	if event == disruption.Drain {
+		clause.Flag("force", "As for kubectl drain: go on although some pods would not be replaced.").BoolVar(&f.force)
+		clause.Flag("delete-emptydir-data", "As for kubectl drain: go on although some pods have an emptyDir.").
+			BoolVar(&f.deleteEmptyDirData)
+		clause.Flag("ignore-daemonsets",
+			"Taken so that one set of flags serves both commands. DaemonSets' pods always stay.").
+			Bool()
+	}
 	sources.addAcceptFlag(clause)
 	clause.Flag("all", "List every node and pod, however many.").
 		BoolVar(&f.all)
@@ -87,6 +96,12 @@ func (f *disruptionFlags) run(ctx context.Context, env environment) error {
 	question, err := f.question()
 	if err != nil {
 		return err
+	}
+	if f.force {
+		f.sources.accept = append(f.sources.accept, finding.Acceptance{Code: finding.PodNotReplaced})
+	}
+	if f.deleteEmptyDirData {
+		f.sources.accept = append(f.sources.accept, finding.Acceptance{Code: finding.EmptyDir})
 	}
 	view, err := f.sources.readToSimulate(ctx, env)
 	if err != nil {

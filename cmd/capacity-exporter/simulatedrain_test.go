@@ -13,23 +13,24 @@ func TestDrainAndLoseOnTheExample(t *testing.T) {
 	}{
 		"drain example-general-4":      {0, []string{"Yes: draining example-general-4 moves 1 pod", "shop/api-2"}},
 		"drain node/example-general-4": {0, []string{"Yes: draining example-general-4"}},
-		"drain example-batch-2":        {0, []string{"data/report-1 has no controller", "needs --force"}},
+		"drain example-batch-2":        {1, []string{"No controller would replace data/report-1.", "add --force"}},
 		// zone-c has no other node of web's pool, and prometheus's volume is there too.
 		"drain example-general-3": {1, []string{
 			"No: draining example-general-3 leaves 1 of 2 pods with no node.", "Deployment web", "spread: zone-a has 1",
-			"add 1 new node like example-general-3 (pool general, in zone-c)",
+			"add 2 new nodes like example-general-3 (pool general, in zone-c)",
 		}},
-		"drain example-general-3 --add general=1": {0, []string{"Yes:", "This is with 1 new node", "shop/web-3"}},
+		"drain example-general-3 --add general=1": {3, []string{"may take the room first: shop/web-4."}},
+		"drain example-general-3 --add general=2": {0, []string{"Yes:", "This is with 2 new nodes", "shop/web-3"}},
 		"drain example-legacy-1":                  {1, []string{"billing/invoices never allows an eviction"}},
 		"drain example-database-1": {1, []string{
-			"No new node would help StatefulSet postgres.", "data/postgres-0 has a volume that only its node reaches",
+			"No other node reaches the volume of data/postgres-0.",
 		}},
-		"drain --each node --nodes cloud.google.com/gke-nodepool=general --add general=1": {0, []string{
-			"Yes: whichever one of 4 nodes is drained, every pod finds a node.",
+		"drain --each node --nodes cloud.google.com/gke-nodepool=general --add general=2 --delete-emptydir-data": {3, []string{
+			"Cannot tell: for 2 of 4 nodes", "only if the new node of the pool general comes up in zone-b",
 		}},
 		"drain example-batch-1": {3, []string{"Cannot tell:", "only if an autoscaler adds nodes to batch"}},
 		"lose --nodes topology.kubernetes.io/zone=zone-c": {1, []string{
-			"No: losing 3 nodes", "once the lost nodes are deleted", "monitoring/prometheus-0 is a StatefulSet's",
+			"No: losing 3 nodes", "StatefulSet prometheus monitoring 0 of 1 remain", "once the lost nodes are deleted", "shop/web-3",
 		}},
 		"lose --each zone -o markdown": {1, []string{"**No: 3 of 3 zones cannot be lost safely.**", "| zone-a | **no** | 7 |"}},
 	} {

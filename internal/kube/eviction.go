@@ -28,6 +28,13 @@ var evictionAnnotations = []string{
 type Eviction struct {
 	// EmptyDir, in memory too, and HostPath mark data that does not move with the pod.
 	EmptyDir, HostPath bool
+	// WritesHostPath marks a hostPath that may hold the pod's own data, and RunsOnce a pod that is not restarted once
+	// it has succeeded. They mean nothing without EvictionFields.
+	WritesHostPath, RunsOnce bool
+	// HasDeadline marks a pod with activeDeadlineSeconds, which a quota's scope reads.
+	HasDeadline bool
+	// GraceEnd is when a terminating pod should have ended, in Unix seconds.
+	GraceEnd int64
 	// LocalStorage marks such data on disk that no annotation lets cluster-autoscaler give up.
 	LocalStorage bool
 	// SafeToEvict marks a pod that cluster-autoscaler is told to evict whatever else it has.
@@ -38,7 +45,13 @@ type Eviction struct {
 
 func evictionOf(pod *corev1.Pod) Eviction {
 	annotations := pod.Annotations
-	e := Eviction{SafeToEvict: annotations[SafeToEvictAnnotation] == "true"}
+	e := Eviction{
+		SafeToEvict: annotations[SafeToEvictAnnotation] == "true",
+		RunsOnce:    runsOnce(pod), HasDeadline: pod.Spec.ActiveDeadlineSeconds != nil,
+	}
+	if pod.DeletionTimestamp != nil {
+		e.GraceEnd = UnixSeconds(*pod.DeletionTimestamp)
+	}
 	switch disrupt := annotations[DoNotDisruptAnnotation]; {
 	case annotations[SafeToEvictAnnotation] == "false":
 		e.ForbiddenBy = SafeToEvictAnnotation
@@ -50,12 +63,18 @@ func evictionOf(pod *corev1.Pod) Eviction {
 	for i := range pod.Spec.Volumes {
 		v := &pod.Spec.Volumes[i]
 		e.EmptyDir, e.HostPath = e.EmptyDir || v.EmptyDir != nil, e.HostPath || v.HostPath != nil
+		e.WritesHostPath = e.WritesHostPath || writesHostPath(pod, v)
 		isOnDisk := v.HostPath != nil || v.EmptyDir != nil && v.EmptyDir.Medium != corev1.StorageMediumMemory
 		if isOnDisk && !slices.Contains(strings.Split(annotations[SafeToEvictVolumesAnnotation], ","), v.Name) {
 			e.LocalStorage = true
 		}
 	}
 	return e
+}
+
+func runsOnce(pod *corev1.Pod) bool {
+	return pod.Spec.RestartPolicy == corev1.RestartPolicyNever ||
+		pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure
 }
 
 // noSizeLimit stands in a snapshot for an emptyDir's size limit, where it has none or that is not read.
@@ -103,7 +122,7 @@ func NodeRemovalForbiddenBy(node *corev1.Node) string {
 
 func trimDisruptionBudget(b *policyv1.PodDisruptionBudget) *policyv1.PodDisruptionBudget {
 	trimmed := &policyv1.PodDisruptionBudget{
-		TypeMeta: b.TypeMeta, ObjectMeta: nameOf(b),
+		TypeMeta: b.TypeMeta, ObjectMeta: ownedMeta(b),
 		Spec: policyv1.PodDisruptionBudgetSpec{
 			MinAvailable: b.Spec.MinAvailable, MaxUnavailable: b.Spec.MaxUnavailable,
 			Selector: b.Spec.Selector.DeepCopy(), UnhealthyPodEvictionPolicy: b.Spec.UnhealthyPodEvictionPolicy,

@@ -59,7 +59,7 @@ const (
 	ForLabels
 	// ForPlacement is the volumes and devices that decide where a running pod could move.
 	ForPlacement
-	// ForEviction is what decides whether a running pod may be evicted.
+	// ForEviction is what decides whether a running pod may be evicted, and is replaced. It keeps the Parts too.
 	ForEviction
 	// ForAdvice is what bears on advice about requests. With it, and ForWorkloads, finished pods are kept too.
 	ForAdvice

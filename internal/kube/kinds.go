@@ -69,7 +69,7 @@ func table() []Kind {
 		}),
 		row(trimJob, Kind{
 			APIVersion: "batch/v1", Name: "Job", Resource: "jobs", Namespaced: true,
-			Source: "jobs", Purpose: ForWorkloads,
+			Source: "jobs", Purpose: ForWorkloads | ForEviction,
 		}),
 		row(trimRuntimeClass, Kind{
 			APIVersion: "node.k8s.io/v1", Name: "RuntimeClass", Resource: "runtimeclasses",

@@ -64,8 +64,9 @@ func TestTheDocsListEveryKind(t *testing.T) {
 		kube.ForManifests: "by `fit`",
 		kube.ForWorkloads: "to find a pod's workload",
 
-		kube.ForAdmission | kube.ForLabels: "as the last, and to find a pod's team",
-		kube.ForEviction:                   "by `simulate`",
+		kube.ForAdmission | kube.ForLabels:   "as the last, and to find a pod's team",
+		kube.ForWorkloads | kube.ForEviction: "by `simulate`, and to find a pod's workload",
+		kube.ForEviction:                     "by `simulate`",
 
 		kube.ForManifests | kube.ForPlacement: "by `fit` and `simulate`; with `--loss.label`",
 		kube.ForManifests | kube.ForAdvice:    "by `fit` and `rightsize`",

@@ -21,6 +21,10 @@ func keepPlacement(trimmed, pod *corev1.Pod) {
 	if from.NodeName == "" {
 		trimmed.Status.NominatedNodeName = pod.Status.NominatedNodeName
 	}
+	if runsOnce(pod) {
+		to.RestartPolicy = from.RestartPolicy
+	}
+	keepHostData(trimmed, pod)
 	to.NodeSelector, to.Tolerations = from.NodeSelector, from.Tolerations
 	to.SchedulerName, to.PreemptionPolicy = from.SchedulerName, from.PreemptionPolicy
 	for _, spread := range from.TopologySpreadConstraints {

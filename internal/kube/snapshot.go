@@ -46,11 +46,15 @@ const (
 	TerminationFields Fields = "terminations"
 	// OwnerFields is the owners of Deployments, StatefulSets, DaemonSets and CronJobs.
 	OwnerFields Fields = "owners"
+	// EvictionFields is a pod's restartPolicy and the hostPaths that it writes, a Job's retries and a budget's owner.
+	EvictionFields Fields = "evictions"
 )
 
 // AllFields lists what a snapshot holds if it is taken now.
 func AllFields() []Fields {
-	return []Fields{SpreadFields, VolumeFields, MoveFields, AttachFields, TerminationFields, OwnerFields}
+	return []Fields{
+		SpreadFields, VolumeFields, MoveFields, AttachFields, TerminationFields, OwnerFields, EvictionFields,
+	}
 }
 
 // Lacks lists the fields that the snapshot does not hold.

@@ -63,12 +63,6 @@ func trimReplicaSet(set *appsv1.ReplicaSet) *appsv1.ReplicaSet {
 	return &appsv1.ReplicaSet{TypeMeta: set.TypeMeta, ObjectMeta: meta}
 }
 
-func trimJob(job *batchv1.Job) *batchv1.Job {
-	meta := nameOf(job)
-	meta.OwnerReferences = trimOwners(job)
-	return &batchv1.Job{TypeMeta: job.TypeMeta, ObjectMeta: meta}
-}
-
 func trimCronJob(job *batchv1.CronJob) *batchv1.CronJob {
 	return &batchv1.CronJob{TypeMeta: job.TypeMeta, ObjectMeta: ownedMeta(job)}
 }
@@ -88,7 +82,8 @@ func ownedMeta(workload Object) metav1.ObjectMeta {
 	meta.OwnerReferences = trimOwners(workload)
 	if owners := workload.GetOwnerReferences(); meta.OwnerReferences == nil && len(owners) > 0 {
 		first := owners[0]
-		meta.OwnerReferences = []metav1.OwnerReference{{APIVersion: first.APIVersion, Kind: first.Kind, Name: first.Name}}
+		meta.OwnerReferences = []metav1.OwnerReference{{APIVersion: first.APIVersion, Kind: first.Kind,
+			Name: first.Name}}
 	}
 	return meta
 }

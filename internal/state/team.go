@@ -35,7 +35,7 @@ func (s *State) teamsOf(v *View) []ledger.Holding {
 // NamespaceLabel is the value that a namespace gives to pods without the label, or what stands in for none.
 // It needs a state that reads kube.ForLabels.
 func (v *View) NamespaceLabel(name, key string) string {
-	if namespace := v.object(kube.Namespace, "", name); namespace != nil {
+	if namespace := v.Object(kube.Namespace, "", name); namespace != nil {
 		return cmp.Or(namespace.GetLabels()[key], ledger.NoLabel)
 	}
 	if v.Coverage(kube.Namespace) == Unread {

@@ -25,7 +25,9 @@ func (s *State) keepsFinishedPods() bool {
 	return s.options.Purposes&kube.ForAdvice != 0 && !s.isWatched()
 }
 
-func (s *State) keepsContainers() bool { return s.options.Purposes&kube.ForWorkloads != 0 }
+func (s *State) keepsContainers() bool {
+	return s.options.Purposes&(kube.ForWorkloads|kube.ForEviction) != 0
+}
 
 // Workload is a pod's top owner, such as a Deployment, a CronJob or a Rollout, or zero if it has no controller.
 // The pod's ReplicaSet or Job tells, if the view has it (see kube.ForWorkloads), and otherwise their names do.
@@ -34,9 +36,9 @@ func (v *View) Workload(pod *kube.PodFacts) kube.Owner {
 	var between kube.Object
 	switch controller.Kind {
 	case kube.ReplicaSet.Name:
-		between = v.object(kube.ReplicaSet, pod.Namespace, controller.Name)
+		between = v.Object(kube.ReplicaSet, pod.Namespace, controller.Name)
 	case kube.Job.Name:
-		between = v.object(kube.Job, pod.Namespace, controller.Name)
+		between = v.Object(kube.Job, pod.Namespace, controller.Name)
 	}
 	if between == nil {
 		return pod.Details.Workload()
@@ -44,8 +46,8 @@ func (v *View) Workload(pod *kube.PodFacts) kube.Owner {
 	return cmp.Or(kube.ControllerOf(between), controller)
 }
 
-// object is nil if the view does not have it.
-func (v *View) object(kind kube.Kind, namespace, name string) kube.Object {
+// Object is nil if the view does not have it.
+func (v *View) Object(kind kube.Kind, namespace, name string) kube.Object {
 	objects := v.find(kind).objects
 	at, found := slices.BinarySearchFunc(objects, name, func(o kube.Object, name string) int {
 		return cmp.Or(cmp.Compare(o.GetNamespace(), namespace), cmp.Compare(o.GetName(), name))

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/nearest"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scaleup"
 )
@@ -102,4 +103,34 @@ func (s *scenario) addWhereNeeded() error {
 		s.added = s.added.WithEvenly(s.catalog.Usable(s.templatesFor(addition)), addition.Count)
 	}
 	return nil
+}
+
+// ZoneMatters is the cause for an added node that helps only in some of its pool's zones.
+const ZoneMatters finding.Cause = "zone_matters"
+
+// checkOtherZones is for drains in turn, as in an upgrade, where whoever adds the spare node may not choose its zone.
+func (s *scenario) checkOtherZones() (findings finding.List) {
+	chosen := s.added
+	defer func() { s.added = chosen }()
+	for _, addition := range s.question.Add {
+		templates := s.templatesFor(addition)
+		if s.question.Event != Drain || len(templates) < 2 {
+			continue
+		}
+		isOfPool := func(nodes scaleup.Nodes) bool { return s.catalog.Pool(nodes.Template) == addition.Pool }
+		others := slices.DeleteFunc(slices.Clone(chosen), isOfPool)
+		var helpful []string
+		for _, template := range templates {
+			s.added = others.With(template, addition.Count)
+			if _, isSure := s.try(nil, nil); isSure {
+				helpful = append(helpful, template.Zone)
+			}
+		}
+		s.added = chosen
+		if _, isSure := s.try(nil, nil); isSure && len(helpful) < len(templates) {
+			detail := ZoneMatters.With(addition.Pool, strings.Join(helpful, " or "))
+			findings = append(findings, finding.DependsOnZone.About(detail, finding.Named("Pool", addition.Pool)...))
+		}
+	}
+	return findings
 }

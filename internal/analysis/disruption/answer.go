@@ -41,6 +41,8 @@ type Answer struct {
 	Lost []PodWithCause `json:"lost"`
 	// AwaitingDeletion has the pods that run again only once the lost Node objects are deleted.
 	AwaitingDeletion []PodWithCause `json:"awaitingDeletion"`
+	// Hurt has each workload that a loss takes pods from, the worst first.
+	Hurt []HurtWorkload `json:"hurt,omitempty"`
 	// NodesNeeded, on top of the Added, makes room for each of the Workloads that FitsOnNewNodes.
 	NodesNeeded []scaleup.NewNodes `json:"nodesNeeded"`
 	Added       []scaleup.NewNodes `json:"added"`
@@ -68,6 +70,15 @@ type UnplacedWorkload struct {
 	PreemptsOn string `json:"preemptsOn,omitempty"`
 }
 
+// HurtWorkload is a workload just after a loss.
+type HurtWorkload struct {
+	eviction.Remaining
+	// Of its pods that are down, so many stay with their volumes, wait for the node's deletion, or find no node.
+	Pinned   int `json:"pinned"`
+	Waiting  int `json:"waiting"`
+	Unplaced int `json:"unplaced"`
+}
+
 // PodWithCause is a pod that is Lost or AwaitingDeletion.
 type PodWithCause struct {
 	Namespace string   `json:"namespace"`
@@ -83,4 +94,6 @@ const (
 	NoController PodCause = "no_controller"
 	EmptyDirData PodCause = "empty_dir"
 	LocalVolume  PodCause = "local_volume"
+	NotRestarted PodCause = "not_restarted"
+	HostPathData PodCause = "host_path"
 )

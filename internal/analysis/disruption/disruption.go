@@ -52,7 +52,7 @@ type simulator struct {
 	// snapshot is today's cluster whenever no scenario is being tried.
 	snapshot *scheduler.Snapshot
 	catalog  *scaleup.Catalog
-	budgets  *eviction.Budgets
+	rules    *eviction.Rules
 }
 
 func newSimulator(ctx context.Context, view *state.View, question Question) (*simulator, error) {
@@ -61,8 +61,8 @@ func newSimulator(ctx context.Context, view *state.View, question Question) (*si
 	}
 	s := &simulator{
 		view: view, question: question, snapshot: scheduler.NewSnapshot(ctx, view), catalog: scaleup.NewCatalog(view),
-		budgets: eviction.NewBudgets(view),
 	}
+	s.rules = eviction.NewRules(s.snapshot)
 	return s, s.checkAdditions()
 }
 
@@ -119,7 +119,7 @@ func AskEach(ctx context.Context, view *state.View, question Question, label str
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		answer := scenario.answer()
+		answer := scenario.answer(scenario.checkOtherZones()...)
 		answer.Value, answer.IsPlainDump = &value, view.IsPlainDump
 		each.Scenarios = append(each.Scenarios, answer)
 		for _, f := range answer.Findings {

@@ -151,10 +151,11 @@ func TestDisruptionsWorkedByHand(t *testing.T) {
 
 		"a drained zone stays a domain": {spread(""), "drain n1", "too_few 0/1; web topology_spread; +1 general a"},
 		"unless taints are honoured":    {spread("nodeTaintsPolicy: Honor"), "drain n1", "enough 1/1"},
+		"a lost one does so until its nodes are deleted": {spread(""), "lose zone=a", "enough 1/1; web-0 blocked_by_lost"},
 		"no node can be added to a lost zone": {
-			spread(""), "lose zone=a", "too_few 0/1; web topology_spread incurable; web-0 blocked_by_lost"},
+			spread("minDomains: 3"), "lose zone=a", "too_few 0/1; web topology_spread incurable"},
 		"nor does an autoscaler help there": {
-			spread("").autoscaled(), "lose zone=a", "too_few 0/1; web topology_spread incurable; web-0 blocked_by_lost"},
+			spread("minDomains: 3").autoscaled(), "lose zone=a", "too_few 0/1; web topology_spread incurable"},
 		"a pool that is lost whole may grow in another zone": {
 			three().and(withoutKarpenter(scene{st.Node("x", "large", "a", 8)})...).running("api", "8", "", "x"),
 			"lose zone=a", "too_few 0/1; api cpu; +1 large b"},
@@ -163,23 +164,23 @@ func TestDisruptionsWorkedByHand(t *testing.T) {
 
 		"an evicted pod frees its zone": {apart, "drain n1", "enough 1/1"},
 		"a Terminating one does not": {
-			apart, "lose n1", "too_few 0/1; web pod_anti_affinity incurable; web-0 blocked_by_lost"},
+			apart, "lose n1", "enough 1/1; web-0 blocked_by_lost"},
 		"nor its single-pod volume": {fixedPool(4, 4, 4, 4).storing("ReplicaSet", st.Zone, "a", rwop), "lose n1",
-			"too_few 0/1; db volume incurable; db-0 blocked_by_lost"},
+			"cannot_tell 1/1; db-0 holds_disk"},
 		"a StatefulSet's pod waits for the deletion": {
-			fixedPool(4, 4, 4, 4).storing("StatefulSet", st.Zone, "a", rwop), "lose n1", "enough 1/1; db-0 stateful_set"},
+			fixedPool(4, 4, 4, 4).storing("StatefulSet", st.Zone, "a", rwop), "lose n1", "cannot_tell 1/1; db-0 stateful_set"},
 		"and then needs a node in its volume's zone": {three().storing("StatefulSet", st.Zone, "a", rwo), "lose n1",
 			"too_few 0/1; db volume; +1 general a; db-0 stateful_set"},
 		"a pod that tolerates everything is never evicted": {
 			three().running("web", "1", "tolerations: [{operator: Exists}]", "n1"), "lose n1",
-			"enough 1/1; web-0 tolerates_unreachable"},
+			"cannot_tell 1/1; web-0 tolerates_unreachable"},
 		"the default toleration ends": {three().running("web", "1",
 			"tolerations: [{key: node.kubernetes.io/unreachable, operator: Exists, tolerationSeconds: 300}]", "n1"),
 			"lose n1", "enough 1/1"},
 
 		"a local volume": {three().storing("StatefulSet", st.Host, "n1", rwo), "drain n1",
-			"too_few 0/1; db volume incurable; db-0 local_volume"},
-		"a bare pod needs no node": {three().and(bare), "drain n1", "enough 0/0; debug-0 no_controller; debug-0 empty_dir"},
+			"too_few 0/1; db-0 local_volume"},
+		"a bare pod needs no node": {three().and(bare), "drain n1", "too_few 0/0; debug-0 no_controller; debug-0 empty_dir"},
 
 		"a budget that wants every pod": {
 			three().running("web", "1", "", "n1 n2").guarded("minAvailable: 2"), "drain n1",
@@ -225,7 +226,7 @@ func TestALargeClusterGetsANoToo(t *testing.T) {
 		node := fmt.Sprint("n", i+1)
 		full = append(full, st.Pod(fmt.Sprint("app", i), 0, node, "cpu=2100m", ""))
 		if i < 90 {
-			member := st.Pod("db", i, node, "cpu=1", st.Spread(st.Zone, "db", ""))
+			member := st.Pod("db", i, node, "cpu=1", st.Spread(st.Zone, "db", "minDomains: 3"))
 			member.Labels["member"] = member.Name
 			spread = append(spread, member)
 		}

@@ -40,9 +40,11 @@ func EachLoss(ctx context.Context, view *state.View, label string, visit func(*D
 		return err
 	}
 	for _, value := range domains.values() {
-		d := domains.scenario(s, value).decide()
+		scenario := domains.scenario(s, value)
+		d := scenario.decide()
 		gaps := slices.Concat(d.Findings.Gaps(), d.Findings.Only(finding.NodesHidden))
-		loss := Loss{Label: label, Value: value, Gaps: gaps.Judge(view.Config.Accept).Deciding()}
+		loss := Loss{Label: label, Value: value, Unplaced: len(scenario.pinned),
+			Gaps: gaps.Judge(view.Config.Accept).Deciding()}
 		for _, left := range d.Shown.Unscheduled {
 			loss.Unplaced += int(left.Count)
 		}

@@ -73,7 +73,7 @@ func TestTheCheckerAcceptsEveryMoveOfADisruption(t *testing.T) {
 		if err := movecheck.Check(s, planOf(a)); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
-		if a.Placed+len(a.Unplaced) != a.Displaced || a.Verdict == finding.Enough && len(a.Unplaced) > 0 {
+		if a.Placed+len(a.Unplaced) != a.Displaced || a.Verdict == finding.Enough && len(a.Workloads) > 0 {
 			t.Errorf("%s does not add up: %s", name, inBrief(a))
 		}
 	})
@@ -104,7 +104,7 @@ func TestTheNodesThatAreNeededCureItOnceTheyExist(t *testing.T) {
 		saysWhatever := func(note string) bool { return strings.HasPrefix(note, "Whatever nodes are added") }
 		isIncurable := func(w disruption.UnplacedWorkload) bool { return w.FitsOnNewNodes == nil || !*w.FitsOnNewNodes }
 		if len(a.NodesNeeded) == 0 || slices.ContainsFunc(words.Notes(a.Findings), saysWhatever) ||
-			slices.ContainsFunc(a.Workloads, isIncurable) {
+			slices.ContainsFunc(a.Workloads, isIncurable) || a.Findings.Has(finding.PinnedByVolume) {
 			return
 		}
 		cures++
@@ -114,7 +114,8 @@ func TestTheNodesThatAreNeededCureItOnceTheyExist(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := movecheck.Check(grown, planOf(again)); err != nil || again.Verdict != finding.Enough {
+		if err := movecheck.Check(grown, planOf(again)); err != nil ||
+			again.Findings.Has(finding.NoRoom, finding.DependsOnOrder, finding.SearchIncomplete) {
 			t.Errorf("%s: %s\nbecame %s (%v)", name, inBrief(a), inBrief(again), err)
 		}
 	})

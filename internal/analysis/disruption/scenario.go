@@ -19,6 +19,11 @@ type scenario struct {
 	// pods has those that do not stay with their node, and demands the replacements of those that get one.
 	pods    []*kube.PodFacts
 	demands []scheduler.Demand
+	outcome *eviction.Outcome
+	// pinned has the pods that get no demand, since no node that stays or could come reaches their volumes.
+	pinned []*kube.PodFacts
+	// paused names the lost nodes from which nothing is evicted.
+	paused map[string]bool
 }
 
 // newScenario takes a test of whether a new node would belong with the nodes, by its labels.
@@ -33,12 +38,51 @@ func (s *simulator) newScenario(nodes []int, isInDomain func(*ledger.NodeBooks) 
 		own := s.view.Pods[s.view.Books.Nodes[node].Name]
 		c.pods = append(c.pods, eviction.PodsThat(own, eviction.Moves, eviction.Ends, eviction.IsLost)...)
 	}
-	c.demands = s.snapshot.Replacements(eviction.PodsThat(c.pods, eviction.Moves))
-	for i := range c.demands {
-		demand := &c.demands[i]
-		demand.AfterDeletion = s.question.Event == Lose && eviction.WaitOf(demand.Replaces[0]) != ""
+	c.outcome = s.rules.Evict(c.pods)
+	if s.question.Event == Lose {
+		c.paused = s.rules.PausedNodes(c.books())
+	}
+	var atOnce, later []*kube.PodFacts
+	for _, pod := range c.outcome.Replaced {
+		switch {
+		case c.isPinned(pod):
+			c.pinned = append(c.pinned, pod)
+		case c.waitOf(pod) != "":
+			later = append(later, pod)
+		default:
+			atOnce = append(atOnce, pod)
+		}
+	}
+	c.demands = s.rules.Replacements(atOnce)
+	for _, demand := range s.rules.Replacements(later) {
+		demand.AfterDeletion = true
+		c.demands = append(c.demands, demand)
 	}
 	return c
+}
+
+func (s *scenario) books() (nodes []*ledger.NodeBooks) {
+	for _, node := range s.nodes {
+		nodes = append(nodes, s.view.Books.Nodes[node])
+	}
+	return nodes
+}
+
+func (s *scenario) waitOf(pod *kube.PodFacts) eviction.Wait {
+	if s.question.Event != Lose {
+		return ""
+	}
+	return s.rules.WaitOf(pod, s.paused[pod.Node])
+}
+
+// isPinned leaves a zonal disk to the solver unless its zone is lost, for a new node could come there.
+func (s *scenario) isPinned(pod *kube.PodFacts) bool {
+	if len(pod.Details.ClaimPatterns) == 0 || !s.snapshot.VolumesReachOnly(pod, s.nodes) {
+		return false
+	}
+	node, _ := s.snapshot.NodeIndex(pod.Node)
+	likeItsNode := []scaleup.Template{{Like: node, Zone: s.view.Books.Nodes[node].Zone}}
+	return s.snapshot.HasLocalVolume(pod) || len(s.catalog.Usable(likeItsNode)) == 0
 }
 
 // happen changes the snapshot as the event does, with some more new nodes, and returns the problem that results.
@@ -47,6 +91,7 @@ func (s *scenario) happen(more scaleup.Plan) *scheduler.Problem {
 	snapshot := s.snapshot
 	s.catalog.AddAll(snapshot, slices.Concat(s.added, more))
 	problem := &scheduler.Problem{Snapshot: snapshot, Demands: s.demands, Autoscaler: s.catalog.Autoscaler(s.demands)}
+	problem.Rivals = s.view.Pods[""]
 	if s.question.Event == Drain {
 		problem.IsGradual = true
 		for _, node := range s.nodes {
@@ -62,7 +107,7 @@ func (s *scenario) happen(more scaleup.Plan) *scheduler.Problem {
 		snapshot.Lose(node)
 	}
 	for _, pod := range s.pods {
-		if !eviction.IsNeverEvicted(pod) {
+		if !eviction.IsNeverEvicted(pod) && !s.paused[pod.Node] {
 			snapshot.Terminate(pod)
 		}
 	}

@@ -24,20 +24,20 @@ const (
 	Stays Action = iota
 	// Ends is a pod that is terminating already, and whose controller no longer counts it.
 	Ends
-	// IsLost is a pod with no controller to make another.
+	// IsLost is a pod of which no controller is known to make another.
 	IsLost
 	// Moves is a pod whose replacement needs a node.
 	Moves
 )
 
-// ActionOf is the action for a bound pod.
+// ActionOf is the action for a bound pod, as far as the pod itself tells. Rules also asks its Job.
 func ActionOf(pod *kube.PodFacts) Action {
 	switch {
 	case pod.ComesWithNode():
 		return Stays
 	case pod.Details.Terminating && !keepsItsName(pod):
 		return Ends
-	case pod.Details.Controller.Name == "":
+	case pod.Details.Controller.Name == "" || runsOnce(pod):
 		return IsLost
 	}
 	return Moves

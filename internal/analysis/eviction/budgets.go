@@ -19,7 +19,7 @@ import (
 // BudgetCause is how a PodDisruptionBudget bears on some evictions.
 type BudgetCause string
 
-// The causes. The first four stop the evictions for good.
+// The causes. The first five stop the evictions for good.
 const (
 	// AllowsNone is a budget that wants every one of its pods.
 	AllowsNone BudgetCause = "allows_none"
@@ -29,6 +29,10 @@ const (
 	SyncFailed BudgetCause = "sync_failed"
 	// UsedUp is a budget of which more pods would not come back than it can spare.
 	UsedUp BudgetCause = "used_up"
+	// HoldsUnready is a budget that wants no pod, and still refuses one that is not Ready while none is.
+	HoldsUnready BudgetCause = "holds_unready"
+	// OperatorMayLift is one that wants every pod, but belongs to an operator, which may act on the cordon.
+	OperatorMayLift BudgetCause = "operator_may_lift"
 	// MayBeUsedUp is one that lasts only if those pods are evicted last.
 	MayBeUsedUp BudgetCause = "may_be_used_up"
 	// Unhealthy is a budget that allows nothing until more of its pods are Ready.
@@ -39,7 +43,7 @@ const (
 
 // IsForGood reports whether no wait and no order of evictions gets past the budget.
 func (c BudgetCause) IsForGood() bool {
-	return c == AllowsNone || c == Overlaps || c == SyncFailed || c == UsedUp
+	return c == AllowsNone || c == Overlaps || c == SyncFailed || c == UsedUp || c == HoldsUnready
 }
 
 // Budget is a PodDisruptionBudget that stops or slows some evictions.
@@ -71,12 +75,15 @@ const (
 	BudgetMayBeUsedUp finding.Cause = "budget_may_be_used_up"
 	BudgetUnhealthy   finding.Cause = "budget_unhealthy"
 	BudgetPaces       finding.Cause = "budget_paces"
+
+	BudgetHoldsUnready    finding.Cause = "budget_holds_unready"
+	BudgetOperatorMayLift finding.Cause = "budget_operator_may_lift"
 )
 
 // Detail has the figures that the budget's cause rests on.
 func (b Budget) Detail() finding.Detail {
 	detail := finding.Cause("budget_" + b.Cause).With(b.Namespace + "/" + b.Name)
-	if b.Cause == AllowsNone || b.Cause == Unhealthy {
+	if b.Cause == AllowsNone || b.Cause == Unhealthy || b.Cause == OperatorMayLift {
 		return detail.Counting(int64(b.Desired), int64(b.Expected), int64(b.Healthy))
 	}
 	return detail.Counting(int64(b.Allowed), int64(b.Evictions))
@@ -88,7 +95,7 @@ type Budgets struct {
 	view        *state.View
 	byNamespace map[string][]*budget
 	selecting   map[selected][]*budget
-	// areCounted is set once the budgets without a status have had their pods counted.
+	// areCounted is set once the budgets have had their pods counted.
 	areCounted bool
 }
 
@@ -102,7 +109,9 @@ type budget struct {
 	*policyv1.PodDisruptionBudget
 	selector                   labels.Selector
 	healthy, desired, expected int
-	hasStatus, hasFailed       bool
+	// live counts its pods that have not finished, once the budgets are counted.
+	live                 int
+	hasStatus, hasFailed bool
 }
 
 // NewBudgets reads a view's budgets. One whose selector is invalid selects no pod, as in the API server.
@@ -158,6 +167,15 @@ func (all *Budgets) of(pod *kube.PodFacts) []*budget {
 	return found
 }
 
+// counted is of, with the budgets' figures.
+func (all *Budgets) counted(pod *kube.PodFacts) []*budget {
+	budgets := all.of(pod)
+	if len(budgets) > 0 && !all.areCounted {
+		all.count()
+	}
+	return budgets
+}
+
 // count does the disruption controller's work for the budgets that it has not seen, such as those of a manifest.
 // The pods that exist stand in for their controllers' replicas.
 func (all *Budgets) count() {
@@ -165,7 +183,7 @@ func (all *Budgets) count() {
 	for _, pods := range all.view.Pods {
 		for _, pod := range pods {
 			for _, b := range all.of(pod) {
-				if !b.hasStatus && !pod.Details.Terminating {
+				if b.live++; !b.hasStatus && !pod.Details.Terminating {
 					b.add(pod)
 				}
 			}
@@ -173,8 +191,11 @@ func (all *Budgets) count() {
 	}
 	for _, budgets := range all.byNamespace {
 		for _, b := range budgets {
-			if !b.hasStatus {
+			// A whole number expects every pod that it selects, but one that has finished will never be Ready.
+			if minimum := b.Spec.MinAvailable; !b.hasStatus {
 				b.findDesired()
+			} else if minimum != nil && minimum.Type == intstr.Int && all.view.NodeSelector.Empty() {
+				b.expected = min(b.expected, max(b.live, b.healthy))
 			}
 		}
 	}
@@ -209,6 +230,8 @@ type charge struct {
 	// pods counts those that need its leave, and forGood those of them that are Ready and would not come back.
 	pods, forGood int
 	overlaps      bool
+	// hasUnready and hasOrdinary say that some of the pods are not Ready, and that some have no custom controller.
+	hasUnready, hasOrdinary bool
 }
 
 // Check lists, by name, the budgets that stop the eviction of some bound pods, and those that only pace it.
@@ -220,16 +243,15 @@ func (all *Budgets) Check(pods, away []*kube.PodFacts) (blocking, pacing []Budge
 		if ActionOf(pod) == Stays || !pod.Running || pod.Details.Terminating {
 			continue
 		}
-		budgets := all.of(pod)
+		budgets := all.counted(pod)
 		for _, b := range budgets {
-			if !b.hasStatus && !all.areCounted {
-				all.count()
-			}
 			if len(budgets) == 1 && pod.Unready && b.letsUnreadyGo() {
 				continue
 			}
 			c := charges[b]
 			c.pods, c.overlaps = c.pods+1, c.overlaps || len(budgets) > 1
+			c.hasUnready, c.hasOrdinary = c.hasUnready || pod.Unready, c.hasOrdinary ||
+				!isCustom(pod.Details.Controller)
 			if !pod.Unready && (ActionOf(pod) != Moves || isAway.Has(pod)) {
 				c.forGood++
 			}
@@ -271,8 +293,12 @@ func (b *budget) cause(c charge) BudgetCause {
 		return Overlaps
 	case b.hasFailed:
 		return SyncFailed
+	case allowed == 0 && b.desired >= b.expected && !c.hasUnready && (!c.hasOrdinary || isCustom(kube.OwnerOf(b))):
+		return OperatorMayLift
 	case allowed == 0 && b.desired >= b.expected:
 		return AllowsNone
+	case allowed == 0 && b.desired == 0:
+		return HoldsUnready
 	case allowed == 0:
 		return Unhealthy
 	case c.forGood > allowed:

@@ -12,27 +12,32 @@ type Wait string
 
 // The waits.
 const (
-	// KeepsItsName is for a StatefulSet's pod, whose end no kubelet will confirm.
+	// KeepsItsName is for a pod that is replaced only once it has ended, which no kubelet will confirm.
 	KeepsItsName Wait = "stateful_set"
 	// NeverEvicted is for a pod that tolerates an unreachable node for ever.
 	NeverEvicted Wait = "tolerates_unreachable"
+	// HoldsDisk is for a pod whose disk stays attached to the lost node for as long as the pod exists.
+	HoldsDisk Wait = "holds_disk"
+	// EvictionPaused is for a pod in a zone that is too unhealthy for the node controller to evict any.
+	EvictionPaused Wait = "eviction_paused"
 	// BlockedByLost is for a replacement that the lost nodes, or their Terminating pods, keep off the others.
 	BlockedByLost Wait = "blocked_by_lost"
 )
 
-// WaitOf is empty unless the pod gets no replacement while its lost node exists.
-func WaitOf(pod *kube.PodFacts) Wait {
+// WaitOf is empty unless the pod gets no replacement that can start while its lost node exists.
+func (r *Rules) WaitOf(pod *kube.PodFacts, isPaused bool) Wait {
 	switch {
-	case keepsItsName(pod):
+	case isPaused && !pod.Details.Terminating:
+		return EvictionPaused
+	case keepsItsName(pod) || r.jobWaitsFor(pod):
 		return KeepsItsName
 	case IsNeverEvicted(pod):
 		return NeverEvicted
+	case len(r.snapshot.AttachedClaims(pod)) > 0:
+		return HoldsDisk
 	}
 	return ""
 }
-
-// keepsItsName holds for a pod whose replacement cannot be made until the pod itself is gone.
-func keepsItsName(pod *kube.PodFacts) bool { return pod.Details.Controller.Kind == "StatefulSet" }
 
 // IsNeverEvicted reads, as the controller does, only the first toleration that matches an unreachable node.
 func IsNeverEvicted(pod *kube.PodFacts) bool {

@@ -27,6 +27,18 @@ const (
 	BudgetMayBlock   Code = "budget_may_block"
 	NodeNotReady     Code = "node_not_ready"
 	LossNotSurvived  Code = "loss_not_survived"
+
+	PendingPodsCompete Code = "pending_pods_compete"
+	DependsOnZone      Code = "depends_on_zone"
+	PodNotReplaced     Code = "pod_not_replaced"
+	EmptyDir           Code = "empty_dir"
+	LocalData          Code = "local_data"
+	PodReturns         Code = "pod_returns"
+	PodStuck           Code = "pod_stuck"
+	OperatorBudget     Code = "operator_budget"
+	PinnedByVolume     Code = "pinned_by_volume"
+	AwaitsNodeDeletion Code = "awaits_node_deletion"
+	ControlPlaneLost   Code = "control_plane_lost"
 )
 
 // The codes that only inform.
@@ -63,6 +75,18 @@ var table = map[Code]rule{
 	Assumption:       {},
 	RolloutChange:    {},
 	AdviceIncomplete: {},
+
+	PendingPodsCompete: {verdict: CannotTell},
+	DependsOnZone:      {verdict: CannotTell},
+	PodNotReplaced:     {verdict: TooFew},
+	EmptyDir:           {verdict: TooFew},
+	LocalData:          {verdict: CannotTell},
+	PodReturns:         {verdict: CannotTell},
+	PodStuck:           {verdict: CannotTell},
+	OperatorBudget:     {verdict: CannotTell},
+	PinnedByVolume:     {verdict: TooFew},
+	AwaitsNodeDeletion: {verdict: CannotTell},
+	ControlPlaneLost:   {verdict: TooFew},
 }
 
 // Codes lists every code, in order of name.

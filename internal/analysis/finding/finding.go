@@ -22,6 +22,12 @@ func (f Finding) Informing() Finding {
 	return f
 }
 
+// Unproved is the finding where its facts are in doubt, so that it cannot be a no.
+func (f Finding) Unproved() Finding {
+	f.Verdict = CannotTell
+	return f
+}
+
 // Decides reports whether the finding counts towards the verdict.
 func (f Finding) Decides() bool { return f.Verdict != "" && !f.Accepted }
 

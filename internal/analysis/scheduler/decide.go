@@ -24,7 +24,7 @@ type Decision struct {
 	Shown *Run
 	// Failed is a run that leaves pods over, and Complete one that does not. Either may be nil.
 	Failed, Complete *Run
-	// Stalls has the Stalled pods of each gradual trial that has any.
+	// Stalls has the Stalled pods of each trial that has any.
 	Stalls [][]*kube.PodFacts
 	// Victims is the pods that Findings names as pushed out.
 	Victims []Victim
@@ -73,6 +73,9 @@ func (p *Problem) decide() *Decision {
 	if doubt != "" {
 		d.addDoubt(doubt)
 	}
+	if d.Failed == nil {
+		d.checkRivals()
+	}
 	return d
 }
 
@@ -107,13 +110,13 @@ func (p *Problem) subject(demand int) finding.Object {
 
 // findPlacement is for a run that has left pods over. It finds another that does not, or shows that there is none.
 func (p *Problem) findPlacement(failed *Run) (complete *Run, doubt finding.Cause) {
-	if p.eachShortfall(failed, false, shortfall.isRuledOut) {
+	if p.isShort(failed, false, shortfall.isRuledOut) {
 		return nil, CannotAllFit
 	}
 	if complete = p.pack(); complete != nil {
 		return complete, FitInSomeOrders
 	}
-	isImpossible := p.eachShortfall(failed, false, func(f shortfall) (isImpossible bool) {
+	isImpossible := p.isShort(failed, false, func(f shortfall) (isImpossible bool) {
 		complete, isImpossible = f.search()
 		return isImpossible
 	})

@@ -144,7 +144,7 @@ func (p *Problem) failsEvenWithPreemption(preemptors map[int]bool) bool {
 			}
 		}
 		lower := p.without(func(i int) bool { return preemptors[i] && p.Demands[i].Pod.Facts.Priority > priority })
-		return lower.eachShortfall(lower.Try(Usual()), true, func(f shortfall) bool {
+		return lower.isShort(lower.Try(Usual()), true, func(f shortfall) bool {
 			if f.isRuledOut() {
 				return true
 			}

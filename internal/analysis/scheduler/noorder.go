@@ -5,6 +5,8 @@ import (
 	"math/big"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
@@ -28,36 +30,35 @@ type shortfall struct {
 	mayBeHelped bool
 }
 
-// eachShortfall visits the pods that are replaced at once, and then all of them with the lost nodes deleted, until the
-// visitor has its proof.
-func (p *Problem) eachShortfall(run *Run, mayBeHelped bool, isProof func(shortfall) bool) bool {
+// isShort gives the demands that a run left short to a proof. Lost nodes are deleted first, since that is the pods'
+// last chance.
+func (p *Problem) isShort(run *Run, mayBeHelped bool, isProof func(shortfall) bool) bool {
 	s := p.Snapshot
-	isShort := map[int]bool{}
-	for _, left := range run.Unscheduled {
-		isShort[left.Demand] = true
-	}
-	only := func(counts func(Demand) bool) shortfall {
-		f := shortfall{Snapshot: s, demands: slices.Clone(p.Demands), mayBeHelped: mayBeHelped}
-		for i, demand := range f.demands {
-			if !counts(demand) {
-				f.demands[i].Count = 0
-			} else if isShort[i] && demand.Count > 0 {
-				f.short = append(f.short, i)
-			}
+	f := shortfall{Snapshot: s, demands: slices.Clone(p.Demands), mayBeHelped: mayBeHelped}
+	for i, demand := range f.demands {
+		if !demand.AfterDeletion && p.isDrawnToDeleted(demand.Pod) {
+			f.demands[i].Count = 0
 		}
-		return f
 	}
-	if f := only(func(d Demand) bool { return !d.AfterDeletion }); len(f.short) > 0 && isProof(f) {
-		return true
+	for _, left := range run.Unscheduled {
+		if f.demands[left.Demand].Count > 0 {
+			f.short = append(f.short, left.Demand)
+		}
 	}
-	if !slices.ContainsFunc(p.Demands, func(d Demand) bool { return d.AfterDeletion && d.Count > 0 }) {
-		return false
-	}
+	slices.Sort(f.short)
 	defer s.Revert(s.Mark())
 	p.deleteNodes()
-	// A pod's affinity may have been met by a pod that ends with the deletion.
-	f := only(func(d Demand) bool { return d.AfterDeletion || len(d.Pod.affinity) == 0 })
 	return len(f.short) > 0 && isProof(f)
+}
+
+// isDrawnToDeleted holds for a pod whose affinity may be met, on another node, by a pod that ends with the deletion.
+func (p *Problem) isDrawnToDeleted(pod *Pod) bool {
+	s := p.Snapshot
+	return slices.ContainsFunc(pod.affinity, func(t term) bool {
+		matches := func(other *kube.PodFacts) bool { return t.pods.Matches(labels.Set(other.Details.Labels)) }
+		holdsOne := func(node int) bool { return slices.ContainsFunc(s.View.Pods[s.Nodes[node].Name], matches) }
+		return slices.ContainsFunc(p.Deleted, holdsOne)
+	}) && s.NewCycle(pod).AllowsAny()
 }
 
 // isRuledOut looks for one demand that cannot be met even alone, or for nodes that their pods overfill.

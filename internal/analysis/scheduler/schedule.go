@@ -14,11 +14,14 @@ type Problem struct {
 	Snapshot *Snapshot
 	Demands  []Demand
 	// Deleted lists lost nodes, which are deleted once the pods that need not wait for that have had their turn.
+	// Those that found no node are then tried again.
 	Deleted []int
 	// IsGradual says that the pods which the demands replace may still run while the first replacements are placed.
 	IsGradual bool
 	// Ignored marks demands that are placed if they can be, and may be left over.
 	Ignored map[int]bool
+	// Rivals lists the view's waiting pods that compete with the demands, by priority. None may be a demand itself.
+	Rivals []*kube.PodFacts
 
 	// Autoscaler, which may be nil, says whether new nodes may come for a demand's pod, and from which pools.
 	// It is given the snapshot in which the pod found no node.
@@ -45,9 +48,7 @@ type Run struct {
 	Placed      []Placed
 	Counts      []int64
 	Unscheduled []Unscheduled
-	// FreedByDeletion has those of the Unscheduled that find a node once the lost ones are deleted.
-	FreedByDeletion []Placed
-	// Stalled has the pods of a gradual run whose replacements found no node until others had gone.
+	// Stalled has the pods whose replacements found no node until other pods, or the lost nodes, had gone.
 	Stalled []*kube.PodFacts
 	Victims []Victim
 	Gaps    finding.List
@@ -115,18 +116,17 @@ func (p *Problem) Schedule(policy Policy) *Run {
 		atOnce = r.evictInTurn(atOnce)
 	}
 	waiting := r.takeTurns(atOnce)
-	if len(p.Deleted) == 0 || len(waiting)+len(later) == 0 {
-		r.leave(waiting, p.Snapshot)
-		return &r.Run
+	if len(p.Deleted) > 0 && len(waiting)+len(later) > 0 {
+		before := slices.Clone(r.Counts)
+		p.deleteNodes()
+		waiting = r.takeTurns(policy.order(p.Demands, slices.Concat(waiting, later)))
+		for i, demand := range p.Demands {
+			if !demand.AfterDeletion && demand.Replaces != nil {
+				r.Stalled = append(r.Stalled, demand.Replaces[before[i]:r.Counts[i]]...)
+			}
+		}
 	}
-	if len(waiting) > 0 {
-		r.leave(waiting, p.Snapshot.Fork())
-	}
-	p.deleteNodes()
-	r.leave(r.takeTurns(policy.order(p.Demands, later)), p.Snapshot)
-	placed, counts := len(r.Placed), slices.Clone(r.Counts)
-	r.takeTurns(waiting)
-	r.Placed, r.Counts, r.FreedByDeletion = r.Placed[:placed:placed], counts, r.Placed[placed:]
+	r.leave(waiting)
 	return &r.Run
 }
 
@@ -141,9 +141,7 @@ func (p *Problem) Try(policy Policy) *Run {
 	defer p.Snapshot.Revert(p.Snapshot.Mark())
 	run, end := p.Schedule(policy), sync.OnceValue(p.Snapshot.Fork)
 	for i := range run.Unscheduled {
-		if left := &run.Unscheduled[i]; left.Snapshot == p.Snapshot {
-			left.Snapshot = end()
-		}
+		run.Unscheduled[i].Snapshot = end()
 	}
 	return run
 }
@@ -156,13 +154,13 @@ func (p *Problem) LeftOver(run *Run) []Unscheduled {
 }
 
 // leave records some turns as unscheduled.
-func (r *scheduling) leave(turns []turn, in *Snapshot) {
+func (r *scheduling) leave(turns []turn) {
 	at := map[int]int{}
 	for _, t := range turns {
 		if _, isKnown := at[t.demand]; !isKnown {
 			at[t.demand] = len(r.Unscheduled)
 			r.Unscheduled = append(r.Unscheduled,
-				Unscheduled{Demand: t.demand, Pod: r.Demands[t.demand].Pod, Snapshot: in})
+				Unscheduled{Demand: t.demand, Pod: r.Demands[t.demand].Pod, Snapshot: r.Snapshot})
 		}
 		r.Unscheduled[at[t.demand]].Count += t.count
 	}

@@ -62,6 +62,7 @@ type base struct {
 	viewTested     map[string][]uint8
 	viewReach      *reachIndex
 	hasNominated   bool
+	rivals         map[*kube.PodFacts]rival
 }
 
 // NewSnapshot is the cluster of a view, with these objects of a manifest. Its work ends early if the context does.
@@ -70,6 +71,7 @@ func NewSnapshot(ctx context.Context, view *state.View, manifest ...kube.Object)
 	s := newSnapshot(&base{
 		View: view, Budget: newBudget(ctx), manifest: manifest, nodeIndex: make(map[string]int, len(nodes)),
 		viewTopologies: map[string]*topology{}, viewTested: map[string][]uint8{},
+		rivals: map[*kube.PodFacts]rival{},
 	})
 	s.Nodes = make([]Node, len(nodes))
 	for i, node := range nodes {

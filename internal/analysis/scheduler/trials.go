@@ -63,7 +63,9 @@ func (p *Problem) proveOrders() (inEveryOrder, notInEveryOrder bool) {
 		p.deleteNodes()
 	}
 	if len(demands) == 1 {
-		return s.proveOrdersOf(demands[0], p.IsGradual)
+		inEveryOrder, notInEveryOrder = s.proveOrdersOf(demands[0], p.IsGradual)
+		// What does not fit at once may fit when the lost nodes have been deleted.
+		return inEveryOrder, notInEveryOrder && (len(p.Deleted) == 0 || demands[0].AfterDeletion)
 	}
 	// No trial shows where a new volume will be, so the count of replicas that depend on that must be sure.
 	return false, slices.ContainsFunc(demands, func(d Demand) bool {
@@ -124,8 +126,18 @@ func (p *Problem) IsSureToFit() bool {
 	return isSure
 }
 
-// FindUnscheduled is IsSureToFit, with the pods that some run leaves over if it has found one.
+// FindUnscheduled is IsSureToFit, with the pods that some run leaves over if it has found one. It also
+// lets the rivals have their turn.
 func (p *Problem) FindUnscheduled() (left []Unscheduled, isSure bool) {
+	if left, isSure = p.findUnscheduled(); isSure {
+		if contest, rivals := p.contest(); len(rivals) > 0 {
+			return contest.findUnscheduled()
+		}
+	}
+	return left, isSure
+}
+
+func (p *Problem) findUnscheduled() (left []Unscheduled, isSure bool) {
 	inEveryOrder, notInEveryOrder := p.proveOrders()
 	if inEveryOrder {
 		return nil, true

@@ -82,6 +82,24 @@ func (s *Snapshot) HasLocalVolume(pod *kube.PodFacts) bool {
 	return false
 }
 
+// VolumesReachOnly holds for a bound pod with a volume that no other nodes reach than these, which are in order.
+func (s *Snapshot) VolumesReachOnly(pod *kube.PodFacts, nodes []int) bool {
+	reachesAnother := func(volume *corev1.PersistentVolume) bool {
+		for node := range s.viewNodes {
+			if _, isListed := slices.BinarySearch(nodes, node); !isListed && s.serves(volume, node) {
+				return true
+			}
+		}
+		return volume.Spec.NodeAffinity == nil && len(nodes) == len(s.viewNodes)
+	}
+	for volume := range s.boundVolumes(pod) {
+		if !reachesAnother(volume) {
+			return true
+		}
+	}
+	return false
+}
+
 // asksForValue is for the drivers that repeat a node's name under a label of their own.
 func asksForValue(affinity *corev1.VolumeNodeAffinity, value string) bool {
 	if affinity == nil || affinity.Required == nil || len(affinity.Required.NodeSelectorTerms) != 1 {

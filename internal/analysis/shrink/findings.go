@@ -25,7 +25,7 @@ const (
 
 // findings has what could stop any of the moves, what the answer is, and what it would cost to act on it.
 func (p *plan) findings(answer *Answer) finding.List {
-	findings := p.budgets.Gaps()
+	findings := p.rules.Budgets.Gaps()
 	if !p.view.Holds(kube.MoveFields) {
 		findings = append(findings, finding.NotModelled.About(scheduler.OlderSnapshot.With()))
 	}
@@ -34,16 +34,23 @@ func (p *plan) findings(answer *Answer) finding.List {
 	if selector := p.view.NodeSelector; !selector.Empty() {
 		findings = append(findings, finding.NodesHidden.About(OnlySelectedNodes.With(selector.String())).Informing())
 	}
-	var withData, ofSystem []*kube.PodFacts
+	var evicted, withData, ofSystem []*kube.PodFacts
 	for _, name := range answer.Removable {
+		evicted = append(evicted, p.view.Pods[name]...)
 		for _, pod := range eviction.PodsThat(p.view.Pods[name], eviction.Moves) {
 			marks := pod.Details.Eviction
 			if marks.LocalStorage && !marks.SafeToEvict {
 				withData = append(withData, pod)
 			}
-			if pod.Namespace == metav1.NamespaceSystem && !marks.SafeToEvict && !p.budgets.Covers(pod) {
+			if pod.Namespace == metav1.NamespaceSystem && !marks.SafeToEvict && !p.rules.Budgets.Covers(pod) {
 				ofSystem = append(ofSystem, pod)
 			}
+		}
+	}
+	// Nodes that could each go may together use up a Job's retries.
+	for _, f := range p.harmOfEvicting(evicted) {
+		if _, holds := holdingCodes[f.Code]; holds || f.Code == finding.UnreadKind {
+			findings = append(findings, f)
 		}
 	}
 	findings.Add(finding.Assumption, LosesLocalData.With(), finding.Pods(withData))

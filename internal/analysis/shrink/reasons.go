@@ -7,7 +7,6 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
-	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
 // The causes of a Hold.
@@ -17,7 +16,6 @@ const (
 	NodeIsAnnotated  finding.Cause = "node_is_annotated"
 	HasNominee       finding.Cause = "has_nominee"
 	PodIsAnnotated   finding.Cause = "pod_is_annotated"
-	PodHasNoOwner    finding.Cause = "pod_has_no_owner"
 	PodHasNoRoom     finding.Cause = "pod_has_no_room"
 	VisitorHasNoRoom finding.Cause = "visitor_has_no_room"
 	MoveIsUnchecked  finding.Cause = "move_is_unchecked"
@@ -32,7 +30,7 @@ func (p *plan) findBlockers(node int) {
 		kept.hold(Hold{Detail: IsAService.With()}, scheduler.VirtualNode)
 		return
 	}
-	if isControlPlane(books) {
+	if eviction.IsControlPlane(books) {
 		kept.hold(Hold{Detail: IsControlPlane.With()}, KeptAsControlPlane)
 	}
 	if books.DoNotRemove != "" {
@@ -42,7 +40,7 @@ func (p *plan) findBlockers(node int) {
 		nominee := books.Nominated[0]
 		kept.hold(Hold{Detail: HasNominee.With(nominee.Namespace, nominee.Name)}, KeptByNominee)
 	}
-	var forbidding, bare []*kube.PodFacts
+	var forbidding []*kube.PodFacts
 	for _, pod := range p.view.Pods[books.Name] {
 		switch marks := pod.Details.Eviction; {
 		case pod.Details.Terminating:
@@ -50,30 +48,37 @@ func (p *plan) findBlockers(node int) {
 		case pod.ComesWithNode() && marks.ForbiddenBy == kube.SafeToEvictAnnotation:
 		case marks.ForbiddenBy != "":
 			forbidding = append(forbidding, pod)
-		case eviction.ActionOf(pod) == eviction.IsLost && !marks.SafeToEvict:
-			bare = append(bare, pod)
 		}
 	}
 	if len(forbidding) > 0 {
 		annotation := forbidding[0].Details.Eviction.ForbiddenBy
 		kept.hold(Hold{Detail: PodIsAnnotated.With(annotation), Pods: forbidding}, KeptByAnnotation)
 	}
-	if len(bare) > 0 {
-		kept.hold(Hold{Detail: PodHasNoOwner.With(), Pods: bare}, KeptByBarePod)
+	for _, f := range p.harmOfEvicting(p.view.Pods[books.Name]).Judge(p.view.Config.Accept).Deciding() {
+		if reason, holds := holdingCodes[f.Code]; holds {
+			kept.hold(Hold{Finding: &f}, reason)
+		}
 	}
 	p.checkBudgets(node)
 }
 
-func isControlPlane(node *ledger.NodeBooks) bool {
-	roles := []string{"control-plane", "controlplane", "master", "etcd"}
-	hasRole := func(role string) bool { return node.Labels.Has("node-role.kubernetes.io/" + role) }
-	return slices.ContainsFunc(roles, hasRole)
+// holdingCodes has the findings of a drain that keep a node, unless they are accepted.
+var holdingCodes = map[finding.Code]scheduler.Reason{
+	finding.PodNotReplaced: KeptByBarePod, finding.LocalData: KeptByLocalData,
+	finding.NotAdmitted: KeptByAdmission, finding.QuotaExceeded: KeptByAdmission,
+}
+
+// harmOfEvicting leaves out the pods that are ending anyway, or whose owners have marked them safe to evict.
+func (p *plan) harmOfEvicting(pods []*kube.PodFacts) finding.List {
+	return p.rules.Evict(slices.DeleteFunc(slices.Clone(pods), func(pod *kube.PodFacts) bool {
+		return pod.Details.Terminating || pod.Details.Eviction.SafeToEvict
+	})).Findings
 }
 
 // checkBudgets reports whether the budgets let a node be drained, once the plan's dropped pods are gone.
 func (p *plan) checkBudgets(node int) bool {
 	pods := p.view.Pods[p.view.Books.Nodes[node].Name]
-	blocking, _ := p.budgets.Check(slices.Concat(pods, p.dropped), nil)
+	blocking, _ := p.rules.Budgets.Check(slices.Concat(pods, p.dropped), nil)
 	for _, budget := range blocking {
 		p.kept[node].hold(Hold{Detail: budget.Detail()}, KeptByBudget)
 	}

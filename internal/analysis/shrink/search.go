@@ -17,8 +17,8 @@ import (
 // plan says which nodes go, and where each pod is then. A node is its index in the view's books.
 type plan struct {
 	Question
-	view    *state.View
-	budgets *eviction.Budgets
+	view  *state.View
+	rules *eviction.Rules
 	// today has the ceiling, and no way onto the nodes that take no pods. It is only ever forked.
 	today *scheduler.Snapshot
 	// candidates lists the nodes that the question is about, and tried those that only their pods' moves could keep.
@@ -45,11 +45,12 @@ type plan struct {
 func newPlan(ctx context.Context, view *state.View, question Question) *plan {
 	nodes := view.Books.Nodes
 	p := &plan{
-		Question: question, view: view, budgets: eviction.NewBudgets(view), today: scheduler.NewSnapshot(ctx, view),
+		Question: question, view: view, today: scheduler.NewSnapshot(ctx, view),
 		isRemoved: make([]bool, len(nodes)), isPreferred: make([]bool, len(nodes)), kept: make([]Kept, len(nodes)),
 		podsOn:      make([][]*kube.PodFacts, len(nodes)),
 		destination: map[*kube.PodFacts]int{}, outgrown: map[*kube.PodFacts]bool{},
 	}
+	p.rules = eviction.NewRules(p.today)
 	p.today.LimitRequests(question.MaxRequested)
 	for i, node := range nodes {
 		if node.State() != ledger.Schedulable {

@@ -41,6 +41,8 @@ const (
 	KeptByBudget       scheduler.Reason = "disruption_budget"
 	KeptByAnnotation   scheduler.Reason = "do_not_evict"
 	KeptByBarePod      scheduler.Reason = "no_controller"
+	KeptByLocalData    scheduler.Reason = "local_data"
+	KeptByAdmission    scheduler.Reason = "not_admitted"
 	KeptByNominee      scheduler.Reason = "nominated_pod"
 	KeptAsControlPlane scheduler.Reason = "control_plane"
 	KeptToSurvive      scheduler.Reason = "survive"
@@ -100,6 +102,8 @@ type Hold struct {
 	Obstacles []scheduler.Obstacle
 	// Gaps is what could not be checked of its move.
 	Gaps finding.List
+	// Finding, if it is set, stands for all the above. It is what a drain of the node would find.
+	Finding *finding.Finding
 }
 
 func (k *Kept) hold(h Hold, reasons ...scheduler.Reason) {

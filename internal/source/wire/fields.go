@@ -38,7 +38,6 @@ func podRules(affinity rules) rules {
 				"namespace": namespace, "name": name, "resourceVersion": version, "creationTimestamp": created,
 			},
 			skip:    "generateName selfLink uid generation deletionGracePeriodSeconds finalizers managedFields",
-			blank:   "deletionTimestamp",
 			entries: map[string][]string{"annotations": kube.PodAnnotations()},
 			within:  map[string]rules{"ownerReferences": {skip: "uid blockOwnerDeletion"}},
 		},

@@ -18,7 +18,7 @@ var update = flag.Bool("update", false, "rewrite testdata/fields.txt")
 
 // listFields adds a line for each field of a message that is read in part.
 func listFields(lines map[string]bool, m *message) {
-	actions := [...]string{"kept", "skipped", "captured", "blanked", "filtered", "read in part"}
+	actions := [...]string{"kept", "skipped", "captured", "filtered", "read in part"}
 	for member := range m.goType.Fields() {
 		number, fieldName, _ := describe(member)
 		if number == 0 {
@@ -75,7 +75,7 @@ func TestTheRulesNameOnlyFieldsThatExist(t *testing.T) {
 				fields[fieldName] = m.byNumber[number]
 			}
 		}
-		named := strings.Fields(r.skip + " " + r.blank + " " + r.minor)
+		named := strings.Fields(r.skip + " " + r.minor)
 		named = slices.AppendSeq(slices.AppendSeq(named, maps.Keys(r.capture)), maps.Keys(r.entries))
 		for _, fieldName := range slices.AppendSeq(named, maps.Keys(r.within)) {
 			f, exists := fields[fieldName]

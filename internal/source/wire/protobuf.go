@@ -124,8 +124,6 @@ func (p *pruned) pruneProtobuf(m *message, data []byte) (hasContent, ok bool) {
 		switch f.action {
 		case capture:
 			p.captured[f.slot] = c.bytes()
-		case blank:
-			p.kept = append(protowire.AppendTag(p.kept, protowire.Number(c.number), protowire.BytesType), 0)
 		case descend:
 			kept, ok := p.pruneField(c.number, f.within, c.bytes())
 			if !ok {

@@ -13,8 +13,6 @@ type rules struct {
 	skip string
 	// capture takes the fields that tell one object from another out of the message, and into a slot.
 	capture map[string]slot
-	// blank keeps of a field only that it is set.
-	blank string
 	// entries keeps of a map only these keys.
 	entries map[string][]string
 	// within has the rules of the fields that are read in part.
@@ -42,7 +40,6 @@ const (
 	keep action = iota
 	skip
 	capture
-	blank
 	filter
 	descend
 )
@@ -121,8 +118,6 @@ func (r rules) fieldNamed(fieldName string, goType reflect.Type) field {
 	switch {
 	case isAmong(r.skip):
 		f.action = skip
-	case isAmong(r.blank):
-		f.action = blank
 	case isCaptured:
 		f.action, f.slot = capture, into
 	case isFiltered:

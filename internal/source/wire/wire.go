@@ -98,7 +98,10 @@ func (r *Reader) findShape(prune func(*message) bool, decode func([]byte) (*core
 		if err != nil {
 			return false
 		}
-		shape.Namespace, shape.Name, shape.Spec.NodeName = pod.Namespace, pod.Name, pod.Node
+		if shape.Namespace, shape.Name, shape.Spec.NodeName = pod.Namespace, pod.Name,
+			pod.Node; kube.NeedsMounts(shape) {
+			return false
+		}
 		pod.Like = r.FactsOf(shape)
 		if pod.Like.HoldForReplicas() {
 			r.shapes.add(string(r.kept), pod.Like, maxShapeBytes)

@@ -93,6 +93,9 @@ func TestAPodHasTheFactsThatItsWholeObjectHas(t *testing.T) {
 		if !ok && outcome == Declined && !allFacts(pod).DaemonSet && bytes.Contains(data, []byte("DaemonSet")) {
 			return // it only seems to be a DaemonSet's
 		}
+		if !ok && outcome == Declined && kube.NeedsMounts(pod) {
+			return
+		}
 		if !ok || outcome != Read {
 			t.Fatalf("declined (%v, %v): %s", ok, outcome, text)
 		}
@@ -122,10 +125,10 @@ func TestPruningLeavesAllThatASnapshotKeeps(t *testing.T) {
 		}
 		shape.Namespace, shape.Name, shape.Spec.NodeName = pod.Namespace, pod.Name, pod.Spec.NodeName
 		shape.CreationTimestamp = pod.CreationTimestamp
-		// No fact of a bound pod comes from these two.
-		if whole.DeletionTimestamp != nil {
-			whole.DeletionTimestamp = &metav1.Time{}
+		if kube.NeedsMounts(whole) {
+			return
 		}
+		// No fact of a bound pod comes from these.
 		for i := range whole.Status.Conditions {
 			whole.Status.Conditions[i].Message = ""
 		}

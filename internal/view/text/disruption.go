@@ -37,31 +37,69 @@ func disruptionVerb(event disruption.Event) string {
 func disruptionSentence(a *disruption.Answer, subject string) string {
 	subject = disruptionVerb(a.Event) + " " + subject
 	pods, deciding := terminal.Count(a.Displaced, "pod"), a.Deciding()
-	switch {
-	case deciding.Has(finding.NoRoom):
-		return fmt.Sprintf("%s leaves %d of %s with no node.", subject, len(a.Unplaced), pods)
-	case deciding.Has(finding.BudgetBlocks):
-		return subject + " is stopped by a PodDisruptionBudget."
-	case len(a.Unplaced) > 0:
-		return fmt.Sprintf("%s may leave %d of %s with no node.", subject, len(a.Unplaced), pods)
-	case deciding.Has(finding.BudgetMayBlock):
-		return subject + " may be stopped by a PodDisruptionBudget."
-	case deciding.Has(finding.DependsOnOrder, finding.SearchIncomplete, finding.Preempts):
-		return subject + " may leave a pod with no node."
-	case a.Displaced == 0:
-		return subject + " moves no pod" + lostClause(a) + "."
-	case len(a.AwaitingDeletion) > 0:
-		const format = "after %s there is room for %s, but %d must wait until the node is deleted."
-		return fmt.Sprintf(format, subject, pods, len(a.AwaitingDeletion))
+	has := func(codes ...finding.Code) bool {
+		return slices.ContainsFunc(deciding.Only(codes...), func(f finding.Finding) bool {
+			return f.Verdict == a.Verdict
+		})
 	}
-	return fmt.Sprintf("%s moves %s, and each finds a node%s.", subject, pods, lostClause(a))
+	switch {
+	case has(finding.ControlPlaneLost) && a.Verdict == finding.TooFew:
+		return subject + " takes down the control plane."
+	case has(finding.NoRoom):
+		return fmt.Sprintf("%s leaves %d of %s with no node.", subject, len(a.Unplaced), pods)
+	case has(finding.BudgetBlocks):
+		return subject + " is stopped by a PodDisruptionBudget."
+	case has(finding.NotAdmitted, finding.QuotaExceeded):
+		return subject + " ends pods whose replacements the API server would refuse."
+	case has(finding.PodNotReplaced) && a.Verdict == finding.TooFew:
+		return subject + " ends pods that nothing replaces."
+	case has(finding.EmptyDir):
+		return subject + " deletes emptyDir data, which kubectl drain refuses to do unless it is told to."
+	case has(finding.PinnedByVolume):
+		return subject + " leaves pods with no way to reach their volumes."
+	case len(a.Workloads) > 0:
+		return fmt.Sprintf("%s may leave %d of %s with no node.", subject, len(a.Unplaced), pods)
+	case has(finding.BudgetMayBlock, finding.OperatorBudget):
+		return subject + " may be stopped by a PodDisruptionBudget."
+	case has(finding.DependsOnOrder, finding.SearchIncomplete, finding.Preempts, finding.PendingPodsCompete):
+		return subject + " may leave a pod with no node."
+	case has(finding.AwaitsNodeDeletion):
+		return subject + " leaves a workload short of replicas until the lost nodes are deleted."
+	case a.Displaced == 0:
+		return subject + " moves no pod" + butClause(a) + "."
+	case a.Placed < a.Displaced || len(a.AwaitingDeletion) > 0:
+		return fmt.Sprintf("%s moves %d of %s at once%s.", subject, a.Placed-len(a.AwaitingDeletion), pods,
+			butClause(a))
+	}
+	return fmt.Sprintf("%s moves %s, and each finds a node%s.", subject, pods, butClause(a))
 }
 
-func lostClause(a *disruption.Answer) string {
-	if len(a.Lost) == 0 {
-		return ""
+// butClause says what is lost or stays down, although the other pods find nodes.
+func butClause(a *disruption.Answer) string {
+	if losses := lossesInBrief(a); len(losses) > 0 {
+		return ", with " + words.Series(losses)
 	}
-	return ", but some pods or data are lost"
+	return ""
+}
+
+func lossesInBrief(a *disruption.Answer) (parts []string) {
+	lost, pinned := map[disruption.PodCause]int{}, a.Displaced-a.Placed
+	for _, pod := range a.Lost {
+		lost[pod.Cause]++
+	}
+	for _, w := range a.Workloads {
+		pinned -= w.Pods
+	}
+	add := func(pods int, what string) {
+		if pods > 0 {
+			parts = append(parts, terminal.Count(pods, "pod")+" "+what)
+		}
+	}
+	add(pinned, "down for want of a volume")
+	add(len(a.AwaitingDeletion), "down until the lost nodes are deleted")
+	add(lost[disruption.NoController]+lost[disruption.NotRestarted], "lost for good")
+	add(lost[disruption.HostPathData], "leaving hostPath data behind")
+	return parts
 }
 
 func addDisruption(d *terminal.Document, a *disruption.Answer, all bool) {
@@ -69,18 +107,25 @@ func addDisruption(d *terminal.Document, a *disruption.Answer, all bool) {
 		d.Paragraphs("This is with " + newNodesPhrase(a.Added) + ".")
 	}
 	view := findingsView{
-		shownElsewhere: []finding.Code{finding.BudgetBlocks, finding.BudgetMayBlock},
+		shownElsewhere: []finding.Code{finding.BudgetBlocks, finding.BudgetMayBlock, finding.OperatorBudget},
 		namesWorkloads: true, isOfDump: a.IsPlainDump,
+	}
+	if a.Event == disruption.Drain {
+		view.spellings = map[finding.Code]string{finding.PodNotReplaced: "--force",
+			finding.EmptyDir: "--delete-emptydir-data"}
+	} else {
+		view.shownElsewhere = []finding.Code{finding.PinnedByVolume, finding.AwaitsNodeDeletion}
 	}
 	d.Paragraphs(view.all(a.Result)...)
 	d.Gap()
+	addHurtWorkloads(d, a, all)
 	addUnplacedWorkloads(d, a.Workloads, all)
 	addNodesNeeded(d, a)
 	addListed(d, "PodDisruptionBudgets in the way:", a.Budgets, all, describeBudget)
 	addListed(d, "PodDisruptionBudgets that only slow it:", a.PacingBudgets, all, describeBudget)
-	addListed(d, "What is lost:", a.Lost, all, func(pod disruption.PodWithCause) string {
-		return describePodCause(pod) + drainFlagFor(a.Event, pod.Cause)
-	})
+	if all {
+		addListed(d, "What is lost:", a.Lost, all, describePodCause)
+	}
 	addListed(d, "These run again only once the lost nodes are deleted (kubectl delete node):",
 		a.AwaitingDeletion, all, describePodCause)
 }
@@ -189,25 +234,20 @@ func newNodesPhrase(all []scaleup.NewNodes) string {
 func describeBudget(b eviction.Budget) string { return words.Detail(b.Detail()) + "." }
 
 func describePodCause(pod disruption.PodWithCause) string {
-	return pod.Namespace + "/" + pod.Pod + map[disruption.PodCause]string{
-		disruption.NoController:                    " has no controller to replace it.",
-		disruption.EmptyDirData:                    " has data in an emptyDir.",
-		disruption.LocalVolume:                     " has a volume that only its node reaches.",
-		disruption.PodCause(eviction.KeepsItsName): " is a StatefulSet's, and stays Terminating.",
-		disruption.PodCause(eviction.NeverEvicted): " tolerates an unreachable node for ever, so it is not evicted.",
-		disruption.PodCause(eviction.BlockedByLost): " is kept off the other nodes by the lost ones, or by their " +
-			"Terminating pods.",
-	}[pod.Cause]
+	return pod.Namespace + "/" + pod.Pod + " " + podCauses[string(pod.Cause)] + "."
 }
 
-func drainFlagFor(event disruption.Event, cause disruption.PodCause) string {
-	flag := map[disruption.PodCause]string{
-		disruption.NoController: "--force", disruption.EmptyDirData: "--delete-emptydir-data",
-	}
-	if event != disruption.Drain || flag[cause] == "" {
-		return ""
-	}
-	return " kubectl drain needs " + flag[cause] + "."
+var podCauses = map[string]string{
+	string(disruption.NoController): "has no controller to replace it",
+	string(disruption.NotRestarted): "is not started again by its controller",
+	string(disruption.EmptyDirData): "has data in an emptyDir",
+	string(disruption.HostPathData): "writes to a hostPath",
+	string(disruption.LocalVolume):  "has a volume that only its node reaches",
+	string(eviction.KeepsItsName):   "stays Terminating, and its controller waits for it to end",
+	string(eviction.NeverEvicted):   "tolerates an unreachable node for ever, so it is not evicted",
+	string(eviction.HoldsDisk):      "stays Terminating, and keeps its disk attached to the lost node",
+	string(eviction.EvictionPaused): "is not evicted, since the node controller stops when 55% of a zone is down",
+	string(eviction.BlockedByLost):  "is kept off the other nodes by the lost ones, or by their Terminating pods",
 }
 
 func addDisruptionMoves(d *terminal.Document, a *disruption.Answer, all bool) {

@@ -73,7 +73,12 @@ func disruptionsSentence(each *disruption.Each) string {
 	case finding.TooFew:
 		return fmt.Sprintf("%d of %s cannot be %s safely.", worst, tried, done)
 	case finding.CannotTell:
-		return fmt.Sprintf("for %d of %s it is not sure that every pod finds a node.", worst, tried)
+		return fmt.Sprintf("for %d of %s it is not sure that every pod runs again.", worst, tried)
+	}
+	if slices.ContainsFunc(each.Scenarios, func(a *disruption.Answer) bool { return len(lossesInBrief(a)) > 0 }) {
+		const format = "whichever one of %s is %s, every workload keeps or regains its service, though some " +
+			"pods stay down."
+		return fmt.Sprintf(format, tried, done)
 	}
 	return fmt.Sprintf("whichever one of %s is %s, every pod finds a node.", tried, done)
 }
@@ -101,10 +106,12 @@ func troublesInBrief(a *disruption.Answer) string {
 	}
 	for _, f := range a.Deciding() {
 		brief := words.MeaningOf(f.Code).Brief
-		isCounted := f.Code == finding.NoRoom || f.Code == finding.BudgetBlocks || f.Code == finding.BudgetMayBlock
+		isCounted := f.Code == finding.NoRoom || f.Code == finding.BudgetBlocks || f.Code == finding.BudgetMayBlock ||
+			f.Code == finding.OperatorBudget
 		add(!isCounted && !slices.Contains(parts, brief), brief)
 	}
-	add(len(a.Lost) > 0, "loses data or pods")
-	add(len(a.AwaitingDeletion) > 0, fmt.Sprint(len(a.AwaitingDeletion), " back only after node deletion"))
+	if a.Verdict == finding.Enough {
+		parts = append(parts, lossesInBrief(a)...)
+	}
 	return strings.Join(parts, "; ")
 }

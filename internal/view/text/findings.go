@@ -26,6 +26,8 @@ type findingsView struct {
 	namesWorkloads bool
 	// noFlags is for a reader who has no command line.
 	noFlags bool
+	// spellings has the flags that accept a code in other words.
+	spellings map[finding.Code]string
 	// isOfDump is for an answer about a plain dump, which may just lack a kind.
 	isOfDump bool
 }
@@ -36,12 +38,15 @@ func (v findingsView) deciding(r finding.Result) (texts []string) {
 	var acceptable []string
 	deciding := r.Deciding()
 	for _, f := range deciding {
-		if flag := "--accept " + string(f.Code); !slices.Contains(acceptable, flag) {
+		if flag := cmp.Or(v.spellings[f.Code], "--accept "+string(f.Code)); !slices.Contains(acceptable, flag) {
 			acceptable = append(acceptable, flag)
 		}
 		isGap := len(finding.List{f}.Gaps()) > 0
 		if !isGap && f.Code != finding.NoRoom && !slices.Contains(v.shownElsewhere, f.Code) {
 			texts = append(texts, words.Message(f))
+		}
+		if f.Code == finding.NotAdmitted && !slices.Contains(v.shownElsewhere, f.Code) {
+			texts = append(texts, "So nothing would replace "+words.Objects(f.Objects, 5)+".")
 		}
 	}
 	for _, gaps := range []struct {
@@ -70,7 +75,7 @@ func (v findingsView) deciding(r finding.Result) (texts []string) {
 }
 
 // informing has the findings that only inform, and then one paragraph for all that were accepted.
-func (findingsView) informing(r finding.Result) (texts []string) {
+func (v findingsView) informing(r finding.Result) (texts []string) {
 	var codes []finding.Code
 	objects := map[finding.Code][]finding.Object{}
 	for _, f := range r.Findings {
@@ -80,7 +85,7 @@ func (findingsView) informing(r finding.Result) (texts []string) {
 				codes = append(codes, f.Code)
 			}
 			objects[f.Code] = append(objects[f.Code], f.Objects...)
-		case f.Verdict == "":
+		case f.Verdict == "" && !slices.Contains(v.shownElsewhere, f.Code):
 			texts = append(texts, words.Message(f))
 		}
 	}

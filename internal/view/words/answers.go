@@ -82,6 +82,8 @@ func Holds(holds []shrink.Hold) (texts []string) {
 	for _, h := range holds {
 		text := Detail(h.Detail, finding.Pods(h.Pods)...)
 		switch {
+		case h.Finding != nil:
+			text = clause(Message(*h.Finding))
 		case len(h.Obstacles) > 0:
 			text = Object(finding.Pod(h.Pods[0])) + " (" + requests(h.Pods[0]) + ")" + text + nowhere(h.Obstacles)
 		case len(h.Gaps) > 0:
@@ -92,6 +94,14 @@ func Holds(holds []shrink.Hold) (texts []string) {
 		texts = append(texts, text)
 	}
 	return texts
+}
+
+// clause undoes Sentence, but leaves the capital of a kind's name.
+func clause(sentence string) string {
+	if first, _, _ := strings.Cut(sentence, " "); first[1:] == strings.ToLower(first[1:]) {
+		sentence = strings.ToLower(sentence[:1]) + sentence[1:]
+	}
+	return strings.TrimSuffix(sentence, ".")
 }
 
 func requests(pod *kube.PodFacts) string {

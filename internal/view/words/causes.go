@@ -16,7 +16,8 @@ import (
 )
 
 // causes has the words of every cause. Detail describes the placeholders.
-var causes = join(whyNotOnANode, whyNotAdmitted, whatIsNotChecked, whyANodeStays, whyAdviceIsBlocked, sentences)
+var causes = join(whyNotOnANode, whyNotAdmitted, whatIsNotChecked, whyANodeStays, whyAdviceIsBlocked, sentences,
+	whatBecomesOfAPod)
 
 func join(tables ...map[finding.Cause]string) map[finding.Cause]string {
 	all := map[finding.Cause]string{}
@@ -183,7 +184,6 @@ var whyANodeStays = map[finding.Cause]string{
 	shrink.NodeIsAnnotated:  "it has the annotation $1",
 	shrink.HasNominee:       "the scheduler is making room here for $1/$2",
 	shrink.PodIsAnnotated:   "the annotation $1 forbids evicting ${object}",
-	shrink.PodHasNoOwner:    "no controller would replace ${object}",
 	shrink.PodHasNoRoom:     "",
 	shrink.VisitorHasNoRoom: ", which would come here from $1,",
 	shrink.MoveIsUnchecked:  "its pods may be able to move, but this is not checked: ",
@@ -198,7 +198,11 @@ var whyANodeStays = map[finding.Cause]string{
 	eviction.BudgetMayBeUsedUp: "$1 can spare ${#1} of the ${#2} to evict, and pods that wait for a node may " +
 		"use that up",
 	eviction.BudgetUnhealthy: "$1 allows no eviction until more are Ready: ${#3} of ${#2} are, and it wants ${#1}",
-	eviction.BudgetPaces:     "$1 lets ${#2} pods go ${#1} at a time",
+	eviction.BudgetHoldsUnready: "$1 refuses to evict a pod that is not Ready while none is. " +
+		"Set its unhealthyPodEvictionPolicy to AlwaysAllow",
+	eviction.BudgetOperatorMayLift: "$1 allows no eviction now, since it wants ${#1} Ready, of ${#2}. " +
+		"Its operator may lift that once the node is cordoned",
+	eviction.BudgetPaces: "$1 lets ${#2} pods go ${#1} at a time",
 }
 
 var whyAdviceIsBlocked = map[finding.Cause]string{

@@ -1,6 +1,7 @@
 package words
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
@@ -19,7 +20,7 @@ func Message(f finding.Finding) string {
 		return "The API server would refuse the pod: " + detail + "."
 	case finding.QuotaExceeded:
 		return "ResourceQuota " + f.Detail.Names[0] + " allows too few pods (" + detail + ")."
-	case finding.BudgetBlocks, finding.BudgetMayBlock:
+	case finding.BudgetBlocks, finding.BudgetMayBlock, finding.OperatorBudget:
 		return "PodDisruptionBudget " + detail + "."
 	}
 	return detail
@@ -57,7 +58,7 @@ type Meaning struct {
 }
 
 // MeaningOf is a code's entry in the manual.
-func MeaningOf(code finding.Code) Meaning { return meanings[code] }
+func MeaningOf(code finding.Code) Meaning { return cmp.Or(meanings[code], evictionMeanings[code]) }
 
 var meanings = map[finding.Code]Meaning{
 	finding.NoRoom: {"no room",

@@ -56,8 +56,6 @@ var sentences = map[finding.Cause]string{
 	rollout.MayStick: "The rollout of ${objects} stuck in each order that was tried, though not every " +
 		"order could be.",
 
-	disruption.KubeletIsSilent: "Not Ready: ${objects}. The drain waits for a kubelet to confirm that each pod " +
-		"has ended.",
 	disruption.NodesWithoutLabel: "Not tried: the nodes without a value for $1 (${#1}).",
 	disruption.NoNodesFound:      "No number of new nodes was found that is sure to make room.",
 	disruption.FewerMayDo:        "The search for new nodes was cut short: fewer may do.",
