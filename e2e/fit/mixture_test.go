@@ -32,6 +32,9 @@ type mixture struct {
 	holders []*corev1.Pod
 	// stateful makes a StatefulSet of the candidate, and a claim template of its ephemeral volume.
 	stateful bool
+	// sharesDisk says that the candidates mount one disk, which attaches to diskNode or else follows the first of them.
+	sharesDisk bool
+	diskNode   string
 }
 
 func newMixture(seed int) *mixture {

@@ -26,8 +26,10 @@ func (m *mixture) drawVolumes() {
 	case 1:
 		mode := oneOf(s, "ReadWriteOncePod", "ReadWriteOncePod", "ReadWriteOnce")
 		m.mountBound(m.candidate, mode, zone, oneOf(s, m.zones...))
+		m.sharesDisk = mode == "ReadWriteOnce"
 		if s.chance(25) {
-			user := m.addResident(oneOf(s, s.nodes...).Name)
+			m.diskNode = oneOf(s, s.nodes...).Name
+			user := m.addResident(m.diskNode)
 			user.Namespace, user.Spec.Volumes = s.name, spec.Volumes
 		}
 	case 2, 3:

@@ -3,6 +3,7 @@
 package fit_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -160,9 +161,32 @@ func (c cluster) settle(t *testing.T, m *mixture, made, expected int64) (bound i
 		if bound+refused < made || bound < expected && time.Now().Before(retriesEnd) {
 			return fmt.Errorf("of %d, %d are bound and %d refused: %s", made, bound, refused, refusal)
 		}
+		if m.sharesDisk {
+			bound = m.attachable(pods.Items)
+		}
 		return nil
 	})
 	return bound, refusal
+}
+
+// attachable counts the candidates, in the order of their making, up to the first that is bound away from their disk.
+func (m *mixture) attachable(pods []corev1.Pod) (count int64) {
+	nodeOf := map[string]string{}
+	for _, pod := range pods {
+		nodeOf[pod.Name] = pod.Spec.NodeName
+	}
+	diskNode := m.diskNode
+	for i := range pods {
+		node := nodeOf[fmt.Sprintf("candidate-%d", i)]
+		switch diskNode = cmp.Or(diskNode, node); node {
+		case "":
+		case diskNode:
+			count++
+		default:
+			return count
+		}
+	}
+	return count
 }
 
 // provision stands in for a CSI driver: it makes a volume in the zone of the node that the scheduler chose.
