@@ -64,7 +64,7 @@ e2e-drain: ## simulate against 100 real runs of kubectl drain, and 50 losses of 
 	tools/install.sh kubernetes etcd
 	go test -tags e2e -count=1 -timeout 30m -v ./e2e/drain -drains 100
 
-e2e-upgrade: ## fit's verdicts against all 48 rollouts on the real controllers, which e2e runs too
+e2e-upgrade: ## fit's verdicts against all 84 rollouts on the real controllers, which e2e runs too
 	tools/install.sh kubernetes etcd
 	go test -tags e2e -count=1 -timeout 30m -v ./e2e/upgrade
 

@@ -31,7 +31,7 @@ type fitFlags struct {
 	output    string
 	allNodes  bool
 
-	allNamespaces bool
+	allNamespaces, upgrade, isUpgradeGiven bool
 }
 
 func newFitCommand(cli *kingpin.Application, sources *sourceFlags) command {
@@ -51,8 +51,9 @@ func newFitCommand(cli *kingpin.Application, sources *sourceFlags) command {
 		PlaceHolder("NAME").StringVar(&p.PriorityClass)
 	clause.Flag("filename", "A manifest, whose workloads are placed together. Repeatable; - is stdin.").
 		Short('f').PlaceHolder("FILE").StringsVar(&f.manifests)
-	clause.Flag("upgrade", "With -f: replace the workloads that already run, and say whether the rollout can finish.").
-		BoolVar(&p.Upgrade)
+	clause.Flag("upgrade", "With -f: replace the workloads that already run, and say whether the rollout can finish. "+
+		"That is the default, and --no-upgrade counts them as second copies.").
+		IsSetByUser(&f.isUpgradeGiven).BoolVar(&f.upgrade)
 	clause.Flag("pod", "A Pending pod.").
 		PlaceHolder("NAMESPACE/NAME").StringVar(&p.Pod)
 	clause.Flag("pending", "Every pod that waits for a node or, with -n, those of one namespace.").
@@ -86,6 +87,9 @@ func (f *fitFlags) run(ctx context.Context, env environment) error {
 		return inFlagTerms(err)
 	}
 	options.Purposes, options.EveryPod = kube.ForAdmission|kube.ForManifests, true
+	if len(f.manifests) > 0 {
+		options.Purposes |= kube.ForContainers
+	}
 	cluster, err := f.sources.read(ctx, env, options)
 	if err != nil {
 		return err
@@ -104,6 +108,9 @@ func (f *fitFlags) question(ctx context.Context, env environment, configuration 
 	}
 	if f.allNamespaces && !f.params.Pending {
 		return nil, errors.New("--all-namespaces needs --pending: any other pod is in one namespace")
+	}
+	if f.isUpgradeGiven {
+		f.params.Upgrade = &f.upgrade
 	}
 	f.params.DefaultNamespace = f.sources.contextNamespace(env)
 	if len(f.manifests) > 0 {

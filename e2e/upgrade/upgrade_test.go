@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	cases = 48
+	plainCases, injectedCases = 48, 36
+	cases                     = plainCases + injectedCases
 	// A rollout has stuck once no pod in the cluster has changed for so long.
 	quiet = 6 * time.Second
 )
@@ -30,16 +31,18 @@ const workload = `---
 
 // upgrade has its own namespace and nodes.
 type upgrade struct {
-	name, setup, before, after string
-	nodes                      []*corev1.Node
-	pods, newCPU               int
+	name, setup, before, after       string
+	nodes                            []*corev1.Node
+	podsBefore, pods, oldCPU, newCPU int
+	// isTight marks one that would finish but for its sidecars.
+	isTight bool
 }
 
 func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 
 func newUpgrade(seed int) upgrade {
 	r := rand.New(rand.NewPCG(uint64(seed), 1))
-	u := upgrade{name: fmt.Sprint("case-", seed), newCPU: pick(r, 1000, 900, 900, 1100, 1100, 1600)}
+	u := upgrade{name: fmt.Sprint("case-", seed), oldCPU: 1000, newCPU: pick(r, 1000, 900, 900, 1100, 1100, 1600)}
 	nodes, each := 2+r.IntN(2), 1+r.IntN(2)
 	u.pods = nodes*each - r.IntN(2)
 	kind, strategy := pick(r, "Deployment", "Deployment", "StatefulSet", "DaemonSet"), ""
@@ -64,17 +67,20 @@ func newUpgrade(seed int) upgrade {
 		size := fmt.Sprintf("cpu=%dm memory=4Gi pods=20", each*1000+pick(r, 0, 300, 300, 1200))
 		u.nodes = append(u.nodes, fixture.Node(fmt.Sprint(u.name, "-", i), "case="+u.name, size, ""))
 	}
-	u.setup = fmt.Sprintf("---\n{apiVersion: v1, kind: Namespace, metadata: {name: %s}}\n", u.name)
+	u.setup, u.podsBefore = namespace(u.name, ""), u.pods
 	if r.IntN(4) == 0 {
-		const quota = "---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: cpu, namespace: %s}, " +
-			"spec: {hard: {requests.cpu: %d}}}\n"
-		u.setup += fmt.Sprintf(quota, u.name, u.pods+r.IntN(2))
+		u.setup += quota(u.name, fmt.Sprint(u.pods+r.IntN(2)))
 	}
 	return u
 }
 
-// hasFinished holds if the case has all its pods, each running with this request.
-func (u upgrade) hasFinished(pods []corev1.Pod, cpu int) bool {
+func quota(namespace, cpu string) string {
+	return fmt.Sprintf("---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: cpu, namespace: %s}, "+
+		"spec: {hard: {requests.cpu: %s}}}\n", namespace, cpu)
+}
+
+// hasFinished holds if the case has so many pods, each running with this request.
+func (u upgrade) hasFinished(pods []corev1.Pod, count, cpu int) bool {
 	var all, done int
 	for _, pod := range pods {
 		if pod.Namespace != u.name {
@@ -85,7 +91,7 @@ func (u upgrade) hasFinished(pods []corev1.Pod, cpu int) bool {
 			done++
 		}
 	}
-	return all == u.pods && done == all
+	return all == count && done == all
 }
 
 // settle runs the cluster until done holds or, if it is nil, until the pods have stopped changing.
@@ -117,15 +123,19 @@ func TestExitCodesSayWhetherTheRolloutFinishes(t *testing.T) {
 	var setup, before, after string
 	for seed := range cases {
 		u := newUpgrade(seed)
+		if seed >= plainCases {
+			u = newInjectedUpgrade(seed - plainCases)
+		}
 		upgrades, setup, before, after = append(upgrades, u), setup+u.setup, before+u.before, after+u.after
 		c.CreateNodes(t, u.nodes...)
 	}
+	startWebhook(t, c)
 	c.StartScheduler(t)
 	c.StartControllers(t, "deployment", "replicaset", "statefulset", "daemonset", "resourcequota")
 	c.Apply(t, setup+before)
 	settle(t, c, func(pods []corev1.Pod) bool {
 		for _, u := range upgrades {
-			if !u.hasFinished(pods, 1000) {
+			if !u.hasFinished(pods, u.podsBefore, u.oldCPU) {
 				return false
 			}
 		}
@@ -135,19 +145,26 @@ func TestExitCodesSayWhetherTheRolloutFinishes(t *testing.T) {
 	c.Apply(t, after)
 	pods := settle(t, c, nil)
 
-	counts := map[int]int{}
+	counts, bySidecars := map[int]int{}, 0
 	for _, u := range upgrades {
-		result := testenv.Run(t, u.after, program, "fit", "-f", "-", "--upgrade", "--from-file", dump)
+		result := testenv.Run(t, u.after, program, "fit", "-f", "-", "--from-file", dump)
 		counts[result.ExitCode]++
-		finished := u.hasFinished(pods, u.newCPU)
+		finished := u.hasFinished(pods, u.pods, u.newCPU)
 		if want := map[bool]int{true: 0, false: 1}[finished]; result.ExitCode != want && result.ExitCode != 3 {
 			t.Errorf("finished: %t, but got %+v for\n%s", finished, result, u.after)
+		}
+		if u.isTight && !finished && result.ExitCode == 1 {
+			bySidecars++
 		}
 		if isUnchanged := strings.Contains(result.Stdout, "needs nothing"); isUnchanged != (u.before == u.after) {
 			t.Errorf("%s: taken as unchanged: %t", u.name, isUnchanged)
 		}
 	}
 	t.Logf("%d finish, %d stick, %d cannot be told", counts[0], counts[1], counts[3])
+	t.Logf("%d stick only because of their sidecars", bySidecars)
+	if bySidecars < injectedCases/5 {
+		t.Error("sidecars should decide some cases")
+	}
 	if counts[0] < cases/5 || counts[1] < cases/5 || counts[3] > cases/8 {
 		t.Error("both verdicts should be common, and few cases should have none")
 	}

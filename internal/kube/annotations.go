@@ -10,11 +10,15 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
-const provisionedAnnotation = "CapacityProvisioned"
+const (
+	provisionedAnnotation = "CapacityProvisioned"
+	autosizedAnnotation   = "vpaUpdates"
+)
 
 // PodAnnotations lists every annotation that is read of a pod. A source may drop the others before FactsOf sees them.
 func PodAnnotations() []string {
-	return append([]string{corev1.MirrorPodAnnotationKey, provisionedAnnotation}, evictionAnnotations...)
+	return append([]string{corev1.MirrorPodAnnotationKey, provisionedAnnotation, autosizedAnnotation},
+		evictionAnnotations...)
 }
 
 // Fargate writes "0.25vCPU 0.5GB", where a GB is 1024Mi.
@@ -51,6 +55,9 @@ func trimPodAnnotations(pod *corev1.Pod) map[string]string {
 	}
 	if provisionedOf(pod) != nil {
 		kept[provisionedAnnotation] = pod.Annotations[provisionedAnnotation]
+	}
+	if pod.Annotations[autosizedAnnotation] != "" {
+		kept[autosizedAnnotation] = "updated"
 	}
 	maps.Copy(kept, keepKeys(pod.Annotations, evictionAnnotations...))
 	if len(kept) == 0 {

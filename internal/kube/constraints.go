@@ -14,6 +14,8 @@ type Constraints struct {
 	SchedulerName    string
 	PreemptionPolicy *corev1.PreemptionPolicy
 	ResourceClaims   []corev1.PodResourceClaim
+	// Features is what a node must declare.
+	Features []string
 	// EphemeralVolumes end with the pod, and its replacement gets new ones.
 	EphemeralVolumes []corev1.Volume
 }
@@ -29,6 +31,7 @@ func ConstraintsOf(pod *corev1.Pod) *Constraints {
 	c := &Constraints{
 		NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations, Spread: spec.TopologySpreadConstraints,
 		SchedulerName: spec.SchedulerName, PreemptionPolicy: spec.PreemptionPolicy, ResourceClaims: spec.ResourceClaims,
+		Features: keptFeatures(spec),
 	}
 	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
 		c.NodeAffinity = spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution

@@ -13,6 +13,8 @@ type PodParts struct {
 	Overhead   corev1.ResourceList
 	// PodLevel is nil unless the pod has resources of its own, which count in place of its containers' sum.
 	PodLevel *corev1.ResourceRequirements
+	// IsAutosized says that a VerticalPodAutoscaler set the requests, in place of those in the template.
+	IsAutosized bool
 }
 
 // Container is one container of a pod.
@@ -37,6 +39,7 @@ const (
 // PartsOf reads each of a pod's containers.
 func PartsOf(pod *corev1.Pod) *PodParts {
 	parts := &PodParts{Overhead: pod.Spec.Overhead, PodLevel: pod.Spec.Resources}
+	parts.IsAutosized = pod.Annotations[autosizedAnnotation] != ""
 	for _, container := range pod.Spec.InitContainers {
 		role := InitContainer
 		if isSidecar(&container) {

@@ -55,6 +55,8 @@ const (
 	// ForWorkloads is what stands between a pod and its workload. With it each pod has its Parts too.
 	// Serve never reads it.
 	ForWorkloads
+	// ForContainers gives each pod its Parts, and reads no kind.
+	ForContainers
 	// ForLabels is what gives a pod a label that it does not have itself.
 	ForLabels
 	// ForPlacement is the volumes and devices that decide where a running pod could move.

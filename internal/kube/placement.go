@@ -36,6 +36,7 @@ func keepPlacement(trimmed, pod *corev1.Pod) {
 		to.TopologySpreadConstraints = append(to.TopologySpreadConstraints, *kept)
 	}
 	keepResourceClaims(trimmed, pod)
+	keepFeatureNeeds(to, from)
 }
 
 // hostPorts lists the ports that a container takes on its node. On the host's network that is all of them.

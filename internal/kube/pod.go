@@ -60,7 +60,7 @@ type PodDetails struct {
 	Terminating    bool
 	// Provisioned is nil unless Fargate has recorded the size that it gave the pod.
 	Provisioned *Provisioned
-	// Parts is nil unless the state reads ForWorkloads or ForEviction.
+	// Parts is nil unless the state reads ForWorkloads, ForEviction or ForContainers.
 	Parts *PodParts
 	// Constraints and Eviction are set for a bound pod that does not come with its node.
 	Constraints *Constraints

@@ -42,6 +42,8 @@ const (
 	MoveFields Fields = "moves"
 	// AttachFields is whether each CSI driver attaches its volumes.
 	AttachFields Fields = "attachRequired"
+	// AdmissionFields is the annotations of namespaces, and the features that nodes declare and pods need.
+	AdmissionFields Fields = "admission"
 	// TerminationFields is whether each container was OOM-killed.
 	TerminationFields Fields = "terminations"
 	// OwnerFields is the owners of Deployments, StatefulSets, DaemonSets and CronJobs.
@@ -54,6 +56,7 @@ const (
 func AllFields() []Fields {
 	return []Fields{
 		SpreadFields, VolumeFields, MoveFields, AttachFields, TerminationFields, OwnerFields, EvictionFields,
+		AdmissionFields,
 	}
 }
 

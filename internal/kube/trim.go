@@ -49,10 +49,6 @@ func trimRuntimeClass(c *nodev1.RuntimeClass) *nodev1.RuntimeClass {
 	}
 }
 
-func trimNamespace(n *corev1.Namespace) *corev1.Namespace {
-	return &corev1.Namespace{TypeMeta: n.TypeMeta, ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}}
-}
-
 func nameOf(o Object) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName()}
 }
@@ -70,8 +66,9 @@ func trimNode(node *corev1.Node) *corev1.Node {
 		TypeMeta: node.TypeMeta, ObjectMeta: trimMeta(node),
 		Spec: corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
 		Status: corev1.NodeStatus{
-			Capacity:    node.Status.Capacity,
-			Allocatable: node.Status.Allocatable,
+			Capacity:         node.Status.Capacity,
+			Allocatable:      node.Status.Allocatable,
+			DeclaredFeatures: node.Status.DeclaredFeatures,
 			NodeInfo: corev1.NodeSystemInfo{
 				KubeletVersion:  info.KubeletVersion,
 				OperatingSystem: info.OperatingSystem,

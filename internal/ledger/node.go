@@ -31,6 +31,8 @@ type Node struct {
 	DoNotRemove string
 	// Pressure lists the pressure conditions that hold.
 	Pressure []string
+	// DeclaredFeatures is what its kubelet says that it supports.
+	DeclaredFeatures []string
 
 	// resources is in display order.
 	resources []nodeResource
@@ -50,8 +52,9 @@ func ShrinkNode(node *corev1.Node) *Node {
 		Zone:         labels.First(corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone),
 		OS:           cmp.Or(info.OperatingSystem, labels.Get(corev1.LabelOSStable)),
 		OSImage:      info.OSImage, KubeletVersion: info.KubeletVersion,
-		Cordoned:  node.Spec.Unschedulable,
-		resources: resourcesOf(node.Status),
+		Cordoned:         node.Spec.Unschedulable,
+		DeclaredFeatures: node.Status.DeclaredFeatures,
+		resources:        resourcesOf(node.Status),
 	}
 	n.Virtual, n.Fargate, n.Spot = isVirtual(node), isFargate(node), isSpot(labels)
 	n.DoNotRemove = kube.NodeRemovalForbiddenBy(node)

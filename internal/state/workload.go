@@ -26,7 +26,7 @@ func (s *State) keepsFinishedPods() bool {
 }
 
 func (s *State) keepsContainers() bool {
-	return s.options.Purposes&(kube.ForWorkloads|kube.ForEviction) != 0
+	return s.options.Purposes&(kube.ForWorkloads|kube.ForEviction|kube.ForContainers) != 0
 }
 
 // Workload is a pod's top owner, such as a Deployment, a CronJob or a Rollout, or zero if it has no controller.

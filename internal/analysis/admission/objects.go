@@ -29,7 +29,17 @@ func (u Usage) Add(namespace string, usage corev1.ResourceList) {
 	}
 }
 
-// AddClaims adds the claims that a StatefulSet makes for its replicas.
+// Remove takes away the usage of an object that its quota has counted already.
+func (u Usage) Remove(namespace string, usage corev1.ResourceList) {
+	negated := usage.DeepCopy()
+	for name, each := range negated {
+		each.Neg()
+		negated[name] = each
+	}
+	u.Add(namespace, negated)
+}
+
+// AddClaims adds the claims that a StatefulSet makes for its replicas or, for a negative count, takes them away.
 func (u Usage) AddClaims(namespace string, templates []corev1.PersistentVolumeClaim, replicas int64) {
 	for i := range templates {
 		usage := ObjectUsage(corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), &templates[i])
@@ -46,7 +56,7 @@ func (u Usage) AddClaims(namespace string, templates []corev1.PersistentVolumeCl
 const ObjectsExceedQuota finding.Cause = "objects_exceed_quota"
 
 // Exceeded has a finding for each limit of a quota that the objects would pass if they were all new.
-// Those that exist are not read, so this is no firm no.
+// Not all that exist are read, so this is no firm no.
 func (u Usage) Exceeded(quota *corev1.ResourceQuota) (findings finding.List) {
 	hard := HardLimits(quota)
 	for _, name := range names(hard) {

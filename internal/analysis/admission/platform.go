@@ -1,9 +1,12 @@
 package admission
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // The causes of what EKS does to a Windows pod.
@@ -23,6 +26,28 @@ type Platform struct {
 	ToleratesExtendedResources bool
 	// IsEKS and HasWindowsAddresses say whether EKS's webhook may, or does, add a WindowsAddress to Windows pods.
 	IsEKS, HasWindowsAddresses bool
+	// ReadsNamespaceAnnotations says that the plugins PodNodeSelector and PodTolerationRestriction are on.
+	ReadsNamespaceAnnotations bool
+	// IsOpenShift says that the DaemonSet controller heeds a namespace's node selector too.
+	IsOpenShift bool
+	// LimitsCriticalPods says that a pod of a built-in PriorityClass needs a quota that selects the class.
+	LimitsCriticalPods bool
+}
+
+// CriticalNeedsQuota is the cause for such a pod that has none.
+const CriticalNeedsQuota finding.Cause = "critical_needs_quota"
+
+func (r *Result) checkCriticalQuota(p *Policies) {
+	class := r.Pod.Spec.PriorityClassName
+	allowsIt := func(quota *corev1.ResourceQuota) bool { return SelectsByPriorityClass(quota) && covers(quota, r.Pod) }
+	switch {
+	case !p.Platform.LimitsCriticalPods || !IsBuiltInPriorityClass(class) || r.Pod.Namespace == "":
+	case slices.ContainsFunc(p.Quotas, allowsIt):
+	case p.AllQuotas:
+		r.refuse(ByPriorityClass, CriticalNeedsQuota.With(class, r.Pod.Namespace))
+	default:
+		r.Gaps = append(r.Gaps, finding.UnreadWhole(kube.ResourceQuota))
+	}
 }
 
 // ExtendedResourceTolerations lists what the plugin ExtendedResourceToleration adds to a pod that has its defaults.

@@ -1,5 +1,5 @@
 // Package admission does to a pod what the API server does before the scheduler
-// sees it: defaults, LimitRanges, PriorityClasses, RuntimeClasses and ResourceQuotas.
+// sees it: defaults, namespaces, LimitRanges, PriorityClasses, RuntimeClasses and ResourceQuotas.
 package admission
 
 import (
@@ -21,9 +21,12 @@ type Policies struct {
 	LimitRanges     []*corev1.LimitRange
 	PriorityClasses []*schedulingv1.PriorityClass
 	RuntimeClasses  []*nodev1.RuntimeClass
-	// Only a list that is complete shows that a class does not exist.
-	AllPriorityClasses, AllRuntimeClasses bool
-	Platform                              Platform
+	Namespaces      []*corev1.Namespace
+	// Only a list that is complete shows that an object does not exist.
+	AllPriorityClasses, AllRuntimeClasses, AllQuotas bool
+	Platform                                         Platform
+	// AssumesTheBest leaves out what would be a Result's Guesses.
+	AssumesTheBest bool
 }
 
 // Put adds a policy or replaces the one of its name, and ignores other kinds.
@@ -35,6 +38,8 @@ func (p *Policies) Put(given kube.Object) {
 			o.Status.Used = p.Quotas[old].Status.Used // new limits, same pods
 		}
 		p.Quotas = put(p.Quotas, o)
+	case *corev1.Namespace:
+		p.putNamespace(o)
 	case *corev1.LimitRange:
 		o.Namespace = cmp.Or(o.Namespace, corev1.NamespaceDefault)
 		p.LimitRanges = put(p.LimitRanges, o)
@@ -68,6 +73,7 @@ type Step string
 // The steps.
 const (
 	ByLimitRange    Step = "limit_range"
+	ByNamespace     Step = "namespace"
 	ByPriorityClass Step = "priority_class"
 	ByRuntimeClass  Step = "runtime_class"
 )
@@ -87,6 +93,12 @@ type Result struct {
 	Changes []finding.Detail
 	// Gaps is what could not be applied, and may leave room for fewer.
 	Gaps finding.List
+	// Guesses is what was applied to be safe, though its plugin may be off. They decide only if a no rests on them.
+	Guesses finding.List
+	// MayTolerate is what was not added, for the same reason.
+	MayTolerate []corev1.Toleration
+	// NamespaceSelector is the part of the pod's node selector that its namespace gave it.
+	NamespaceSelector map[string]string
 }
 
 // Admit runs a copy of a pod through everything but quotas, for which there is Allowances.
@@ -115,7 +127,9 @@ func (p *Policies) Admit(pod *corev1.Pod) (Result, error) {
 		}
 	}
 	r.checkLimitRanges(ranges)
+	r.applyNamespace(p, pod.Spec.Tolerations)
 	r.applyPriority(p)
+	r.checkCriticalQuota(p)
 	r.applyRuntime(p)
 	r.applyPlatform(p.Platform)
 	return r, nil

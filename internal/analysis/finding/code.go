@@ -28,6 +28,7 @@ const (
 	NodeNotReady     Code = "node_not_ready"
 	LossNotSurvived  Code = "loss_not_survived"
 
+	InjectedContainers Code = "injected_containers"
 	PendingPodsCompete Code = "pending_pods_compete"
 	DependsOnZone      Code = "depends_on_zone"
 	PodNotReplaced     Code = "pod_not_replaced"
@@ -76,6 +77,7 @@ var table = map[Code]rule{
 	RolloutChange:    {},
 	AdviceIncomplete: {},
 
+	InjectedContainers: {verdict: CannotTell},
 	PendingPodsCompete: {verdict: CannotTell},
 	DependsOnZone:      {verdict: CannotTell},
 	PodNotReplaced:     {verdict: TooFew},

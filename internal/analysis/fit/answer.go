@@ -37,6 +37,8 @@ type Answer struct {
 
 	// left is the pods that some run leaves over. Each one's demand is the index of its candidate.
 	left []scheduler.Unscheduled
+	// guesses is those of every candidate.
+	guesses finding.List
 }
 
 func (s *solver) newAnswer() *Answer {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
@@ -34,11 +35,10 @@ type candidate struct {
 	quotas  []admission.Allowance
 }
 
-func newCandidate(workload Workload, policies *admission.Policies) (c *candidate, err error) {
+func newCandidate(workload Workload, rules *policies) (c *candidate, err error) {
 	c = &candidate{Workload: workload, admitted: admission.Result{Pod: workload.Pod}}
 	if !workload.Pending {
-		c.admitted, err = policies.Admit(workload.Pod)
-		if err != nil {
+		if err := c.admit(rules); err != nil {
 			return nil, err
 		}
 	}
@@ -50,10 +50,14 @@ func newCandidate(workload Workload, policies *admission.Policies) (c *candidate
 	c.replica.Exists, c.replica.ClaimTemplates = workload.Pending, workload.ClaimTemplates
 	c.replica.Subject = workload.object()
 	if !workload.Pending {
-		c.replica.MayTolerate = admission.ExtendedResourceTolerations(c.pod)
+		c.replica.MayTolerate = append(admission.ExtendedResourceTolerations(c.pod), c.admitted.MayTolerate...)
 	}
 	if workload.EveryNode {
-		c.template, err = scheduler.NewPod(workload.Pod)
+		template := *workload.Pod
+		if rules.Platform.IsOpenShift {
+			template.Spec.NodeSelector = labels.Merge(template.Spec.NodeSelector, c.admitted.NamespaceSelector)
+		}
+		c.template, err = scheduler.NewPod(&template)
 		if err != nil {
 			return nil, err
 		}
@@ -68,6 +72,20 @@ func newCandidate(workload Workload, policies *admission.Policies) (c *candidate
 		c.gaps = append(c.gaps, finding.NotModelled.About(what, workload.object()))
 	}
 	return c, nil
+}
+
+// admit runs the pod through the webhooks and the API server's own admission.
+func (c *candidate) admit(rules *policies) (err error) {
+	injected := rules.inject(c.Workload)
+	if c.admitted, err = rules.Admit(injected.Pod); err != nil {
+		return err
+	}
+	for i := range c.admitted.Guesses {
+		c.admitted.Guesses[i].Objects = []finding.Object{c.object()}
+	}
+	c.admitted.Changes = append(injected.Changes, c.admitted.Changes...)
+	c.admitted.Guesses, c.gaps = append(c.admitted.Guesses, injected.Guesses...), injected.Findings
+	return nil
 }
 
 // pickTargets gives a DaemonSet one replica for each node that its controller would pick.

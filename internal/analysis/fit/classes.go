@@ -95,7 +95,7 @@ func admitClasses(view *state.View) []classCount {
 	var counts []classCount
 	for i, class := range q.classes {
 		// A checked configuration makes valid pods, so this does not fail.
-		c, err := newCandidate(q.Workloads[i], &rules.Policies)
+		c, err := newCandidate(q.Workloads[i], rules)
 		if err == nil && len(rules.unreadFor(c, state.Absent)) == 0 {
 			c.applyQuotas(rules.Quotas, view.Books)
 			counts = append(counts, classCount{candidate: c, class: class})

@@ -34,7 +34,7 @@ type Workload struct {
 	// LeftOut is what its manifest has that is not modelled, and may leave room for fewer.
 	LeftOut []finding.Detail
 
-	// Update is nil for a kind that does not replace its pods.
+	// Update is nil for a workload that replaces nothing.
 	Update *rollout.Update
 
 	// ClaimTemplates and FirstOrdinal are a StatefulSet's.
@@ -57,7 +57,7 @@ func (w Workload) Check() error {
 	if err := admission.ValidateWritten(w.Pod); err != nil {
 		return err
 	}
-	_, err := newCandidate(w, &admission.Policies{})
+	_, err := newCandidate(w, &policies{})
 	return err
 }
 
@@ -81,6 +81,7 @@ func Ask(ctx context.Context, view *state.View, q *Question) (*Answer, error) {
 	asked := *q
 	asked.Workloads = workloads
 	s := newSolver(ctx, view, &asked)
+	s.findPresent()
 	a, err := s.solve()
 	if err != nil {
 		return nil, err

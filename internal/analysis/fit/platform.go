@@ -20,8 +20,13 @@ func platformOf(nodes []*ledger.NodeBooks) admission.Platform {
 		switch node.Reservation.Provider {
 		case "eks":
 			platform.IsEKS, platform.ToleratesExtendedResources = true, true
-		case "gke", "aks":
-			platform.ToleratesExtendedResources = true
+		case "gke":
+			platform.ToleratesExtendedResources, platform.LimitsCriticalPods = true, true
+		case "aks":
+			platform.ToleratesExtendedResources, platform.ReadsNamespaceAnnotations = true, true
+		}
+		if node.Labels.Get("node.openshift.io/os_id") != "" {
+			platform.IsOpenShift, platform.ReadsNamespaceAnnotations = true, true
 		}
 		addresses := node.Accounts.Of(amount.Named(admission.WindowsAddress))
 		if node.OS == "windows" && addresses != nil && addresses.Allocatable > 0 {

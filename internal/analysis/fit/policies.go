@@ -9,6 +9,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/injection"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -22,6 +23,8 @@ type policies struct {
 	added admission.Policies
 	// waived has the refusals that do not apply.
 	waived finding.Acceptances
+	// survey is nil unless the question is a manifest.
+	survey *injection.Survey
 }
 
 func newPolicies(view *state.View, q *Question) *policies {
@@ -35,6 +38,11 @@ func newPolicies(view *state.View, q *Question) *policies {
 	p.PriorityClasses, priorityClasses = state.Objects[*schedulingv1.PriorityClass](view)
 	p.RuntimeClasses, runtimeClasses = state.Objects[*nodev1.RuntimeClass](view)
 	p.AllPriorityClasses, p.AllRuntimeClasses = priorityClasses == state.Complete, runtimeClasses == state.Complete
+	p.Namespaces, _ = state.Objects[*corev1.Namespace](view)
+	p.AllQuotas = view.Coverage(kube.ResourceQuota).HasObjects()
+	if len(q.manifest.Workloads) > 0 {
+		p.survey = injection.NewSurvey(view)
+	}
 	for _, policy := range q.manifest.Policies {
 		p.Put(policy)
 		p.added.Put(policy)
@@ -51,9 +59,14 @@ func newPolicies(view *state.View, q *Question) *policies {
 func (p *policies) waivingRefusals() *policies {
 	lenient := *p
 	lenient.waived = p.view.Config.Accept
-	lenient.Quotas = slices.DeleteFunc(slices.Clone(p.Quotas), func(quota *corev1.ResourceQuota) bool {
-		return lenient.waived.Cover(finding.QuotaExceeded.About(finding.Detail{}, admission.QuotaObject(quota)))
-	})
+	lenient.Quotas = slices.Clone(p.Quotas)
+	for i, quota := range lenient.Quotas {
+		if lenient.waived.Cover(finding.QuotaExceeded.About(finding.Detail{}, admission.QuotaObject(quota))) {
+			// Its scopes stay, for a critical pod may need them.
+			lenient.Quotas[i] = quota.DeepCopy()
+			lenient.Quotas[i].Spec.Hard, lenient.Quotas[i].Status = nil, corev1.ResourceQuotaStatus{}
+		}
+	}
 	return &lenient
 }
 

@@ -25,7 +25,8 @@ type Params struct {
 	Resources, Tolerations     []string
 	// The second is a manifest. It is read only once the other parameters have been checked.
 	ReadManifest func() (*Manifest, error)
-	Upgrade      bool
+	// Upgrade is nil unless it was given. A manifest then replaces whatever of it runs.
+	Upgrade *bool
 	// The third is a Pending pod.
 	Pod string
 	// The fourth is a class, or all of a user's.
@@ -51,6 +52,8 @@ type Question struct {
 	// OnlyTheseNodes says that whoever asks has chosen the view's nodes, and means no others.
 	OnlyTheseNodes bool
 
+	// upgradesIfPresent sets Upgrade if the cluster has one of the workloads. Otherwise there is no rollout to follow.
+	upgradesIfPresent bool
 	// namespace is one that was typed, and that no manifest is about to make.
 	namespace string
 	// manifest is empty unless the question has that form.
@@ -123,7 +126,7 @@ func (p Params) check() error {
 		return ErrNoForm
 	case len(given) > 1:
 		return ErrSeveralForms
-	case p.Upgrade && p.ReadManifest == nil:
+	case p.Upgrade != nil && p.ReadManifest == nil:
 		return paramError("upgrade", "it needs a manifest, given with -f")
 	case !p.hasSizes() && len(p.Tolerations) > 0:
 		return paramError("toleration", sizesOnly)
@@ -142,7 +145,8 @@ func (p Params) manifestQuestion(replicas int64) (*Question, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &Question{Workloads: manifest.Workloads, manifest: *manifest, Upgrade: p.Upgrade}
+	q := &Question{Workloads: manifest.Workloads, manifest: *manifest, upgradesIfPresent: p.Upgrade == nil}
+	q.Upgrade = p.Upgrade != nil && *p.Upgrade
 	switch {
 	case p.Replicas == "":
 	case len(q.Workloads) != 1:

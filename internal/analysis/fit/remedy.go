@@ -31,6 +31,7 @@ const (
 	LowerRequest        Action = "lower_request"
 	AddToleration       Action = "add_toleration"
 	RaiseMaxUnavailable Action = "raise_max_unavailable"
+	UseRecreate         Action = "use_recreate"
 	RaiseQuota          Action = "raise_quota"
 	AddNodes            Action = "add_nodes"
 	RemoveConstraint    Action = "remove_constraint"
@@ -159,7 +160,7 @@ func (s *remedySearch) findForNodes(base trial) []trial {
 			found = append(found, t)
 		}
 	}
-	found = slices.Concat(s.raiseMaxUnavailable(base), s.lowerRequests(base), found, s.addNodes(base))
+	found = slices.Concat(s.useRecreate(base), s.raiseMaxUnavailable(base), s.lowerRequests(base), found, s.addNodes(base))
 	for i := 0; i < len(tolerant) && len(found) == 0; i++ {
 		found = slices.Concat(s.lowerRequests(tolerant[i]), s.addNodes(tolerant[i]))
 	}

@@ -97,7 +97,7 @@ func (s *remedySearch) withRequests(t trial, requests []request) trial {
 			continue
 		}
 		name, step := corev1.ResourceName(r.resource), stepOf(r.resource)
-		admitted := resourcesIn(&s.candidates[r.workload].pod.Spec)
+		admitted := resourcesIn(s.candidates[r.workload].ownContainers())
 		t = t.withPod(r.workload, func(spec *corev1.PodSpec) {
 			for i, resources := range resourcesIn(spec) {
 				was := r.resource.Of(admitted[i].Requests[name])
@@ -117,6 +117,14 @@ func (s *remedySearch) withRequests(t trial, requests []request) trial {
 		t = t.with(s.loweredTo(r, t.workloads[r.workload].Pod))
 	}
 	return t
+}
+
+// ownContainers is the admitted pod's spec without the containers that a webhook adds.
+func (c *candidate) ownContainers() *corev1.PodSpec {
+	spec, written := c.pod.Spec, &c.Pod.Spec
+	spec.InitContainers = spec.InitContainers[len(spec.InitContainers)-len(written.InitContainers):]
+	spec.Containers = spec.Containers[:len(written.Containers)]
+	return &spec
 }
 
 // loweredTo gives the total that the containers now ask for. Overhead is not the user's to write.

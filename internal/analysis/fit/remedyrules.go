@@ -100,6 +100,29 @@ func (s *remedySearch) removeConstraints(base trial) (found []trial) {
 	return found
 }
 
+// useRecreate is for a Deployment whose old pod has what only one pod, or one node, can have at a time.
+func (s *remedySearch) useRecreate(base trial) []trial {
+	t := base
+	t.workloads = slices.Clone(t.workloads)
+	isHeld := func(node NodeAnswer) bool {
+		return slices.ContainsFunc(node.Failures, func(f NodeFailure) bool {
+			return f.Reason == scheduler.AttachedDisk || f.Detail.Cause == scheduler.ClaimInUse
+		})
+	}
+	for _, i := range s.changeable() {
+		if w := &t.workloads[i]; s.Upgrade && w.Kind == "Deployment" && w.Update != nil && !w.Update.IsRecreate() &&
+			len(s.candidates[i].replica.Facts.Details.ClaimPatterns) > 0 {
+			w.Update = new(*w.Update)
+			w.Update.Type = rollout.Recreate
+			t = t.with(s.changeOf(i, Change{Action: UseRecreate}))
+		}
+	}
+	if len(t.changes) == len(base.changes) || !slices.ContainsFunc(s.answer.Nodes, isHeld) || !s.passes(t) {
+		return nil
+	}
+	return []trial{t}
+}
+
 // raiseMaxUnavailable lets a rollout use the room of its old pods.
 func (s *remedySearch) raiseMaxUnavailable(base trial) []trial {
 	withCount := func(count int64) trial {
@@ -107,7 +130,7 @@ func (s *remedySearch) raiseMaxUnavailable(base trial) []trial {
 		t.workloads = slices.Clone(t.workloads)
 		for _, i := range s.changeable() {
 			w := &t.workloads[i]
-			if !s.Upgrade || w.Update == nil || w.Kind == "StatefulSet" || w.Update.IsRecreate() {
+			if !s.Upgrade || w.Update == nil || w.Kind == "StatefulSet" || !w.Update.IsRolling() {
 				continue
 			}
 			w.Update = new(*w.Update)

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/rollout"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scaleup"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -20,6 +21,8 @@ type solver struct {
 	rules    *policies
 	snapshot *scheduler.Snapshot
 	catalog  *scaleup.Catalog
+	// present has what the cluster has of each workload that can replace anything.
+	present map[finding.Object]*rollout.Present
 }
 
 func newSolver(ctx context.Context, view *state.View, q *Question) *solver {
@@ -29,8 +32,26 @@ func newSolver(ctx context.Context, view *state.View, q *Question) *solver {
 	}
 }
 
-// solve answers again if the user has accepted a refusal, since the pods that are then made need room too.
+// solve answers again if a no may rest on what was only guessed of admission. If it does, that is the finding.
 func (s *solver) solve() (*Answer, error) {
+	a, err := s.solveWaiving()
+	if err != nil || a.Verdict != finding.TooFew || len(a.guesses) == 0 {
+		return a, err
+	}
+	hopeful := *s
+	hopeful.rules = new(*s.rules)
+	hopeful.rules.AssumesTheBest = true
+	best, err := hopeful.solveWaiving()
+	if err != nil || best.Verdict == finding.TooFew {
+		return a, err
+	}
+	best.Findings = append(best.Findings, a.guesses...)
+	best.judge(s.snapshot.View.Config.Accept)
+	return best, nil
+}
+
+// solveWaiving answers again if the user has accepted a refusal, since the pods that are then made need room too.
+func (s *solver) solveWaiving() (*Answer, error) {
 	a, err := s.solveOnce()
 	if err != nil {
 		return nil, err
@@ -62,11 +83,11 @@ func (s *solver) admitAll(workloads []Workload) ([]*candidate, error) {
 	var candidates []*candidate
 	s.catalog.DaemonSets = nil
 	for _, workload := range workloads {
-		c, err := newCandidate(workload, &s.rules.Policies)
+		c, err := newCandidate(workload, s.rules)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", cmp.Or(workload.String(), "the pod"), err)
 		}
-		c.gaps = append(c.gaps, s.rules.unreadFor(c, state.Given)...)
+		c.gaps = slices.Concat(c.gaps, s.rules.unreadFor(c, state.Given), s.rules.unreadNamespace(c))
 		if c.admitted.Refusal != nil && s.rules.waived.Cover(c.refusals(1)[0]) {
 			c.admitted.Refusal = nil
 		}
@@ -130,8 +151,7 @@ func (s *solver) answer(candidates []*candidate) *Answer {
 			a.Findings = append(a.Findings, c.gaps...)
 		}
 	}
-	a.Findings = slices.Concat(a.Findings, a.findSharedClaims(s.snapshot, candidates),
-		findRunning(s.snapshot.View, s.Workloads))
+	a.Findings = slices.Concat(a.Findings, a.findSharedClaims(s.snapshot, candidates))
 	s.finish(a, candidates)
 	a.rejoin(candidates)
 	return a

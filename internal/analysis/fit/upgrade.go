@@ -2,28 +2,45 @@ package fit
 
 import (
 	"errors"
-	"slices"
+	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/rollout"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
-	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
-// AlreadyRunning is the cause for workloads that are counted a second time.
-const AlreadyRunning finding.Cause = "already_running"
+// The causes for workloads that do not replace a running one of their name.
+const (
+	AlreadyRunning finding.Cause = "already_running"
+	RunsElsewhere  finding.Cause = "runs_elsewhere"
+)
 
-// findRunning is for an answer without --upgrade.
-func findRunning(view *state.View, workloads []Workload) (findings finding.List) {
+// findPresent looks the workloads up in the cluster, and so settles whether the question is an upgrade.
+func (s *solver) findPresent() {
 	var replacing []finding.Object
-	for _, w := range workloads {
+	for _, w := range s.Workloads {
 		if w.Update != nil {
 			replacing = append(replacing, w.object())
 		}
 	}
-	present := rollout.FindPresent(view, replacing)
-	isAbsent := func(w finding.Object) bool { return len(present[w].Pods) == 0 }
-	findings.Add(finding.Assumption, AlreadyRunning.With(), slices.DeleteFunc(replacing, isAbsent))
+	s.present = rollout.FindPresent(s.snapshot.View, replacing)
+	for _, present := range s.present {
+		s.Upgrade = s.Upgrade || s.upgradesIfPresent && present.Exists()
+	}
+}
+
+// findNamesakes names the workloads that are counted a second time, and those that may be meant for another namespace.
+func (s *solver) findNamesakes() (findings finding.List) {
+	for _, w := range s.Workloads {
+		switch present := s.present[w.object()]; {
+		case present == nil:
+		case len(present.Pods) > 0 && !s.Upgrade:
+			findings = append(findings, finding.Assumption.About(AlreadyRunning.With(), w.object()))
+		case !present.Exists() && len(present.Elsewhere) > 0:
+			some := present.Elsewhere[:min(len(present.Elsewhere), 3)]
+			findings = append(findings, finding.Assumption.About(RunsElsewhere.With(strings.Join(some, " and ")), w.object()))
+		}
+	}
 	return findings
 }
 
@@ -63,15 +80,19 @@ func (s *solver) upgrade() (*Answer, error) {
 	for i, r := range simulation.Rollouts {
 		c := candidates[i]
 		c.Replicas = r.Replicas
-		if c.applyQuotas(outcome.Quotas(r), s.snapshot.View.Books); outcome.IsRefused[i] {
+		quotas, refusal := outcome.Quotas(r), outcome.Refusals[i]
+		if refusal != nil {
+			quotas = refusal.Quotas
+		}
+		if c.applyQuotas(quotas, s.snapshot.View.Books); outcome.IsRefused[i] {
 			limits[i] = Quota
-		} else {
+		} else if refusal == nil {
 			c.quotas = nil
 		}
 		a.add(c, r.Replicas-outcome.Short[i], limits[i])
 		a.Workloads[i].Running, a.Workloads[i].Surge = new(int64(len(r.Old))), new(r.Surge)
-		if outcome.IsRefused[i] && outcome.RefusalIsSure {
-			a.Findings = append(a.Findings, c.refusals(1)...)
+		if refusal != nil {
+			a.Findings = append(a.Findings, c.refusals(refusal.Pods)...)
 		}
 		if r.Adds() {
 			a.Findings = append(a.Findings, c.gaps...)
@@ -86,11 +107,11 @@ func (s *solver) rolloutOf(c *candidate) rollout.Workload {
 	c.pickTargets(s.snapshot)
 	return rollout.Workload{
 		Object: c.object(), Update: c.Update, Replicas: c.Replicas, Targets: c.targets, Pod: c.replica,
-		Admitted: c.admitted, FirstOrdinal: c.FirstOrdinal,
+		Present: s.present[c.object()], Admitted: c.admitted, FirstOrdinal: c.FirstOrdinal,
 		PodAt: func(ordinal int64) (*scheduler.Pod, error) {
 			one := c.Workload
 			one.Pod = c.podAt(ordinal)
-			admitted, err := newCandidate(one, &s.rules.Policies)
+			admitted, err := newCandidate(one, s.rules)
 			if err != nil {
 				return nil, err
 			}

@@ -74,7 +74,7 @@ func TestUpgrade(t *testing.T) {
 func TestARunningWorkloadNamesTheUpgradeFlag(t *testing.T) {
 	w := workload("web", "cpu=1", "", 2)
 	w.Update = &rollout.Update{}
-	if notes := place(t, twoRunning("Deployment"), w).Notes; !strings.Contains(fmt.Sprint(notes), "--upgrade") {
+	if notes := place(t, twoRunning("Deployment"), w).Notes; !strings.Contains(fmt.Sprint(notes), "--no-upgrade") {
 		t.Errorf("got the notes %q", notes)
 	}
 }

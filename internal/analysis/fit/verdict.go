@@ -17,7 +17,10 @@ const (
 // finish adds the findings that every form of question has, and gives the verdict.
 func (s *solver) finish(a *Answer, candidates []*candidate) {
 	view := s.snapshot.View
-	a.addManifest(&s.manifest, s.rules.Quotas)
+	s.addManifest(a)
+	for _, c := range candidates {
+		a.guesses = append(a.guesses, c.admitted.Guesses...)
+	}
 	if !view.Coverage(kube.Pod).HasObjects() {
 		a.Findings = append(a.Findings, finding.UnreadWhole(kube.Pod))
 	}
@@ -36,18 +39,24 @@ func (s *solver) finish(a *Answer, candidates []*candidate) {
 		}
 		a.Findings.Add(finding.Assumption, PoolsMayGrow.With(), finding.Named("Pool", pools...))
 	}
-	a.Result = a.Findings.Judge(view.Config.Accept)
-	if len(a.Deciding().Gaps()) > 0 || a.Together && a.Findings.Has(finding.DependsOnOrder) {
+	a.judge(view.Config.Accept)
+}
+
+// judge gives the verdict, and says whether the count is sure.
+func (a *Answer) judge(accepted finding.Acceptances) {
+	a.Result = a.Findings.Judge(accepted)
+	isPartial := len(a.Deciding().Gaps()) > 0 || a.Deciding().Has(finding.InjectedContainers)
+	if isPartial || a.Together && a.Findings.Has(finding.DependsOnOrder) {
 		a.FitsAtLeast = 0
 	}
-	a.UpperBound = a.FitsAtLeast < a.Fits || len(a.Deciding().Gaps()) > 0
+	a.UpperBound = a.FitsAtLeast < a.Fits || isPartial
 }
 
 // hasRoom reports whether all the pods fit on today's nodes, if what could not be checked is not in their way.
 func (a *Answer) hasRoom() bool {
 	isAboutRoom := func(f finding.Finding) bool {
 		return f.Decides() && f.Code != finding.UnreadKind && f.Code != finding.NotModelled &&
-			f.Code != finding.UncountedPods
+			f.Code != finding.UncountedPods && f.Code != finding.InjectedContainers
 	}
 	return a.Fits >= a.Wanted && !slices.ContainsFunc(a.Findings, isAboutRoom)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/rollout"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
@@ -65,7 +66,9 @@ type entry struct {
 	autoscaler *autoscaler
 	// needsCount marks a custom workload with no replicas, which can be placed only if an autoscaler says how many.
 	needsCount bool
-	podMaking  podMaking
+	// isGenerated marks an object with no name of its own, which is new each time.
+	isGenerated bool
+	podMaking   podMaking
 	// usage is what the object itself takes of a quota.
 	usage        corev1.ResourceList
 	unknownField string
@@ -112,7 +115,8 @@ func (b *Builder) Put(kind kube.Kind, object kube.Object) error {
 
 func newEntry(kind kube.Kind, object kube.Object) (*entry, error) {
 	e := &entry{
-		objectID: objectID{kind.Name, object.GetNamespace(), cmp.Or(object.GetName(), object.GetGenerateName())},
+		objectID:    objectID{kind.Name, object.GetNamespace(), cmp.Or(object.GetName(), object.GetGenerateName())},
+		isGenerated: object.GetName() == "",
 	}
 	strict, isKnown := object.(*strictObject)
 	if isKnown {
@@ -123,7 +127,8 @@ func newEntry(kind kube.Kind, object kube.Object) (*entry, error) {
 	switch o := object.(type) {
 	case *corev1.Pod:
 		pod := &corev1.Pod{ObjectMeta: o.ObjectMeta, Spec: o.Spec}
-		err = e.setWorkload(fit.Workload{Kind: e.kind, Name: e.name, Pod: pod, Replicas: 1})
+		err = e.setWorkload(fit.Workload{Kind: e.kind, Name: e.name, Pod: pod, Replicas: 1,
+			Update: &rollout.Update{Type: rollout.Immutable}})
 	case *controller:
 		err = e.setController(o)
 	case *autoscaler:
@@ -139,6 +144,9 @@ func newEntry(kind kube.Kind, object kube.Object) (*entry, error) {
 }
 
 func (e *entry) setWorkload(workload fit.Workload) error {
+	if e.isGenerated {
+		workload.Update = nil
+	}
 	workload.LeftOut = append(workload.LeftOut, unitSlips(&workload.Pod.Spec)...)
 	e.workload = &workload
 	return workload.Check()
@@ -165,7 +173,7 @@ func (e *entry) setOther(kind kube.Kind, o *otherObject) error {
 		return err
 	}
 	e.autoscaler, e.podMaking = o.autoscaler, podMakingOf(kind, o.podFields)
-	if o.controller == nil || e.podMaking == makesNoPods {
+	if o.controller == nil || e.podMaking != mayMakePods {
 		return nil
 	}
 	c := o.controller

@@ -46,29 +46,12 @@ func hasAnySuffix(text string, suffixes []string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(text, suffix) })
 }
 
-// podMakerEndings match the kinds that make pods even with an empty spec, or from a source that is elsewhere.
-var podMakerEndings = []string{
-	"Cluster", "Deployment", "Set", "Job", "Run", "Workflow", "Rollout", "Server", "Agent", "Collector", "Instance",
-	"Application", "HelmRelease", "HelmChart", "Kustomization", "Subscription", "InferenceService", "VirtualMachine",
-	"Prometheus", "Alertmanager", "ThanosRuler", "Grafana", "Jaeger", "Kafka", "Elasticsearch", "Kibana", "Keycloak",
-	"Redis", "MongoDB", "MariaDB", "postgresql", "ArgoCD", "IstioOperator",
-}
-
-// podlessGroups and podlessEndings match the kinds that only configure, even where they mention pods' fields.
-var (
-	podlessGroups = []string{
-		".k8s.io", "cert-manager.io", "external-secrets.io", "kyverno.io", "gatekeeper.sh", "cilium.io",
-		"networking.istio.io", "security.istio.io", "traefik.io", "karpenter.sh", "karpenter.k8s.aws",
-	}
-	podlessEndings = []string{"Monitor", "Rule", "Probe", "Secret", "Route", "Dashboard", "AlertmanagerConfig"}
-)
-
 // podMaking says whether objects of a kind lead to pods.
 type podMaking uint8
 
 const (
 	makesNoPods podMaking = iota
-	// presumablyNoPods is a custom resource that we do not know, and that shows no sign of pods.
+	// presumablyNoPods is a custom resource that we do not know, but that reads as a setting and shows no sign of pods.
 	presumablyNoPods
 	mayMakePods
 )
@@ -87,13 +70,13 @@ func podMakingOf(kind kube.Kind, fields podFields) podMaking {
 		return makesNoPods
 	case isOpenShiftTemplate, group == "gateway.networking.k8s.io" && kind.Name == "Gateway":
 		return mayMakePods
-	case group == "apps", group == "policy", hasAnySuffix(group, podlessGroups):
-		return makesNoPods
-	case hasAnySuffix(kind.Name, podlessEndings), strings.HasSuffix(kind.Name, "Template"):
+	case isKnownPodless(kind):
 		return makesNoPods
 	// The core group has no such kind, so it is misspelt, and may be meant as a Pod or a quota.
-	case group == "", fields.found, hasAnySuffix(kind.Name, podMakerEndings):
+	case group == "":
 		return mayMakePods
+	case strings.HasSuffix(kind.Name, "Template"), !fields.found && hasAnySuffix(kind.Name, settingEndings):
+		return presumablyNoPods
 	}
-	return presumablyNoPods
+	return mayMakePods
 }

@@ -9,6 +9,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/injection"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -65,12 +66,6 @@ func addWorkloads[T kube.Object](s surroundings, view *state.View) {
 	}
 }
 
-// commonlyInjected stands in for a template that was not read.
-var commonlyInjected = []string{
-	"istio-proxy", "istio-init", "istio-validation", "linkerd-proxy", "linkerd-init", "linkerd-network-validator",
-	"vault-agent", "vault-agent-init", "daprd", "kuma-sidecar", "kuma-init", "kuma-validation",
-}
-
 func (s surroundings) templateOf(group *podGroup) Template {
 	var template Template
 	for _, container := range group.newest.Details.Parts.Containers {
@@ -88,7 +83,7 @@ func (s surroundings) templateOf(group *podGroup) Template {
 func (s surroundings) isInjected(workload workloadKey, container string) bool {
 	template := s.templates[workload]
 	if len(template) == 0 {
-		return slices.Contains(commonlyInjected, container)
+		return injection.IsCommon(container)
 	}
 	return !slices.Contains(template, container)
 }

@@ -38,5 +38,5 @@ func (r *Rollout) judgeDisks() finding.List {
 
 // waitsForOwnDisk reports whether removing the old pod first would let the new one have its disk anywhere.
 func (r *Rollout) waitsForOwnDisk() bool {
-	return r.script == nil && r.rolls && !r.Update.IsRecreate() && r.Replicas == 1
+	return r.script == nil && r.rolls && r.Update.IsRolling() && r.Replicas == 1
 }

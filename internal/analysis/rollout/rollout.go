@@ -27,7 +27,20 @@ const (
 	OffsetPartition   finding.Cause = "offset_partition"
 )
 
-// Update is how a Deployment, StatefulSet or DaemonSet replaces its pods.
+// UnknownStrategy is the cause for a custom workload that is taken to be SideBySide.
+const UnknownStrategy finding.Cause = "unknown_strategy"
+
+// The types of an Update that is not a rolling one. The last two are not Kubernetes' own.
+const (
+	Recreate = string(appsv1.RecreateDeploymentStrategyType)
+	OnDelete = string(appsv1.OnDeleteStatefulSetStrategyType)
+	// Immutable is for a Pod or a Job, which stays as it is or, if its requests change, must be deleted first.
+	Immutable = "Immutable"
+	// SideBySide keeps every old pod until all the new ones run, which no strategy can exceed.
+	SideBySide = "SideBySide"
+)
+
+// Update is how a workload replaces its pods.
 type Update struct {
 	// Type is empty for a rolling update, or as the manifest has it.
 	Type                     string
@@ -37,16 +50,24 @@ type Update struct {
 	TemplateHash             string
 	// KeepsCount marks a manifest that omits replicas.
 	KeepsCount bool
+	// IsGuessed marks a custom workload, whose controller may need less than its Type does.
+	IsGuessed bool
 }
 
 // IsRecreate reports whether every old pod goes before a new one is made.
-func (u *Update) IsRecreate() bool { return u.Type == string(appsv1.RecreateDeploymentStrategyType) }
+func (u *Update) IsRecreate() bool { return u.Type == Recreate || u.Type == Immutable }
+
+// IsRolling reports whether MaxSurge and MaxUnavailable apply.
+func (u *Update) IsRolling() bool {
+	return u.Type == "" || u.Type == string(appsv1.RollingUpdateDeploymentStrategyType)
+}
 
 // Workload is one of a manifest, after admission.
 type Workload struct {
 	finding.Object
-	// Update is nil for a kind that does not replace its pods.
+	// Update and Present are nil for a workload that replaces nothing.
 	Update   *Update
+	Present  *Present
 	Replicas int64
 	// Targets is set for a DaemonSet, and lists in order the nodes that its controller picks.
 	Targets  []int
@@ -98,7 +119,8 @@ func (r *Rollout) plan(s *scheduler.Snapshot, now *Present) error {
 		}
 	}
 	if u := r.Update; u != nil {
-		r.rolls = count > 0 && now.hash != u.TemplateHash && u.Type != "OnDelete" && !u.Paused
+		r.rolls = count > 0 && !now.Has(u) && u.Type != OnDelete && !u.Paused &&
+			(u.Type != Immutable || slices.ContainsFunc(now.Pods, r.isResized))
 		if now.replicas != nil {
 			count = int64(*now.replicas)
 		}
@@ -109,11 +131,11 @@ func (r *Rollout) plan(s *scheduler.Snapshot, now *Present) error {
 		case now.replicas != nil:
 			r.Replicas = 0
 		}
-		if u.Paused && now.hash != u.TemplateHash {
+		if u.Paused && !now.Has(u) {
 			r.doubt(IsPaused)
 		}
 	}
-	if r.rolls && !isSettled {
+	if r.rolls && !isSettled && r.Update.Type != Immutable {
 		r.doubt(PodsNotRunning)
 	}
 	switch {
@@ -157,15 +179,22 @@ func (r *Rollout) planReplicas(s *scheduler.Snapshot) {
 	}
 	r.Surge = min(scaled(r.Update.MaxSurge, r.Replicas, true), r.Replicas)
 	r.unavailable = scaled(r.Update.MaxUnavailable, r.Replicas, false)
+	if r.Update.Type == SideBySide {
+		r.Surge, r.unavailable, r.isUncertain = running, 0, r.isUncertain || r.Update.IsGuessed
+		return
+	}
 	if r.Surge == 0 {
 		r.unavailable = max(r.unavailable, 1)
 	}
 	// The controller first scales the old ReplicaSet up, and of its template we know only the requests.
 	r.isUncertain = r.isUncertain || r.Replicas > running
-	isResized := func(old *kube.PodFacts) bool { return !slices.Equal(old.Requirements, r.Pod.Facts.Requirements) }
-	if r.Replicas > running && slices.ContainsFunc(r.Old, isResized) {
+	if r.Replicas > running && slices.ContainsFunc(r.Old, r.isResized) {
 		r.doubt(ScalesOldTemplate)
 	}
+}
+
+func (r *Rollout) isResized(old *kube.PodFacts) bool {
+	return !slices.Equal(old.Requirements, r.Pod.Facts.Requirements)
 }
 
 // sortOld puts first the pods whose removal leaves a new one most room.
@@ -278,6 +307,8 @@ func (r *Rollout) next(p *progress) (add *step, removable []*kube.PodFacts) {
 	mayAdd, mayRemove := p.added < r.adds, p.removed < r.removals
 	if r.rolls && r.Update.IsRecreate() {
 		mayAdd = mayAdd && old == 0
+	} else if r.rolls && r.Update.Type == SideBySide {
+		mayRemove = mayRemove && p.added == r.adds
 	} else if r.rolls {
 		mayAdd = mayAdd && old+p.added < r.Replicas+r.Surge
 		mayRemove = mayRemove && old+p.added > r.Replicas-r.unavailable

@@ -3,7 +3,6 @@ package rollout
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -48,15 +47,8 @@ func New(s *scheduler.Snapshot, workloads []Workload, quotas []*corev1.ResourceQ
 	for _, quota := range quotas {
 		all.quotas[quota.Namespace] = append(all.quotas[quota.Namespace], quota)
 	}
-	var replacing []finding.Object
 	for _, w := range workloads {
-		if w.Update != nil {
-			replacing = append(replacing, w.Object)
-		}
-	}
-	present := FindPresent(s.View, replacing)
-	for _, w := range workloads {
-		r, now := &Rollout{Workload: w}, cmp.Or(present[w.Object], &Present{})
+		r, now := &Rollout{Workload: w}, cmp.Or(w.Present, &Present{})
 		for _, pod := range now.Pods {
 			if pod.Details.Terminating || pod.Node == "" {
 				s.RemovePod(pod)
@@ -87,9 +79,9 @@ type Outcome struct {
 	*End
 	// Stuck is nil if no run sticks.
 	Stuck *End
-	// Findings leaves it to the caller to say why the API server refuses a pod, if RefusalIsSure.
+	// Findings leaves it to the caller to say why the API server refuses a pod, for each rollout that has one of the Refusals.
 	Findings      finding.List
-	RefusalIsSure bool
+	Refusals      []*Refusal
 	GrowablePools []string
 }
 
@@ -106,14 +98,20 @@ func (s *Simulation) Decide(newProblem func(*scheduler.Snapshot, []scheduler.Dem
 	}
 	onlyAdds := !slices.ContainsFunc(s.Rollouts, func(r *Rollout) bool { return r.removals > 0 })
 	isComplete := !onlyAdds && s.explore()
-	o := Outcome{End: cmp.Or(s.finished, s.stuck), Stuck: s.stuck}
+	o := Outcome{End: cmp.Or(s.finished, s.stuck), Stuck: s.stuck, Refusals: make([]*Refusal, len(s.Rollouts))}
 	var all []finding.Object
 	for _, r := range s.Rollouts {
 		all, isComplete = append(all, r.Object), isComplete && !r.isUncertain
 		o.Findings = append(append(o.Findings, r.describe()), r.gaps...)
+		if r.rolls && r.Update.IsGuessed {
+			o.Findings = append(o.Findings, finding.Assumption.About(UnknownStrategy.With(), r.Object))
+		}
 		if s.finished != nil && !onlyAdds {
 			o.Findings = append(o.Findings, r.judgeDisks()...)
 		}
+	}
+	if s.finished == nil {
+		s.proveRefusalsAtTheEnd(&o)
 	}
 	switch {
 	case onlyAdds && !s.metQuota:
@@ -172,14 +170,14 @@ func (r *Rollout) mayRemove() []*kube.PodFacts {
 func (s *Simulation) judgeStuck(
 	o *Outcome, isSure bool, newProblem func(*scheduler.Snapshot, []scheduler.Demand) *scheduler.Problem,
 ) {
-	if len(s.Rollouts) == 1 && s.Rollouts[0].rolls && !s.Rollouts[0].isUncertain {
-		state := s.start()
-		add, removable := state.next(0)
-		isSure = isSure || len(removable)+len(state.nodesFor(add)) == 0
+	for i := 0; i < len(s.Rollouts) && isSure; i++ {
+		o.refuse(i, s.Rollouts[i])
 	}
-	o.RefusalIsSure = slices.Contains(o.IsRefused, true) && (isSure || s.isRefusedAtTheEnd())
+	if !isSure && s.proveDeadlock(o, newProblem) {
+		return
+	}
 	if len(o.Waiting) == 0 {
-		if !o.RefusalIsSure {
+		if !slices.ContainsFunc(o.Refusals, func(r *Refusal) bool { return r != nil }) {
 			o.Findings.Add(finding.SearchIncomplete, MayStick.With(), s.shortOf(o.End))
 		}
 		return
@@ -202,16 +200,6 @@ func (s *Simulation) judgeStuck(
 	default:
 		o.adopt(waiting)
 	}
-}
-
-func (s *Simulation) isRefusedAtTheEnd() bool {
-	quotas := maps.Clone(s.quotas)
-	for _, r := range s.Rollouts {
-		for _, pod := range r.mayRemove() {
-			quotas[r.Namespace] = refund(quotas[r.Namespace], pod)
-		}
-	}
-	return slices.ContainsFunc(s.Rollouts, func(r *Rollout) bool { return r.adds > 0 && !r.isAdmitted(quotas) })
 }
 
 // judgePreemption follows the rollouts again, with new pods that push others out.

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -31,11 +32,12 @@ func (s *Snapshot) AssumeTheBest(pod *Pod) *Pod {
 	return &best
 }
 
-// assumeTolerations supposes that the API server runs ExtendedResourceToleration, if a taint makes that matter.
+// assumeTolerations supposes that the API server runs the plugins that add tolerations, if a taint makes that matter.
 func (p *Pod) assumeTolerations(nodes []Node) {
 	for _, toleration := range p.MayTolerate {
 		isInTheWay := func(taint corev1.Taint) bool {
-			return taint.Key == toleration.Key && taint.Effect == toleration.Effect && p.IsRepelledBy(&taint)
+			return cmp.Or(toleration.Key, taint.Key) == taint.Key &&
+				cmp.Or(toleration.Effect, taint.Effect) == taint.Effect && p.IsRepelledBy(&taint)
 		}
 		if slices.ContainsFunc(nodes, func(node Node) bool { return slices.ContainsFunc(node.Taints, isInTheWay) }) {
 			p.constraints = new(*p.constraints)

@@ -19,7 +19,7 @@ type Filter interface {
 func (c *Cycle) addFilters(withHelp bool) {
 	c.byNode, c.byResources = newNodeFilter(c), newResourceFilter(c)
 	c.filters = append(make([]Filter, 0, 4), &c.byNode)
-	c.add(newPortFilter(c), newAntiAffinityFilter(c))
+	c.add(newFeatureFilter(c), newPortFilter(c), newAntiAffinityFilter(c))
 	c.filters = append(c.filters, &c.byResources)
 	c.add(newCeilingFilter(c))
 	if withHelp {

@@ -65,7 +65,7 @@ func (p *Problem) isDrawnToDeleted(pod *Pod) bool {
 func (f shortfall) isRuledOut() bool {
 	bounded := 0
 	for _, i := range f.short {
-		if demand := f.demands[i]; !demand.Pod.mayBeHelped() && demand.OnNodes == nil {
+		if demand := f.demands[i]; !demand.Pod.MayBeHelped() && demand.OnNodes == nil {
 			if !f.NewCycle(demand.Pod).AllowsAny() {
 				return true
 			}
@@ -94,7 +94,7 @@ func (c *Cycle) AllowsAny() bool {
 // isHelped reports whether placing others, or the pods that a demand with no count stands for, may give a demand room.
 func (f shortfall) isHelped(i int) bool {
 	pod := f.demands[i].Pod
-	return pod.mayBeHelped() &&
+	return pod.MayBeHelped() &&
 		(f.mayBeHelped || slices.ContainsFunc(f.demands, func(other Demand) bool {
 			return pod.mayBeHelpedBy(other.Pod)
 		}))

@@ -61,6 +61,7 @@ func NewPod(object *corev1.Pod) (*Pod, error) {
 		return nil, err
 	}
 	p.Subject = finding.Object{Kind: kube.Pod.Name, Namespace: object.Namespace, Name: object.Name}
+	p.constraints.Features = kube.NeededFeatures(&object.Spec)
 	p.volumes, p.claimStatuses = object.Spec.Volumes, object.Status.ResourceClaimStatuses
 	for _, gate := range object.Spec.SchedulingGates {
 		p.leaveOut(SchedulingGate.With(gate.Name))
@@ -142,11 +143,11 @@ func (p *Pod) yieldsTo(namespace, name string, priority int32) bool {
 
 // ReadsOtherPods reports whether the pod has a rule that needs the labels or ports of every pod.
 func (p *Pod) ReadsOtherPods() bool {
-	return len(p.self.HostPorts)+len(p.self.antiAffinity) > 0 || p.mayBeHelped()
+	return len(p.self.HostPorts)+len(p.self.antiAffinity) > 0 || p.MayBeHelped()
 }
 
-// mayBeHelped reports whether placing other pods can make room for this one, through affinity or spread.
-func (p *Pod) mayBeHelped() bool { return len(p.affinity)+len(p.spread) > 0 }
+// MayBeHelped reports whether placing other pods can make room for this one, through affinity or spread.
+func (p *Pod) MayBeHelped() bool { return len(p.affinity)+len(p.spread) > 0 }
 
 func (p *Pod) mayBeHelpedBy(other *Pod) bool {
 	isCounted := func(c spreadConstraint) bool { return c.counts(p, &other.self) }

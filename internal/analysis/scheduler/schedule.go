@@ -200,7 +200,7 @@ func (r *scheduling) takeTurns(turns []turn) (left []turn) {
 		for _, t := range turns {
 			switch t.count -= r.takeTurn(t); {
 			case t.count == 0:
-			case r.Demands[t.demand].Pod.mayBeHelped():
+			case r.Demands[t.demand].Pod.MayBeHelped():
 				again = append(again, t)
 			default:
 				left, r.isStopped = append(left, t), r.StopsAtFailure

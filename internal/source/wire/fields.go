@@ -17,7 +17,7 @@ var (
 
 // podRules leave what the replicas of a workload have in common, once they are bound.
 func podRules(affinity rules) rules {
-	container := rules{skip: `image command args workingDir envFrom env resizePolicy restartPolicyRules volumeMounts
+	container := rules{skip: `image command args workingDir envFrom env resizePolicy volumeMounts
 		volumeDevices livenessProbe readinessProbe startupProbe lifecycle terminationMessagePath
 		terminationMessagePolicy imagePullPolicy securityContext stdin stdinOnce tty`}
 	state := rules{skip: "waiting running", within: map[string]rules{
@@ -45,7 +45,7 @@ func podRules(affinity rules) rules {
 			capture: map[string]slot{"nodeName": node},
 			skip: `ephemeralContainers terminationGracePeriodSeconds dnsPolicy serviceAccountName serviceAccount
 				automountServiceAccountToken hostPID hostIPC shareProcessNamespace securityContext imagePullSecrets
-				hostname subdomain hostAliases dnsConfig readinessGates enableServiceLinks setHostnameAsFQDN hostUsers
+				hostname subdomain hostAliases dnsConfig readinessGates enableServiceLinks setHostnameAsFQDN
 				hostnameOverride`,
 			within: map[string]rules{
 				"containers": container, "initContainers": container, "volumes": volume, "affinity": affinity,

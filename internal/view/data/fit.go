@@ -47,7 +47,7 @@ type FitNode struct {
 func FitOf(a *fit.Answer) Fit {
 	caveats := caveatsOf(a.Findings, a.Together)
 	if a.Upgrade {
-		caveats.Notes = slices.Insert(caveats.Notes, 0, words.Rollout(a.Verdict))
+		caveats.Notes = slices.Insert(caveats.Notes, 0, words.Rollout(a.Result))
 	}
 	for _, f := range a.Findings.Only(finding.DependsOnOrder) {
 		if a.Together {

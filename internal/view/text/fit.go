@@ -116,7 +116,7 @@ func caveats(a *fit.Answer, noFlags bool) (texts []string) {
 	deciding := a.Deciding()
 	switch {
 	case a.Upgrade:
-		texts = append(texts, words.Rollout(a.Verdict))
+		texts = append(texts, words.Rollout(a.Result))
 	case a.Fits >= a.Wanted && len(deciding) > 0 && len(deciding.Gaps()) == len(deciding):
 		texts = append(texts, "There is room, as far as could be checked.")
 	}
@@ -124,7 +124,7 @@ func caveats(a *fit.Answer, noFlags bool) (texts []string) {
 		skipped := terminal.Count(len(a.Skipped), "object")
 		texts = append(texts, "Not counted: "+skipped+" that may make pods, listed below.")
 	}
-	if a.UpperBound && len(deciding.Gaps()) == 0 && !deciding.Has(finding.DependsOnOrder) {
+	if a.UpperBound && len(deciding.Gaps()) == 0 && !deciding.Has(finding.DependsOnOrder, finding.InjectedContainers) {
 		texts = append(texts, "The count depends on the order in which the scheduler picks nodes.")
 	}
 	view := findingsView{

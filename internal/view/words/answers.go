@@ -17,11 +17,14 @@ import (
 )
 
 // Rollout opens the notes of an upgrade.
-func Rollout(v finding.Verdict) string {
+func Rollout(r finding.Result) string {
+	if deciding := r.Deciding(); len(deciding) > 0 && len(deciding.Only(finding.Preempts)) == len(deciding) {
+		return "The rollout can finish only by pushing out other pods."
+	}
 	return map[finding.Verdict]string{
 		finding.Enough: "The rollout can finish.", finding.TooFew: "The rollout would stick.",
 		finding.CannotTell: "The rollout may finish or stick.",
-	}[v]
+	}[r.Verdict]
 }
 
 // NodeFailures words what keeps pods off a node.
@@ -63,6 +66,8 @@ func change(c fit.Change) string {
 		return "tolerate the taint " + c.Value
 	case fit.RaiseMaxUnavailable:
 		return "set maxUnavailable to " + c.Value + when(c.EndsSurge, " with maxSurge 0")
+	case fit.UseRecreate:
+		return "use the strategy Recreate"
 	case fit.RaiseQuota:
 		return "raise " + c.Resource + " to " + c.Value + " in ResourceQuota " + path.Base(c.Quota)
 	case fit.AddNodes:

@@ -27,10 +27,9 @@ var sentences = map[finding.Cause]string{
 	scheduler.VictimsNotKnown: "At its priority the scheduler may evict other pods to make room. The fit command " +
 		"names them.",
 
-	fit.MayMakePods:    "Not counted, though they may make pods: ${objects}.",
-	fit.CountedUnready: "Counted although not Ready, because no taint keeps the pod off: ${objects}.",
-	fit.AlreadyRunning: "Already running, and counted here a second time: ${objects}. To replace what runs, use " +
-		"--upgrade.",
+	fit.MayMakePods:      "Not counted, though they may make pods: ${objects}.",
+	fit.CountedUnready:   "Counted although not Ready, because no taint keeps the pod off: ${objects}.",
+	fit.AlreadyRunning:   "Already running, and counted here a second time because of --no-upgrade: ${objects}.",
 	fit.ReasonsCutShort:  "The nodes' reasons cover the first ${#1} of the ${#2} workloads that lack room.",
 	fit.RemediesLeftOut:  "The fit command also says what would make room.",
 	fit.RemediesCutShort: "The search for remedies was cut short: there may be others, or smaller ones.",
@@ -47,7 +46,7 @@ var sentences = map[finding.Cause]string{
 
 	manifest.IsSuspended:     "$1 is suspended, so it wants no pods now. Once resumed it will want ${#1}.",
 	manifest.RaisedToMinimum: "$1 counts as ${#1}, the minimum of $2.",
-	manifest.PresumedPodless: "Taken to make no pods, as they describe none: $1.",
+	manifest.PresumedPodless: "Taken to make no pods, as they read as settings and describe none: $1.",
 
 	rollout.NeedsNothing: "$1 $2 needs nothing: no pod is added or replaced.",
 	rollout.ChangesPods: "$1 $2 goes from ${#1} to ${#2} pods ($5), ${#3} of them new, with ${#4} at the peak. " +

@@ -124,6 +124,8 @@ func Limit(r scheduler.Reason) string {
 		scheduler.TopologySpread: "topology spread", scheduler.ResourceClaim: "resource claims",
 		scheduler.Volume: "volumes", scheduler.VolumeLimit: "volume attach limits",
 		scheduler.AttachedDisk:                      "a disk that attaches to one node",
+		scheduler.NodeFeature:                       "node features",
+		scheduler.Reason(admission.ByNamespace):     "the namespace",
 		scheduler.NoNodes:                           "the lack of nodes",
 		scheduler.Reason(admission.ByLimitRange):    "LimitRange",
 		scheduler.Reason(admission.ByPriorityClass): "PriorityClass",
