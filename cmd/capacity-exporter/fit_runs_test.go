@@ -299,3 +299,23 @@ func TestRolloutsThatPreemptOrShareADisk(t *testing.T) {
 		"the old pod may go at once": withDisk(4, "strategy: {rollingUpdate: {maxUnavailable: 1}},"),
 	})
 }
+
+func TestPendingPodsCompeteWithNewOnes(t *testing.T) {
+	waiting := func(cpu string, priority int) []kube.Object {
+		pod := st.Pod("batch", 0, "", "cpu="+cpu, fmt.Sprint("priority: ", priority))
+		pod.Status = corev1.PodStatus{Phase: corev1.PodPending}
+		return objects(pod)
+	}
+	old := func() []kube.Object { return release{name: "web", cpu: "3"}.running("a") }
+	recreated := release{name: "web", cpu: "2", fields: "strategy: {type: Recreate},"}.String()
+	const competes = "pending_pods_compete"
+	checkVerdicts(t, map[string]verdictCase{
+		"for free room":         {cluster: onNodeOf(4, waiting("3", 0)), args: "fit --cpu 2", code: 3, finding: competes, says: "shop/batch-0"},
+		"with room for both":    {cluster: onNodeOf(4, waiting("2", 0)), args: "fit --cpu 2"},
+		"one that fits nowhere": {cluster: onNodeOf(4, waiting("5", 0)), args: "fit --cpu 2"},
+		"of a lower priority":   {cluster: onNodeOf(4, waiting("3", -1)), args: "fit --cpu 2"},
+		"not with itself":       {cluster: onNodeOf(4, waiting("3", 0)), args: "fit --pod shop/batch-0"},
+		"for an old pod's room": {cluster: onNodeOf(4, old(), waiting("3", 0)), manifest: recreated, args: "fit", code: 3, finding: competes},
+		"which holds both":      {cluster: onNodeOf(4, old(), waiting("2", 0)), manifest: recreated, args: "fit"},
+	})
+}

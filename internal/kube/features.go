@@ -36,7 +36,8 @@ func keepFeatureNeeds(to, from *corev1.PodSpec) {
 	keepRules := func(to, from []corev1.Container) {
 		for i := range from {
 			for _, rule := range from[i].RestartPolicyRules {
-				to[i].RestartPolicyRules = append(to[i].RestartPolicyRules, corev1.ContainerRestartRule{Action: rule.Action})
+				to[i].RestartPolicyRules = append(to[i].RestartPolicyRules,
+					corev1.ContainerRestartRule{Action: rule.Action})
 			}
 		}
 	}

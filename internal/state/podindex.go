@@ -12,7 +12,7 @@ import (
 
 // podFilter says which pods are kept beyond their sums. Its zero value keeps none.
 type podFilter struct {
-	// forFit keeps those that bear on an ordinary new pod: they may repel it, or be pushed out by it.
+	// forFit keeps those that bear on an ordinary new pod: they may repel it, take its room, or be pushed out by it.
 	all, forFit bool
 	// isTimed is nil unless there are idle rules, and idleSelector is then theirs.
 	idleSelector string
@@ -23,7 +23,7 @@ func (f podFilter) keeps(pod *kube.PodFacts) bool {
 	if pod.Finished || pod.Details == nil {
 		return false
 	}
-	bearsOnFit := len(pod.Details.AntiAffinity) > 0 || pod.Priority < 0
+	bearsOnFit := len(pod.Details.AntiAffinity) > 0 || pod.Priority < 0 || pod.Node == ""
 	return f.all || f.forFit && bearsOnFit || f.isTimed != nil && f.isTimed(pod)
 }
 

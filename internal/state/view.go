@@ -37,7 +37,7 @@ type View struct {
 
 	// Pods lists, by node and in order of name, the pods that are kept beyond their sums. Those that
 	// wait for a node are under the empty name. EveryPod says that these are all the pods, and
-	// PodsForFit that they include all with required anti-affinity or a negative priority.
+	// PodsForFit that they include all that wait, or have required anti-affinity or a negative priority.
 	Pods                 map[string][]*kube.PodFacts
 	EveryPod, PodsForFit bool
 	// FinishedPods is in no order, and empty unless the cluster was read once, for kube.ForAdvice.

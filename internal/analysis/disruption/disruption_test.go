@@ -149,8 +149,8 @@ func TestDisruptionsWorkedByHand(t *testing.T) {
 			fixedPool(8, 4, 4).running("a", "3", "", "n1 n1").running("b", "2", "", "n1"), "drain n1",
 			"too_few 2/3; b cpu; +1 general a"},
 
-		"a drained zone stays a domain": {spread(""), "drain n1", "too_few 0/1; web topology_spread; +1 general a"},
-		"unless taints are honoured":    {spread("nodeTaintsPolicy: Honor"), "drain n1", "enough 1/1"},
+		"a drained zone stays a domain":                  {spread(""), "drain n1", "too_few 0/1; web topology_spread; +1 general a"},
+		"unless taints are honoured":                     {spread("nodeTaintsPolicy: Honor"), "drain n1", "enough 1/1"},
 		"a lost one does so until its nodes are deleted": {spread(""), "lose zone=a", "enough 1/1; web-0 blocked_by_lost"},
 		"no node can be added to a lost zone": {
 			spread("minDomains: 3"), "lose zone=a", "too_few 0/1; web topology_spread incurable"},

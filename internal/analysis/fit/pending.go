@@ -65,6 +65,9 @@ func AskPending(ctx context.Context, view *state.View, asked PendingQuestion) (*
 	}
 	s := newSolver(ctx, view, &Question{OnlyTheseNodes: asked.OnlyTheseNodes})
 	s.rules.Quotas = nil // the pods were charged when they were created
+	s.rivals = slices.DeleteFunc(slices.Clone(view.Pods[""]), func(pod *kube.PodFacts) bool {
+		return asked.Namespace == "" || pod.Namespace == asked.Namespace
+	})
 	result := &Pending{Origin: origin.Of(view), Namespace: asked.Namespace}
 	var fitting []*candidate
 	budget, forRemedies := s.snapshot.Budget, int64(pendingRemedySteps)

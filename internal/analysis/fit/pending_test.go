@@ -24,7 +24,7 @@ func TestWaitingPodsShareTheRoom(t *testing.T) {
 	for namespace, want := range map[string]string{
 		"many":   "too_few for 10; too_few 4/10",
 		"rivals": "too_few for 5; cannot_tell 4/3; cannot_tell 4/2",
-		"few":    "enough for 4; enough 4/4",
+		"few":    "cannot_tell for 4; cannot_tell 4/4", // the other namespaces' pods want the same room
 		"crowd":  "too_few for 11; too_few 4/10; cannot_tell 4/1",
 		"none":   "enough for 0",
 	} {

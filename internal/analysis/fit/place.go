@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -82,12 +83,26 @@ func Ask(ctx context.Context, view *state.View, q *Question) (*Answer, error) {
 	asked.Workloads = workloads
 	s := newSolver(ctx, view, &asked)
 	s.findPresent()
+	s.findRivals()
 	a, err := s.solve()
 	if err != nil {
 		return nil, err
 	}
 	s.addRemedies(a, remedySteps)
 	return a, ctx.Err()
+}
+
+// findRivals leaves out the pod that is asked about, and the waiting pods that an upgrade replaces.
+func (s *solver) findRivals() {
+	isReplaced := map[*kube.PodFacts]bool{}
+	for _, present := range s.present {
+		for _, pod := range present.Pods {
+			isReplaced[pod] = s.Upgrade
+		}
+	}
+	s.rivals = slices.DeleteFunc(slices.Clone(s.snapshot.View.Pods[""]), func(pod *kube.PodFacts) bool {
+		return isReplaced[pod] || pod.Namespace == s.pending.Namespace && pod.Name == s.pending.Name
+	})
 }
 
 func (a *Answer) add(c *candidate, fits int64, limit Reason) {

@@ -160,7 +160,8 @@ func (s *remedySearch) findForNodes(base trial) []trial {
 			found = append(found, t)
 		}
 	}
-	found = slices.Concat(s.useRecreate(base), s.raiseMaxUnavailable(base), s.lowerRequests(base), found, s.addNodes(base))
+	found = slices.Concat(s.useRecreate(base), s.raiseMaxUnavailable(base), s.lowerRequests(base), found,
+		s.addNodes(base))
 	for i := 0; i < len(tolerant) && len(found) == 0; i++ {
 		found = slices.Concat(s.lowerRequests(tolerant[i]), s.addNodes(tolerant[i]))
 	}
@@ -195,7 +196,12 @@ func (s *remedySearch) isRemedy(changed *Answer) bool {
 
 // passes is a quick isRemedy, which explains nothing. It is false once the budget is spent.
 func (s *remedySearch) passes(t trial) bool {
-	_, isSure := s.try(t, func(p *scheduler.Problem) ([]scheduler.Unscheduled, bool) { return nil, p.IsSureToFit() })
+	_, isSure := s.try(t, func(p *scheduler.Problem) ([]scheduler.Unscheduled, bool) {
+		if len(p.Rivals) > 0 {
+			return p.FindUnscheduled()
+		}
+		return nil, p.IsSureToFit()
+	})
 	return isSure
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/rollout"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scaleup"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
@@ -21,6 +22,8 @@ type solver struct {
 	rules    *policies
 	snapshot *scheduler.Snapshot
 	catalog  *scaleup.Catalog
+	// rivals is the waiting pods that the question is not about.
+	rivals []*kube.PodFacts
 	// present has what the cluster has of each workload that can replace anything.
 	present map[finding.Object]*rollout.Present
 }
@@ -120,7 +123,7 @@ func (s *solver) newProblem(in *scheduler.Snapshot, demands []scheduler.Demand, 
 	}
 	byPools := s.catalog.Autoscaler(demands)
 	return &scheduler.Problem{
-		Snapshot: in, Demands: demands, OnlyTheseNodes: s.OnlyTheseNodes,
+		Snapshot: in, Demands: demands, Rivals: s.rivals, OnlyTheseNodes: s.OnlyTheseNodes,
 		Autoscaler: func(left *scheduler.Snapshot, demand int) ([]string, bool) {
 			override := overrides[demands[demand].Pod.Subject]
 			if override != nil && !*override {

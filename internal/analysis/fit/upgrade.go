@@ -38,7 +38,8 @@ func (s *solver) findNamesakes() (findings finding.List) {
 			findings = append(findings, finding.Assumption.About(AlreadyRunning.With(), w.object()))
 		case !present.Exists() && len(present.Elsewhere) > 0:
 			some := present.Elsewhere[:min(len(present.Elsewhere), 3)]
-			findings = append(findings, finding.Assumption.About(RunsElsewhere.With(strings.Join(some, " and ")), w.object()))
+			findings = append(findings,
+				finding.Assumption.About(RunsElsewhere.With(strings.Join(some, " and ")), w.object()))
 		}
 	}
 	return findings

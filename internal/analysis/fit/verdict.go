@@ -45,7 +45,8 @@ func (s *solver) finish(a *Answer, candidates []*candidate) {
 // judge gives the verdict, and says whether the count is sure.
 func (a *Answer) judge(accepted finding.Acceptances) {
 	a.Result = a.Findings.Judge(accepted)
-	isPartial := len(a.Deciding().Gaps()) > 0 || a.Deciding().Has(finding.InjectedContainers)
+	isPartial := len(a.Deciding().Gaps()) > 0 ||
+		a.Deciding().Has(finding.InjectedContainers, finding.PendingPodsCompete)
 	if isPartial || a.Together && a.Findings.Has(finding.DependsOnOrder) {
 		a.FitsAtLeast = 0
 	}

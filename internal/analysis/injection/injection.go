@@ -80,7 +80,8 @@ func (m *mutation) spec() *corev1.PodSpec {
 
 func (m *mutation) isWritten(name string) bool {
 	hasName := func(c corev1.Container) bool { return c.Name == name }
-	return slices.ContainsFunc(m.Pod.Spec.Containers, hasName) || slices.ContainsFunc(m.Pod.Spec.InitContainers, hasName)
+	return slices.ContainsFunc(m.Pod.Spec.Containers, hasName) ||
+		slices.ContainsFunc(m.Pod.Spec.InitContainers, hasName)
 }
 
 // isUnchanged reports whether the workload's own pod was made from this very template.

@@ -110,7 +110,8 @@ func (p *sample) injectedBy(i *injector) (found []kube.Container) {
 }
 
 // largestOf has the containers of the pod whose injected ones request most, and says whether all the pods' are alike.
-func largestOf(pods []*sample, injected func(*sample) []kube.Container) (largest []kube.Container, from *sample, areAlike bool) {
+func largestOf(pods []*sample, injected func(*sample) []kube.Container) (largest []kube.Container, from *sample,
+	areAlike bool) {
 	var most size
 	areAlike = true
 	for _, pod := range pods {

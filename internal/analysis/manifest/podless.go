@@ -32,7 +32,8 @@ var cloudGroupEndings = []string{
 
 // podlessKinds has such kinds of the groups that have others too.
 var podlessKinds = map[string]string{
-	"argoproj.io":                  "AppProject AnalysisTemplate ClusterAnalysisTemplate WorkflowTemplate ClusterWorkflowTemplate",
+	"argoproj.io": "AppProject AnalysisTemplate ClusterAnalysisTemplate WorkflowTemplate " +
+		"ClusterWorkflowTemplate",
 	"bitnami.com":                  "SealedSecret",
 	"cloud.google.com":             "BackendConfig ComputeClass",
 	"grafana.integreatly.org":      "GrafanaDashboard GrafanaDatasource GrafanaFolder GrafanaAlertRuleGroup",

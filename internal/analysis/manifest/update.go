@@ -45,7 +45,8 @@ func (c *controller) update() (*rollout.Update, error) {
 			return nil, fmt.Errorf("%s: %w", field, err)
 		}
 	}
-	if s.Type != "" && s.Type != "RollingUpdate" && s.Type != other && (s.Type != rollout.Recreate || c.is("DaemonSet")) {
+	if s.Type != "" && s.Type != "RollingUpdate" && s.Type != other &&
+		(s.Type != rollout.Recreate || c.is("DaemonSet")) {
 		return nil, fmt.Errorf("%s.type: %q is neither RollingUpdate nor %s", field, s.Type, other)
 	}
 	u := &rollout.Update{

@@ -12,7 +12,8 @@ import (
 
 // These proofs hold whatever the other rollouts do, so that a doubt about one of those hides no firm no.
 
-// Refusal is a proof that the API server does not let a rollout make so many more Pods, with its quotas as they then are.
+// Refusal is a proof that the API server does not let a rollout make so many more Pods, with its quotas as they then
+// are.
 type Refusal struct {
 	Quotas []*corev1.ResourceQuota
 	Pods   int64

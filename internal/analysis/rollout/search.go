@@ -47,10 +47,12 @@ type rolloutState struct {
 	progress []progress
 	placed   []int
 	victims  []scheduler.Victim
+	// waiting has the contenders that have no node yet.
+	waiting []*kube.PodFacts
 }
 
 func (s *Simulation) start() *rolloutState {
-	state := &rolloutState{Simulation: s, quotas: maps.Clone(s.quotas)}
+	state := &rolloutState{Simulation: s, quotas: maps.Clone(s.quotas), waiting: slices.Clone(s.contenders)}
 	for _, r := range s.Rollouts {
 		state.progress = append(state.progress, progress{isRemoved: make([]bool, len(r.Old))})
 	}
@@ -103,6 +105,7 @@ func (s *rolloutState) remove(i int, pod *kube.PodFacts) {
 // add reports whether the step's pod found a node.
 func (s *rolloutState) add(i int, next step, policy scheduler.Policy) bool {
 	r := s.Rollouts[i]
+	s.placeRivals(next, policy)
 	run := (&scheduler.Problem{Snapshot: s.snapshot, Demands: []scheduler.Demand{next.demand(1)}}).Schedule(policy)
 	if !s.hasGaps {
 		r.gaps = append(r.gaps, run.Gaps...)

@@ -39,6 +39,8 @@ type Simulation struct {
 	metQuota, metFullNodes bool
 	// hasGaps is set once a run has shown what cannot be checked of each pod.
 	hasGaps bool
+	// contenders is the waiting pods that a run lets go first. Only judgeRivals has any.
+	contenders []*kube.PodFacts
 }
 
 // New plans the rollouts. It takes the pods that are ending, or have no node, out of the snapshot.
@@ -79,7 +81,8 @@ type Outcome struct {
 	*End
 	// Stuck is nil if no run sticks.
 	Stuck *End
-	// Findings leaves it to the caller to say why the API server refuses a pod, for each rollout that has one of the Refusals.
+	// Findings leaves it to the caller to say why the API server refuses a pod, for each rollout that has one of the
+	// Refusals.
 	Findings      finding.List
 	Refusals      []*Refusal
 	GrowablePools []string
@@ -122,6 +125,8 @@ func (s *Simulation) Decide(newProblem func(*scheduler.Snapshot, []scheduler.Dem
 		o.Findings.Add(finding.DependsOnOrder, SomeOrdersStick.With(), s.shortOf(s.stuck))
 	case !areEnough:
 		o.Findings.Add(finding.SearchIncomplete, scheduler.TooFewTrials.With(), all)
+	default:
+		o.Findings = append(o.Findings, s.judgeRivals(newProblem)...)
 	}
 	if s.finished != nil && s.metQuota && s.metFullNodes && len(s.Rollouts) > 1 {
 		o.Findings = append(o.Findings, finding.NotModelled.About(PendingPodsQuota.With()))
@@ -147,6 +152,13 @@ func (s *Simulation) decideEndState(
 	newProblem func(*scheduler.Snapshot, []scheduler.Demand) *scheduler.Problem,
 ) *scheduler.Decision {
 	defer s.snapshot.Revert(s.snapshot.Mark())
+	return s.endState(newProblem).Decide()
+}
+
+// endState removes the old pods, and has the new ones as its demands.
+func (s *Simulation) endState(
+	newProblem func(*scheduler.Snapshot, []scheduler.Demand) *scheduler.Problem,
+) *scheduler.Problem {
 	var demands []scheduler.Demand
 	for _, r := range s.Rollouts {
 		for _, pod := range r.mayRemove() {
@@ -154,7 +166,7 @@ func (s *Simulation) decideEndState(
 		}
 		demands = append(demands, r.demands()...)
 	}
-	return newProblem(s.snapshot, demands).Decide()
+	return newProblem(s.snapshot, demands)
 }
 
 // mayRemove is every pod that some order of the rollout removes.

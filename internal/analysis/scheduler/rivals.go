@@ -72,3 +72,19 @@ func (d *Decision) checkRivals() {
 		d.Findings.Add(finding.PendingPodsCompete, RivalsTakeRoom.With(), finding.Pods(rivals))
 	}
 }
+
+// Contenders lists the rivals that could be placed before the demands, in the snapshot as it stands.
+func (p *Problem) Contenders() []*kube.PodFacts {
+	_, rivals := p.contest()
+	return rivals
+}
+
+// PlaceRivals gives the contenders their turn, and not the demands. It lists those that found a node.
+func (p *Problem) PlaceRivals(policy Policy) (placed []*kube.PodFacts) {
+	contest, rivals := p.contest()
+	contest.Demands = contest.Demands[len(p.Demands):]
+	for _, one := range contest.Schedule(policy).Placed {
+		placed = append(placed, rivals[one.Demand])
+	}
+	return placed
+}

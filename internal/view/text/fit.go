@@ -124,7 +124,8 @@ func caveats(a *fit.Answer, noFlags bool) (texts []string) {
 		skipped := terminal.Count(len(a.Skipped), "object")
 		texts = append(texts, "Not counted: "+skipped+" that may make pods, listed below.")
 	}
-	if a.UpperBound && len(deciding.Gaps()) == 0 && !deciding.Has(finding.DependsOnOrder, finding.InjectedContainers) {
+	if a.UpperBound && len(deciding.Gaps()) == 0 &&
+		!deciding.Has(finding.DependsOnOrder, finding.InjectedContainers, finding.PendingPodsCompete) {
 		texts = append(texts, "The count depends on the order in which the scheduler picks nodes.")
 	}
 	view := findingsView{
