@@ -95,7 +95,8 @@ func (c cluster) check(t *testing.T, s *scenario) (bound int64, decisive []strin
 	before := c.read(t, s)
 	if s.chance(20) {
 		snapshot := testenv.WriteFile(t, "snapshot.json", c.run(t, s, "", "snapshot").OK(t))
-		replayed := decode(t, testenv.Run(t, manifest, testenv.Build(t, "capacity-exporter"), "fit", "-o", "json", "--from-file", snapshot, "-f", "-"))
+		replayed := decode(t, testenv.Run(t, manifest, testenv.Build(t, "capacity-exporter"),
+			"fit", "-o", "json", "--from-file", snapshot, "-l", fence+"="+s.name, "-f", "-"))
 		if diff := cmp.Diff(answer, replayed); diff != "" {
 			t.Errorf("the snapshot answers otherwise than its cluster:\n%s", diff)
 		}

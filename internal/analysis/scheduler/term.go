@@ -108,5 +108,5 @@ func (t *term) uncertainty(rule Reason) finding.Finding {
 	if t.isDisputed {
 		return finding.NotModelled.About(SelectorDisputed.With(string(rule)))
 	}
-	return finding.Unread(kube.KindOf[*corev1.Namespace](), NamespaceLabelsNotRead.With(string(rule)))
+	return finding.Unread(kube.Namespace, NamespaceLabelsNotRead.With(string(rule)))
 }
