@@ -126,7 +126,12 @@ func TestAFirmNoIsNotHiddenBehindADoubt(t *testing.T) {
 	smaller := release{name: "web", cpu: "500m", fields: web.fields}
 	grown := release{name: "web", cpu: "1", fields: "replicas: 9, " + surges}
 	checkVerdicts(t, map[string]verdictCase{
-		"the doubt alone": {cluster: onNodeOf(8, unsure("1")), manifest: api, args: "fit", code: 3},
+		"with room for both, there is no doubt": {cluster: onNodeOf(8, unsure("1")), manifest: api, args: "fit"},
+		"nor for one that grows and is resized": {cluster: onNodeOf(8, web.running("a a")), args: "fit",
+			manifest: release{name: "web", cpu: "500m", fields: "replicas: 4,"}.String()},
+		"unless the old template's pods may take the room": {cluster: onNodeOf(4, web.running("a a")), args: "fit", code: 3,
+			manifest: release{name: "web", cpu: "500m", fields: "replicas: 4, " + surges}.String(), finding: "not_modelled"},
+		"the doubt alone": {cluster: onNodeOf(8, unsure("8")), manifest: api, args: "fit", code: 3},
 		"no quota for the surge": {cluster: onNodeOf(8, web.running("a a"), cpuQuota(2, 2), unsure("1")),
 			manifest: changed.String() + api, args: "fit", code: 1, finding: "quota_exceeded"},
 		"no room for the surge": {cluster: onNodeOf(2, web.running("a a"), unsure("100m")),
@@ -186,6 +191,8 @@ func TestInjectedContainersAreCounted(t *testing.T) {
 			vault+"vault.hashicorp.com/agent-requests-cpu: '1', vault.hashicorp.com/agent-requests-mem: 64Mi}")},
 		"or change it": {cluster: onNodeOf(7, mesh(), peer("db", proxy)), code: 1, says: "room for 2,",
 			manifest: with(3, "annotations: {sidecar.istio.io/proxyCPU: '2'}")},
+		"the pod's own limit leaves it no room": {cluster: onNodeOf(8, mesh(), peer("db", proxy)), code: 3, says: "would refuse",
+			manifest: release{name: "web", cpu: "1", podSpec: "resources: {requests: {cpu: 1}},"}.String()},
 		"a VerticalPodAutoscaler": {cluster: onNodeOf(3, autosized), manifest: with(1, ""), code: 1, says: "VerticalPodAutoscaler"},
 	}
 	for name, c := range cases {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/injection"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
@@ -77,7 +78,12 @@ func newCandidate(workload Workload, rules *policies) (c *candidate, err error) 
 // admit runs the pod through the webhooks and the API server's own admission.
 func (c *candidate) admit(rules *policies) (err error) {
 	injected := rules.inject(c.Workload)
-	if c.admitted, err = rules.Admit(injected.Pod); err != nil {
+	if c.admitted, err = rules.Admit(injected.Pod); err != nil && injected.Pod != c.Pod {
+		invalid := finding.InjectedContainers.About(injection.InvalidIfInjected.With(err.Error()), c.object())
+		injected = injection.Result{Findings: finding.List{invalid}}
+		c.admitted, err = rules.Admit(c.Pod)
+	}
+	if err != nil {
 		return err
 	}
 	for i := range c.admitted.Guesses {

@@ -20,9 +20,10 @@ const (
 	AddsContainers finding.Cause = "adds_containers"
 	AddsAnnotated  finding.Cause = "adds_annotated"
 	Resizes        finding.Cause = "resizes"
-	// SizeNotShown and NoRoomIfInjected are findings.
-	SizeNotShown     finding.Cause = "size_not_shown"
-	NoRoomIfInjected finding.Cause = "no_room_if_injected"
+	// The rest are findings.
+	InvalidIfInjected finding.Cause = "invalid_if_injected"
+	SizeNotShown      finding.Cause = "size_not_shown"
+	NoRoomIfInjected  finding.Cause = "no_room_if_injected"
 )
 
 // Question is a pod as a manifest has it.
@@ -121,7 +122,7 @@ func (m *mutation) applyKnown(i *injector) {
 	}
 	injected := func(pod *sample) []kube.Container { return pod.injectedBy(i) }
 	if m.own != nil && len(injected(m.own)) > 0 {
-		m.add(injected(m.own), m.own, a.isOn() || i.mayBeDefault || m.isUnchanged(), i, annotated)
+		m.add(evidence{injected(m.own), m.own, a.isOn() || i.mayBeDefault || m.isUnchanged()}, i, annotated)
 		return
 	}
 	peers := m.byNamespace[m.Workload.Namespace]
@@ -133,14 +134,13 @@ func (m *mutation) applyKnown(i *injector) {
 		return
 	}
 	isAnnotated := len(annotated.Requests) == 2
-	containers, from, isSure := largestOf(peers, injected)
-	if from == nil {
-		containers, from, _ = largestOf(m.byInjector[i], injected)
-		isSure = false
+	e := m.evidenceFrom(source{m.Workload.Namespace, i})
+	if e.from == nil {
+		e = m.evidenceFrom(source{injector: i})
 	}
-	switch {
-	case from != nil:
-		m.add(containers, from, isSure || isAnnotated, i, annotated)
+	switch e.isSure = e.isSure || isAnnotated; {
+	case e.from != nil:
+		m.add(e, i, annotated)
 	case isAnnotated:
 		// Its limits are at least that, and a quota may insist on some.
 		resources := corev1.ResourceRequirements{Requests: corev1.ResourceList{}, Limits: annotated.Requests.DeepCopy()}
@@ -160,21 +160,17 @@ func (m *mutation) hasAskedInVain(a ask) bool {
 
 // applyOthers is for the injectors that we do not know.
 func (m *mutation) applyOthers() {
-	var containers []kube.Container
-	from, isSure := m.own, false
-	if m.own != nil {
-		// Without the template, a container that only the pod has may as well be one that this release drops.
-		containers, isSure = m.own.injectedBy(nil), len(m.own.template) > 0 || m.isUnchanged()
-		if !isSure { // and its first is more likely to have been renamed
-			isFirst := func(c kube.Container) bool { return c.Name == m.own.Details.FirstContainer }
-			containers = slices.DeleteFunc(containers, isFirst)
-		}
-	} else {
-		containers, from, isSure = m.commonTo(m.byNamespace[m.Workload.Namespace])
+	var e evidence
+	if m.own == nil {
+		e = m.evidenceFrom(source{namespace: m.Workload.Namespace})
+	} else if e = (evidence{m.own.injectedBy(nil), m.own, len(m.own.template) > 0 || m.isUnchanged()}); !e.isSure {
+		// Without the template, a container that only the pod has may be one that this release drops or, if it is the
+		// first, renames.
+		isFirst := func(c kube.Container) bool { return c.Name == m.own.Details.FirstContainer }
+		e.containers = slices.DeleteFunc(e.containers, isFirst)
 	}
-	containers = slices.DeleteFunc(containers, func(c kube.Container) bool { return m.isWritten(c.Name) })
-	if len(containers) > 0 {
-		m.add(containers, from, isSure, nil, corev1.ResourceRequirements{})
+	if len(m.unwritten(e.containers)) > 0 {
+		m.add(e, nil, corev1.ResourceRequirements{})
 		return
 	}
 	for _, a := range otherAsks(m.Pod, m.namespace) {
@@ -184,32 +180,14 @@ func (m *mutation) applyOthers() {
 	}
 }
 
-// commonTo finds the containers that all these pods have, and that were not written for them. Where no template was
-// read, only a name that several workloads share, and that is never their first, suggests that.
-func (m *mutation) commonTo(peers []*sample) (containers []kube.Container, from *sample, isSure bool) {
-	if len(peers) == 0 {
-		return nil, nil, false
-	}
-	isSure = slices.ContainsFunc(peers, func(pod *sample) bool { return len(pod.template) > 0 })
-	common := map[string]bool{}
-	for _, c := range peers[0].injectedBy(nil) {
-		common[c.Name] = (isSure || len(peers) > 1) && !slices.ContainsFunc(peers, func(pod *sample) bool {
-			_, has := pod.find(c.Name)
-			return !has || slices.Contains(pod.template, c.Name) || !isSure && pod.Details.FirstContainer == c.Name
-		})
-	}
-	containers, from, areAlike := largestOf(peers, func(pod *sample) []kube.Container {
-		return slices.DeleteFunc(pod.injectedBy(nil), func(c kube.Container) bool { return !common[c.Name] })
-	})
-	return containers, from, isSure && areAlike
+func (m *mutation) unwritten(containers []kube.Container) []kube.Container {
+	return slices.DeleteFunc(slices.Clone(containers), func(c kube.Container) bool { return m.isWritten(c.Name) })
 }
 
 // add puts init containers and sidecars first, as meshes do, which is also where they cost most.
-func (m *mutation) add(
-	containers []kube.Container, from *sample, isSure bool, by *injector, annotated corev1.ResourceRequirements,
-) {
-	containers = slices.DeleteFunc(containers, func(c kube.Container) bool { return m.isWritten(c.Name) })
-	if len(containers) == 0 || !isSure && m.AssumesTheBest {
+func (m *mutation) add(e evidence, by *injector, annotated corev1.ResourceRequirements) {
+	containers := m.unwritten(e.containers)
+	if len(containers) == 0 || !e.isSure && m.AssumesTheBest {
 		return
 	}
 	var names []string
@@ -220,12 +198,12 @@ func (m *mutation) add(
 		}
 		return resources
 	})
-	spec, list, source := m.spec(), strings.Join(names, ", "), from.Namespace+"/"+from.Name
+	spec, list, pod := m.spec(), strings.Join(names, ", "), e.from.Namespace+"/"+e.from.Name
 	spec.InitContainers = append(added.InitContainers, spec.InitContainers...)
 	spec.Containers = append(spec.Containers, added.Containers...)
-	m.result.Changes = append(m.result.Changes, AddsContainers.With(list, source))
-	if !isSure {
-		guess := finding.InjectedContainers.About(NoRoomIfInjected.With(list, source), m.Workload)
+	m.result.Changes = append(m.result.Changes, AddsContainers.With(list, pod))
+	if !e.isSure {
+		guess := finding.InjectedContainers.About(NoRoomIfInjected.With(list, pod), m.Workload)
 		m.result.Guesses = append(m.result.Guesses, guess)
 	}
 }

@@ -19,6 +19,7 @@ type Survey struct {
 	byNamespace map[string][]*sample
 	// byInjector has the pods that have some container of a known injector, in order of namespace.
 	byInjector map[*injector][]*sample
+	evidence   map[source]evidence
 }
 
 // sample is one workload's newest pod.
@@ -33,7 +34,7 @@ type sample struct {
 func NewSurvey(view *state.View) *Survey {
 	s := &Survey{
 		byWorkload: map[finding.Object]*sample{}, byNamespace: map[string][]*sample{},
-		byInjector: map[*injector][]*sample{},
+		byInjector: map[*injector][]*sample{}, evidence: map[source]evidence{},
 	}
 	for _, pods := range view.Pods {
 		for _, pod := range pods {
@@ -109,21 +110,75 @@ func (p *sample) injectedBy(i *injector) (found []kube.Container) {
 	return found
 }
 
-// largestOf has the containers of the pod whose injected ones request most, and says whether all the pods' are alike.
-func largestOf(pods []*sample, injected func(*sample) []kube.Container) (largest []kube.Container, from *sample,
-	areAlike bool) {
+// evidence is some injected containers, and the pod that shows them, which is nil if none does.
+type evidence struct {
+	containers []kube.Container
+	from       *sample
+	// isSure says that a new pod would get just these.
+	isSure bool
+}
+
+// source is where evidence is looked for. With no namespace that is everywhere, and no injector stands for the unknown.
+type source struct {
+	namespace string
+	injector  *injector
+}
+
+// evidenceFrom looks only once, since a manifest may have thousands of workloads, and a remedy admits them all again.
+func (s *Survey) evidenceFrom(at source) evidence {
+	e, isKnown := s.evidence[at]
+	if isKnown {
+		return e
+	}
+	injected := func(pod *sample) []kube.Container { return pod.injectedBy(at.injector) }
+	switch {
+	case at.injector == nil:
+		e = commonTo(s.byNamespace[at.namespace])
+	case at.namespace == "":
+		e = largestOf(s.byInjector[at.injector], injected)
+		e.isSure = false
+	default:
+		e = largestOf(s.byNamespace[at.namespace], injected)
+	}
+	s.evidence[at] = e
+	return e
+}
+
+// largestOf has the containers of the pod whose injected ones request most. It is sure if all the pods' are alike.
+func largestOf(pods []*sample, injected func(*sample) []kube.Container) evidence {
 	var most size
-	areAlike = true
+	e := evidence{isSure: true}
 	for _, pod := range pods {
 		containers := injected(pod)
 		if len(containers) == 0 {
 			continue
 		}
 		own := sizeOf(containers)
-		areAlike = areAlike && (from == nil || own == most)
-		if from == nil || own.exceeds(most) {
-			largest, from, most = containers, pod, own
+		e.isSure = e.isSure && (e.from == nil || own == most)
+		if e.from == nil || own.exceeds(most) {
+			e.containers, e.from, most = containers, pod, own
 		}
 	}
-	return largest, from, areAlike
+	return e
+}
+
+// commonTo finds the containers that all these pods have, and that were not written for them. Where no template was
+// read, only a name that several workloads share, and that is never their first, suggests that.
+func commonTo(peers []*sample) evidence {
+	hasTemplate := slices.ContainsFunc(peers, func(pod *sample) bool { return len(pod.template) > 0 })
+	if !hasTemplate && len(peers) < 2 {
+		return evidence{}
+	}
+	common := map[string]bool{}
+	for _, c := range peers[0].injectedBy(nil) {
+		common[c.Name] = !slices.ContainsFunc(peers, func(pod *sample) bool {
+			_, has := pod.find(c.Name)
+			return !has || slices.Contains(pod.template, c.Name) || !hasTemplate && pod.Details.FirstContainer == c.Name
+		})
+	}
+	e := largestOf(peers, func(pod *sample) []kube.Container {
+		return slices.DeleteFunc(pod.injectedBy(nil), func(c kube.Container) bool { return !common[c.Name] })
+	})
+	e.isSure = e.isSure && hasTemplate
+	return e
 }

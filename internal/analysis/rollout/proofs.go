@@ -1,13 +1,16 @@
 package rollout
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // These proofs hold whatever the other rollouts do, so that a doubt about one of those hides no firm no.
@@ -39,8 +42,7 @@ func (s *Simulation) proveRefusalsAtTheEnd(o *Outcome) {
 		if r.adds == 0 {
 			continue
 		}
-		allowances := admission.Allowances(r.Admitted.Pod, quotas[r.Namespace])
-		if r.Admitted.Refusal != nil || len(allowances) > 0 && allowances[0].Pods < r.adds {
+		if !r.mayMake(r.adds, quotas) {
 			o.Refusals[i] = &Refusal{quotas[r.Namespace], r.adds}
 			o.refuse(i, r)
 			continue
@@ -102,4 +104,50 @@ func (s *Simulation) proveDeadlock(
 		o.adopt(d)
 	}
 	return d.Findings.Has(finding.NoRoom)
+}
+
+// dropHarmlessDoubts is for Deployments whose controller may first make more pods of the old template, or waits for
+// some that are not running. Neither matters if all of those and all the new pods have room and quota side by side.
+func (s *Simulation) dropHarmlessDoubts(newProblem func(*scheduler.Snapshot, []scheduler.Demand) *scheduler.Problem) {
+	isAboutOldPods := func(f finding.Finding) bool {
+		return f.Detail.Cause == PodsNotRunning || f.Detail.Cause == ScalesOldTemplate
+	}
+	isDoubted := func(r *Rollout) bool { return r.script == nil && slices.ContainsFunc(r.gaps, isAboutOldPods) }
+	if !slices.ContainsFunc(s.Rollouts, isDoubted) {
+		return
+	}
+	defer s.snapshot.Revert(s.snapshot.Mark())
+	quotas, mayWait := maps.Clone(s.quotas), map[int]bool{}
+	var demands []scheduler.Demand
+	for _, r := range s.Rollouts {
+		demands = append(demands, r.demands()...)
+		if !isDoubted(r) {
+			for _, pod := range r.removed() {
+				s.snapshot.RemovePod(pod)
+				quotas[r.Namespace] = refund(quotas[r.Namespace], pod)
+			}
+		} else if missing := r.Replicas - int64(len(r.Old)); missing > 0 {
+			// In mid-rollout they differ, and the newest are of the template that the cluster has.
+			like := slices.MaxFunc(r.Present.Pods, func(a, b *kube.PodFacts) int {
+				return cmp.Compare(a.Created, b.Created)
+			})
+			mayWait[len(demands)], quotas[r.Namespace] = true, chargeLike(quotas[r.Namespace], like, missing)
+			demands = append(demands, scheduler.Demand{Pod: s.snapshot.Replacement(like), Count: missing})
+		}
+	}
+	for _, r := range s.Rollouts {
+		if r.adds > 0 && !r.mayMake(r.adds, quotas) {
+			return
+		}
+		quotas[r.Namespace] = admission.Charge(quotas[r.Namespace], r.Admitted.Pod, r.adds)
+	}
+	problem := newProblem(s.snapshot, demands)
+	if problem.Ignored = mayWait; !problem.IsSureToFit() {
+		return
+	}
+	for _, r := range s.Rollouts {
+		if isDoubted(r) {
+			r.gaps = slices.DeleteFunc(r.gaps, isAboutOldPods)
+		}
+	}
 }

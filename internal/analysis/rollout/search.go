@@ -61,6 +61,11 @@ func (s *Simulation) start() *rolloutState {
 
 // refund returns the quotas without a pod that exists.
 func refund(quotas []*corev1.ResourceQuota, old *kube.PodFacts) []*corev1.ResourceQuota {
+	return chargeLike(quotas, old, -1)
+}
+
+// chargeLike returns the quotas with so many more pods like one that exists.
+func chargeLike(quotas []*corev1.ResourceQuota, old *kube.PodFacts, count int64) []*corev1.ResourceQuota {
 	if len(quotas) == 0 {
 		return nil
 	}
@@ -72,13 +77,17 @@ func refund(quotas []*corev1.ResourceQuota, old *kube.PodFacts) []*corev1.Resour
 	pod := &corev1.Pod{}
 	pod.Namespace, pod.Spec.PriorityClassName = old.Namespace, old.PriorityClass
 	pod.Spec.Containers = []corev1.Container{{Resources: sizes}}
-	return admission.Charge(quotas, pod, -1)
+	return admission.Charge(quotas, pod, count)
 }
 
 // isAdmitted reports whether the API server would create the rollout's next pod.
 func (r *Rollout) isAdmitted(quotas map[string][]*corev1.ResourceQuota) bool {
+	return r.mayMake(1, quotas)
+}
+
+func (r *Rollout) mayMake(pods int64, quotas map[string][]*corev1.ResourceQuota) bool {
 	allowances := admission.Allowances(r.Admitted.Pod, quotas[r.Namespace])
-	return r.Admitted.Refusal == nil && (len(allowances) == 0 || allowances[0].Pods > 0)
+	return r.Admitted.Refusal == nil && (len(allowances) == 0 || allowances[0].Pods >= pods)
 }
 
 // next is what one controller may do, as far as the API server lets it.

@@ -102,6 +102,9 @@ func (s *Simulation) Decide(newProblem func(*scheduler.Snapshot, []scheduler.Dem
 	onlyAdds := !slices.ContainsFunc(s.Rollouts, func(r *Rollout) bool { return r.removals > 0 })
 	isComplete := !onlyAdds && s.explore()
 	o := Outcome{End: cmp.Or(s.finished, s.stuck), Stuck: s.stuck, Refusals: make([]*Refusal, len(s.Rollouts))}
+	if s.stuck == nil {
+		s.dropHarmlessDoubts(newProblem)
+	}
 	var all []finding.Object
 	for _, r := range s.Rollouts {
 		all, isComplete = append(all, r.Object), isComplete && !r.isUncertain

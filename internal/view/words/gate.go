@@ -28,6 +28,8 @@ var whatChangesAPod = map[finding.Cause]string{
 	injection.Resizes:        "A VerticalPodAutoscaler is taken to set the requests, as in the pod $1",
 	injection.SizeNotShown: "A webhook will probably add containers to ${objects}, since $2 has $1, and no running " +
 		"pod shows their size.",
+	injection.InvalidIfInjected: "With the containers that a webhook will probably add, the API server would refuse " +
+		"the pods of ${objects}: $1.",
 	injection.NoRoomIfInjected: "The answer is no if a webhook adds $1 to ${objects}, as large as in the pod $2. " +
 		"That is not sure, so the figures here leave it out.",
 
