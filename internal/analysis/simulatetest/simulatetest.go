@@ -4,6 +4,7 @@ package simulatetest
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -136,6 +137,15 @@ func withRule(kind int, pod *corev1.Pod, node *corev1.Node) []kube.Object {
 		return append(Volume(pod, Zone, node.Labels[Zone], corev1.ReadWriteOnce), pod)
 	case 2:
 		return append(Volume(pod, Zone, node.Labels[Zone], corev1.ReadWriteOncePod), pod)
+	case 3:
+		if !strings.HasSuffix(pod.Name, "-1") {
+			break
+		}
+		// A second pod, which requests nothing, shares the disk.
+		disk, sharer := Volume(pod, Zone, node.Labels[Zone], corev1.ReadWriteOnce),
+			Pod(app+"-backup", 0, node.Name, "", "")
+		sharer.Spec.Volumes = pod.Spec.Volumes
+		return append(disk, pod, sharer)
 	}
 	if kind < len(specs) {
 		Fill(&pod.Spec, specs[kind])
