@@ -1,7 +1,11 @@
 package collector
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/capacity-exporter/capacity-exporter/internal/figures"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
@@ -27,6 +31,18 @@ func poolFamilies() []family {
 			[]string{"autoscaled"},
 			func(pool *ledger.PoolBooks, out *samples) { out.add(1, pool.Autoscaled.String()) },
 		),
+		poolFamily("ceiling",
+			"The most capacity that its autoscaler may give the pool. A limit on nodes counts each new one as the "+
+				"pool's largest. Absent where there is no limit, or none was read.",
+			[]string{"resource", "unit"}, addCeilings),
+		poolFamily("addable_nodes",
+			"Whole nodes like the pool's smallest that still fit under that ceiling; 0 while the autoscaler is in "+
+				"backoff or not ready.", nil,
+			func(pool *ledger.PoolBooks, out *samples) {
+				if pool.Scaling != nil {
+					out.count(pool.Scaling.Addable)
+				}
+			}),
 		poolFamily(
 			"nodes",
 			"Nodes that are schedulable, cordoned or not_ready. A pool named in the config stays, at 0, with none.",
@@ -73,5 +89,14 @@ func poolFamilies() []family {
 func addShares(shares []ledger.Share, out *samples) {
 	for _, share := range shares {
 		out.ratio(share.Ratio, string(share.Resource))
+	}
+}
+
+func addCeilings(pool *ledger.PoolBooks, out *samples) {
+	if pool.Scaling == nil {
+		return
+	}
+	for _, resource := range slices.SortedFunc(maps.Keys(pool.Scaling.Ceilings), amount.Resource.Compare) {
+		out.add(resource.InBaseUnit(pool.Scaling.Ceilings[resource]), string(resource), resource.Unit())
 	}
 }

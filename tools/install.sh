@@ -101,7 +101,7 @@ for tool in "$@"; do
     helm) from_conda helm helm kubernetes-helm=4.2.0 ;;
     etcd | kube-state-metrics) from_module "$tool" ;;
     # These take far longer to compile than they ever run, so they are not optimised.
-    alertmanager | krew | metrics-server) from_module "$tool" -gcflags='all=-N -l -dwarf=false' ;;
+    alertmanager | karpenter | krew | metrics-server) from_module "$tool" -gcflags='all=-N -l -dwarf=false' ;;
     *) fail "unknown tool $tool" ;;
   esac
 done

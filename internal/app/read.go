@@ -45,6 +45,9 @@ func warnOfOmissions(o state.Omissions, options Options, warn func(string)) {
 	if o.RefusedReadings > 0 {
 		warn(fmt.Sprintf("dropped %s: %v", terminal.Count(o.RefusedReadings, "usage reading"), o.Refusal))
 	}
+	if o.AutoscalerStatus != nil {
+		warn(o.AutoscalerStatus.Error())
+	}
 	narrowed := !o.NodeSelector.Empty()
 	switch {
 	case o.Nodes == 0 && narrowed:

@@ -11,6 +11,8 @@ import (
 type nodePool struct {
 	Name        string                  `yaml:"name"`
 	Autoscaled  *bool                   `yaml:"autoscaled"`
+	MinNodes    *int                    `yaml:"minNodes"`
+	MaxNodes    *int                    `yaml:"maxNodes"`
 	Reservation *reservation.PolicySpec `yaml:"reservation"`
 	Price       *price                  `yaml:"price"`
 }
@@ -25,9 +27,23 @@ func nodePoolRules(c *checker, list place, pools []nodePool) map[string]ledger.P
 		c.require(!twice, here.at("name"), "the pool %q is named twice", pool.Name)
 		policy, err := policyOf(pool.Reservation, here.at("reservation"))
 		c.err = cmp.Or(c.err, err)
-		rules[pool.Name] = ledger.PoolRules{Autoscaled: pool.Autoscaled, Policy: policy}
+		pool.checkSize(c, here)
+		rules[pool.Name] = ledger.PoolRules{
+			Autoscaled: pool.Autoscaled, MinNodes: pool.MinNodes, MaxNodes: pool.MaxNodes, Policy: policy,
+		}
 	}
 	return rules
+}
+
+func (p nodePool) checkSize(c *checker, here place) {
+	least := or(p.MinNodes, 0)
+	c.require(least >= 0, here.at("minNodes"), "must not be negative")
+	if p.MaxNodes != nil {
+		at := here.at("maxNodes")
+		c.require(*p.MaxNodes >= 0, at, "must not be negative")
+		c.require(*p.MaxNodes >= least, at, "%d is less than minNodes, which is %d", *p.MaxNodes, least)
+		c.require(or(p.Autoscaled, true), at, "is an autoscaler's limit, but the pool has autoscaled: false")
+	}
 }
 
 func policyOf(spec *reservation.PolicySpec, here place) (*reservation.Policy, error) {

@@ -3,6 +3,7 @@ package kube
 import (
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -41,6 +42,17 @@ type Eviction struct {
 	SafeToEvict bool
 	// ForbiddenBy is the annotation by which the pod forbids an autoscaler to evict it, or empty.
 	ForbiddenBy string
+	// ForbiddenFor is for how long of the pod's life it does, or 0 for all of it.
+	ForbiddenFor time.Duration
+}
+
+// EvictionForbiddenBy is Eviction.ForbiddenBy, unless that has run out by a time, which is zero if it is unknown.
+func (p *PodFacts) EvictionForbiddenBy(now time.Time) string {
+	e := p.Details.Eviction
+	if e.ForbiddenFor > 0 && p.Created > 0 && now.Sub(time.Unix(p.Created, 0)) >= e.ForbiddenFor {
+		return ""
+	}
+	return e.ForbiddenBy
 }
 
 func evictionOf(pod *corev1.Pod) Eviction {
@@ -52,13 +64,17 @@ func evictionOf(pod *corev1.Pod) Eviction {
 	if pod.DeletionTimestamp != nil {
 		e.GraceEnd = UnixSeconds(*pod.DeletionTimestamp)
 	}
-	switch disrupt := annotations[DoNotDisruptAnnotation]; {
-	case annotations[SafeToEvictAnnotation] == "false":
-		e.ForbiddenBy = SafeToEvictAnnotation
-	case disrupt != "" && disrupt != "false": // it may also be a duration
+	// Karpenter ignores any value but "true" and a duration.
+	period, _ := time.ParseDuration(annotations[DoNotDisruptAnnotation])
+	switch safe := annotations[SafeToEvictAnnotation]; {
+	case annotations[DoNotDisruptAnnotation] == "true":
 		e.ForbiddenBy = DoNotDisruptAnnotation
+	case safe == "false" || safe == "on-completion":
+		e.ForbiddenBy = SafeToEvictAnnotation
 	case annotations[DoNotEvictAnnotation] == "true":
 		e.ForbiddenBy = DoNotEvictAnnotation
+	case period > 0:
+		e.ForbiddenBy, e.ForbiddenFor = DoNotDisruptAnnotation, period
 	}
 	for i := range pod.Spec.Volumes {
 		v := &pod.Spec.Volumes[i]

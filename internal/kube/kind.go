@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Object is a decoded object of one of our kinds.
@@ -32,6 +33,8 @@ type Kind struct {
 	Required bool
 	// Polled marks a kind that can be listed, but not watched.
 	Polled bool
+	// Only, if it is set, names the one object of the kind that is read.
+	Only types.NamespacedName
 
 	New func() Object
 	// Trim copies the fields that we read. It lists what to keep, so that a field that
@@ -83,12 +86,19 @@ func Group(apiVersion string) string {
 // Is reports whether two kinds are the same.
 func (k Kind) Is(other Kind) bool { return k.Name == other.Name && k.APIVersion == other.APIVersion }
 
-// Path is where the API server lists the kind across all namespaces.
+// IsOfAutoscaler holds for a kind that only a cluster with one of the node autoscalers has objects of.
+func (k Kind) IsOfAutoscaler() bool { return k.Is(Karpenter) || k.Is(ClusterAutoscaler) }
+
+// Path is where the API server lists the kind: across all namespaces, or in that of its Only object.
 func (k Kind) Path() string {
+	root, resource := "/apis/", k.Resource
 	if Group(k.APIVersion) == "" {
-		return "/api/" + k.APIVersion + "/" + k.Resource
+		root = "/api/"
 	}
-	return "/apis/" + k.APIVersion + "/" + k.Resource
+	if k.Only.Namespace != "" {
+		resource = "namespaces/" + k.Only.Namespace + "/" + resource
+	}
+	return root + k.APIVersion + "/" + resource
 }
 
 // QualifiedResource is the name that kubectl and RBAC errors use, such as "pods.metrics.k8s.io".

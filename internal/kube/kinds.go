@@ -9,6 +9,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 )
 
@@ -50,6 +51,16 @@ func table() []Kind {
 		row(trimResourceQuota, Kind{
 			APIVersion: "v1", Name: "ResourceQuota", Resource: "resourcequotas", Namespaced: true,
 			Source: "quotas", Purpose: ForRequests,
+		}),
+		row(trimNodePool, Kind{
+			APIVersion: "karpenter.sh/v1", Name: "NodePool", Resource: "nodepools",
+			Source: "karpenter", Purpose: ForRequests,
+		}),
+		row(trimAutoscalerStatus, Kind{
+			APIVersion: "v1", Name: "ConfigMap", Resource: "configmaps", Namespaced: true,
+			// Anyone could write a ConfigMap of this name in a namespace of their own.
+			Only:   types.NamespacedName{Namespace: "kube-system", Name: "cluster-autoscaler-status"},
+			Source: "cluster_autoscaler", Purpose: ForRequests,
 		}),
 		row(trimLimitRange, Kind{
 			APIVersion: "v1", Name: "LimitRange", Resource: "limitranges", Namespaced: true,
@@ -162,6 +173,8 @@ var (
 	ReplicaSet    = KindOf[*appsv1.ReplicaSet]()
 	Job           = KindOf[*batchv1.Job]()
 
+	Karpenter               = KindOf[*NodePool]()
+	ClusterAutoscaler       = KindOf[*corev1.ConfigMap]()
 	HorizontalPodAutoscaler = KindOf[*autoscalingv2.HorizontalPodAutoscaler]()
 )
 

@@ -40,13 +40,14 @@ func TestTheClusterRoleGrantsExactlyWhatServeReads(t *testing.T) {
 		}
 		for _, rule := range role.Rules {
 			for _, resource := range rule.Resources {
-				granted = append(granted, fmt.Sprint(rule.APIGroups, resource, rule.Verbs))
+				granted = append(granted, fmt.Sprint(rule.APIGroups, resource, rule.ResourceNames, rule.Verbs))
 			}
 		}
 	}
 	for _, kind := range kube.Kinds(kube.ForRequests | kube.ForUsage | kube.ForAdmission | kube.ForLabels | kube.ForDevices) {
 		if kind.Resource != "" {
-			needed = append(needed, fmt.Sprint([]string{kube.Group(kind.APIVersion)}, kind.Resource, verbsOf(kind)))
+			group, names := []string{kube.Group(kind.APIVersion)}, strings.Fields(kind.Only.Name)
+			needed = append(needed, fmt.Sprint(group, kind.Resource, names, verbsOf(kind)))
 		}
 	}
 	slices.Sort(granted)

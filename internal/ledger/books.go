@@ -15,10 +15,12 @@ type Books struct {
 	Known Known
 	Nodes []*NodeBooks
 	// Pools leaves out the virtual nodes.
-	Pools    []*PoolBooks
-	Holdings []Holding
-	Queues   []Queue
-	Quotas   []*Quota
+	Pools []*PoolBooks
+	// ScalingGroups has every group whose limits were read, Karpenter's first.
+	ScalingGroups []*ScalingGroup
+	Holdings      []Holding
+	Queues        []Queue
+	Quotas        []*Quota
 	// priorityClasses is what the pods that name a PriorityClass ask for, in each namespace.
 	priorityClasses map[priorityKey][]Demand
 
@@ -50,7 +52,8 @@ func (l *Ledger) Books(known Known) *Books {
 				books.UnreadStats++
 			}
 		}
-		books.Pools = l.poolBooks(books.Nodes)
+		books.ScalingGroups = l.scalingGroups(books.Nodes)
+		books.Pools = l.poolBooks(books.Nodes, books.ScalingGroups)
 	}
 	if known.Nodes && known.Pods {
 		books.Holdings = l.namespaceHoldings()

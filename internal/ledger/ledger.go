@@ -10,7 +10,8 @@ import (
 
 // Ledger holds a cluster's nodes and pods with running totals. It is not safe for concurrent use.
 type Ledger struct {
-	rules Rules
+	rules       Rules
+	autoscalers autoscalers
 
 	nodes      map[string]*nodeEntry
 	namespaces map[string]*namespace

@@ -13,7 +13,9 @@ type PoolBooks struct {
 	Nodes      []*NodeBooks
 	ByState    [stateCount]int64
 	Autoscaled Autoscaled
-	Accounts   Accounts
+	// Scaling is nil unless the limits of all its nodes' autoscaler were read.
+	Scaling  *Scaling
+	Accounts Accounts
 
 	// RequestUsage is usage over requests, both of the pods that reported.
 	RequestUsage []Share
@@ -108,8 +110,14 @@ func (p *PoolBooks) schedulableRooms() [][]int64 {
 	return rooms
 }
 
-func (l *Ledger) poolBooks(nodes []*NodeBooks) []*PoolBooks {
-	members := map[string][]*NodeBooks{}
+func (l *Ledger) poolBooks(nodes []*NodeBooks, groups []*ScalingGroup) []*PoolBooks {
+	members, groupsOf := map[string][]*NodeBooks{}, map[string][]*ScalingGroup{}
+	for _, group := range groups {
+		// A pool stays while its autoscaler has taken every node away.
+		if group.Pool != "" {
+			members[group.Pool], groupsOf[group.Pool] = nil, append(groupsOf[group.Pool], group)
+		}
+	}
 	for name := range l.rules.Pools {
 		members[name] = nil
 	}
@@ -121,6 +129,11 @@ func (l *Ledger) poolBooks(nodes []*NodeBooks) []*PoolBooks {
 	pools := make([]*PoolBooks, 0, len(members))
 	for name, nodes := range members {
 		pool := Sum(name, nodes)
+		if len(groupsOf[name]) > 0 {
+			pool.Autoscaled, pool.Scaling = AutoscaledTrue, scalingOf(pool, groupsOf[name])
+		} else if !slices.ContainsFunc(nodes, func(node *NodeBooks) bool { return !l.isStatic(node) }) {
+			pool.Autoscaled = AutoscaledFalse
+		}
 		if autoscaled := l.rules.Pools[name].Autoscaled; autoscaled != nil {
 			pool.Autoscaled = AutoscaledFalse
 			if *autoscaled {

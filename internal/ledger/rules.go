@@ -16,7 +16,9 @@ type Rules struct {
 // PoolRules overrides what we detect of one node pool.
 type PoolRules struct {
 	Autoscaled *bool
-	Policy     *reservation.Policy
+	// MinNodes and MaxNodes are nil unless they are given.
+	MinNodes, MaxNodes *int
+	Policy             *reservation.Policy
 }
 
 // Autoscaled says whether something adds nodes to a pool when pods wait.
@@ -34,11 +36,11 @@ func (a Autoscaled) String() string { return [...]string{"false", "unknown", "tr
 var (
 	karpenterLabels = []string{"karpenter.sh/nodepool", "karpenter.sh/provisioner-name"}
 	providerLabels  = []string{
-		"eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name",
+		eksGroupLabel, eksctlLabel,
 		"cloud.google.com/gke-nodepool",
-		"kubernetes.azure.com/agentpool",
+		agentPoolLabel,
 		"alibabacloud.com/nodepool-id", "node.alibabacloud.com/nodepool-id",
-		"doks.digitalocean.com/node-pool", "kops.k8s.io/instancegroup", "lke.linode.com/pool-id",
+		"doks.digitalocean.com/node-pool", kopsLabel, "lke.linode.com/pool-id",
 		"hypershift.openshift.io/nodePool",
 		"worker.gardener.cloud/pool", "k8s.scaleway.com/pool-name", "ibm-cloud.kubernetes.io/worker-pool-name",
 		"hcloud/node-group", "vke.vultr.com/node-pool", "node.exoscale.net/nodepool-id",

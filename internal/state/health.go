@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
 // SourceStatus is the health of one source.
@@ -93,11 +94,13 @@ func (s *State) statusOf(k *kindState, now time.Time) SourceStatus {
 	return status
 }
 
-func (s *State) sources(now time.Time) []SourceStatus {
+func (s *State) sources(now time.Time, books *ledger.Books) []SourceStatus {
 	var sources []SourceStatus
 	for _, kind := range kube.Kinds(s.purposes()) {
 		if kind.Resource != "" || s.isWatched() && slices.ContainsFunc(s.options.Watch.Kubelets, kind.Is) {
-			sources = append(sources, s.statusOf(s.find(kind), now))
+			if k := s.find(kind); k.isSource(books) {
+				sources = append(sources, s.statusOf(k, now))
+			}
 		}
 	}
 	return append(sources, s.idleSources(now)...)

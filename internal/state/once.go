@@ -118,6 +118,8 @@ type Omissions struct {
 	NodeSelector labels.Selector
 	// Pods counts all that have not finished, and PodsWithoutNode those bound to a node that is not among the nodes.
 	Pods, PodsWithoutNode int
+	// AutoscalerStatus is why cluster-autoscaler's could not be read, if it is there.
+	AutoscalerStatus error
 }
 
 // Finish ends the reading of a cluster that is read once.
@@ -146,11 +148,13 @@ func (s *State) Finish() (Omissions, error) {
 	once.nodeReadings, once.podReadings, once.kubelets, once.stats = nil, nil, nil, nil
 	s.observeIdleOnce()
 
+	s.bookAutoscalers(once.now)
 	omissions := Omissions{
-		StaleReadings:   once.nodeBatch.stale + once.podBatch.stale,
-		RefusedReadings: once.nodeBatch.refused + once.podBatch.refused,
-		Refusal:         cmp.Or(once.nodeBatch.refusal, once.podBatch.refusal),
-		NodeSelector:    s.options.NodeSelector,
+		AutoscalerStatus: s.autoscalerStatus.err,
+		StaleReadings:    once.nodeBatch.stale + once.podBatch.stale,
+		RefusedReadings:  once.nodeBatch.refused + once.podBatch.refused,
+		Refusal:          cmp.Or(once.nodeBatch.refusal, once.podBatch.refusal),
+		NodeSelector:     s.options.NodeSelector,
 	}
 	omissions.Nodes = len(s.ledger.Books(s.known(once.now)).Nodes)
 	omissions.Pods, omissions.PodsWithoutNode = s.ledger.CountPods()

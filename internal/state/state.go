@@ -67,6 +67,8 @@ type State struct {
 	// simulated has every pod with Options.Simulates, and otherwise none.
 	simulated podIndex
 	idle      idleState
+	// autoscalerStatus follows the objects at each view.
+	autoscalerStatus autoscalerStatus
 	// synced is closed once every required kind has been listed.
 	synced chan struct{}
 	// once is what a cluster that is read once has beyond its objects.

@@ -68,8 +68,10 @@ func (s *State) view() *View {
 		s.ledger.ExpireReadings(now.Add(-s.options.MaxStaleness))
 	}
 	takenAt := cmp.Or(s.once.now, s.once.heartbeat)
+	s.bookAutoscalers(now)
+	books := s.ledger.Books(s.known(now))
 	v := &View{
-		Books: s.ledger.Books(s.known(now)), Config: s.config, Sources: s.sources(now),
+		Books: books, Config: s.config, Sources: s.sources(now, books),
 		Example: s.once.example, Idle: s.idle.observation, NodeSelector: s.options.NodeSelector,
 		FromFile: s.options.FromFile, IsPlainDump: s.options.FromFile && !s.once.isSnapshot,
 		TakenAt: takenAt, TakenAtIsEstimate: !takenAt.Equal(s.once.takenAt),

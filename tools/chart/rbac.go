@@ -49,9 +49,13 @@ func appendRules(text []byte, kinds []kube.Kind, verbs string) []byte {
 		if kind.Polled {
 			granted = "list"
 		}
+		var names string
+		if kind.Only.Name != "" {
+			names = ", resourceNames: [" + kind.Only.Name + "]"
+		}
 		if kind.Resource != "" {
-			text = fmt.Appendf(text, "  - {apiGroups: [%q], resources: [%s], verbs: [%s]}\n",
-				kube.Group(kind.APIVersion), kind.Resource, granted)
+			text = fmt.Appendf(text, "  - {apiGroups: [%q], resources: [%s]%s, verbs: [%s]}\n",
+				kube.Group(kind.APIVersion), kind.Resource, names, granted)
 		}
 	}
 	return text

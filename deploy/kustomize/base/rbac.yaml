@@ -19,6 +19,14 @@ rules:
   - apiGroups: [metrics.k8s.io]
     resources: [nodes, pods]
     verbs: [list]
+  # The autoscalers' limits. No other ConfigMap can be read.
+  - apiGroups: [karpenter.sh]
+    resources: [nodepools]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-autoscaler-status]
+    verbs: [list, watch]
   # These are read only with classes in the config or --web.enable-fit, and namespaces with --team.label too.
   - apiGroups: [""]
     resources: [limitranges, namespaces]

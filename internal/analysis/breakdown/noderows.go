@@ -93,7 +93,7 @@ func (b *builder) realNodeSets(selected selection) []*nodeSet {
 	// A pool that the configuration names stays while it has no nodes.
 	sets := make([]*nodeSet, len(selected.pools))
 	for i, pool := range selected.pools {
-		sets[i] = &nodeSet{names: Row{Pool: pool.Name}, nodes: pool.Nodes, sum: pool.Accounts}
+		sets[i] = &nodeSet{names: Row{Pool: pool.Name, Scaling: scalingOf(pool)}, nodes: pool.Nodes, sum: pool.Accounts}
 	}
 	return sets
 }

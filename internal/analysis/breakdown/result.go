@@ -74,6 +74,8 @@ type Row struct {
 	// Status is nil unless the row is a node, and Counts unless it is any other set of nodes.
 	Status *ledger.NodeBooks
 	Counts *Counts
+	// Scaling is nil unless the row is a pool whose autoscaler's limits were read.
+	Scaling *Scaling
 	// Pods counts the pods of a set of pods.
 	Pods int64
 	// Cost is the price of the nodes, or what the pods' requests cost.

@@ -119,7 +119,7 @@ func findClassConflicts(view *state.View, counts []classCount) {
 func (c *ClassCounter) addNodes(books *ledger.Books, counts []classCount) {
 	autoscaled := map[string]ledger.Autoscaled{}
 	for _, pool := range books.Pools {
-		autoscaled[pool.Name] = pool.Autoscaled
+		autoscaled[pool.Name] = pool.MayAddNodes()
 		for i := range counts {
 			if len(pool.Nodes) == 0 && !counts[i].replica.NamesItsNode() {
 				counts[i].autoscaled = max(counts[i].autoscaled, pool.Autoscaled)

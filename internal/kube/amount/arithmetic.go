@@ -72,3 +72,11 @@ func Millicores(nanocores int64) int64 {
 	const perMillicore = 1_000_000
 	return nanocores/perMillicore + min(nanocores%perMillicore, 1)
 }
+
+// Times multiplies two amounts that are not negative, and stops at the largest.
+func Times(a, b int64) int64 {
+	if b > 0 && a > math.MaxInt64/b {
+		return math.MaxInt64
+	}
+	return a * b
+}

@@ -73,7 +73,7 @@ type resourceClient struct {
 	kind kube.Kind
 	// labelSelector narrows nodes and their readings, and is empty for other kinds.
 	labelSelector string
-	// fieldSelector narrows pods.
+	// fieldSelector narrows pods, and a kind of which only one object is read.
 	fieldSelector string
 	host          string
 	rest          *rest.RESTClient
@@ -114,6 +114,9 @@ func (c *Client) resourceClient(kind kube.Kind, options ReadOptions) (*resourceC
 	if kind.Is(kube.Pod) && !options.FinishedPods {
 		r.fieldSelector = unfinishedPods
 	}
+	if kind.Only.Name != "" {
+		r.fieldSelector = "metadata.name=" + kind.Only.Name // which lets a role grant just that name
+	}
 	return r, nil
 }
 
@@ -132,9 +135,9 @@ func (r *resourceClient) buffered(body io.Reader) *bufio.Reader {
 }
 
 // hasNone says whether a failed request shows that there is no object of the kind:
-// a server that is too old to serve DeviceTaintRules has none.
+// a server that is too old to serve DeviceTaintRules has none, and one without Karpenter no NodePools.
 func (r *resourceClient) hasNone(err error) bool {
-	return apierrors.IsNotFound(err) && r.kind.Holds(&resourcev1.DeviceTaintRule{})
+	return apierrors.IsNotFound(err) && (r.kind.Holds(&resourcev1.DeviceTaintRule{}) || r.kind.IsOfAutoscaler())
 }
 
 // advice words a failed request as its cause and cure.
@@ -142,6 +145,9 @@ func (r *resourceClient) advice(verb string, err error) error {
 	resource := r.kind.QualifiedResource()
 	network, isNetwork := errors.AsType[*url.Error](err)
 	switch {
+	case apierrors.IsForbidden(err) && r.kind.Only.Name != "":
+		const format = "not allowed to %s %s: grant the verb %[1]q on the resource %[3]q with resourceNames [%s] (%w)"
+		return fmt.Errorf(format, verb, r.kind.Only, resource, r.kind.Only.Name, err)
 	case apierrors.IsForbidden(err):
 		const format = "not allowed to %s %s: grant the verb %[1]q on the resource %[2]q in a ClusterRole (%w)"
 		return fmt.Errorf(format, verb, resource, err)

@@ -52,6 +52,8 @@ func (c *Client) ReadOnce(
 			return client.advice("list", err)
 		case apierrors.IsNotFound(err) && kube.Group(kind.APIVersion) == resourcev1.GroupName:
 			// Before 1.34 no server has these, which is nothing to mend. An answer that needs one says so.
+		case apierrors.IsForbidden(err) && kind.IsOfAutoscaler():
+			// A server refuses even what it does not serve. An answer that needs a pool's limits says so.
 		case apierrors.IsForbidden(err):
 			forbidden, refusal = append(forbidden, kind.QualifiedResource()), client.advice("list", err)
 		default:

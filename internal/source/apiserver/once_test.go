@@ -17,7 +17,7 @@ type syncSink struct{ synced bool }
 func (*syncSink) Put(kube.Kind, kube.Object) error { return nil }
 func (s *syncSink) MarkSynced(kube.Kind)           { s.synced = true }
 
-func TestAServerThatDoesNotServeDeviceTaintRulesHasNone(t *testing.T) {
+func TestAKindThatMostServersLackIsNoFault(t *testing.T) {
 	rules, slices := kube.KindOf[*resourcev1.DeviceTaintRule](), kube.KindOf[*resourcev1.ResourceSlice]()
 	for _, c := range []struct {
 		kind         kube.Kind
@@ -27,6 +27,10 @@ func TestAServerThatDoesNotServeDeviceTaintRulesHasNone(t *testing.T) {
 		{rules, http.StatusNotFound, true, false},
 		{rules, http.StatusForbidden, false, true},
 		{slices, http.StatusNotFound, false, false},
+		{kube.Karpenter, http.StatusNotFound, true, false},
+		{kube.Karpenter, http.StatusForbidden, false, false},
+		{kube.ClusterAutoscaler, http.StatusForbidden, false, false},
+		{kube.ClusterAutoscaler, http.StatusInternalServerError, false, true},
 	} {
 		server, sink, warned := &apiservertest.Server{}, &syncSink{}, false
 		server.SetFault(apiservertest.Refuse(c.code, c.kind))

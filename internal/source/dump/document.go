@@ -187,7 +187,7 @@ func (d *document) finishList() error {
 	if wanted {
 		f.Sink.MarkSynced(kind)
 	}
-	if wanted || d.itemHeader().kind == "" || f.OtherKind != nil {
+	if wanted && kind.Only.Name == "" || d.itemHeader().kind == "" || f.OtherKind != nil {
 		f.pages.add(f.name, d)
 	}
 	if d.depth == 0 {

@@ -47,7 +47,7 @@ func (f *file) putObject(h header, value jsontext.Value) error {
 		}
 		kind, wanted = f.OtherKind(h.apiVersion, h.kind)
 	}
-	if !wanted {
+	if !wanted || kind.Only.Name != "" && nameIn(value) != kind.Only.String() {
 		return nil
 	}
 	f.objects++

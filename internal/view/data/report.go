@@ -31,31 +31,33 @@ type deviceTotal struct {
 }
 
 type reportRow struct {
-	Namespace             string                        `json:"namespace,omitempty"`
-	Kind                  string                        `json:"kind,omitempty"`
-	Workload              string                        `json:"workload,omitempty"`
-	Pod                   string                        `json:"pod,omitempty"`
-	Container             string                        `json:"container,omitempty"`
-	Node                  string                        `json:"node,omitempty"`
-	Pool                  string                        `json:"pool,omitempty"`
-	Group                 map[breakdown.Grouping]string `json:"group,omitempty"`
-	Nodes                 *int64                        `json:"nodes,omitempty"`
-	CordonedNodes         int64                         `json:"cordonedNodes,omitempty"`
-	NotReadyNodes         int64                         `json:"notReadyNodes,omitempty"`
-	FargateNodes          int64                         `json:"fargateNodes,omitempty"`
-	Virtual               bool                          `json:"virtual,omitempty"`
-	Fargate               bool                          `json:"fargate,omitempty"`
-	State                 string                        `json:"state,omitempty"`
-	Pressure              []string                      `json:"pressure,omitempty"`
-	EvictionHeadroomBytes json.Number                   `json:"evictionHeadroomBytes,omitempty"`
-	Danger                *dangerObject                 `json:"danger,omitempty"`
-	NodesByDanger         *dangerCounts                 `json:"nodesByDanger,omitempty"`
-	Labels                map[string]string             `json:"labels,omitempty"`
-	CostPerHour           json.Number                   `json:"costPerHour,omitempty"`
-	CostParts             map[string]json.Number        `json:"costParts,omitempty"`
-	UnpricedNodes         int64                         `json:"unpricedNodes,omitempty"`
-	UnpricedPods          int64                         `json:"unpricedPods,omitempty"`
-	Resources             []reportLine                  `json:"resources"`
+	Namespace             string                          `json:"namespace,omitempty"`
+	Kind                  string                          `json:"kind,omitempty"`
+	Workload              string                          `json:"workload,omitempty"`
+	Pod                   string                          `json:"pod,omitempty"`
+	Container             string                          `json:"container,omitempty"`
+	Node                  string                          `json:"node,omitempty"`
+	Pool                  string                          `json:"pool,omitempty"`
+	Group                 map[breakdown.Grouping]string   `json:"group,omitempty"`
+	Nodes                 *int64                          `json:"nodes,omitempty"`
+	CordonedNodes         int64                           `json:"cordonedNodes,omitempty"`
+	NotReadyNodes         int64                           `json:"notReadyNodes,omitempty"`
+	FargateNodes          int64                           `json:"fargateNodes,omitempty"`
+	AddableNodes          json.Number                     `json:"addableNodes,omitempty"`
+	Ceiling               map[amount.Resource]json.Number `json:"ceiling,omitempty"`
+	Virtual               bool                            `json:"virtual,omitempty"`
+	Fargate               bool                            `json:"fargate,omitempty"`
+	State                 string                          `json:"state,omitempty"`
+	Pressure              []string                        `json:"pressure,omitempty"`
+	EvictionHeadroomBytes json.Number                     `json:"evictionHeadroomBytes,omitempty"`
+	Danger                *dangerObject                   `json:"danger,omitempty"`
+	NodesByDanger         *dangerCounts                   `json:"nodesByDanger,omitempty"`
+	Labels                map[string]string               `json:"labels,omitempty"`
+	CostPerHour           json.Number                     `json:"costPerHour,omitempty"`
+	CostParts             map[string]json.Number          `json:"costParts,omitempty"`
+	UnpricedNodes         int64                           `json:"unpricedNodes,omitempty"`
+	UnpricedPods          int64                           `json:"unpricedPods,omitempty"`
+	Resources             []reportLine                    `json:"resources"`
 }
 
 type dangerCounts struct {
@@ -173,10 +175,21 @@ func reportRowOf(row *breakdown.Row) reportRow {
 		out.Danger = new(dangerObjectOf(danger))
 	}
 	out.setCost(row)
+	out.setScaling(row.Scaling)
 	for i := range row.Lines {
 		out.Resources[i] = reportLineOf(row, &row.Lines[i])
 	}
 	return out
+}
+
+func (r *reportRow) setScaling(scaling *breakdown.Scaling) {
+	if scaling == nil {
+		return
+	}
+	r.AddableNodes, r.Ceiling = number("", scaling.Addable), map[amount.Resource]json.Number{}
+	for resource, ceiling := range scaling.Ceilings {
+		r.Ceiling[resource] = number(resource, amount.Some(ceiling))
+	}
 }
 
 func (r *reportRow) setCost(row *breakdown.Row) {

@@ -28,6 +28,7 @@ func functions() template.FuncMap {
 		"mostNamed":    func() int { return text.MostNamed },
 		"verdict":      text.VerdictOn,
 		"nodes":        text.DescribeNodes,
+		"scaling":      text.DescribeScaling,
 		"dangerCounts": text.DescribeDangerCounts,
 		"status":       statusOf,
 		"dated":        text.DescribeDate,

@@ -44,6 +44,7 @@ func reportDocument(result *breakdown.Result, layout reportLayout) *terminal.Doc
 	document.Paragraphs(layout.legend() + describeCoverage(result))
 	document.Paragraphs(reportCaveats(result)...)
 	document.Paragraphs(describeCost(result)...)
+	addScaling(&document, result)
 	addDevices(&document, result)
 	layout.addOverages(&document)
 	document.Gap()
