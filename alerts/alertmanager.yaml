@@ -39,7 +39,7 @@ inhibit_rules:
     target_matchers: [alertname="CapacityNodeMemoryLimitsOvercommittedInfo"]
     equal: [cluster, node]
   # A full pool needs no forecast, nor to hear that it has no node to spare. Info never mutes a warning.
-  - source_matchers: ['alertname=~"(CapacityPoolRequestsNearlyFull|CapacityPoolPodSlotsRunningOut)(Info)?"']
+  - source_matchers: ['alertname=~"(CapacityPoolRequestsNearlyFull|CapacityPoolPodSlotsRunningOut)(Info)?|CapacityPoolNearCeiling"']
     target_matchers: ['alertname=~"(CapacityPoolRequestsFillingUp|CapacityPoolCannotLoseNode)(Info)?"']
     equal: [cluster, pool, resource, severity]
   # Without nodes or pods, the other sources do not matter.

@@ -23,7 +23,7 @@ type fault struct {
 }
 
 func faults(t *testing.T) []fault {
-	return slices.Concat(nodeFaults(t), poolFaults(t), workloadFaults(t), classFaults(t), quotaFaults(t), idleFaults(t), lossFaults(t), exporterFaults(t))
+	return slices.Concat(nodeFaults(t), poolFaults(t), ceilingFaults(t), workloadFaults(t), classFaults(t), quotaFaults(t), idleFaults(t), lossFaults(t), exporterFaults(t))
 }
 
 func nodeFaults(t *testing.T) []fault {

@@ -297,19 +297,24 @@ spec:
     - name: capacity-exporter.pools
       rules:
         # The share of a pool that new pods cannot have: requested, or on a cordoned or unready node.
-        # A pool that is known to grow, or has one pod to a node, is meant to be full and is left out.
-        - record: pool:capacity_taken:ratio
+        # A pool that has one pod to a node is meant to be full, and is left out.
+        - record: pool:capacity_present_taken:ratio
           expr: |
             max by (cluster, pool, resource) (
               1 - last_over_time(capacity_pool_free{resource=~"cpu|memory|pods"}[5m])
                 / (last_over_time(capacity_pool_allocatable[5m]) > 0)
             )
-            and on (cluster, pool) last_over_time(capacity_pool_info{autoscaled!="true"}[5m])
             and on (cluster, pool) last_over_time(capacity_pool_nodes{state="schedulable"}[5m]) > 0
             unless on (cluster, pool) (
               last_over_time(capacity_pool_allocatable{resource="pods"}[5m])
               <= ignoring (resource, unit) sum without (state) (last_over_time(capacity_pool_nodes[5m]))
             )
+
+        # The same without the pools that are known to grow, for which it is normal to be full.
+        - record: pool:capacity_taken:ratio
+          expr: |
+            pool:capacity_present_taken:ratio
+            and on (cluster, pool) last_over_time(capacity_pool_info{autoscaled!="true"}[5m])
 
         # The same for the pools of a fixed size, whose alerts are warnings. For the rest they are info.
         - record: pool:capacity_fixed_taken:ratio
@@ -317,19 +322,66 @@ spec:
             pool:capacity_taken:ratio
             and on (cluster, pool) last_over_time(capacity_pool_info{autoscaled="false"}[5m])
 
+        # How many times its present size an autoscaled pool can become. It grows by whole nodes, and where those
+        # differ in size, its ceiling may bind first.
+        - record: pool:capacity_growth:ratio
+          expr: |
+            min by (cluster, pool, resource) (
+              0 * pool:capacity_present_taken:ratio + 1
+              + on (cluster, pool) group_left ()
+                min by (cluster, pool) (last_over_time(capacity_pool_addable_nodes[5m]))
+                / sum by (cluster, pool) (max by (cluster, pool, state) (last_over_time(capacity_pool_nodes[5m])))
+              or clamp_min(
+                last_over_time(capacity_pool_ceiling[5m]) / (last_over_time(capacity_pool_capacity[5m]) > 0), 1
+              )
+            )
+
+        # The share that is taken of all that a pool can have: at its ceiling if it has one, or else as it is.
+        - record: pool:capacity_ceiling_taken:ratio
+          expr: |
+            pool:capacity_present_taken:ratio / pool:capacity_growth:ratio
+            or pool:capacity_taken:ratio
+
         # The days left at the growth since this time yesterday, which a daily cycle does not move. One big rollout
         # is no trend: the growth must be spread over both halves of the day, or have gone on the day before.
         - record: pool:capacity_until_full:days
           expr: |
-            (1 - pool:capacity_taken:ratio)
-              / (pool:capacity_taken:ratio - pool:capacity_taken:ratio offset 1d > 0)
+            (1 - pool:capacity_ceiling_taken:ratio)
+              / (pool:capacity_ceiling_taken:ratio - pool:capacity_ceiling_taken:ratio offset 1d > 0)
             and (
-              (pool:capacity_taken:ratio - pool:capacity_taken:ratio offset 12h)
-                / (pool:capacity_taken:ratio - pool:capacity_taken:ratio offset 1d) > 0.25 < 0.75
+              (pool:capacity_ceiling_taken:ratio - pool:capacity_ceiling_taken:ratio offset 12h)
+                / (pool:capacity_ceiling_taken:ratio - pool:capacity_ceiling_taken:ratio offset 1d) > 0.25 < 0.75
               or
-              (pool:capacity_taken:ratio offset 1d - pool:capacity_taken:ratio offset 2d)
-                / (pool:capacity_taken:ratio - pool:capacity_taken:ratio offset 1d) > 0.5
+              (pool:capacity_ceiling_taken:ratio offset 1d - pool:capacity_ceiling_taken:ratio offset 2d)
+                / (pool:capacity_ceiling_taken:ratio - pool:capacity_ceiling_taken:ratio offset 1d) > 0.5
             )
+
+        - alert: CapacityPoolNearCeiling
+          expr: |
+            pool:capacity_present_taken:ratio > 0.9 # threshold
+            and (
+              pool:capacity_growth:ratio <= 1.1
+              or pool:capacity_growth:ratio and on (cluster, pool) last_over_time(capacity_pool_addable_nodes[5m]) <= 1
+            )
+          for: 30m
+          labels:
+            severity: warning
+          annotations:
+            summary: An autoscaled pool is nearly full, and can add few or no nodes.
+            description: >-
+              {{ $value | humanizePercentage }} of the allocatable {{ $labels.resource }} of pool {{ $labels.pool }}
+              is requested, or on nodes that take no pods.
+              {{- with printf "min(last_over_time(capacity_pool_addable_nodes{cluster=%q, pool=%q}[5m]))"
+              $labels.cluster $labels.pool | query }}
+              Nodes that its autoscaler can still add: {{ . | first | value }}.{{ end }}
+              First step: run "capacity-exporter report --by pool" to see which limit to raise.
+            runbook_url: >-
+              {{ with query "capacity:alert_links:info{runbooks=~'https?://.+'}" -}}
+              {{ . | first | label "runbooks" | reReplaceAll "/*$" "/" }}capacitypoolnearceiling.md{{ end }}
+            dashboard_url: >-
+              {{ with query "capacity:alert_links:info{grafana=~'https?://.+'}" -}}
+              {{ . | first | label "grafana" | reReplaceAll "/*$" "/" }}d/capacity-cluster?var-cluster={{
+              urlquery $labels.cluster }}&var-pool={{ urlquery $labels.pool }}{{ end }}
 
         - alert: CapacityPoolRequestsNearlyFull
           expr: |
@@ -422,12 +474,12 @@ spec:
         - alert: CapacityPoolRequestsFillingUp
           expr: |
             pool:capacity_until_full:days < 4 # threshold
-            and pool:capacity_fixed_taken:ratio
+            and (pool:capacity_fixed_taken:ratio or pool:capacity_growth:ratio)
           for: 2h
           labels:
             severity: warning
           annotations:
-            summary: A pool of fixed size will be full within days.
+            summary: A pool will be full within days, even at its greatest size.
             description: >-
               At the last day's growth, requests for {{ $labels.resource }} will fill pool {{ $labels.pool }} in
               {{ $value | printf "%.1f" }} days.
@@ -443,7 +495,7 @@ spec:
         - alert: CapacityPoolRequestsFillingUpInfo
           expr: |
             pool:capacity_until_full:days < 4 # threshold
-            unless pool:capacity_fixed_taken:ratio
+            unless (pool:capacity_fixed_taken:ratio or pool:capacity_growth:ratio)
           for: 2h
           labels:
             severity: info

@@ -71,8 +71,8 @@ func (d demo) clusterFigures(t *testing.T) {
 		"general: Nodes": 4, "general: CPU requested": 4.4 / 7.72, "general: Pod slots": 12.0 / 440, "batch: Out": 1,
 	})
 	v.expectWords(t, poolsTable, words{
-		"unpooled: Alerts": "warning: fixed size", "general: Alerts": "info: may autoscale",
-		"batch: Alerts": "none: it autoscales",
+		"unpooled: Nodes it can add": "fixed size", "general: Nodes it can add": "may autoscale",
+		"batch: Nodes it can add": "autoscales",
 	})
 	v.expectNumbers(t, "Free room", numbers{"batch: CPU free": 0.02, "general: Spare nodes": 1})
 	v.expectNumbers(t, "Storage, huge pages and devices", numbers{

@@ -85,7 +85,7 @@ func eachKey(format reflect.Type, places []place, visit func(owner reflect.Type,
 
 func TestTheKeptFilesUseEveryKey(t *testing.T) {
 	var roots []place
-	for _, path := range []string{version1, version1Prices, version1Spot, version1Accept} {
+	for _, path := range []string{version1, version1Prices, version1Spot, version1Accept, version1Sizes} {
 		root, err := onlyDocument([]byte(readFile(t, path)))
 		if err != nil {
 			t.Fatal(err)
@@ -214,4 +214,15 @@ func TestAcceptedFindingsAreRead(t *testing.T) {
 	if diff := cmp.Diff(want, parse(t, readFile(t, version1Accept)).Accept); diff != "" {
 		t.Error(diff)
 	}
+}
+
+const version1Sizes = "testdata/version1-sizes.yaml"
+
+func TestTheKeptSizesKeepTheirMeaning(t *testing.T) {
+	config, err := Parse(strings.NewReader(readFile(t, version1Sizes)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	burst := config.NodePools["burst"]
+	equal(t, "sizes", []*int{burst.MinNodes, burst.MaxNodes}, []*int{new(2), new(20)})
 }

@@ -71,9 +71,13 @@ func TestTrimKeepsOnlyTheTextsThatWeRead(t *testing.T) {
 		}
 	}
 	want := []string{
+		".Labels", // of a NodePool's template
 		"CELDeviceSelector.Expression",
 		"CSINodeDriver.Name",
 		"CSIPersistentVolumeSource.Driver",
+		"Condition.Reason",
+		"Condition.Status",
+		"Condition.Type",
 		"Container.Name",
 		"Container.RestartPolicy",
 		"ContainerExtendedResourceRequest.ResourceName",
@@ -128,8 +132,14 @@ func TestTrimKeepsOnlyTheTextsThatWeRead(t *testing.T) {
 		"MetricSpec.Type",
 		"MetricTarget.Type",
 		"NodeAllocatableMapping.CapacityKey",
+		"NodeBudget.Duration",
+		"NodeBudget.Nodes",
+		"NodeBudget.Reasons",
+		"NodeBudget.Schedule",
 		"NodeCondition.Status",
 		"NodeCondition.Type",
+		"NodePoolDisruption.ConsolidateAfter",
+		"NodePoolDisruption.ConsolidationPolicy",
 		"NodeSelectorRequirement.Key",
 		"NodeSelectorRequirement.Operator",
 		"NodeSelectorRequirement.Values",

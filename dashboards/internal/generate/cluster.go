@@ -103,15 +103,15 @@ func poolsTable() table {
 		column{title: "Out", query: sumBy("pool", unusableNodes()), unit: number, scale: from(1, warning)}.exactly(50),
 		shareColumn(requested, cpu, ratio), shareColumn(usage, cpu, ratio),
 		shareColumn(requested, memory, ratio), shareColumn(usage, memory, ratio), shareColumn(requested, slots, ratio),
-		shareColumn(limit, cpu, ratio).exactly(86), shareColumn(limit, memory, ratio), alertsColumn(),
+		shareColumn(limit, cpu, ratio).exactly(86), shareColumn(limit, memory, ratio), addableColumn(),
 	}
 	return table{
 		caption{
 			"Pools, as a share of $basis",
-			"Each pool's sums over its size. Out is its nodes that are cordoned or not Ready. Alerts is how the pool " +
-				"alerts treat it: a fixed pool gets warnings, one that may autoscale gets the same alerts at " +
-				"info, and an autoscaled one gets none. Nor does one with no schedulable node, or with one pod " +
-				"slot on each, as on Fargate. The config's nodePools corrects a guess. Click a pool for its nodes.",
+			"Each pool's sums over its size. Out is its nodes that are cordoned or not Ready. Nodes it can add is " +
+				"the whole nodes that fit under its autoscaler's limit: none while that is in backoff or not ready. " +
+				"A pool that autoscales has no limit, or none that could be read. The config's nodePools corrects " +
+				"a guess. Click a pool for its nodes.",
 			noExporter,
 		},
 		fullestPools(),
@@ -119,17 +119,19 @@ func poolsTable() table {
 	}
 }
 
-// alertsColumn follows the recording rule pool:capacity_taken:ratio, for the dashboards work without the rules.
-func alertsColumn() column {
-	onePodEach := poolSeries("allocatable", slots.matcher).by("pool") + " <= " + nodesOfPools()
-	whose := func(autoscaled string) string { return poolSeries("info", is("autoscaled", autoscaled)).by("pool") }
-	return stateColumn("Alerts", states{
-		{"none: it autoscales", grey, whose("true")},
-		{"info: may autoscale", plain, whose("unknown")},
-		{"warning: fixed size", plain, whose("false")},
-		{"none: a pod a node", grey, onePodEach},
-		{"none: all nodes out", warning, poolSeries("nodes", is("state", "schedulable")).by("pool") + " == 0"},
-	}).exactly(150)
+// addableColumn is a number where a pool's limits were read. Elsewhere a negative one stands for words.
+func addableColumn() column {
+	whose := func(code int, autoscaled string) string {
+		return constant(code, poolSeries("info", is("autoscaled", autoscaled)).by("pool"))
+	}
+	return column{
+		title: "Nodes it can add", unit: number, scale: scale{base: plain}, width: 150,
+		query: firstOf(
+			poolSeries("addable_nodes").leastBy("pool"), whose(-1, "true"), whose(-2, "unknown"), whose(-3, "false")),
+		words: []wording{
+			{"0", "none now", warning}, {"-1", "autoscales", plain}, {"-2", "may autoscale", grey}, {"-3", "fixed size", grey},
+		},
+	}
 }
 
 func roomTable() table {

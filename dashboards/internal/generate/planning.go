@@ -7,10 +7,20 @@ import (
 
 const forecastHorizonDays = 365
 
+// freeAtCeiling is what is free with every node that an autoscaler can still add. Those count as the pool's
+// average node, but never for more than the ceiling leaves.
+func freeAtCeiling(r resource) string {
+	of := func(suffix string) string { return poolSeries(suffix, r.matcher).by("pool") }
+	byNodes := share(poolSeries("addable_nodes").leastBy("pool"), nodesOfPools())
+	byCeiling := withLabel("by", "ceiling", "clamp_min("+share(of("ceiling"), of("capacity"))+" - 1, 0)")
+	growth := "min by (pool) (" + firstOf(byNodes, byCeiling) + ")"
+	return "(" + firstOf(of("free")+" + "+of("allocatable")+" * "+growth, of("free")) + ")"
+}
+
 // daysUntilFull follows requests rather than their ratio, so that adding nodes does not read as falling demand.
 // It compares each moment with the same time a day before: a fitted line would take half a daily cycle for a trend.
 func daysUntilFull(r resource) string {
-	free, requests := poolSeries("free", r.matcher).by("pool"), poolSeries("requested", r.matcher)
+	free, requests := freeAtCeiling(r), poolSeries("requested", r.matcher)
 	inADay := requests.by("pool") + " - " + (requests + " offset 1d").by("pool")
 	// With just a day of history, none of the subquery's steps has a day before it yet.
 	dailyGrowth := fmt.Sprintf("(avg_over_time((%[1]s)[7d:15m]) or %[1]s)", inADay)
@@ -33,7 +43,8 @@ func forecastTable() table {
 		caption{
 			"Days until full",
 			"What is free now, over the average daily growth of requests in the last week. It is unknown without " +
-				"a day of history. It assumes that no node is added, so it means little for an autoscaled pool.",
+				"a day of history. It counts the nodes that an autoscaler can still add. For an autoscaled pool " +
+				"with no known limit it counts none, and so means little.",
 			noExporter,
 		},
 		fullestPools(),

@@ -5,6 +5,8 @@ always:
   - {apiGroups: ["metrics.k8s.io"], resources: [nodes], verbs: [list]}
   - {apiGroups: ["metrics.k8s.io"], resources: [pods], verbs: [list]}
   - {apiGroups: [""], resources: [resourcequotas], verbs: [list, watch]}
+  - {apiGroups: ["karpenter.sh"], resources: [nodepools], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-status], verbs: [list, watch]}
 classes:
   - {apiGroups: [""], resources: [limitranges], verbs: [list, watch]}
   - {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [list, watch]}

@@ -11,6 +11,8 @@ rules:
   - {apiGroups: ["metrics.k8s.io"], resources: [nodes], verbs: [list]}
   - {apiGroups: ["metrics.k8s.io"], resources: [pods], verbs: [list]}
   - {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
+  - {apiGroups: ["karpenter.sh"], resources: [nodepools], verbs: [list]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-status], verbs: [list]}
   - {apiGroups: [""], resources: [limitranges], verbs: [list]}
   - {apiGroups: ["scheduling.k8s.io"], resources: [priorityclasses], verbs: [list]}
   - {apiGroups: [""], resources: [namespaces], verbs: [list]}
