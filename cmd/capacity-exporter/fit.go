@@ -68,6 +68,7 @@ func newFitCommand(cli *kingpin.Application, sources *sourceFlags) command {
 		`By default "default" or, for the kubectl plugin, its context's.`).
 		Short('n').PlaceHolder("NAME").StringVar(&p.Namespace)
 	addAllNamespacesFlag(clause, &f.allNamespaces)
+	addNoScaleUpFlag(clause, &p.NoScaleUp)
 	sources.addAcceptFlag(clause)
 	clause.Flag("all-nodes", "List every node of a large cluster.").
 		BoolVar(&f.allNodes)

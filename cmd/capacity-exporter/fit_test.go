@@ -66,16 +66,16 @@ func checkFitAnswers(t *testing.T, file string) {
 
 func TestFitAnswers(t *testing.T) { checkFitAnswers(t, fitCluster) }
 
-func TestFitCannotTellWhereAnAutoscalerWouldHelp(t *testing.T) {
+func TestFitCountsOnTheExamplesAutoscaler(t *testing.T) {
 	got := runProgram(t, "", "fit --demo --class default/batch")
-	wantPhrases(t, got.stdout, "Cannot tell: room for 0,", "only if an autoscaler adds nodes to batch.")
-	if got.code != 3 || got.stderr != "note: these figures are from an example cluster, not a real one\n" {
+	wantPhrases(t, got.stdout, "Yes, with 1 new node.", "in the pool batch")
+	if got.code != 0 || got.stderr != "note: these figures are from an example cluster, not a real one\n" {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestFitAsJSON(t *testing.T) {
-	const want = `{"fits": 2, "fitsAtLeast": 2, "wanted": 3, "verdict": "too_few", "limitedBy": "cpu", "upperBound": false, "unmodelled": [], "together": false, "growablePools": [], "notes": [], "skipped": [],
+	const want = `{"fits": 2, "fitsAtLeast": 2, "wanted": 3, "verdict": "too_few", "limitedBy": "cpu", "upperBound": false, "unmodelled": [], "together": false, "growablePools": [], "scaleUp": [], "notes": [], "skipped": [],
 		"remedies": [{"detail": "Lower the cpu request to 1.", "verdict": "enough", "changes": [{"action": "lower_request", "resource": "cpu", "value": "1"}]},
 			{"detail": "Add 1 node like a.", "verdict": "enough", "changes": [{"action": "add_nodes", "count": 1, "pool": "unpooled"}]}],
 		"findings": [{"code": "no_room", "verdict": "too_few", "objects": [{"kind": "Pod", "namespace": "default"}], "message": "There is too little room for the pod.", "accepted": false}],

@@ -16,6 +16,7 @@ func (f *fitFlags) answerPending(ctx context.Context, env environment, view *sta
 	listed := f.sources.listedNamespaces(env, strings.Fields(f.params.Namespace), f.allNamespaces)
 	question := fit.PendingQuestion{
 		Namespace: cmp.Or(listed...), ListsNodes: f.output == "json", OnlyTheseNodes: f.sources.nodeSelector != "",
+		NoScaleUp: f.params.NoScaleUp,
 	}
 	pending, err := fit.AskPending(ctx, view, question)
 	switch {

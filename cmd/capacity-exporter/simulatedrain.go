@@ -24,6 +24,7 @@ type disruptionFlags struct {
 	nodes, additions               []string
 	selector, each, output         string
 	all, force, deleteEmptyDirData bool
+	noScaleUp                      bool
 }
 
 func newDrainCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
@@ -56,6 +57,7 @@ func newDisruptionCommand(
 			"Taken so that one set of flags serves both commands. DaemonSets' pods always stay.").
 			Bool()
 	}
+	addNoScaleUpFlag(clause, &f.noScaleUp)
 	sources.addAcceptFlag(clause)
 	clause.Flag("all", "List every node and pod, however many.").
 		BoolVar(&f.all)
@@ -65,7 +67,7 @@ func newDisruptionCommand(
 }
 
 func (f *disruptionFlags) question() (disruption.Question, error) {
-	q := disruption.Question{Event: f.event}
+	q := disruption.Question{Event: f.event, NoScaleUp: f.noScaleUp}
 	for _, name := range f.nodes {
 		// This is how kubectl get -o name writes it.
 		q.Nodes = append(q.Nodes, strings.TrimPrefix(name, "node/"))

@@ -28,7 +28,7 @@ func TestDrainAndLoseOnTheExample(t *testing.T) {
 		"drain --each node --nodes cloud.google.com/gke-nodepool=general --add general=2 --delete-emptydir-data": {3, []string{
 			"Cannot tell: for 2 of 4 nodes", "only if the new node of the pool general comes up in zone-b",
 		}},
-		"drain example-batch-1": {3, []string{"Cannot tell:", "only if an autoscaler adds nodes to batch"}},
+		"drain example-batch-1": {0, []string{"Yes, with 1 new node:", "in the pool batch"}},
 		"lose --nodes topology.kubernetes.io/zone=zone-c": {1, []string{
 			"No: losing 3 nodes", "StatefulSet prometheus monitoring 0 of 1 remain", "once the lost nodes are deleted", "shop/web-3",
 		}},
@@ -45,6 +45,7 @@ func TestDrainAndLoseOnTheExample(t *testing.T) {
 func TestASnapshotGivesTheSameDisruptions(t *testing.T) {
 	snapshot := runProgram(t, "", "snapshot --demo").ok(t)
 	for _, args := range []string{"simulate drain --each node -o json", "simulate lose --each zone -o json"} {
+		args += " --config.file ../../internal/source/demo/config.yaml" // for the prices of new nodes
 		want, got := runProgram(t, "", args+" --demo"), runProgram(t, snapshot, args+" --from-file -")
 		var answer struct {
 			Scenarios []struct{ Lost []struct{ Cause string } }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -26,6 +27,8 @@ type shrinkFlags struct {
 func newShrinkCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
 	clause := parent.Command("shrink", "Show which nodes can all go together, and why each of the others must stay.")
 	f := &shrinkFlags{sources: sources}
+	clause.Arg("node", "Ask about this node alone, and why its autoscaler has not removed it.").
+		StringVar(&f.question.Node)
 	clause.Flag("pool", "Remove only nodes of this pool. Their pods may move to any.").
 		PlaceHolder("NAME").StringVar(&f.question.Pool)
 	clause.Flag("max-requested", "Fill no node beyond this percentage of its cpu or its memory.").
@@ -58,6 +61,9 @@ func (f *shrinkFlags) run(ctx context.Context, env environment) error {
 
 func (f *shrinkFlags) ask(ctx context.Context, env environment) (answer *shrink.Answer, err error) {
 	question := f.question
+	if question.Node = strings.TrimPrefix(question.Node, "node/"); question.Node != "" && question.Pool != "" {
+		return nil, errors.New("give a node's name or --pool, not both")
+	}
 	question.MaxRequested, err = strconv.ParseInt(strings.TrimSuffix(f.maxRequested, "%"), 10, 64)
 	if err != nil || question.MaxRequested < 1 || question.MaxRequested > 100 {
 		return nil, fmt.Errorf("--max-requested: %q is not a whole percentage from 1 to 100", f.maxRequested)

@@ -259,7 +259,7 @@ func (d demo) alarmed(t *testing.T) {
 
 func (d demo) unwatched(t *testing.T) {
 	open(t, d.shared, "cluster", d.at, choices{"cluster": {"unwatched"}}).expectWords(t, poolsTable, words{
-		"out: Alerts": "none: all nodes out", "single: Alerts": "none: a pod a node",
+		"out: Nodes it can add": "fixed size", "single: Nodes it can add": "fixed size",
 	})
 }
 

@@ -69,10 +69,10 @@ func (d demo) clusterFigures(t *testing.T) {
 		"example-database-1", "example-general-3", "example-general-4", "example-legacy-2", "example-general-2")
 	v.expectNumbers(t, poolsTable, numbers{
 		"general: Nodes": 4, "general: CPU requested": 4.4 / 7.72, "general: Pod slots": 12.0 / 440, "batch: Out": 1,
+		"batch: Nodes it can add": 3,
 	})
 	v.expectWords(t, poolsTable, words{
 		"unpooled: Nodes it can add": "fixed size", "general: Nodes it can add": "may autoscale",
-		"batch: Nodes it can add": "autoscales",
 	})
 	v.expectNumbers(t, "Free room", numbers{"batch: CPU free": 0.02, "general: Spare nodes": 1})
 	v.expectNumbers(t, "Storage, huge pages and devices", numbers{

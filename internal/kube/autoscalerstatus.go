@@ -11,7 +11,7 @@ const autoscalerStatusKey = "status"
 
 // ErrAutoscalerStatus is what is wrong with a status that cannot be read.
 var ErrAutoscalerStatus = errors.New("the ConfigMap kube-system/cluster-autoscaler-status does not have the YAML " +
-	"that cluster-autoscaler has written since 1.30, so its limits are unknown: give each pool's maxNodes in the config")
+	"that cluster-autoscaler has written since 1.30, so its limits are unknown: give maxNodes in the config")
 
 // AutoscalerStatus is the fields that we read of what cluster-autoscaler says of itself.
 type AutoscalerStatus struct {

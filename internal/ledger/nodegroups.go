@@ -50,7 +50,8 @@ func indexByMark(nodes []*NodeBooks) map[groupMark][]*NodeBooks {
 		for _, key := range []string{agentPoolLabel, eksGroupLabel, eksctlLabel, kopsLabel} {
 			add(key, node.Labels.Get(key))
 		}
-		add(byPoolID, cmp.Or(node.Labels.Get("doks.digitalocean.com/node-pool-id"), node.Labels.First(providerLabels...)))
+		const digitalOceanID = "doks.digitalocean.com/node-pool-id"
+		add(byPoolID, cmp.Or(node.Labels.Get(digitalOceanID), node.Labels.First(providerLabels...)))
 		name, _, _ := strings.Cut(node.Name, ".")
 		for range 2 {
 			name = name[:max(strings.LastIndexByte(name, '-'), 0)]

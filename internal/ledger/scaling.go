@@ -110,20 +110,28 @@ func (p *PoolBooks) MayAddNodes() Autoscaled {
 
 // autoscalers is what the autoscalers say of themselves.
 type autoscalers struct {
-	nodePools []*kube.NodePool
-	status    *kube.AutoscalerStatus
+	nodePools  []*kube.NodePool
+	status     *kube.AutoscalerStatus
+	isNarrowed bool
 }
 
 // SetAutoscalers replaces Karpenter's NodePools and cluster-autoscaler's status. Either may be nil.
-func (l *Ledger) SetAutoscalers(nodePools []*kube.NodePool, status *kube.AutoscalerStatus) {
-	if status != l.autoscalers.status || !slices.Equal(nodePools, l.autoscalers.nodePools) {
-		l.autoscalers, l.books = autoscalers{nodePools, status}, nil
+// isNarrowed says that a selector leaves out some nodes, and so also the groups that have none of the others.
+func (l *Ledger) SetAutoscalers(nodePools []*kube.NodePool, status *kube.AutoscalerStatus, isNarrowed bool) {
+	was := l.autoscalers
+	if status != was.status || isNarrowed != was.isNarrowed || !slices.Equal(nodePools, was.nodePools) {
+		l.autoscalers, l.books = autoscalers{nodePools, status, isNarrowed}, nil
 	}
 }
 
 // scalingGroups lists every group whose limits are known, as the configuration corrects them.
 func (l *Ledger) scalingGroups(nodes []*NodeBooks) []*ScalingGroup {
 	groups := slices.Concat(l.karpenterGroups(nodes), l.nodeGroups(nodes))
+	if l.autoscalers.isNarrowed {
+		groups = slices.DeleteFunc(groups, func(g *ScalingGroup) bool {
+			return !slices.ContainsFunc(nodes, func(node *NodeBooks) bool { return node.Pool == g.Pool })
+		})
+	}
 	for _, pool := range slices.Sorted(maps.Keys(l.rules.Pools)) {
 		rules := l.rules.Pools[pool]
 		isFixed := rules.Autoscaled != nil && !*rules.Autoscaled
@@ -184,7 +192,7 @@ func scalingOf(pool *PoolBooks, groups []*ScalingGroup) *Scaling {
 	s := &Scaling{Groups: groups, Ceilings: groups[0].ceilings(pool), Addable: groups[0].addable(pool)}
 	for _, g := range groups[1:] {
 		more, ceilings := g.addable(pool), g.ceilings(pool)
-		s.Addable = amount.Optional{Value: amount.Add(s.Addable.Value, more.Value), Known: s.Addable.Known && more.Known}
+		s.Addable.Value, s.Addable.Known = amount.Add(s.Addable.Value, more.Value), s.Addable.Known && more.Known
 		for resource, sum := range s.Ceilings {
 			if ceiling, isLimited := ceilings[resource]; isLimited {
 				s.Ceilings[resource] = amount.Add(sum, ceiling)
@@ -221,7 +229,8 @@ func (g *ScalingGroup) addable(pool *PoolBooks) (most amount.Optional) {
 		most = amount.Some(max(most.Value, count))
 	}
 	for _, c := range g.Ceilings {
-		isOnlyLimit, isSpent := c.Resource == NodeCount && len(g.Ceilings) == 1, c.Left() == 0 && !c.Resource.IsExtended()
+		isOnlyLimit := c.Resource == NodeCount && len(g.Ceilings) == 1
+		isSpent := c.Left() == 0 && !c.Resource.IsExtended()
 		if !most.Known && (isOnlyLimit || isSpent) {
 			return amount.Some(c.Left())
 		}

@@ -25,7 +25,7 @@ func scalingOfPools(t *testing.T, rules Rules, nodes []string, pools []*kube.Nod
 	if err != nil {
 		t.Fatal(err)
 	}
-	l.SetAutoscalers(pools, status)
+	l.SetAutoscalers(pools, status, false)
 	var described []string
 	for _, pool := range l.Books(everything).Pools {
 		text := pool.Name + " " + pool.Autoscaled.String()

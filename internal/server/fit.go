@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
@@ -25,7 +27,7 @@ const (
 	mostNodesForRemedies = 100
 )
 
-var fitParameters = []string{"cpu", "memory", "resource", "class", "namespace", "replicas"}
+var fitParameters = []string{"cpu", "memory", "resource", "class", "namespace", "replicas", "scale-up"}
 
 func newFitHandler(view func() *state.View, work *pacer) http.Handler {
 	if view == nil {
@@ -77,9 +79,13 @@ func answerQuery(ctx context.Context, view *state.View, rawQuery string) (*fit.A
 	if err != nil {
 		return nil, err
 	}
+	scaleUp, err := strconv.ParseBool(cmp.Or(query.Get("scale-up"), "true"))
+	if err != nil {
+		return nil, fmt.Errorf("scale-up: %q is neither true nor false", query.Get("scale-up"))
+	}
 	question, err := questionOf(view, fit.Params{
 		CPU: query.Get("cpu"), Memory: query.Get("memory"), Resources: query["resource"], Class: query.Get("class"),
-		Namespace: query.Get("namespace"), Replicas: query.Get("replicas"),
+		Namespace: query.Get("namespace"), Replicas: query.Get("replicas"), NoScaleUp: !scaleUp,
 	})
 	if errors.Is(err, fit.ErrNoForm) || errors.Is(err, fit.ErrSeveralForms) {
 		return nil, errors.New("give either class=POOL/CLASS, or a size such as cpu=500m&memory=1Gi")

@@ -36,7 +36,8 @@ func (s *State) bookAutoscalers(now time.Time) {
 		}
 		*status = autoscalerStatus{configMaps[0], parsed, err}
 	}
-	s.ledger.SetAutoscalers(typed[*kube.NodePool](current(kube.Karpenter)), status.parsed)
+	nodePools := typed[*kube.NodePool](current(kube.Karpenter))
+	s.ledger.SetAutoscalers(nodePools, status.parsed, !s.options.NodeSelector.Empty())
 }
 
 // isSource says whether the kind's health is shown. Most clusters have one autoscaler or none, so that of an

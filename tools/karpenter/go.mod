@@ -1,6 +1,6 @@
 module github.com/capacity-exporter/capacity-exporter/tools/karpenter
 
-go 1.26.6
+go 1.26.8
 
 tool sigs.k8s.io/karpenter/kwok
 

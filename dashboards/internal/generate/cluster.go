@@ -127,9 +127,11 @@ func addableColumn() column {
 	return column{
 		title: "Nodes it can add", unit: number, scale: scale{base: plain}, width: 150,
 		query: firstOf(
-			poolSeries("addable_nodes").leastBy("pool"), whose(-1, "true"), whose(-2, "unknown"), whose(-3, "false")),
+			poolSeries("addable_nodes").leastBy("pool"),
+			whose(-1, "true"), whose(-2, "unknown"), whose(-3, "false")),
 		words: []wording{
-			{"0", "none now", warning}, {"-1", "autoscales", plain}, {"-2", "may autoscale", grey}, {"-3", "fixed size", grey},
+			{"0", "none now", warning}, {"-1", "autoscales", plain},
+			{"-2", "may autoscale", grey}, {"-3", "fixed size", grey},
 		},
 	}
 }

@@ -25,7 +25,8 @@ func scalingOf(pool *ledger.PoolBooks) *Scaling {
 		for _, group := range s.Groups {
 			for _, c := range group.Ceilings {
 				if c.Resource == sum.Resource {
-					sum.Max, sum.Present, groups = amount.Add(sum.Max, c.Max), amount.Add(sum.Present, c.Used()), groups+1
+					sum.Max, sum.Present = amount.Add(sum.Max, c.Max), amount.Add(sum.Present, c.Used())
+					groups++
 				}
 			}
 		}

@@ -46,6 +46,8 @@ type Answer struct {
 	// NodesNeeded, on top of the Added, makes room for each of the Workloads that FitsOnNewNodes.
 	NodesNeeded []scaleup.NewNodes `json:"nodesNeeded"`
 	Added       []scaleup.NewNodes `json:"added"`
+	// ScaleUp is the nodes that autoscalers must add, and can. The rest of the answer counts on them.
+	ScaleUp []scaleup.ScaleUp `json:"scaleUp"`
 	// GrowablePools are the autoscaled pools whose new nodes would take some of the Unplaced.
 	GrowablePools []string `json:"growablePools"`
 	origin.Origin

@@ -36,6 +36,8 @@ type Question struct {
 	Selector labels.Selector
 	// Add is nodes that join first.
 	Add []Addition
+	// NoScaleUp counts on no autoscaler.
+	NoScaleUp bool
 	// Quick leaves out the search for NodesNeeded.
 	Quick bool
 	// Progress, which may be nil, counts the scenarios of AskEach.
@@ -63,6 +65,7 @@ func newSimulator(ctx context.Context, view *state.View, question Question) (*si
 		view: view, question: question, snapshot: scheduler.NewSnapshot(ctx, view), catalog: scaleup.NewCatalog(view),
 	}
 	s.rules = eviction.NewRules(s.snapshot)
+	s.catalog.NoScaleUp = question.NoScaleUp
 	return s, s.checkAdditions()
 }
 

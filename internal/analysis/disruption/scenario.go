@@ -16,6 +16,8 @@ type scenario struct {
 	nodes []int
 	// added is the nodes that join first.
 	added scaleup.Plan
+	// scaledUp is those that autoscalers add once pods wait.
+	scaledUp scaleup.Plan
 	// pods has those that do not stay with their node, and demands the replacements of those that get one.
 	pods    []*kube.PodFacts
 	demands []scheduler.Demand
@@ -89,7 +91,7 @@ func (s *scenario) isPinned(pod *kube.PodFacts) bool {
 // The caller reverts the snapshot.
 func (s *scenario) happen(more scaleup.Plan) *scheduler.Problem {
 	snapshot := s.snapshot
-	s.catalog.AddAll(snapshot, slices.Concat(s.added, more))
+	s.catalog.AddAll(snapshot, slices.Concat(s.added, s.scaledUp, more))
 	problem := &scheduler.Problem{Snapshot: snapshot, Demands: s.demands, Autoscaler: s.catalog.Autoscaler(s.demands)}
 	problem.Rivals = s.view.Pods[""]
 	if s.question.Event == Drain {

@@ -12,9 +12,10 @@ import (
 )
 
 func (s *scenario) answer(more ...finding.Finding) *Answer {
-	d := s.decide()
+	d, scaleUp := s.decideWithAutoscalers()
 	a := &Answer{
-		Event: s.question.Event, Added: s.catalog.Describe(s.added), NodesNeeded: []scaleup.NewNodes{},
+		ScaleUp: scaleUp,
+		Event:   s.question.Event, Added: s.catalog.Describe(s.added), NodesNeeded: []scaleup.NewNodes{},
 		GrowablePools: append([]string{}, d.GrowablePools...),
 		Budgets:       []eviction.Budget{}, PacingBudgets: []eviction.Budget{}, AwaitingDeletion: []PodWithCause{},
 	}

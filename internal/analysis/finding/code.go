@@ -16,6 +16,7 @@ const (
 	DependsOnOrder   Code = "depends_on_order"
 	SearchIncomplete Code = "search_incomplete"
 	NeedsNewNodes    Code = "needs_new_nodes"
+	AtCeiling        Code = "at_ceiling"
 	Preempts         Code = "preempts"
 	NodesHidden      Code = "nodes_hidden"
 	UnreadKind       Code = "unread_kind"
@@ -45,6 +46,7 @@ const (
 // The codes that only inform.
 const (
 	Assumption       Code = "assumption"
+	AddsNodes        Code = "adds_nodes"
 	RolloutChange    Code = "rollout_change"
 	AdviceIncomplete Code = "advice_incomplete"
 )
@@ -62,6 +64,7 @@ var table = map[Code]rule{
 	DependsOnOrder:   {verdict: CannotTell},
 	SearchIncomplete: {verdict: CannotTell, isFirm: true},
 	NeedsNewNodes:    {verdict: CannotTell},
+	AtCeiling:        {verdict: TooFew},
 	Preempts:         {verdict: CannotTell},
 	NodesHidden:      {verdict: CannotTell},
 	UnreadKind:       {verdict: CannotTell},
@@ -74,6 +77,7 @@ var table = map[Code]rule{
 	NodeNotReady:     {verdict: CannotTell},
 	LossNotSurvived:  {verdict: TooFew},
 	Assumption:       {},
+	AddsNodes:        {},
 	RolloutChange:    {},
 	AdviceIncomplete: {},
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scaleup"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
@@ -29,6 +30,8 @@ type Answer struct {
 	Upgrade bool `json:"-"`
 	// GrowablePools lists the autoscaled pools whose next node would hold a pod that has no room.
 	GrowablePools []string `json:"growablePools"`
+	// ScaleUp is the nodes that an autoscaler must add, and can, for all the pods to fit.
+	ScaleUp []scaleup.ScaleUp `json:"scaleUp"`
 	// Remedies lists ways to a yes, for an answer in which some pods have no room.
 	Remedies []Remedy `json:"-"`
 	origin.Origin
@@ -44,7 +47,7 @@ type Answer struct {
 func (s *solver) newAnswer() *Answer {
 	a := &Answer{
 		Skipped: []finding.Object{}, GrowablePools: []string{}, Nodes: make([]NodeAnswer, len(s.snapshot.Nodes)),
-		Origin: origin.Of(s.snapshot.View),
+		ScaleUp: []scaleup.ScaleUp{}, Origin: origin.Of(s.snapshot.View),
 	}
 	for i, node := range s.snapshot.Nodes {
 		a.Nodes[i] = NodeAnswer{Name: node.Name, Pool: node.Pool, BlockedBy: []Reason{}}

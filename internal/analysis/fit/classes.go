@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scaleup"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/config/resourcepool"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -122,7 +123,7 @@ func (c *ClassCounter) addNodes(books *ledger.Books, counts []classCount) {
 		autoscaled[pool.Name] = pool.MayAddNodes()
 		for i := range counts {
 			if len(pool.Nodes) == 0 && !counts[i].replica.NamesItsNode() {
-				counts[i].autoscaled = max(counts[i].autoscaled, pool.Autoscaled)
+				counts[i].autoscaled = max(counts[i].autoscaled, scaleup.MayGrowFor(pool, counts[i].replica))
 			}
 		}
 	}

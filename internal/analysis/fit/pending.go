@@ -8,6 +8,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scaleup"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
@@ -22,8 +23,10 @@ type Pending struct {
 	finding.Result
 	origin.Origin
 	// Namespace is set if the verdict is only about the pods of one.
-	Namespace string       `json:"namespace,omitempty"`
-	Pods      []PendingPod `json:"-"`
+	Namespace string `json:"namespace,omitempty"`
+	// ScaleUp is the nodes that the pods which can fit need, all together.
+	ScaleUp []scaleup.ScaleUp `json:"scaleUp"`
+	Pods    []PendingPod      `json:"-"`
 	// Groups has the first pod of each set of like replicas.
 	Groups []PendingPod `json:"-"`
 }
@@ -44,8 +47,8 @@ type PendingQuestion struct {
 	Namespace string
 	// ListsNodes keeps each answer's nodes, which for many pods are far larger than the cluster.
 	ListsNodes bool
-	// OnlyTheseNodes is as in Question.
-	OnlyTheseNodes bool
+	// OnlyTheseNodes and NoScaleUp are as in Question.
+	OnlyTheseNodes, NoScaleUp bool
 }
 
 // pendingRemedySteps is what the remedies of all the waiting pods may cost.
@@ -63,12 +66,12 @@ func AskPending(ctx context.Context, view *state.View, asked PendingQuestion) (*
 	if err := checkNamespace(view, asked.Namespace); err != nil {
 		return nil, err
 	}
-	s := newSolver(ctx, view, &Question{OnlyTheseNodes: asked.OnlyTheseNodes})
+	s := newSolver(ctx, view, &Question{OnlyTheseNodes: asked.OnlyTheseNodes, NoScaleUp: asked.NoScaleUp})
 	s.rules.Quotas = nil // the pods were charged when they were created
 	s.rivals = slices.DeleteFunc(slices.Clone(view.Pods[""]), func(pod *kube.PodFacts) bool {
 		return asked.Namespace == "" || pod.Namespace == asked.Namespace
 	})
-	result := &Pending{Origin: origin.Of(view), Namespace: asked.Namespace}
+	result := &Pending{Origin: origin.Of(view), Namespace: asked.Namespace, ScaleUp: []scaleup.ScaleUp{}}
 	var fitting []*candidate
 	budget, forRemedies := s.snapshot.Budget, int64(pendingRemedySteps)
 	for _, pods := range groups {
@@ -86,7 +89,9 @@ func AskPending(ctx context.Context, view *state.View, asked PendingQuestion) (*
 		s.addRemedies(a, min(forRemedies, remedySteps))
 		forRemedies -= budget.Spent() - before
 		// Of a group that does not all fit, those that do still take room from the others.
-		if a.Fits > 0 {
+		if len(a.ScaleUp) > 0 {
+			fitting, result.ScaleUp = append(fitting, candidates...), a.ScaleUp
+		} else if a.Fits > 0 {
 			candidates[0].Replicas = min(a.Fits, a.Wanted)
 			fitting = append(fitting, candidates...)
 		}
@@ -97,7 +102,12 @@ func AskPending(ctx context.Context, view *state.View, asked PendingQuestion) (*
 	}
 	var findings finding.List
 	if budget.Renew(); len(fitting) > 1 {
-		findings = result.addTogether(s.answer(fitting), view.Config.Accept)
+		s.Workloads = nil
+		for _, c := range fitting {
+			s.Workloads = append(s.Workloads, c.Workload)
+		}
+		together := s.answer(fitting)
+		findings, result.ScaleUp = result.addTogether(together, view.Config.Accept), together.ScaleUp
 	}
 	for _, group := range result.Groups {
 		findings = append(findings, group.Answer.Findings...)

@@ -35,6 +35,7 @@ type Params struct {
 	Pending bool
 
 	Replicas, Namespace string
+	NoScaleUp           bool
 	// DefaultNamespace stands in for "default". Unlike Namespace, it yields to the one that a pod or class names.
 	DefaultNamespace string
 }
@@ -49,6 +50,8 @@ type Question struct {
 	Upgrade bool
 	// NoRemedies leaves out the search for remedies, which takes seconds in a large cluster.
 	NoRemedies bool
+	// NoScaleUp asks about today's nodes alone.
+	NoScaleUp bool
 	// OnlyTheseNodes says that whoever asks has chosen the view's nodes, and means no others.
 	OnlyTheseNodes bool
 
@@ -87,10 +90,13 @@ func paramError(param, format string, args ...any) *ParamError {
 // ParseQuestion checks the parameters, and looks classes up among these pools.
 func ParseQuestion(p Params, pools resourcepool.Pools) (*Question, error) {
 	q, err := p.question(pools)
-	if err == nil && p.ReadManifest == nil {
+	if err != nil {
+		return nil, err
+	}
+	if q.NoScaleUp = p.NoScaleUp; p.ReadManifest == nil {
 		q.namespace = p.Namespace
 	}
-	return q, err
+	return q, nil
 }
 
 func (p Params) question(pools resourcepool.Pools) (*Question, error) {

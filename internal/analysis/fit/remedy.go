@@ -34,6 +34,7 @@ const (
 	UseRecreate         Action = "use_recreate"
 	RaiseQuota          Action = "raise_quota"
 	AddNodes            Action = "add_nodes"
+	RaiseCeiling        Action = "raise_ceiling"
 	RemoveConstraint    Action = "remove_constraint"
 )
 
@@ -108,7 +109,7 @@ func (s *solver) addRemedies(a *Answer, steps int64) {
 			search.short = append(search.short, i)
 		}
 	}
-	if len(search.short) == 0 || a.Verdict == finding.Enough {
+	if len(search.short) == 0 || a.Verdict == finding.Enough || len(a.ScaleUp) > 0 {
 		return
 	}
 	note := func(cause finding.Cause) {
@@ -172,7 +173,7 @@ func (s *remedySearch) findForNodes(base trial) []trial {
 func (s *remedySearch) changed(t trial) *solver {
 	question, rules, changed := *s.Question, *s.rules, *s.solver
 	question.Workloads, rules.Quotas = t.workloads, t.quotas
-	changed.Question, changed.rules = &question, &rules
+	changed.Question, changed.rules, changed.isTrial = &question, &rules, true
 	s.catalog.AddAll(s.snapshot, t.added)
 	s.snapshot.Budget.Spend(admissionSteps*len(t.workloads) + len(s.snapshot.Nodes))
 	return &changed

@@ -32,7 +32,8 @@ func (s *remedySearch) addNodes(base trial) (found []trial) {
 	for _, pool := range s.snapshot.View.Books.Pools {
 		isOfAnotherPool := func(t scaleup.Template) bool { return s.catalog.Pool(t) != pool.Name }
 		needed := s.catalog.Fewest(left, slices.DeleteFunc(slices.Clone(templates), isOfAnotherPool), try)
-		if needed.IsFound && len(needed.Hopeless) == 0 && len(needed.Plan) > 0 {
+		if needed.IsFound && len(needed.Hopeless) == 0 && len(needed.Plan) > 0 &&
+			s.catalog.IsUnderCeilings(needed.Plan) {
 			t := base
 			t.added = needed.Plan
 			found = append(found, t)

@@ -26,12 +26,16 @@ type solver struct {
 	rivals []*kube.PodFacts
 	// present has what the cluster has of each workload that can replace anything.
 	present map[finding.Object]*rollout.Present
+	// isTrial marks the solver of a changed question, for which no more nodes are looked for.
+	isTrial bool
 }
 
 func newSolver(ctx context.Context, view *state.View, q *Question) *solver {
+	catalog := scaleup.NewCatalog(view)
+	catalog.NoScaleUp = q.NoScaleUp
 	return &solver{
 		Question: q, rules: newPolicies(view, q), snapshot: scheduler.NewSnapshot(ctx, view, q.manifest.Policies...),
-		catalog: scaleup.NewCatalog(view),
+		catalog: catalog,
 	}
 }
 
@@ -73,7 +77,11 @@ func (s *solver) solveWaiving() (*Answer, error) {
 
 func (s *solver) solveOnce() (*Answer, error) {
 	if s.Upgrade {
-		return s.upgrade()
+		a, err := s.upgrade()
+		if err == nil {
+			s.scaleUp(a)
+		}
+		return a, err
 	}
 	candidates, err := s.admitAll(splitByClaims(s.snapshot, s.Workloads))
 	if err != nil {
@@ -124,9 +132,10 @@ func (s *solver) newProblem(in *scheduler.Snapshot, demands []scheduler.Demand, 
 	byPools := s.catalog.Autoscaler(demands)
 	return &scheduler.Problem{
 		Snapshot: in, Demands: demands, Rivals: s.rivals, OnlyTheseNodes: s.OnlyTheseNodes,
+		Ceiling: s.catalog.Ceiling,
 		Autoscaler: func(left *scheduler.Snapshot, demand int) ([]string, bool) {
 			override := overrides[demands[demand].Pod.Subject]
-			if override != nil && !*override {
+			if s.NoScaleUp || override != nil && !*override {
 				return nil, false
 			}
 			pools, mayGrow := byPools(left, demand)
@@ -157,5 +166,6 @@ func (s *solver) answer(candidates []*candidate) *Answer {
 	a.Findings = slices.Concat(a.Findings, a.findSharedClaims(s.snapshot, candidates))
 	s.finish(a, candidates)
 	a.rejoin(candidates)
+	s.scaleUp(a)
 	return a
 }

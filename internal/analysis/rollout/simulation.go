@@ -199,18 +199,18 @@ func (s *Simulation) judgeStuck(
 	}
 	// The pods that wait may be helped by an autoscaler, by their priority, or by what cannot be seen.
 	waiting := newProblem(o.Unscheduled[0].Snapshot, o.Waiting).Decide()
-	if waiting.Findings.Has(finding.NoRoom) && isSure {
+	if waiting.IsNo() && isSure {
 		o.adopt(waiting)
 		return
 	}
-	if end := s.decideEndState(newProblem); end.Findings.Has(finding.NoRoom) {
+	if end := s.decideEndState(newProblem); end.IsNo() {
 		o.adopt(end)
 		return
 	}
 	switch {
 	case len(waiting.Victims) > 0:
 		o.Findings = append(o.Findings, s.judgePreemption()...)
-	case waiting.Findings.Has(finding.NoRoom) || len(waiting.Findings) == 0:
+	case waiting.IsNo() || len(waiting.Findings) == 0:
 		o.Findings.Add(finding.SearchIncomplete, MayStick.With(), s.shortOf(o.End))
 	default:
 		o.adopt(waiting)

@@ -30,17 +30,39 @@ type Needed struct {
 // Fewest packs the pods that were left over on new nodes, tries those, and then takes away what it can.
 // The templates have the preferred first.
 func (c *Catalog) Fewest(left []scheduler.Unscheduled, templates []Template, try Try) Needed {
+	return c.fewest(left, templates, try, limits{})
+}
+
+// limits keeps a search to the nodes that autoscalers may add. Its zero value allows any.
+type limits struct {
+	// allow says whether a plan may have one more node.
+	allow func(Plan, Template) bool
+	// mayExceed goes beyond what is allowed for a pod that finds no node within it.
+	mayExceed bool
+}
+
+func (l limits) forbid(plan Plan, t Template) bool {
+	return l.allow != nil && !l.mayExceed && !l.allow(plan, t)
+}
+
+// fewest with limits finds only a plan that holds every pod.
+func (c *Catalog) fewest(left []scheduler.Unscheduled, templates []Template, try Try, limits limits) Needed {
 	budget, n := left[0].Snapshot.Budget, Needed{Hopeless: map[int]bool{}}
 	for round := 0; !n.IsFound; round++ {
-		more := n.Plan
+		more, before := n.Plan, n.Plan.Total()
 		if len(left) > 0 {
-			more = c.pack(left, templates, n.Hopeless)
+			more = c.pack(left, templates, n.Hopeless, limits, n.Plan)
 		}
 		// The scheduler spreads other pods over new nodes too, so what packing needs may fall short again and again.
 		for _, nodes := range more {
-			n.Plan = n.Plan.With(nodes.Template, nodes.Count<<max(round-1, 0))
+			count := nodes.Count << max(round-1, 0)
+			isTooMany := func(added int) bool {
+				return limits.forbid(n.Plan.With(nodes.Template, added), nodes.Template)
+			}
+			n.Plan = n.Plan.With(nodes.Template, sort.Search(count, isTooMany))
 		}
-		if round == mostRounds || n.Plan.Total() > MostNodes || budget.IsSpent() {
+		isStuck := limits.allow != nil && (len(n.Hopeless) > 0 || n.Plan.Total() == before)
+		if isStuck || round == mostRounds || n.Plan.Total() > MostNodes || budget.IsSpent() {
 			return Needed{}
 		}
 		left, n.IsFound = try(n.Plan, n.Hopeless)
@@ -49,8 +71,10 @@ func (c *Catalog) Fewest(left []scheduler.Unscheduled, templates []Template, try
 	return n
 }
 
-// pack returns the new nodes that hold some pods, and marks the demands that none can.
-func (c *Catalog) pack(left []scheduler.Unscheduled, templates []Template, hopeless map[int]bool) (plan Plan) {
+// pack returns the new nodes that hold some pods, beside those planned already, and marks the demands that none can.
+func (c *Catalog) pack(
+	left []scheduler.Unscheduled, templates []Template, hopeless map[int]bool, limits limits, planned Plan,
+) (plan Plan) {
 	s := left[0].Snapshot
 	defer s.Revert(s.Mark())
 	// Those that wait for a deletion are in another snapshot, and have their turn in a later round.
@@ -60,6 +84,7 @@ func (c *Catalog) pack(left []scheduler.Unscheduled, templates []Template, hopel
 		demands[i] = scheduler.Demand{Pod: u.Pod, Count: u.Count}
 	}
 	packer := Packer{Catalog: c, Policy: scheduler.Packing(scheduler.Fullest), Templates: templates}
+	packer.limits, packer.planned = limits, planned
 	run := packer.Pack(s, demands)
 	for _, u := range run.Unscheduled {
 		hopeless[left[u.Demand].Demand] = true

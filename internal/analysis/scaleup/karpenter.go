@@ -2,7 +2,6 @@ package scaleup
 
 import (
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,7 +11,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
-// Karpenter picks a machine to suit the pod, within the requirements of a NodePool, which we do not read.
+// Karpenter picks a machine to suit the pod. This file is for a pool whose NodePool was not read.
 
 // No cloud has a larger machine than this.
 const (
@@ -20,17 +19,17 @@ const (
 	mostMemoryBytes = 32 << 40
 )
 
+func isLargerThanAnyMachine(request kube.Requirement) bool {
+	return request.Resource == amount.CPU && request.Requested > mostMillicores ||
+		request.Resource == amount.Memory && request.Requested > mostMemoryBytes
+}
+
 // holdsOnAnotherMachine reports whether a node like this one, on some other machine, may take a pod.
 // A pool without a device is taken to exclude the machines that have it.
 func holdsOnAnotherMachine(empty *scheduler.Node, pod *scheduler.Pod) bool {
 	isOutOfReach := func(request kube.Requirement) bool {
-		switch request.Resource {
-		case amount.CPU:
-			return request.Requested > mostMillicores
-		case amount.Memory:
-			return request.Requested > mostMemoryBytes
-		}
-		return empty.Allocatable(request.Resource) == 0
+		return isLargerThanAnyMachine(request) ||
+			!request.Resource.IsMetered() && empty.Allocatable(request.Resource) == 0
 	}
 	if slices.ContainsFunc(pod.Requests, isOutOfReach) || pod.SkipsScheduler() || len(pod.MatchTaints(empty)) > 0 {
 		return false
@@ -40,17 +39,9 @@ func holdsOnAnotherMachine(empty *scheduler.Node, pod *scheduler.Pod) bool {
 		return true
 	}
 	for _, wanted := range pod.NodeRequirements() {
-		if wanted.Operator == corev1.NodeSelectorOpIn && followsFromTheMachine(wanted.Key) {
+		if wanted.Operator == corev1.NodeSelectorOpIn && isWellKnown(wanted.Key) {
 			node.Labels[wanted.Key] = wanted.Values[0]
 		}
 	}
 	return len(pod.MatchLabels(node)) == 0
-}
-
-func followsFromTheMachine(labelKey string) bool {
-	prefixes := []string{
-		corev1.LabelInstanceTypeStable, corev1.LabelArchStable, corev1.LabelTopologyZone,
-		"karpenter.sh/capacity-type", "karpenter.k8s.aws/instance-", "karpenter.azure.com/sku-",
-	}
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(labelKey, prefix) })
 }

@@ -70,6 +70,9 @@ func (c *Catalog) books(t Template, name string) *ledger.NodeBooks {
 		c.repeatsName = findRepeatedNames(c.view.Books.Nodes)
 	}
 	like := c.view.Books.Nodes[t.Like]
+	if t.launch != nil {
+		return t.launch.books(t, like, name)
+	}
 	labels := labelsOfCopy(like, name, t.Zone, c.repeatsName)
 	if t.Machine == nil {
 		return like.EmptyCopy(name, labels)
@@ -110,7 +113,9 @@ func (c *Catalog) NodeName(node int) string {
 
 // Add adds one new node to a snapshot, and returns its index.
 func (c *Catalog) Add(s *scheduler.Snapshot, t Template) int {
-	return s.AddNode(c.books(t, c.NodeName(len(s.Nodes))), t.Like)
+	node := s.AddNode(c.books(t, c.NodeName(len(s.Nodes))), t.Like)
+	s.Nodes[node].IsLastResort = t.group != nil
+	return node
 }
 
 // addWithDaemonSets is Add for a snapshot in which the new DaemonSets have had their turn already.

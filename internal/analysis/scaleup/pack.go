@@ -25,6 +25,10 @@ type Packer struct {
 	LimitedBy scheduler.Reason
 	// Refusals has, for each demand that no new node takes, why the last one that was tried does not.
 	Refusals map[int]scheduler.Reason
+
+	// planned is what counts against the limits, if there are any.
+	limits  limits
+	planned Plan
 }
 
 // Open adds a node before any pod calls for it.
@@ -38,6 +42,9 @@ func (p *Packer) record(node int, t Template) {
 	}
 	p.Added[node] = t
 	p.inZone[t.Zone]++
+	if p.limits.allow != nil {
+		p.planned = p.planned.With(t, 1)
+	}
 }
 
 // Pack leaves the pods and the new nodes in the snapshot.
@@ -53,7 +60,7 @@ func (p *Packer) Pack(s *scheduler.Snapshot, demands []scheduler.Demand) *schedu
 				return p.inZone[a.Zone] - p.inZone[b.Zone]
 			})
 		}
-		for _, t := range templates {
+		for _, t := range p.withinLimits(templates) {
 			if node, isAdded = p.tryNode(s, t, demands[demand].Pod, demand); isAdded {
 				p.LimitedBy = limitedBy
 				break
@@ -62,6 +69,22 @@ func (p *Packer) Pack(s *scheduler.Snapshot, demands []scheduler.Demand) *schedu
 		return node, isAdded
 	}
 	return (&scheduler.Problem{Snapshot: s, Demands: demands}).Schedule(policy)
+}
+
+// withinLimits has the templates of which one more node is allowed and then, if the limits may be exceeded, the rest.
+func (p *Packer) withinLimits(templates []Template) []Template {
+	if p.limits.allow == nil {
+		return templates
+	}
+	var within, beyond []Template
+	for _, t := range templates {
+		if p.limits.allow(p.planned, t) {
+			within = append(within, t)
+		} else if p.limits.mayExceed {
+			beyond = append(beyond, t)
+		}
+	}
+	return append(within, beyond...)
 }
 
 // tryNode adds a node, and takes it away again unless it takes the pod.

@@ -1,4 +1,5 @@
-// Package scaleup says which nodes a pool could add, whether an autoscaler may add one for a pod, and how few would do.
+// Package scaleup says which nodes a pool could add, whether its autoscaler would add enough for some pods, and how few
+// would do.
 package scaleup
 
 import (
@@ -22,6 +23,10 @@ type Template struct {
 	Zone string
 	// Machine is nil for a node of the same type.
 	Machine *Machine
+
+	// group is set for a node that an autoscaler adds, and launch if Karpenter makes it from a NodePool.
+	group  *group
+	launch *launch
 }
 
 // Machine is another type of machine.
@@ -38,12 +43,18 @@ type Catalog struct {
 	IsLost func(*ledger.NodeBooks) bool
 	// DaemonSets are not in the cluster yet, and would have a pod on a new node too.
 	DaemonSets []DaemonSet
+	// NoScaleUp counts on no autoscaler.
+	NoScaleUp bool
 
 	// shapes has the templates by the labels that tell them apart, and empty the node of each template.
 	shapes map[string][]Template
 	empty  map[Template]*scheduler.Node
 	// repeatsName has the labels that several nodes set to their own name.
 	repeatsName map[string]bool
+	// The rest is filled by groups.
+	allGroups []*group
+	groupOf   map[*ledger.NodeBooks]*group
+	launches  map[string]Template
 }
 
 // DaemonSet is a pod that comes with each node that its Template, which has not been through admission, matches.
@@ -55,11 +66,20 @@ func NewCatalog(view *state.View) *Catalog {
 }
 
 // Pool is the pool of a template's nodes.
-func (c *Catalog) Pool(t Template) string { return c.view.Books.Nodes[t.Like].Pool }
+func (c *Catalog) Pool(t Template) string {
+	if t.launch != nil {
+		return t.group.Pool
+	}
+	return c.view.Books.Nodes[t.Like].Pool
+}
 
 // shape is equal for two nodes whose empty copies would take the same pods.
 func shape(node *ledger.NodeBooks, labelKeys []string) string {
-	words := []string{node.Pool, node.Zone}
+	return node.Zone + "\x00" + shapeInAnyZone(node, labelKeys)
+}
+
+func shapeInAnyZone(node *ledger.NodeBooks, labelKeys []string) string {
+	words := []string{node.Pool}
 	for _, account := range node.Accounts {
 		// Machines of one type differ a little in what they report of these.
 		size := account.Allocatable
@@ -146,7 +166,7 @@ func Selected(s *scheduler.Snapshot, pods []*scheduler.Pod) (labelKeys, zones []
 		for _, r := range append(pod.NodeRequirements(), s.VolumeRequirements(pod.Facts)...) {
 			switch {
 			case namesTheNode(r.Key):
-			case !strings.HasSuffix(r.Key, "/zone"):
+			case !isZone(r.Key):
 				keys.Insert(r.Key)
 			case r.Operator == corev1.NodeSelectorOpIn:
 				named.Insert(r.Values...)
@@ -178,7 +198,7 @@ func (c *Catalog) inZones(labelKeys, zones []string) []Template {
 		}
 		for _, zone := range others {
 			moved := Template{Like: t.Like, Zone: zone}
-			if t.Zone != "" && !hasNodes[place{c.Pool(t), zone}] && !slices.Contains(templates, moved) {
+			if t.Zone != "" && zone != "" && !hasNodes[place{c.Pool(t), zone}] && !slices.Contains(templates, moved) {
 				templates = append(templates, c.Usable([]Template{moved})...)
 			}
 		}

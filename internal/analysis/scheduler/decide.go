@@ -76,6 +76,7 @@ func (p *Problem) decide() *Decision {
 	if d.Failed == nil {
 		d.checkRivals()
 	}
+	d.checkCeiling()
 	return d
 }
 

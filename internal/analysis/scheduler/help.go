@@ -136,13 +136,7 @@ func (p *Problem) failsEvenWithPreemption(preemptors map[int]bool) bool {
 	priorities = slices.Compact(slices.Sorted(slices.Values(priorities)))
 	defer s.Revert(s.Mark())
 	return slices.ContainsFunc(priorities[:min(len(priorities), mostPriorities)], func(priority int32) bool {
-		for node := range s.viewNodes {
-			if !s.Nodes[node].IsClosed {
-				for _, pod := range s.lowerPods(node, priority) {
-					s.RemovePod(pod)
-				}
-			}
-		}
+		s.removePodsBelow(priority)
 		lower := p.without(func(i int) bool { return preemptors[i] && p.Demands[i].Pod.Facts.Priority > priority })
 		return lower.isShort(lower.Try(Usual()), true, func(f shortfall) bool {
 			if f.isRuledOut() {
@@ -152,6 +146,16 @@ func (p *Problem) failsEvenWithPreemption(preemptors map[int]bool) bool {
 			return isImpossible
 		})
 	})
+}
+
+func (s *Snapshot) removePodsBelow(priority int32) {
+	for node := range s.viewNodes {
+		if !s.Nodes[node].IsClosed {
+			for _, pod := range s.lowerPods(node, priority) {
+				s.RemovePod(pod)
+			}
+		}
+	}
 }
 
 // checkPreemption is for pods that all find nodes in the usual run, once they may push others out.

@@ -16,6 +16,8 @@ type Node struct {
 	Removed bool
 	// IsClosed marks a node that takes no pod, whatever the pod tolerates.
 	IsClosed bool
+	// IsLastResort marks an added node that an autoscaler makes only once a pod has found no other.
+	IsLastResort bool
 
 	// hasRemovedPods marks a node of which some pod is removed or terminating.
 	hasRemovedPods bool

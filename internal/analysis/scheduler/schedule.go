@@ -26,6 +26,8 @@ type Problem struct {
 	// Autoscaler, which may be nil, says whether new nodes may come for a demand's pod, and from which pools.
 	// It is given the snapshot in which the pod found no node.
 	Autoscaler func(s *Snapshot, demand int) (pools []string, mayGrow bool)
+	// Ceiling, which may be nil, has findings if the pods cannot fit even with all the nodes that may come.
+	Ceiling func(best *Problem, left []Unscheduled) finding.List
 	// OnlyTheseNodes says that the question is about the nodes that the view's selector leaves, and no others.
 	OnlyTheseNodes bool
 }
@@ -352,5 +354,9 @@ func (r *scheduling) chooseAmongFew(c *Cycle) (node int, found bool) {
 }
 
 func (r *scheduling) scoreOf(c *Cycle, node int) float64 {
-	return r.Score(node, c.byResources.cpu.shareLeft(node), c.byResources.memory.shareLeft(node))
+	score := r.Score(node, c.byResources.cpu.shareLeft(node), c.byResources.memory.shareLeft(node))
+	if r.Snapshot.Nodes[node].IsLastResort {
+		score -= 10 // more than any two scores differ
+	}
+	return score
 }

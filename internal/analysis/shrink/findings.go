@@ -3,9 +3,6 @@ package shrink
 import (
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -30,22 +27,15 @@ func (p *plan) findings(answer *Answer) finding.List {
 		findings = append(findings, finding.NotModelled.About(scheduler.OlderSnapshot.With()))
 	}
 	findings.Add(finding.NoRoom, GrownPodsHaveNoRoom.With(), finding.Pods(p.unplaced))
-	findings = append(findings, finding.Assumption.About(PackedGreedily.With()))
+	if p.Node == "" {
+		findings = append(findings, finding.Assumption.About(PackedGreedily.With()))
+	}
 	if selector := p.view.NodeSelector; !selector.Empty() {
 		findings = append(findings, finding.NodesHidden.About(OnlySelectedNodes.With(selector.String())).Informing())
 	}
-	var evicted, withData, ofSystem []*kube.PodFacts
+	var evicted []*kube.PodFacts
 	for _, name := range answer.Removable {
 		evicted = append(evicted, p.view.Pods[name]...)
-		for _, pod := range eviction.PodsThat(p.view.Pods[name], eviction.Moves) {
-			marks := pod.Details.Eviction
-			if marks.LocalStorage && !marks.SafeToEvict {
-				withData = append(withData, pod)
-			}
-			if pod.Namespace == metav1.NamespaceSystem && !marks.SafeToEvict && !p.rules.Budgets.Covers(pod) {
-				ofSystem = append(ofSystem, pod)
-			}
-		}
 	}
 	// Nodes that could each go may together use up a Job's retries.
 	for _, f := range p.harmOfEvicting(evicted) {
@@ -53,6 +43,8 @@ func (p *plan) findings(answer *Answer) finding.List {
 			findings = append(findings, f)
 		}
 	}
+	findings = append(findings, p.findPacing(answer.Removable)...)
+	withData, ofSystem := p.unwelcomeMoves(answer.Removable...)
 	findings.Add(finding.Assumption, LosesLocalData.With(), finding.Pods(withData))
 	findings.Add(finding.Assumption, SystemPodMoves.With(), finding.Pods(ofSystem))
 	findings.Add(finding.Assumption, SafeToEvictIsLost.With(), finding.Pods(p.dropped))

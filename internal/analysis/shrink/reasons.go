@@ -46,7 +46,7 @@ func (p *plan) findBlockers(node int) {
 		case pod.Details.Terminating:
 		// Only Karpenter asks the pods that come with a node.
 		case pod.ComesWithNode() && marks.ForbiddenBy == kube.SafeToEvictAnnotation:
-		case marks.ForbiddenBy != "":
+		case pod.EvictionForbiddenBy(p.view.TakenAt) != "":
 			forbidding = append(forbidding, pod)
 		}
 	}
@@ -59,6 +59,8 @@ func (p *plan) findBlockers(node int) {
 			kept.hold(Hold{Finding: &f}, reason)
 		}
 	}
+	p.checkMinimum(node)
+	p.holdForNodeBudget(node)
 	p.checkBudgets(node)
 }
 

@@ -17,8 +17,9 @@ import (
 // plan says which nodes go, and where each pod is then. A node is its index in the view's books.
 type plan struct {
 	Question
-	view  *state.View
-	rules *eviction.Rules
+	view   *state.View
+	rules  *eviction.Rules
+	groups map[string]*ledger.ScalingGroup
 	// today has the ceiling, and no way onto the nodes that take no pods. It is only ever forked.
 	today *scheduler.Snapshot
 	// candidates lists the nodes that the question is about, and tried those that only their pods' moves could keep.
@@ -47,7 +48,7 @@ func newPlan(ctx context.Context, view *state.View, question Question) *plan {
 	p := &plan{
 		Question: question, view: view, today: scheduler.NewSnapshot(ctx, view),
 		isRemoved: make([]bool, len(nodes)), isPreferred: make([]bool, len(nodes)), kept: make([]Kept, len(nodes)),
-		podsOn:      make([][]*kube.PodFacts, len(nodes)),
+		podsOn: make([][]*kube.PodFacts, len(nodes)), groups: groupsByNode(view.Books),
 		destination: map[*kube.PodFacts]int{}, outgrown: map[*kube.PodFacts]bool{},
 	}
 	p.rules = eviction.NewRules(p.today)
@@ -57,7 +58,7 @@ func newPlan(ctx context.Context, view *state.View, question Question) *plan {
 			p.today.Close(i)
 		}
 		p.podsOn[i] = eviction.PodsThat(view.Pods[node.Name], eviction.Moves)
-		isCandidate := question.Pool == "" || node.Pool == question.Pool
+		isCandidate := cmp.Or(question.Pool, node.Pool) == node.Pool && cmp.Or(question.Node, node.Name) == node.Name
 		if isCandidate {
 			p.candidates = append(p.candidates, i)
 			p.findBlockers(i)
@@ -112,7 +113,8 @@ func (p *plan) search(grown map[*kube.PodFacts]bool) {
 			switch {
 			case len(p.unplaced) > 0:
 				p.kept[node].hold(Hold{Detail: RequestsOverflow.With(), Pods: p.unplaced}, KeptByRequests)
-			case s.Budget.Err() == nil && p.checkBudgets(node) && !p.tryRemove(s, node, isLastTry):
+			case s.Budget.Err() == nil && p.checkMinimum(node) && p.checkBudgets(node) &&
+				!p.tryRemove(s, node, isLastTry):
 				again = append(again, node)
 			}
 			done++

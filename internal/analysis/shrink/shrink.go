@@ -25,6 +25,8 @@ const DefaultMaxRequested = 90
 type Question struct {
 	// Pool, if set, has the only nodes that may go. Their pods may move to any pool.
 	Pool string
+	// Node, if set, is the only one that may go.
+	Node string
 	// MaxRequested is the percentage of a node's cpu, and of its memory, beyond which it takes no pod.
 	MaxRequested int64
 	// Requests needs a view that has kube.ForWorkloads.
@@ -65,6 +67,8 @@ type Answer struct {
 	// Unsurvived lists the values of the Survive label whose loss leaves pods with no node, as it does today.
 	Unsurvived []string `json:"unsurvived,omitempty"`
 	origin.Origin
+	// StillHere is set for a question about one node.
+	StillHere *StillHere `json:"-"`
 
 	Question Question    `json:"-"`
 	Saving   amount.Cost `json:"-"`
@@ -125,8 +129,10 @@ func Ask(ctx context.Context, view *state.View, question Question) (*Answer, err
 	if err := question.check(view); err != nil {
 		return nil, err
 	}
+	stillHere := whyStillHere(ctx, view, question.Node)
 	view, changed := withRequests(view, question.Requests)
-	p, answer := newPlan(ctx, view, question), &Answer{Question: question, Origin: origin.Of(view)}
+	p := newPlan(ctx, view, question)
+	answer := &Answer{Question: question, Origin: origin.Of(view), StillHere: stillHere}
 	findings := changed.findings
 	if question.Survive == "" {
 		p.search(changed.grown)
@@ -153,6 +159,11 @@ func Ask(ctx context.Context, view *state.View, question Question) (*Answer, err
 func (q *Question) check(view *state.View) error {
 	if !view.Books.Known.Pods {
 		return eviction.ErrNoPods
+	}
+	if q.Node != "" {
+		if _, err := nearest.Node(view.Books, q.Node); err != nil {
+			return err
+		}
 	}
 	if q.Pool != "" {
 		if _, err := nearest.Pool(view.Books, q.Pool); err != nil {

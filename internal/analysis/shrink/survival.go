@@ -163,7 +163,7 @@ func (p *plan) explainAgain(ifItCouldGo finding.Detail) {
 		if p.isRemoved[node] {
 			continue
 		}
-		if p.kept[node] = (Kept{}); !p.checkBudgets(node) {
+		if p.kept[node] = (Kept{}); !p.checkMinimum(node) || !p.checkBudgets(node) {
 			continue
 		}
 		mark := s.Mark()

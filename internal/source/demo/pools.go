@@ -72,6 +72,15 @@ func (c *cluster) addBatch() {
 	cordoned := c.addNode("batch-2", m, "cpu=540m memory=2600Mi",
 		workload{"data/report-1", "cpu=1 memory=3Gi", "memory=3Gi", "cpu=470m memory=1900Mi"})
 	cordoned.Spec.Unschedulable = true
+	c.objects = append(c.objects, fixture.NodePool("batch", `
+spec:
+  limits: {cpu: 22}
+  template:
+    spec:
+      requirements:
+        - {key: node.kubernetes.io/instance-type, operator: In, values: [m5a.xlarge]}
+        - {key: topology.kubernetes.io/zone, operator: In, values: [zone-a]}
+  disruption: {consolidationPolicy: WhenEmpty, consolidateAfter: 5m}`))
 }
 
 func (c *cluster) addGPU() {

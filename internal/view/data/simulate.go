@@ -67,7 +67,33 @@ func DisruptionsOf(each *disruption.Each) Disruptions {
 type Shrink struct {
 	*shrink.Answer
 	Caveats
-	Kept []Kept `json:"kept"`
+	Kept      []Kept     `json:"kept"`
+	StillHere *StillHere `json:"stillHere,omitempty"`
+}
+
+// StillHere is why a node's autoscaler has not removed it.
+type StillHere struct {
+	*shrink.StillHere
+	Reasons []StillHereReason `json:"reasons"`
+}
+
+// StillHereReason is one of those, as a code and in words.
+type StillHereReason struct {
+	Reason string `json:"reason"`
+	Detail string `json:"detail"`
+}
+
+func stillHereOf(here *shrink.StillHere) *StillHere {
+	if here == nil {
+		return nil
+	}
+	return &StillHere{here, mapped(here.Reasons, func(h shrink.Hold) StillHereReason {
+		reason := string(h.Detail.Cause)
+		if h.Finding != nil {
+			reason = string(h.Finding.Code)
+		}
+		return StillHereReason{reason, words.Holds([]shrink.Hold{h})[0]}
+	})}
 }
 
 // Kept is a node that must stay.
@@ -79,7 +105,7 @@ type Kept struct {
 // ShrinkOf words an answer.
 func ShrinkOf(a *shrink.Answer) Shrink {
 	kept := mapped(a.Kept, func(k shrink.Kept) Kept { return Kept{k, words.Holds(k.Holds)} })
-	return Shrink{a, caveatsOf(a.Findings, false), kept}
+	return Shrink{a, caveatsOf(a.Findings, false), kept, stillHereOf(a.StillHere)}
 }
 
 // Machines is an answer of machines with its words.

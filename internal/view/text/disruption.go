@@ -24,7 +24,7 @@ func DisruptionDocument(a *disruption.Answer, all bool) *terminal.Document {
 	if len(a.Nodes) == 1 {
 		subject = a.Nodes[0]
 	}
-	d.Heading(verdictTone(a.Verdict), words.Verdict(a.Verdict)+": "+disruptionSentence(a, subject))
+	d.Heading(verdictTone(a.Verdict), verdictWith(a.Verdict, a.ScaleUp)+": "+disruptionSentence(a, subject))
 	addDisruption(d, a, all)
 	addDisruptionMoves(d, a, all)
 	return d
@@ -45,7 +45,7 @@ func disruptionSentence(a *disruption.Answer, subject string) string {
 	switch {
 	case has(finding.ControlPlaneLost) && a.Verdict == finding.TooFew:
 		return subject + " takes down the control plane."
-	case has(finding.NoRoom):
+	case has(finding.NoRoom, finding.AtCeiling):
 		return fmt.Sprintf("%s leaves %d of %s with no node.", subject, len(a.Unplaced), pods)
 	case has(finding.BudgetBlocks):
 		return subject + " is stopped by a PodDisruptionBudget."
@@ -206,7 +206,7 @@ func addNodesNeeded(d *terminal.Document, a *disruption.Answer) {
 		whom = "the others"
 		d.Paragraphs("No new node would help " + words.Series(hopeless) + ".")
 	}
-	if len(a.NodesNeeded) > 0 {
+	if len(a.NodesNeeded) > 0 && !a.Findings.Has(finding.AtCeiling) {
 		d.Paragraphs("To make room for " + whom + ", add " + newNodesPhrase(a.NodesNeeded) + ".")
 	}
 	d.Gap()

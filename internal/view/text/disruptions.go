@@ -77,10 +77,10 @@ func disruptionsSentence(each *disruption.Each) string {
 	}
 	if slices.ContainsFunc(each.Scenarios, func(a *disruption.Answer) bool { return len(lossesInBrief(a)) > 0 }) {
 		const format = "whichever one of %s is %s, every workload keeps or regains its service, though some " +
-			"pods stay down."
-		return fmt.Sprintf(format, tried, done)
+			"pods stay down%s."
+		return fmt.Sprintf(format, tried, done, newNodesClause(each))
 	}
-	return fmt.Sprintf("whichever one of %s is %s, every pod finds a node.", tried, done)
+	return fmt.Sprintf("whichever one of %s is %s, every pod finds a node%s.", tried, done, newNodesClause(each))
 }
 
 // troublesInBrief is a scenario's troubles in a few words.
@@ -110,6 +110,7 @@ func troublesInBrief(a *disruption.Answer) string {
 			f.Code == finding.OperatorBudget
 		add(!isCounted && !slices.Contains(parts, brief), brief)
 	}
+	add(len(a.ScaleUp) > 0, "needs "+words.NewNodes(a.ScaleUp))
 	if a.Verdict == finding.Enough {
 		parts = append(parts, lossesInBrief(a)...)
 	}

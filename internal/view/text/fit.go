@@ -93,6 +93,9 @@ func fitHeadline(a *fit.Answer) string {
 	case a.UpperBound:
 		count = fmt.Sprintf("room for %s, with %d wanted", bounded(a), a.Wanted)
 	}
+	if a.Verdict == finding.Enough && len(a.ScaleUp) > 0 {
+		return "Yes, with " + words.NewNodes(a.ScaleUp) + ". Today there is " + count + "."
+	}
 	if a.Verdict == finding.Enough && a.Fits < a.Wanted && a.Findings.Has(finding.Preempts) {
 		return "Yes, by preemption. Without it there is " + count + "."
 	}

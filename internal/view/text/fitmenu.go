@@ -29,6 +29,9 @@ func WriteFitMenu(w io.Writer, m *fit.Menu, style terminal.Style) error {
 		if a.Verdict == finding.CannotTell && a.Findings.Has(finding.NeedsNewNodes) {
 			verdict.Text = "if a node is added"
 		}
+		if a.Verdict == finding.Enough && len(a.ScaleUp) > 0 {
+			verdict.Text = "yes, on a new node"
+		}
 		table.Row(
 			terminal.Left(name),
 			terminal.Left(podRequests(&a.Workloads[0])),

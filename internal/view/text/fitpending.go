@@ -38,7 +38,10 @@ func WriteFitPending(w io.Writer, p *fit.Pending, style terminal.Style) error {
 	}
 	waiting := terminal.Count(len(p.Pods), "pod")
 	d.Heading(verdictTone(p.Verdict),
-		fmt.Sprintf("Is there room for the %s waiting? %s.", waiting, words.Verdict(p.Verdict)))
+		fmt.Sprintf("Is there room for the %s waiting? %s.", waiting, verdictWith(p.Verdict, p.ScaleUp)))
+	for _, f := range p.Deciding().Only(finding.AtCeiling) {
+		d.Paragraphs(words.Message(f))
+	}
 	for _, e := range entries {
 		title := e.workload
 		if !strings.HasSuffix(title, "/"+examples[e]) {

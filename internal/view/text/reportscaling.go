@@ -1,23 +1,18 @@
 package text
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
-	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 // DescribeScaling says how far an autoscaler may grow a pool.
 func DescribeScaling(s *breakdown.Scaling) string {
 	var limits []string
 	for _, c := range s.Limits {
-		name := string(c.Resource)
-		if c.Resource == amount.CPU {
-			name = "cores"
-		}
-		limits = append(limits, fmt.Sprintf("%s of %s %s", c.Resource.Human(c.Used()), c.Resource.Human(c.Max), name))
+		limits = append(limits, words.Usage(c.Resource, c.Used(), c.Max))
 	}
 	used := ""
 	if len(limits) > 0 {

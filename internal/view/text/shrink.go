@@ -20,6 +20,7 @@ const shrinkRows = 20
 // ShrinkDocument has the nodes that can go, why the others stay, and the moves.
 func ShrinkDocument(a *shrink.Answer, all bool) *terminal.Document {
 	d := &terminal.Document{}
+	addStillHere(d, a.StillHere)
 	d.Heading(verdictTone(a.Verdict), shrinkHeadline(a))
 	d.Paragraphs(shrinkSummary(a)...)
 	addRemovable(d, a.Removed, all)
@@ -46,6 +47,10 @@ func shrinkHeadline(a *shrink.Answer) string {
 			terminal.Count(a.Unplaced, "pod"), a.Question.MaxRequested)
 	case a.Deciding().Has(finding.LossNotSurvived):
 		return fmt.Sprintf("No: even today, the loss of one %s can leave pods with no node.", a.Question.Survive)
+	case a.StillHere != nil && len(a.Removable) == 0:
+		return "It should stay."
+	case a.StillHere != nil && a.Verdict == finding.Enough:
+		return "It can go" + shrinkSaving(a) + "."
 	case len(a.Removable) == 0:
 		return fmt.Sprintf("No node can go, of %s.", nodes)
 	case a.Verdict == finding.CannotTell:

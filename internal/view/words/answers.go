@@ -70,6 +70,9 @@ func change(c fit.Change) string {
 		return "use the strategy Recreate"
 	case fit.RaiseQuota:
 		return "raise " + c.Resource + " to " + c.Value + " in ResourceQuota " + path.Base(c.Quota)
+	case fit.RaiseCeiling:
+		return "raise the limit on " + c.Resource + " of the pool " + c.Pool + when(c.Zone != "", " in "+c.Zone) +
+			" to " + c.Value
 	case fit.AddNodes:
 		return "add " + terminal.Count(c.Count, "node") + " like " + c.Like +
 			when(scaleup.NewNodes{Pool: c.Pool}.IsInAPool(), " to the pool "+c.Pool) +

@@ -16,6 +16,8 @@ func Message(f finding.Finding) string {
 		return "Not checked: " + detail + "."
 	case finding.NotModelled:
 		return "Not modelled: " + detail + "."
+	case finding.AtCeiling, finding.AddsNodes:
+		return autoscalerMessage(f, detail)
 	case finding.NotAdmitted:
 		return "The API server would refuse the pod: " + detail + "."
 	case finding.QuotaExceeded:
@@ -44,7 +46,8 @@ func Notes(findings finding.List) []string {
 	notes := []string{}
 	for _, f := range findings {
 		if f.Verdict == "" || slices.Contains([]finding.Code{finding.SearchIncomplete, finding.NodeNotReady,
-			finding.Preempts, finding.NodesHidden}, f.Code) || f.Detail.Cause == fit.CompetesForRoom {
+			finding.Preempts, finding.NodesHidden, finding.AtCeiling}, f.Code) ||
+			f.Detail.Cause == fit.CompetesForRoom {
 			notes = append(notes, Message(f))
 		}
 	}
@@ -71,8 +74,12 @@ var meanings = map[finding.Code]Meaning{
 		"The work allowed for one question ran out before there was a proof, or before enough trials had passed.",
 		"Ask about fewer pods or nodes at a time, or add room."},
 	finding.NeedsNewNodes: {"needs an autoscaler",
-		"The pods fit only if an autoscaler adds nodes, and its limits are not known.",
-		"Check that the pool may still grow, and then accept it."},
+		"The pods fit only if an [autoscaler](autoscalers.md#answers) adds nodes, and it is not sure to: its limits " +
+			"were not read, it is in backoff or not ready, or it needs a machine type that the cluster has no node of.",
+		"Let the limits be read, or give `maxNodes`. Otherwise check that the pool can grow, and accept it."},
+	finding.AtCeiling: {"at its ceiling",
+		"Only new nodes would help, and it is proved that the autoscalers' limits allow too few.",
+		"Raise the limit that the answer names. Accept it if that will be done first."},
 	finding.Preempts: {"would preempt",
 		"The pods fit only by pushing out pods of lower priority, which are named. It only informs if those all " +
 			"find room elsewhere, or have a negative priority.",
@@ -115,6 +122,7 @@ var meanings = map[finding.Code]Meaning{
 		"Even today, a loss that `shrink --survive` is to bear leaves pods with no node.",
 		"`simulate lose --each` says why."},
 	finding.Assumption:       {Means: "Something that the answer takes as given, or that its figures do not show."},
+	finding.AddsNodes:        {Means: "The nodes that an autoscaler must add, and can, for the answer to hold."},
 	finding.RolloutChange:    {Means: "How many pods and requests a rollout adds, in the end and at its peak."},
 	finding.AdviceIncomplete: {Means: "The verdict stands, but the remedies or reasons may not be whole."},
 }

@@ -18,7 +18,7 @@ var sentences = map[finding.Cause]string{
 	scheduler.NotRuledOut:     "No placement of all the pods was found, though none is ruled out.",
 	scheduler.TooFewTrials: "The pods fit in the orders that were tried, but there was no time to try " +
 		"enough of them.",
-	scheduler.AutoscalerAdds: "Enough fit only if an autoscaler adds nodes to ${1|a pool}.",
+	scheduler.AutoscalerAdds: "Enough fit only if an autoscaler adds nodes to ${1|a pool}. Its limits were not read.",
 	scheduler.SelectorHides: "Only the nodes that match $1 were read, and they lack room for ${objects}. " +
 		"The cluster's other nodes may have it.",
 	scheduler.VictimsWait:     "There is room only by preempting ${objects}, which would then have no node.",
@@ -62,8 +62,7 @@ var sentences = map[finding.Cause]string{
 		"${object}.",
 
 	shrink.PackedGreedily: "This count is the most that packing allows, as far as a greedy search finds. The moves " +
-		"prove that the pods fit, but the scheduler picks its own nodes and may need more. " +
-		"A pool's minimum size is not known.",
+		"prove that the pods fit, but the scheduler picks its own nodes and may need more.",
 	shrink.LosesLocalData: "The emptyDir or hostPath data of ${object} would be lost. " +
 		"By default cluster-autoscaler keeps such a pod's node.",
 	shrink.SystemPodMoves: "cluster-autoscaler may keep the node of a kube-system pod with no " +
