@@ -1,6 +1,6 @@
 .PHONY: build test race fuzz check tidy lint e2e e2e-fit e2e-drain e2e-upgrade screenshots screenshots-check screenshots-tools bench bench-short bench-more bench-dashboards bench-observer dist generate clean
 .PHONY: e2e-cadvisor image e2e-image chart
-.PHONY: e2e-page page-picture page-tools bench-page
+.PHONY: e2e-karpenter e2e-page page-picture page-tools bench-page
 
 # Modules of their own keep Prometheus, Grafana's SDK and the registry client out of the product's go.mod.
 MODULES := . alerts dashboards tools/image
@@ -63,6 +63,11 @@ e2e-fit: ## all of fit's cases, 240 plain and 400 mixed, on the real scheduler; 
 e2e-drain: ## simulate against 100 real runs of kubectl drain, and 50 losses of nodes; e2e runs a share
 	tools/install.sh kubernetes etcd
 	go test -tags e2e -count=1 -timeout 30m -v ./e2e/drain -drains 100
+
+e2e-karpenter: ## 120 answers about autoscaled pools against the real Karpenter; e2e runs none, for it is slow to build
+	tools/install.sh kubernetes etcd karpenter
+	go mod download -C tools/karpenter sigs.k8s.io/karpenter
+	go test -tags e2e -count=1 -timeout 45m -v ./e2e/karpenter -questions 120
 
 e2e-upgrade: ## fit's verdicts against all 84 rollouts on the real controllers, which e2e runs too
 	tools/install.sh kubernetes etcd

@@ -28,3 +28,19 @@ jobs:
         with:
           tools: control-plane
       - run: make ${{ matrix.target }}
+
+  karpenter:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    container:
+      image: golang:1.26-bookworm
+      # Karpenter listens on every interface, so it runs in namespaces of the test's own.
+      options: --init --cap-add SYS_ADMIN --security-opt apparmor=unconfined
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+        with:
+          tools: karpenter
+      - run: make e2e-karpenter
