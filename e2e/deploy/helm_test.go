@@ -156,6 +156,7 @@ func testTheChartsServiceAccount(t *testing.T, plane *testenv.ControlPlane) {
 	h := helm{plane.Kubeconfig, "monitoring"}
 	plane.Kubectl(t, "create", "namespace", h.namespace)
 	always := []string{
+		"configmaps cluster-autoscaler-status list watch", "nodepools.karpenter.sh list watch",
 		"nodes list watch", "nodes.metrics.k8s.io list", "pods list watch", "pods.metrics.k8s.io list",
 		"resourcequotas list watch",
 	}
@@ -213,7 +214,8 @@ func testTheReaderRole(t *testing.T, plane *testenv.ControlPlane) {
 		"readerRole: {enabled: true, subjects: [{kind: ServiceAccount, name: gate, namespace: ci}]}")
 	for _, permission := range permissions(t, plane, "ci", "gate") {
 		resource, verbs, _ := strings.Cut(permission, " ")
-		if verbs != "list" || resource == "secrets" || resource == "configmaps" {
+		isTheStatus := permission == "configmaps cluster-autoscaler-status list"
+		if !isTheStatus && (verbs != "list" || resource == "secrets" || resource == "configmaps") {
 			t.Errorf("the role grants %s", permission)
 		}
 	}

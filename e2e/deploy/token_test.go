@@ -14,6 +14,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/e2e/internal/testenv"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
@@ -32,7 +33,8 @@ func TestTheServiceAccountIsEnoughAndNoMore(t *testing.T) {
 	plane.StartMetricsServer(t)
 
 	granted := []string{
-		"limitranges list watch", "namespaces list watch",
+		"configmaps cluster-autoscaler-status list watch", "limitranges list watch", "namespaces list watch",
+		"nodepools.karpenter.sh list watch",
 		"nodes list watch", "nodes.metrics.k8s.io list", "pods list watch", "pods.metrics.k8s.io list",
 		"priorityclasses.scheduling.k8s.io list watch", "resourceclaims.resource.k8s.io list watch",
 		"resourcequotas list watch", "resourceslices.resource.k8s.io list watch",
@@ -43,6 +45,17 @@ func TestTheServiceAccountIsEnoughAndNoMore(t *testing.T) {
 			`capacity_node_usage{node="worker",pool="unpooled",resource="memory",unit="byte"} 3221225472`,
 			`capacity_node_pod_usage{node="worker",pool="unpooled",resource="memory",unit="byte"} 1073741824`)
 		expect(t, "the permissions", permissions(t, plane, name, name), granted)
+	})
+	t.Run("cluster-autoscaler's status", func(t *testing.T) {
+		status := fixture.AutoscalerStatus(fixture.NodeGroup{Name: "aks-gpu-12345678-vmss", Max: 3})
+		configMaps := plane.Client.CoreV1().ConfigMaps(status.Namespace)
+		_, err := configMaps.Create(t.Context(), status, metav1.CreateOptions{})
+		testenv.Must(t, err)
+		applyAndRun(t, plane, inCheckout("deploy/kustomize/base"), `capacity_pool_addable_nodes{pool="gpu"} 3`,
+			`capacity_exporter_source_up{source="cluster_autoscaler"} 1`)
+		testenv.Must(t, configMaps.Delete(t.Context(), status.Name, metav1.DeleteOptions{}))
+		all := plane.TryKubectl(t, "", "get", "configmaps", "-n", status.Namespace, "--as=system:serviceaccount:"+name+":"+name)
+		expect(t, "whether the other ConfigMaps are forbidden", strings.Contains(all.Stderr, "Forbidden"), true)
 	})
 	t.Run("the documented overlay, with classes", func(t *testing.T) {
 		applyAndRun(t, plane, overlay(t, documented(t, "configMapGenerator")), `capacity_class_fits{class="small",resource_pool="default"} 3`)

@@ -75,7 +75,12 @@ func (s *State) markSynced(k *kindState) {
 
 // markFailed logs only a new cause, so that a long outage takes one line.
 func (s *State) markFailed(k *kindState, cause error) {
-	if k.status.Err == nil || k.status.Err.Error() != cause.Error() {
+	switch {
+	case k.status.Err != nil && k.status.Err.Error() == cause.Error():
+	case k.IsOfAutoscaler() && !k.synced:
+		s.options.Watch.Log.Info("Source is down, which matters only if the cluster has this autoscaler",
+			"data_source", k.Source, "err", cause)
+	default:
 		s.options.Watch.Log.Warn("Source is down; retrying", "data_source", k.Source, "err", cause)
 	}
 	k.status.Up, k.status.Err = false, cause
