@@ -1,9 +1,8 @@
 package ledger
 
 import (
-	"fmt"
+	"math"
 	"strconv"
-	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
@@ -117,7 +116,7 @@ func (u *UnitPrices) weigh(node *Node, resources []ResourcePrice) (weights []flo
 		case u.GPU == nil:
 			return nil, 0
 		default:
-			weights[i] = *u.GPU * capacity * gpusPerUnit(node, priced.Resource)
+			weights[i] = *u.GPU * capacity * node.acceleratorsPerUnit(priced.Resource)
 		}
 		sum += weights[i]
 	}
@@ -139,7 +138,7 @@ func pricedResources(node *Node) []ResourcePrice {
 		if resource == amount.Memory {
 			capacity -= hugePages
 		}
-		if capacity > 0 && (resource.IsMetered() || resource.IsHugePages() || gpusPerUnit(node, resource) > 0) {
+		if capacity > 0 && (resource.IsMetered() || resource.IsHugePages() || resource.AcceleratorsPerUnit() > 0) {
 			resources = append(resources, ResourcePrice{
 				Resource: resource, Size: Size{Capacity: capacity, Allocatable: min(size.allocatable, capacity)},
 			})
@@ -148,21 +147,23 @@ func pricedResources(node *Node) []ResourcePrice {
 	return resources
 }
 
-// gpusPerUnit is how much of a GPU one unit of a resource is, or 0 if it is no GPU.
-func gpusPerUnit(node *Node, resource amount.Resource) float64 {
-	const migSlicesPerGPU = 7
-	name := string(resource)
-	switch {
-	case name == "nvidia.com/gpu", name == "nvidia.com/gpu.shared":
+// acceleratorsPerUnit is how much of a device one unit of a resource is on this node.
+func (n *Node) acceleratorsPerUnit(resource amount.Resource) float64 {
+	share := resource.AcceleratorsPerUnit()
+	if resource == "nvidia.com/gpu" || resource == "nvidia.com/gpu.shared" {
 		// With time-slicing, a node offers each GPU several times over.
-		replicas, _ := strconv.Atoi(node.Labels.Get("nvidia.com/gpu.replicas"))
-		return 1 / float64(max(replicas, 1))
-	case strings.HasPrefix(name, "nvidia.com/mig-"):
-		slices := 1
-		_, _ = fmt.Sscanf(name, "nvidia.com/mig-%dg", &slices) // any other profile counts as one slice
-		return float64(slices) / migSlicesPerGPU
-	case strings.HasSuffix(name, "/gpu"), name == "gpu.intel.com/i915", name == "gpu.intel.com/xe":
-		return 1
+		replicas, _ := strconv.Atoi(n.Labels.Get("nvidia.com/gpu.replicas"))
+		share /= float64(max(replicas, 1))
 	}
-	return 0
+	return share
+}
+
+// Accelerators counts the node's devices, however they are divided.
+func (n *Node) Accelerators() int64 {
+	var devices float64
+	for _, size := range n.resources {
+		devices += float64(size.capacity) * n.acceleratorsPerUnit(size.resource)
+	}
+	const rounding = 1e-6
+	return int64(math.Ceil(devices - rounding))
 }

@@ -2,7 +2,6 @@ package breakdown
 
 import (
 	"math"
-	"regexp"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
@@ -105,8 +104,6 @@ func (r *Row) setUnused(readings ledger.PodReadings, isTotal bool) {
 	}
 }
 
-var accelerator = regexp.MustCompile(`gpu|tpu|/mig-|neuron|gaudi|ascend|Ascend`)
-
 // Matters reports whether a resource other than CPU and memory deserves a place in a short table: it is
 // nearly all requested or over Options.Over, or it is a device that is in use, or an accelerator even if it is not.
 func (r *Result) Matters(line *Line) bool {
@@ -117,5 +114,5 @@ func (r *Result) Matters(line *Line) bool {
 	case line.Resource == amount.Pods || line.Resource == amount.EphemeralStorage:
 		return false
 	}
-	return line.Requested.Value > 0 || line.Claimed > 0 || accelerator.MatchString(string(line.Resource))
+	return line.Requested.Value > 0 || line.Claimed > 0 || line.Resource.IsAccelerator()
 }
