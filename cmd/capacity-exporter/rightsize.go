@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/rightsize"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/survival"
 	"github.com/capacity-exporter/capacity-exporter/internal/app"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/history"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
@@ -29,6 +30,7 @@ type rightsizeFlags struct {
 	selection      rightsize.Selection
 	allNamespaces  bool
 	window, output string
+	survive        survival.Goal
 }
 
 func newRightsizeCommand(cli *kingpin.Application, sources *sourceFlags) command {
@@ -49,6 +51,7 @@ func newRightsizeCommand(cli *kingpin.Application, sources *sourceFlags) command
 		PlaceHolder("MATCHER").StringsVar(&f.matchers)
 	clause.Flag("window", "How much history to read, from 1d to 90d. It ends at the present.").
 		Default("7d").StringVar(&f.window)
+	addSurviveFlag(clause, &f.survive)
 	clause.Flag("output", "Output format: table, json, markdown, or yaml (patches).").
 		Short('o').Default("table").EnumVar(&f.output, "table", "json", markdownOutput, patchOutput)
 	return command{clause: clause, run: f.run}
@@ -98,6 +101,10 @@ func (f *rightsizeFlags) advise(ctx context.Context, env environment) (*rightsiz
 	if err != nil {
 		return nil, err
 	}
+	// A misspelt label is reported before the long read.
+	if _, err := survival.NewGuard(ctx, cluster.View(), f.survive); err != nil {
+		return nil, fmt.Errorf("--survive: %w", err)
+	}
 	histories, err := readShowingProgress(ctx, env, readHistory, survey.Request(window))
 	if err != nil {
 		return nil, err
@@ -105,7 +112,7 @@ func (f *rightsizeFlags) advise(ctx context.Context, env environment) (*rightsiz
 	answer := survey.Advise(histories, window)
 	if f.output != patchOutput {
 		env.withProgress("finding the nodes that could go", func(step func(done, total int)) {
-			err = survey.AddNodeSavings(ctx, answer, step)
+			err = survey.AddNodeSavings(ctx, answer, f.survive, step)
 		})
 	}
 	return answer, err

@@ -65,9 +65,13 @@ func TestRightsizeEndsWithWhatItFrees(t *testing.T) {
 		phrases []string
 	}{
 		// Three pods of 1150m fit in 90% of a node, so two nodes hold all four. The empty node could go anyway.
-		"lower requests": {1, priced, []string{
+		"packed tightly": {1, priced + " --survive none", []string{
 			"CPU: 7.40 cores.", "Memory: 3.51 GiB.", "Nodes: 2. With the advice 3 could go, and 1 without it.",
 			"Money: 146.00 EUR a month. All the nodes that could go with it cost 219.00 EUR a month.",
+		}},
+		// To outlive a node they need three, and today they need the empty one.
+		"lower requests": {1, priced, []string{
+			"Nodes: 2. With the advice 2 could go, and 0 without it.", "With --survive none, 3 could go", "73.00 EUR a month",
 		}},
 		"as JSON":             {1, priced + " -o json", []string{`"cpu": 7.4,`, `"nodes": 2, "savingPerHour": 0.2, "currency": "EUR"`}},
 		"nodes with no price": {1, unpriced, []string{"Nodes: 2.", "Money: unknown"}},

@@ -214,7 +214,8 @@ func TestShrinkHeedsTheAutoscaler(t *testing.T) {
 		return light(inAGroup(fixture.NodeGroup{Max: 4}), change)
 	}
 	karpenter := func(change func(*corev1.Pod)) clusterObjects { return light(ofKarpenter("spec: {}"), change) }
-	const all, one = "simulate shrink", "simulate shrink a"
+	// Two nodes leave no room for a loss, which is not what these cases are about.
+	const all, one = "simulate shrink --survive none", "simulate shrink --survive none a"
 	for name, c := range map[string]autoscalerCase{
 		"above the minimum":       {light(inAGroup(fixture.NodeGroup{Min: 1, Max: 4}), nil), all, 0, "1 of 2 nodes can go"},
 		"at the minimum":          {light(inAGroup(fixture.NodeGroup{Min: 2, Max: 4}), nil), all, 0, "No node can go|not have fewer than 2 nodes"},

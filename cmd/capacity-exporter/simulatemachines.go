@@ -17,23 +17,26 @@ import (
 )
 
 type machinesFlags struct {
-	sources           *sourceFlags
-	pool, csv, output string
-	sizes, columns    []string
-	all               bool
+	sources                   *sourceFlags
+	question                  machines.Question
+	csv, maxRequested, output string
+	sizes, columns            []string
+	all                       bool
 }
 
 func newMachinesCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
 	clause := parent.Command("machines", "Repack a pool's pods on its own machine types and on others, and rank them.")
 	f := &machinesFlags{sources: sources}
 	clause.Flag("pool", "The pool to repack. A cluster with one pool needs none.").
-		PlaceHolder("NAME").StringVar(&f.pool)
+		PlaceHolder("NAME").StringVar(&f.question.Pool)
 	clause.Flag("machines", "A CSV of types, headed type,cpu,memory_gib and any of price,pods,gpus,arch; - is stdin.").
 		PlaceHolder("FILE").StringVar(&f.csv)
 	clause.Flag("column", `With --machines: the heading of a field's column, such as "type=API Name". Repeatable.`).
 		PlaceHolder("FIELD=HEADING").StringsVar(&f.columns)
 	clause.Flag("size", "A type to try, such as cpu=8,memory=32Gi,price=0.38. Repeatable.").
 		PlaceHolder("SIZE").StringsVar(&f.sizes)
+	addMaxRequestedFlag(clause, &f.maxRequested)
+	addSurviveFlag(clause, &f.question.Survive)
 	sources.addAcceptFlag(clause)
 	clause.Flag("all", "List every type, not only the best.").
 		BoolVar(&f.all)
@@ -42,10 +45,13 @@ func newMachinesCommand(parent *kingpin.CmdClause, sources *sourceFlags) command
 	return command{clause: clause, run: f.run}
 }
 
-func (f *machinesFlags) run(ctx context.Context, env environment) error {
+func (f *machinesFlags) run(ctx context.Context, env environment) (err error) {
 	env.markdown = f.output == markdownOutput
-	types, err := f.types(env)
-	if err != nil {
+	question := f.question
+	if question.MaxRequested, err = parseMaxRequested(f.maxRequested); err != nil {
+		return err
+	}
+	if question.Types, err = f.types(env); err != nil {
 		return err
 	}
 	view, err := f.sources.readToSimulate(ctx, env)
@@ -54,7 +60,8 @@ func (f *machinesFlags) run(ctx context.Context, env environment) error {
 	}
 	var answer *machines.Answer
 	env.withProgress("packing on each type", func(step func(done, total int)) {
-		answer, err = machines.Ask(ctx, view, machines.Question{Pool: f.pool, Types: types, Progress: step})
+		question.Progress = step
+		answer, err = machines.Ask(ctx, view, question)
 	})
 	if err != nil {
 		return err

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -31,10 +29,8 @@ func newShrinkCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
 		StringVar(&f.question.Node)
 	clause.Flag("pool", "Remove only nodes of this pool. Their pods may move to any.").
 		PlaceHolder("NAME").StringVar(&f.question.Pool)
-	clause.Flag("max-requested", "Fill no node beyond this percentage of its cpu or its memory.").
-		Default(strconv.Itoa(shrink.DefaultMaxRequested)).StringVar(&f.maxRequested)
-	clause.Flag("survive", "Keep the ability to lose any one node, zone, pool, or value of this node label.").
-		PlaceHolder("LABEL").StringVar(&f.question.Survive)
+	addMaxRequestedFlag(clause, &f.maxRequested)
+	addSurviveFlag(clause, &f.question.Survive)
 	clause.Flag("requests", "First give pods the requests in this output of rightsize -o json; - is stdin.").
 		PlaceHolder("FILE").StringVar(&f.requests)
 	sources.addAcceptFlag(clause)
@@ -64,9 +60,8 @@ func (f *shrinkFlags) ask(ctx context.Context, env environment) (answer *shrink.
 	if question.Node = strings.TrimPrefix(question.Node, "node/"); question.Node != "" && question.Pool != "" {
 		return nil, errors.New("give a node's name or --pool, not both")
 	}
-	question.MaxRequested, err = strconv.ParseInt(strings.TrimSuffix(f.maxRequested, "%"), 10, 64)
-	if err != nil || question.MaxRequested < 1 || question.MaxRequested > 100 {
-		return nil, fmt.Errorf("--max-requested: %q is not a whole percentage from 1 to 100", f.maxRequested)
+	if question.MaxRequested, err = parseMaxRequested(f.maxRequested); err != nil {
+		return nil, err
 	}
 	var purposes []kube.Purpose
 	if f.requests != "" {

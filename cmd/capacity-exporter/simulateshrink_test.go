@@ -35,7 +35,7 @@ func TestShrinkAppliesAdviceAndPricesWhatGoes(t *testing.T) {
 	const advice = `{"workloads": [{"namespace": "shop", "kind": "Deployment", "name": "web",
 		"containers": [{"name": "app", "cpu": {"requested": 2.1, "recommended": %g}}]}]}`
 	config := tempFile(t, "config.yaml", "version: 1\nprices: {currency: EUR, instanceTypes: {four: {perHour: 0.25}}}")
-	shrink := "simulate shrink --config.file " + config + spareNodes(t, 6, "2100m")
+	shrink := "simulate shrink --survive none --config.file " + config + spareNodes(t, 6, "2100m")
 	wantPhrases(t, runProgram(t, "", shrink).ok(t),
 		"No node can go, of 6 nodes.", "shop/web-abc-0 (cpu 2100m) has nowhere to go: cpu on 5 nodes",
 		"the most that packing allows")
@@ -71,7 +71,7 @@ func TestShrinkCutsLongListsUnlessAllIsAsked(t *testing.T) {
 
 func TestMachinesRanksAListWithSizesAndTodaysType(t *testing.T) {
 	const list = "Type;vCPUs;Memory (GiB);Price\nfour;4;16;0,25\neight;8;32;0,5\ntwo;2;8;0,1\n"
-	args := "simulate machines --machines - --size cpu=16,memory=64Gi,price=1.1" + spareNodes(t, 6, "2100m")
+	args := "simulate machines --survive none --max-requested 100 --machines - --size cpu=16,memory=64Gi,price=1.1" + spareNodes(t, 6, "2100m")
 	wantPhrases(t, runProgram(t, list, args).ok(t),
 		"is 2 × eight, at 1.00 an hour.", "Today it has 6 nodes, at 1.50 an hour.",
 		"eight", "16x64Gi", "four (today's)", "two: shop/web-abc-0 needs cpu 2100m")

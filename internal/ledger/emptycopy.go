@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ func (n *NodeBooks) EmptyCopy(name string, labels map[string]string) *NodeBooks 
 	node.Name, node.Labels, node.Zone = name, labelsOf(labels), labels[corev1.LabelTopologyZone]
 	node.Ready, node.Cordoned, node.Pressure = true, false, nil
 	node.Taints = slices.DeleteFunc(slices.Clone(n.Taints), IsTransient)
-	books := &NodeBooks{Node: &node, Pool: n.Pool, LowestPriority: math.MaxInt32}
+	books := &NodeBooks{Node: &node, Pool: n.Pool, CopyOf: cmp.Or(n.CopyOf, n.Name), LowestPriority: math.MaxInt32}
 	for i := range n.Accounts {
 		account := &n.Accounts[i]
 		books.Accounts = append(books.Accounts, Account{

@@ -16,6 +16,8 @@ type NodeBooks struct {
 	Price *NodePrice
 	// Nominated lists the pods for which the scheduler is making room here. Accounts leaves them out.
 	Nominated []Nomination
+	// CopyOf is empty for a real node. A simulated one names the node whose CSI drivers it is taken to have.
+	CopyOf string
 	// LowestPriority is that of the pod which preemption would evict first, or MaxInt32 with no pods.
 	LowestPriority int32
 

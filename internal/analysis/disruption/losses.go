@@ -22,6 +22,10 @@ const LossPurposes = eviction.Purposes &^ kube.ForEviction
 type Loss struct {
 	Label, Value string
 	Unplaced     int
+	// CPU and Memory are what those pods request.
+	CPU, Memory float64
+	// IsSure says that every pod finds a node in any order, and NeedsTrials that this was left open.
+	IsSure, NeedsTrials bool
 	// Gaps is what could not be checked, and may leave more.
 	Gaps finding.List
 }
@@ -31,24 +35,16 @@ func (l Loss) IsKnown() bool { return l.Unplaced > 0 || len(l.Gaps) == 0 }
 
 // EachLoss visits the loss of each value of a label, in order of value, for as long as the visitor says to go on.
 func EachLoss(ctx context.Context, view *state.View, label string, visit func(*Domains, Loss) bool) error {
-	s, err := newSimulator(ctx, view, Question{Event: Lose})
+	probe, err := NewLossProbe(ctx, view)
 	if err != nil {
 		return err
 	}
-	domains, err := s.divide(label)
+	domains, err := probe.Domains(label)
 	if err != nil {
 		return err
 	}
 	for _, value := range domains.values() {
-		scenario := domains.scenario(s, value)
-		d := scenario.decide()
-		gaps := slices.Concat(d.Findings.Gaps(), d.Findings.Only(finding.NodesHidden))
-		loss := Loss{Label: label, Value: value, Unplaced: len(scenario.pinned),
-			Gaps: gaps.Judge(view.Config.Accept).Deciding()}
-		for _, left := range d.Shown.Unscheduled {
-			loss.Unplaced += int(left.Count)
-		}
-		if ctx.Err() != nil || !visit(domains, loss) {
+		if loss := probe.Lose(label, value, true); ctx.Err() != nil || !visit(domains, loss) {
 			break
 		}
 	}

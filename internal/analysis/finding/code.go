@@ -27,6 +27,7 @@ const (
 	BudgetBlocks     Code = "budget_blocks"
 	BudgetMayBlock   Code = "budget_may_block"
 	NodeNotReady     Code = "node_not_ready"
+	UnprovenType     Code = "unproven_type"
 	LossNotSurvived  Code = "loss_not_survived"
 
 	InjectedContainers Code = "injected_containers"
@@ -75,6 +76,7 @@ var table = map[Code]rule{
 	BudgetBlocks:     {verdict: TooFew},
 	BudgetMayBlock:   {verdict: CannotTell},
 	NodeNotReady:     {verdict: CannotTell},
+	UnprovenType:     {verdict: CannotTell},
 	LossNotSurvived:  {verdict: TooFew},
 	Assumption:       {},
 	AddsNodes:        {},

@@ -12,6 +12,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/machines"
 	st "github.com/capacity-exporter/capacity-exporter/internal/analysis/simulatetest"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/survival"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
@@ -20,9 +21,15 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
+// repack asks for the tightest packing.
 func repack(t *testing.T, objects []kube.Object, sizes ...string) *machines.Answer {
 	t.Helper()
-	question := machines.Question{Pool: "general"}
+	return ask(t, objects, machines.Question{MaxRequested: 100, Survive: survival.None}, sizes...)
+}
+
+func ask(t *testing.T, objects []kube.Object, question machines.Question, sizes ...string) *machines.Answer {
+	t.Helper()
+	question.Pool = "general"
 	for _, size := range sizes {
 		parsed, err := pricelist.ParseSize(size)
 		if err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -28,6 +27,8 @@ const (
 	KeepsDrift       finding.Cause = "keeps_drift"
 	PolicyCaveat     finding.Cause = "policy_caveat"
 	CurrencyOfConfig finding.Cause = "currency_of_config"
+	SameGPUs         finding.Cause = "same_gpus"
+	HasSpotNodes     finding.Cause = "has_spot_nodes"
 )
 
 // hiddenMemoryPercent is how much less than its nominal size a node is taken to report. Real ones are 2 to 5% under.
@@ -38,6 +39,8 @@ type machineSize struct {
 	machine.Type
 	allocatable            map[amount.Resource]int64
 	isPresent, isOtherArch bool
+	// doubt is why the type is not known to run the pods, or nil.
+	doubt *finding.Finding
 }
 
 // machine is the type as a new node has it.
@@ -57,6 +60,9 @@ func (s *machineSize) option(nodes int) Option {
 	option := Option{Type: s.Name, Nodes: nodes, Present: s.isPresent, bulk: bulk * float64(nodes)}
 	if s.isOtherArch {
 		option.OtherArch = s.Arch
+	}
+	if s.doubt != nil {
+		option.Unproven, option.doubt = !s.doubt.Accepted, s.doubt
 	}
 	if s.Price != nil {
 		option.CostPerHour = new(amount.MoneyOf(s.Price.Float() * float64(nodes)).Float())
@@ -97,24 +103,18 @@ func presentSize(node *ledger.NodeBooks) *machineSize {
 	size := &machineSize{isPresent: true, allocatable: map[amount.Resource]int64{}}
 	for _, account := range node.Accounts {
 		size.allocatable[account.Resource] = account.Allocatable
-		switch {
-		case account.Resource == amount.CPU:
+		switch account.Resource {
+		case amount.CPU:
 			size.CPU = account.Capacity
-		case account.Resource == amount.Memory:
+		case amount.Memory:
 			size.Memory = account.Capacity
-		case isGPU(account.Resource):
-			size.GPUs = account.Capacity
 		}
 	}
+	size.GPUs = node.Accelerators()
 	size.Name = cmp.Or(node.InstanceType, machine.NameOf(size.CPU, size.Memory))
 	size.Arch = node.Labels.Get(corev1.LabelArchStable)
-	if node.Price != nil {
-		size.Price = &node.Price.PerHour
-	}
 	return size
 }
-
-func isGPU(resource amount.Resource) bool { return strings.HasSuffix(string(resource), "/gpu") }
 
 // sizes has the present types, and then the others.
 func (s *machineSizer) sizes(types []machine.Type) []*machineSize {
@@ -126,14 +126,79 @@ func (s *machineSizer) sizes(types []machine.Type) []*machineSize {
 	}
 	for _, t := range types {
 		if present := s.present[t.Name]; present != nil {
-			present.Price, s.listed[t.Name] = cmp.Or(t.Price, present.Price), t.Price
+			s.listed[t.Name] = t.Price
 			continue
 		}
 		size := s.newSize(t)
 		size.isOtherArch = !arches[t.Arch]
 		sizes = append(sizes, size)
 	}
+	s.pricePresentTypes()
 	return sizes
+}
+
+// priceOf never gives a spot node the price of a list, which is that of a machine on demand.
+func (s *machineSizer) priceOf(node *ledger.NodeBooks) *amount.Money {
+	if listed := s.listed[presentSize(node).Name]; listed != nil && !node.Spot {
+		return listed
+	}
+	if node.Price == nil {
+		return nil
+	}
+	return &node.Price.PerHour
+}
+
+// sumOfPrices is nil unless each node has a price.
+func (s *machineSizer) sumOfPrices(nodes []*ledger.NodeBooks) *float64 {
+	var sum amount.Money
+	for _, node := range nodes {
+		price := s.priceOf(node)
+		if price == nil {
+			return nil
+		}
+		sum = sum.Plus(*price)
+	}
+	return new(sum.Float())
+}
+
+// pricePresentTypes takes the mean of each type's nodes, and so keeps today's share of spot nodes.
+func (s *machineSizer) pricePresentTypes() {
+	byType, spot := map[string][]*ledger.NodeBooks{}, int64(0)
+	for _, node := range s.pool.Nodes {
+		name := presentSize(node).Name
+		if byType[name] = append(byType[name], node); node.Spot {
+			spot++
+		}
+	}
+	for name, size := range s.present {
+		if sum := s.sumOfPrices(byType[name]); sum != nil {
+			size.Price = new(amount.MoneyOf(*sum / float64(len(byType[name]))))
+		}
+	}
+	if spot > 0 {
+		s.assume(HasSpotNodes.Counting(spot))
+	}
+}
+
+// addAccelerators gives a new type as much of each resource for each of its devices as the pool's nodes have.
+func (s *machineSizer) addAccelerators(size *machineSize) {
+	for _, account := range s.pool.Accounts {
+		resource := account.Resource
+		if !resource.IsAccelerator() {
+			continue
+		}
+		size.allocatable[resource] = 0
+		for _, node := range s.pool.Nodes {
+			if own := node.Accounts.Of(resource); own != nil && own.Capacity > 0 {
+				size.allocatable[resource] = int64(float64(size.GPUs) * float64(own.Capacity) /
+					float64(max(node.Accelerators(), 1)))
+				break
+			}
+		}
+		if size.allocatable[resource] > 0 {
+			s.assume(SameGPUs.With())
+		}
+	}
 }
 
 func (s *machineSizer) newSize(t machine.Type) *machineSize {
@@ -150,11 +215,7 @@ func (s *machineSizer) newSize(t machine.Type) *machineSize {
 	size.allocatable[amount.CPU] = max(spec.CPUMillis-reserved.CPUMillis, 0)
 	size.allocatable[amount.Memory] = max(spec.ReportedMemoryBytes-reserved.MemoryBytes, 0)
 	size.allocatable[amount.Pods] = spec.MaxPods
-	for _, account := range s.pool.Accounts {
-		if isGPU(account.Resource) {
-			size.allocatable[account.Resource] = t.GPUs
-		}
-	}
+	s.addAccelerators(size)
 	if t.Price == nil {
 		capacity := corev1.ResourceList{
 			corev1.ResourceCPU:    amount.CPU.Quantity(t.CPU),
@@ -214,20 +275,6 @@ func (s *machineSizer) predict(spec reservation.Machine) (reserved reservation.A
 
 func (s *machineSizer) assume(what finding.Detail) {
 	s.assumptions = append(s.assumptions, finding.Assumption.About(what))
-}
-
-// costToday uses the same prices as the options do.
-func (s *machineSizer) costToday() *float64 {
-	var sum amount.Money
-	for _, node := range s.pool.Nodes {
-		size := presentSize(node)
-		price := cmp.Or(s.listed[size.Name], size.Price)
-		if price == nil {
-			return nil
-		}
-		sum = sum.Plus(*price)
-	}
-	return new(sum.Float())
 }
 
 // currency is the configuration's, since a list of types names none.

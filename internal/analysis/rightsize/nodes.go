@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/shrink"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/survival"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
@@ -26,16 +27,21 @@ func (n *NodeSavings) UnpricedNodes() int64 {
 	return max(n.Advised.UnpricedNodes, n.Today.UnpricedNodes)
 }
 
-// AddNodeSavings places the whole cluster's pods twice, which takes a while in a large one.
-func (s *Survey) AddNodeSavings(ctx context.Context, answer *Answer, progress func(done, total int)) error {
-	question := shrink.Question{Progress: func(done, total int) { progress(done, 2*total) }}
+// AddNodeSavings places the whole cluster's pods several times, which takes a while in a large one.
+func (s *Survey) AddNodeSavings(
+	ctx context.Context, answer *Answer, survive survival.Goal, progress func(done, total int),
+) error {
+	changes := requestChanges(answer.Workloads)
+	question := shrink.Question{
+		Survive: survive, Quick: len(changes) > 0, Progress: func(done, total int) { progress(done, 2*total) },
+	}
 	today, err := shrink.Ask(ctx, s.view, question)
 	if err != nil {
 		return err
 	}
 	nodes := &NodeSavings{Advised: today, Today: today}
-	question.Requests = requestChanges(answer.Workloads)
-	if len(question.Requests) > 0 {
+	if len(changes) > 0 {
+		question.Requests, question.Quick = changes, false
 		question.Progress = func(done, total int) { progress(total+done, 2*total) }
 		nodes.Advised, err = shrink.Ask(ctx, s.view, question)
 		if err != nil {

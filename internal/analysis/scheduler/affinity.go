@@ -54,7 +54,7 @@ func newAffinityFilter(c *Cycle) Filter {
 		return true
 	}
 	f.matchesSelf = matchesAll(&c.pod.self)
-	for group := range s.groupsFor(&terms[0]) {
+	for group := range s.groupsFor(&terms[0], amongBound|amongAdded) {
 		if !matchesAll(group) {
 			continue
 		}

@@ -48,9 +48,6 @@ func newAntiAffinityFilter(c *Cycle) Filter {
 	f := &antiAffinityFilter{cycle: c}
 	for i := range pod.self.antiAffinity {
 		t := &pod.self.antiAffinity[i]
-		for group := range s.groupsFor(t) {
-			f.close(t, s.match(t, group), group)
-		}
 		switch s.match(t, &pod.self) {
 		case matches:
 			f.forKey(t.topologyKey).bySelf = true
@@ -60,11 +57,15 @@ func newAntiAffinityFilter(c *Cycle) Filter {
 	}
 	// The scheduler decides from bound pods alone whether to run this filter at all.
 	filterRuns := len(pod.self.antiAffinity)+len(pod.affinity) > 0
-	for _, other := range append(s.boundAntiAffinity.against(&pod.self), s.addedAntiAffinity.against(&pod.self)...) {
-		matched := s.match(other.term, &pod.self)
-		filterRuns = f.close(other.term, matched, other.group) || filterRuns
+	for _, r := range c.relations {
+		for _, own := range r.repelling {
+			f.close(own.term, own.matched, own.group)
+		}
+		for _, other := range r.repelled {
+			filterRuns = f.close(other.term, other.matched, other.group) || filterRuns
+		}
 	}
-	if filterRuns {
+	if filterRuns && len(s.nominees) > 0 {
 		f.addNominees()
 	}
 	if len(f.keys)+len(f.nominees) == 0 {
@@ -85,11 +86,8 @@ func (f *antiAffinityFilter) forKey(key string) *closedDomains {
 	return domains
 }
 
-// close closes the domains of a group's pods if a term matches, and reports whether there may be any.
+// close closes the domains of a group's pods for a term that may match, and reports whether there may be any.
 func (f *antiAffinityFilter) close(t *term, matched match, group *podGroup) (closed bool) {
-	if matched == noMatch {
-		return false
-	}
 	domains := f.forKey(t.topologyKey)
 	if matched == matches {
 		domains.closers = append(domains.closers, group)

@@ -46,7 +46,10 @@ func (s *Snapshot) announce(demands []Demand) announced {
 }
 
 // hasRoomInAnyOrder is true only with a proof.
-func (p *Problem) hasRoomInAnyOrder() bool {
+func (p *Problem) hasRoomInAnyOrder() bool { return p.proveRoom(func(*Cycle) {}) }
+
+// proveRoom shows a visitor each cycle on which the proof rests.
+func (p *Problem) proveRoom(visit func(*Cycle)) bool {
 	var atOnce, all, checked, checkedLater []Demand
 	for i, demand := range p.Demands {
 		if demand.Count == 0 {
@@ -64,7 +67,7 @@ func (p *Problem) hasRoomInAnyOrder() bool {
 		}
 	}
 	s := p.Snapshot
-	if !s.outlastAll(checked, atOnce) {
+	if !s.outlastAll(checked, atOnce, visit) {
 		return false
 	}
 	if len(checkedLater) == 0 {
@@ -72,11 +75,11 @@ func (p *Problem) hasRoomInAnyOrder() bool {
 	}
 	defer s.Revert(s.Mark())
 	p.deleteNodes()
-	return s.outlastAll(checkedLater, all)
+	return s.outlastAll(checkedLater, all, visit)
 }
 
 // outlastAll proves that some demands keep a node, whatever becomes of all the demands.
-func (s *Snapshot) outlastAll(checked, all []Demand) bool {
+func (s *Snapshot) outlastAll(checked, all []Demand, visit func(*Cycle)) bool {
 	defer s.Revert(s.Mark())
 	others := s.announce(all)
 	byRules := map[string][]Demand{}
@@ -99,6 +102,7 @@ func (s *Snapshot) outlastAll(checked, all []Demand) bool {
 			return false
 		}
 		if isPlain && isProved[key] {
+			visit(c)
 			continue
 		}
 		if loads[pod.nodeRules] == nil {
@@ -107,6 +111,7 @@ func (s *Snapshot) outlastAll(checked, all []Demand) bool {
 		if !c.outlasts(loads[pod.nodeRules], others) {
 			return false
 		}
+		visit(c)
 		isProved[key] = isProved[key] || isPlain
 	}
 	return true

@@ -28,6 +28,7 @@ type Cycle struct {
 	byResources     resourceFilter
 	// byAttachment is one of the others, or nil.
 	byAttachment *attachmentFilter
+	relations    []*relations
 	// group has the replicas that were placed.
 	group *podGroup
 }
@@ -48,6 +49,7 @@ func (s *Snapshot) newCycle(pod *Pod, withHelp bool) *Cycle {
 	case !s.View.PodsForFit:
 		c.leaveOut(AntiAffinityNotRead.With())
 	}
+	c.findRelations()
 	c.addFilters(withHelp)
 	return c
 }

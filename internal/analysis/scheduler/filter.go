@@ -30,6 +30,7 @@ func (c *Cycle) addFilters(withHelp bool) {
 	if withHelp {
 		c.add(newSpreadFilters(c)...)
 	}
+	c.add(newRedundancyFilter(c))
 }
 
 // stateless is for a filter whose whole state is in the snapshot, and whose nodes do not depend on one another.

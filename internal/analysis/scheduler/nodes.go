@@ -25,8 +25,6 @@ type Node struct {
 	change kube.Requirements
 	// portHolders lists the pods here that have host ports.
 	portHolders []member
-	// copyOf names the node whose CSI drivers an added one is taken to have.
-	copyOf string
 	// reboundWithClaims lists the pods that Rebind has brought here with their volumes.
 	reboundWithClaims []*kube.PodFacts
 	object            *lazyObject
@@ -69,7 +67,7 @@ func (s *Snapshot) AddNode(books *ledger.NodeBooks, like int) int {
 	added, topologies := len(s.Nodes), s.topologies
 	s.Nodes, s.topologies = append(s.Nodes, NewNode(books)), map[string]*topology{}
 	s.onRevert(func() { s.Nodes, s.topologies = s.Nodes[:added], topologies })
-	s.alter(added).copyOf = s.Nodes[like].csiNodeName()
+	s.alter(added)
 	s.refreshColumns(added)
 	for _, pod := range s.View.Pods[s.Nodes[like].Name] {
 		if pod.ComesWithNode() {

@@ -30,6 +30,8 @@ type Pod struct {
 	Subject finding.Object
 	// Exists marks a Pending pod, whose own nomination is not in its way.
 	Exists bool
+	// IgnoresCeiling exempts the pod from LimitRequests.
+	IgnoresCeiling bool
 	// ClaimTemplates is a StatefulSet's. A volume whose claim has its template's own name gets one for each replica.
 	ClaimTemplates []corev1.PersistentVolumeClaim
 	// MayTolerate is what an admission plugin that we cannot see may add.
@@ -44,6 +46,8 @@ type Pod struct {
 	unchecked []amount.Resource
 	// usesVirtualNodes assumes that a virtual node has the room that it states.
 	usesVirtualNodes bool
+	// workload is set for the replacement of a pod that KeepRedundant keeps apart from others.
+	workload *workload
 
 	// nodeRules is equal for two pods only if FilterNode treats them alike.
 	nodeRules    string
@@ -52,6 +56,8 @@ type Pod struct {
 	self     podGroup
 	affinity []term
 	spread   []spreadConstraint
+	// bound, which only a Replacement has, is shared by the pods with the same rules.
+	bound *cachedRelations
 }
 
 // NewPod reads a pod that has been through admission. An error means that it is invalid in any cluster.

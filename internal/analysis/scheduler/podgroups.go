@@ -95,11 +95,12 @@ func (s *Snapshot) indexPods() {
 	s.groupPods(inTheWay)
 }
 
+type groupKey struct {
+	namespace string
+	details   *kube.PodDetails
+}
+
 func (s *Snapshot) groupPods(pods []*kube.PodFacts) {
-	type groupKey struct {
-		namespace string
-		details   *kube.PodDetails
-	}
 	byKey := map[groupKey]*podGroup{}
 	for _, pod := range pods {
 		key := groupKey{pod.Namespace, pod.Details}

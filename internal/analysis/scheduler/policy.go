@@ -16,6 +16,8 @@ type Policy struct {
 	Score Score
 	// FirstNode keeps a packing off the nodes before it.
 	FirstNode int
+	// Among, unless it is nil, lists the only nodes that a packing looks at.
+	Among []int
 	// AddNode, which may be nil, adds a node that takes a demand's pod, when the cycle has found none.
 	AddNode func(failed *Cycle, demand int) (node int, isAdded bool)
 	// Rebinds moves the old pods themselves, in place of their replacements, so that they can be moved again.

@@ -20,20 +20,16 @@ const (
 // Replacement is the pod that a controller makes when one of the view's bound pods ends: the same requests, rules and
 // claims, with new ephemeral volumes and devices. What is not known of it is left out.
 func (s *Snapshot) Replacement(old *kube.PodFacts) *Pod {
-	facts := *old
-	facts.Node = ""
-	if old.Details.Terminating {
-		details := *old.Details
-		details.Terminating, facts.Details = false, &details
+	key := groupKey{old.Namespace, old.Details}
+	first := s.parsed[key]
+	if first == nil {
+		first = parseReplacement(old)
+		first.bound, s.parsed[key] = &cachedRelations{base: s.base}, first
 	}
-	pod, err := parsePod(&facts, cmp.Or(old.Details.Constraints, &kube.Constraints{}))
-	if err != nil {
-		// Only a file, or an API server that checked less, can hold such a pod.
-		details := *facts.Details
-		details.AntiAffinity, facts.Details = nil, &details
-		pod, _ = parsePod(&facts, &kube.Constraints{})
-		pod.leaveOut(InvalidRules.With(err.Error()))
-	}
+	pod, facts := new(*first), *old
+	facts.Node, facts.Details = "", pod.Facts.Details
+	pod.Facts, pod.Requests = &facts, withPodSlot(facts.Requirements)
+	pod.workload = s.workloadOf[old]
 	ephemeral := pod.constraints.EphemeralVolumes
 	pod.volumes = slices.Clip(ephemeral)
 	for claim := range old.Claims() {
@@ -50,6 +46,25 @@ func (s *Snapshot) Replacement(old *kube.PodFacts) *Pod {
 			pod.unchecked = append(pod.unchecked, request.Resource)
 			pod.leaveOut(SuppliedDeviceClass.With(string(request.Resource)))
 		}
+	}
+	return pod
+}
+
+// parseReplacement has the part of a replacement that follows from the old pod's namespace and details.
+func parseReplacement(old *kube.PodFacts) *Pod {
+	facts := *old
+	facts.Node = ""
+	if old.Details.Terminating {
+		details := *old.Details
+		details.Terminating, facts.Details = false, &details
+	}
+	pod, err := parsePod(&facts, cmp.Or(old.Details.Constraints, &kube.Constraints{}))
+	if err != nil {
+		// Only a file, or an API server that checked less, can hold such a pod.
+		details := *facts.Details
+		details.AntiAffinity, facts.Details = nil, &details
+		pod, _ = parsePod(&facts, &kube.Constraints{})
+		pod.leaveOut(InvalidRules.With(err.Error()))
 	}
 	return pod
 }

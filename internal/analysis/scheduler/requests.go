@@ -44,6 +44,9 @@ func (s *Snapshot) addRequests(node int, requests kube.Requirements, count int64
 type column struct {
 	resource                 amount.Resource
 	allocatable, unrequested []int64
+	// spare is what is unrequested under the snapshot's ceiling, which is a percentage, or 0 for none.
+	spare   []int64
+	ceiling int64
 	// perUnit turns an amount into a share of the node.
 	perUnit []float64
 }
@@ -51,9 +54,10 @@ type column struct {
 func (c *column) refresh(nodes []Node, node int) {
 	if len(c.unrequested) != len(nodes) {
 		c.allocatable, c.unrequested = resized(c.allocatable, len(nodes)), resized(c.unrequested, len(nodes))
-		c.perUnit = resized(c.perUnit, len(nodes))
+		c.spare, c.perUnit = resized(c.spare, len(nodes)), resized(c.perUnit, len(nodes))
 	}
 	c.allocatable[node], c.unrequested[node] = nodes[node].Allocatable(c.resource), nodes[node].Unrequested(c.resource)
+	c.spare[node] = c.unrequested[node] - Headroom(c.allocatable[node], c.ceiling)
 	c.perUnit[node] = 1 / float64(max(c.allocatable[node], 1))
 }
 
@@ -69,7 +73,7 @@ func (s *Snapshot) columnOf(resource amount.Resource) *column {
 			return c
 		}
 	}
-	c := &column{resource: resource}
+	c := &column{resource: resource, ceiling: s.maxRequested}
 	for node := range s.Nodes {
 		c.refresh(s.Nodes, node)
 	}

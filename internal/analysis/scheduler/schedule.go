@@ -314,9 +314,17 @@ func (r *scheduling) choose(c *Cycle, demand int) (node int, found bool) {
 	if r.sample > 0 {
 		return r.chooseAmongFew(c)
 	}
-	best, examined := math.Inf(-1), 0
-	for i := r.FirstNode; i < len(r.Snapshot.Nodes); i++ {
-		if !c.mayHold(i) {
+	best, examined, hasCeiling := math.Inf(-1), 0, c.hasCeiling()
+	nodes := len(r.Snapshot.Nodes) - r.FirstNode
+	if r.Among != nil {
+		nodes = len(r.Among)
+	}
+	for at := range nodes {
+		i := r.FirstNode + at
+		if r.Among != nil {
+			i = r.Among[at]
+		}
+		if hasCeiling && c.isOverCeiling(i) || !c.mayHold(i) {
 			continue
 		}
 		examined++
@@ -324,7 +332,7 @@ func (r *scheduling) choose(c *Cycle, demand int) (node int, found bool) {
 			node, best, found = i, score, true
 		}
 	}
-	r.Snapshot.Budget.Spend(examined + (len(r.Snapshot.Nodes)-r.FirstNode)/8)
+	r.Snapshot.Budget.Spend(examined + nodes/8)
 	return node, found
 }
 

@@ -17,7 +17,9 @@ func wantedLabel(selector labels.Selector) (key string, values []string) {
 	requirements, _ := selector.Requirements()
 	for _, r := range requirements {
 		if r.Operator() == selection.Equals || r.Operator() == selection.In {
-			return r.Key(), r.Values().UnsortedList()
+			values = r.ValuesUnsorted()
+			slices.Sort(values)
+			return r.Key(), slices.Compact(values)
 		}
 	}
 	return "", []string{""}
@@ -26,16 +28,31 @@ func wantedLabel(selector labels.Selector) (key string, values []string) {
 // labelIn is a label in a namespace. An empty namespace or key stands for any.
 type labelIn struct{ namespace, key, value string }
 
+// groupSource says which groups to look among: the view's, the added ones, or both.
+type groupSource uint8
+
+const (
+	amongBound groupSource = 1 << iota
+	amongAdded
+)
+
 // groupsIn yields the groups of one namespace that a selector could match.
-func (s *Snapshot) groupsIn(namespace string, selector labels.Selector) iter.Seq[*podGroup] {
+func (s *Snapshot) groupsIn(namespace string, selector labels.Selector, among groupSource) iter.Seq[*podGroup] {
+	var bound, added []*podGroup
+	if among&amongBound != 0 {
+		bound = s.boundGroups(namespace)
+	}
+	if among&amongAdded != 0 {
+		added = s.added[namespace]
+	}
 	key, values := wantedLabel(selector)
 	if key == "" {
-		return chain(s.boundGroups(namespace), s.added[namespace])
+		return chain(bound, added)
 	}
-	bound, added := s.groupsByLabel.of(key, s.boundGroups(namespace)), s.addedByLabel.of(key, s.added[namespace])
-	var lists [][]*podGroup
+	boundByValue, addedByValue := s.groupsByLabel.of(key, bound), s.addedByLabel.of(key, added)
+	lists := make([][]*podGroup, 0, 2*len(values))
 	for _, value := range values {
-		lists = append(lists, added[value], bound[value])
+		lists = append(lists, addedByValue[value], boundByValue[value])
 	}
 	return chain(lists...)
 }
@@ -83,7 +100,7 @@ func (x groupIndex) dropLast(group *podGroup, left int) {
 }
 
 // groupsFor yields every group that a term could select.
-func (s *Snapshot) groupsFor(t *term) iter.Seq[*podGroup] {
+func (s *Snapshot) groupsFor(t *term, among groupSource) iter.Seq[*podGroup] {
 	namespaces := t.namespaces
 	if t.namespaceSelector != nil {
 		namespaces = slices.AppendSeq(slices.Collect(maps.Keys(s.groups)), maps.Keys(s.ungrouped))
@@ -93,7 +110,7 @@ func (s *Snapshot) groupsFor(t *term) iter.Seq[*podGroup] {
 	}
 	return func(yield func(*podGroup) bool) {
 		for _, namespace := range namespaces {
-			for group := range s.groupsIn(namespace, t.pods) {
+			for group := range s.groupsIn(namespace, t.pods, among) {
 				if !yield(group) {
 					return
 				}
@@ -116,7 +133,11 @@ func (x antiAffinityIndex) add(group *podGroup) {
 
 // dropLast undoes the last add.
 func (x antiAffinityIndex) dropLast(group *podGroup) {
-	eachEntryOf(group, func(at labelIn, _ *term) { x[at] = x[at][:len(x[at])-1] })
+	eachEntryOf(group, func(at labelIn, _ *term) {
+		if x[at] = x[at][:len(x[at])-1]; len(x[at]) == 0 {
+			delete(x, at)
+		}
+	})
 }
 
 func eachEntryOf(group *podGroup, visit func(labelIn, *term)) {

@@ -37,6 +37,8 @@ type Snapshot struct {
 	devices deviceState
 	// maxRequested is the percentage of LimitRequests, or 0.
 	maxRequested int64
+	// replaced has the nodes of a workload's replacements, as far as the first that makes it redundant.
+	replaced map[*workload][]int
 
 	// The rest is caches. altered has a node for each time that what testNodes reads of it has changed.
 	topologies map[string]*topology
@@ -55,6 +57,10 @@ type base struct {
 	namespaces map[string]labels.Set
 	podIndex
 	storageIndex *storageIndex
+	// parsed has the first replacement of the pods that share some details, whose rules the others copy.
+	parsed map[groupKey]*Pod
+	// workloadOf has the pods that KeepRedundant keeps apart.
+	workloadOf map[*kube.PodFacts]*workload
 
 	// viewNodes is the nodes as the view has them. The rest caches what follows from those.
 	viewNodes      []Node
@@ -70,7 +76,7 @@ func NewSnapshot(ctx context.Context, view *state.View, manifest ...kube.Object)
 	nodes := view.Books.Nodes
 	s := newSnapshot(&base{
 		View: view, Budget: newBudget(ctx), manifest: manifest, nodeIndex: make(map[string]int, len(nodes)),
-		viewTopologies: map[string]*topology{}, viewTested: map[string][]uint8{},
+		viewTopologies: map[string]*topology{}, viewTested: map[string][]uint8{}, parsed: map[groupKey]*Pod{},
 		rivals: map[*kube.PodFacts]rival{},
 	})
 	s.Nodes = make([]Node, len(nodes))
@@ -94,7 +100,7 @@ func newSnapshot(shared *base) *Snapshot {
 		base: shared, added: map[string][]*podGroup{}, addedByLabel: groupIndex{},
 		addedAntiAffinity: antiAffinityIndex{}, removed: map[*kube.PodFacts]bool{},
 		terminating: map[*kube.PodFacts]bool{}, rebound: map[*kube.PodFacts]int{},
-		topologies: map[string]*topology{}, tested: map[string]testResults{},
+		topologies: map[string]*topology{}, tested: map[string]testResults{}, replaced: map[*workload][]int{},
 	}
 }
 
@@ -122,7 +128,7 @@ func (s *Snapshot) Fork() *Snapshot {
 	fork := newSnapshot(s.base)
 	fork.Nodes, fork.mounts, fork.maxRequested = slices.Clone(s.Nodes), slices.Clone(s.mounts), s.maxRequested
 	fork.removed, fork.terminating = maps.Clone(s.removed), maps.Clone(s.terminating)
-	fork.rebound, fork.devices = maps.Clone(s.rebound), s.devices
+	fork.rebound, fork.devices, fork.replaced = maps.Clone(s.rebound), s.devices, maps.Clone(s.replaced)
 	for _, groups := range s.added {
 		for _, group := range groups {
 			own := *group

@@ -30,6 +30,8 @@ type spreadConstraint struct {
 	maxSkew, minDomains          int64
 	selector                     labels.Selector
 	honorsAffinity, honorsTaints bool
+	// eligibility has all that eligibleNodes reads of the pod's constraints.
+	eligibility string
 }
 
 func parseSpread(all []corev1.TopologySpreadConstraint, podLabels map[string]string) ([]spreadConstraint, error) {
@@ -60,6 +62,13 @@ func parseSpread(all []corev1.TopologySpreadConstraint, podLabels map[string]str
 			honorsAffinity: !is(given.NodeAffinityPolicy, corev1.NodeInclusionPolicyIgnore),
 			honorsTaints:   is(given.NodeTaintsPolicy, corev1.NodeInclusionPolicyHonor),
 		})
+	}
+	for i := range constraints {
+		c := &constraints[i]
+		c.eligibility = fmt.Sprint("spread", c.honorsAffinity, c.honorsTaints, len(constraints), "\x00")
+		for _, other := range constraints {
+			c.eligibility += other.key + "\x00"
+		}
 	}
 	return constraints, nil
 }
@@ -97,20 +106,21 @@ func newSpreadFilters(c *Cycle) (all []Filter) {
 		return nil
 	}
 	selected := c.snapshot.View.NodeSelector
-	for _, constraint := range c.pod.spread {
+	for i, constraint := range c.pod.spread {
 		switch {
 		case constraint.maxSkew < 1:
 			c.leaveOut(MaxSkewNotInFile.With(constraint.key))
 		case !selected.Empty() && (!constraint.honorsAffinity || !c.pod.isConfinedTo(selected)):
 			c.leaveOut(SpreadOverHiddenNodes.With(constraint.key))
 		default:
-			all = append(all, c.snapshot.countSpread(c.pod, constraint))
+			all = append(all, c.snapshot.countSpread(c.pod, i, c.relations))
 		}
 	}
 	return all
 }
 
-func (s *Snapshot) countSpread(pod *Pod, c spreadConstraint) *spreadFilter {
+func (s *Snapshot) countSpread(pod *Pod, constraint int, all []*relations) *spreadFilter {
+	c := pod.spread[constraint]
 	f := &spreadFilter{spreadConstraint: c, topology: s.topology(c.key), grows: c.counts(pod, &pod.self)}
 	if c.selector.Matches(labels.Set(pod.self.Labels)) {
 		f.self = 1
@@ -121,13 +131,16 @@ func (s *Snapshot) countSpread(pod *Pod, c spreadConstraint) *spreadFilter {
 	for node, domain := range f.domainOf {
 		if eligible[node] == isEligible && f.pods[domain] == notEligible {
 			f.pods[domain] = 0
-			domains++
+			if domains++; domains == int64(len(f.pods)) {
+				break
+			}
 		}
 	}
-	for group := range s.groupsIn(pod.self.namespace, c.selector) {
-		if !c.counts(pod, group) {
-			continue
-		}
+	var groups []*podGroup
+	for _, r := range all {
+		groups = append(groups, r.counted[constraint]...)
+	}
+	for _, group := range groups {
 		f.announced += group.announcedBeside(pod)
 		for m := range s.membersOf(group) {
 			if m.node == unreadNode || eligible[m.node] != isEligible {
@@ -138,7 +151,9 @@ func (s *Snapshot) countSpread(pod *Pod, c spreadConstraint) *spreadFilter {
 			}
 		}
 	}
-	f.nominated = map[int]int64{}
+	if len(s.nominees) > 0 {
+		f.nominated = map[int]int64{}
+	}
 	for node := range s.nominees {
 		for nominee := range s.nomineesAgainst(pod, node) {
 			// The scheduler adds a nominated pod by its selector alone, even an empty one.
@@ -158,11 +173,7 @@ const isEligible = 1
 
 // eligibleNodes marks the nodes that have the keys of all the pod's constraints, and that one of them includes.
 func (s *Snapshot) eligibleNodes(pod *Pod, c spreadConstraint) []uint8 {
-	key := fmt.Sprint("spread", c.honorsAffinity, c.honorsTaints, len(pod.spread))
-	for _, other := range pod.spread {
-		key += "\x00" + other.key
-	}
-	return s.testNodes(key+"\x00"+pod.nodeRules, func(node *Node) uint8 {
+	return s.testNodes(c.eligibility+pod.nodeRules, func(node *Node) uint8 {
 		lacksKey := func(other spreadConstraint) bool { return !node.Labels.Has(other.key) }
 		if node.Removed || slices.ContainsFunc(pod.spread, lacksKey) || !c.includes(pod, node) {
 			return 0

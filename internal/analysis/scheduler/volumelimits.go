@@ -169,7 +169,7 @@ func (l *attachLimit) on(node int) *attachedDisks {
 	return disks
 }
 
-func (n *Node) csiNodeName() string { return cmp.Or(n.copyOf, n.Name) }
+func (n *Node) csiNodeName() string { return cmp.Or(n.CopyOf, n.Name) }
 
 func (s *storageIndex) driverOn(node, driver string) *storagev1.CSINodeDriver {
 	if csiNode := s.csiNodes.named(node); csiNode != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/survival"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
@@ -177,14 +178,14 @@ func whyStillHere(ctx context.Context, view *state.View, name string) *StillHere
 	if name == "" {
 		return nil
 	}
-	p := newPlan(ctx, view, Question{Node: name, MaxRequested: 100})
+	p := newPlan(ctx, view, Question{Node: name, MaxRequested: 100, Survive: survival.None})
 	books := p.view.Books.Node(p.Node)
 	node, _ := p.today.NodeIndex(p.Node)
 	here, group := &StillHere{Node: p.Node}, cmp.Or(p.groups[p.Node], &ledger.ScalingGroup{})
 	if here.Autoscaler = group.Autoscaler; books.IsKarpenter() {
 		here.Autoscaler = ledger.Karpenter
 	}
-	p.tryRemove(p.today.Fork(), node, true)
+	p.tryRemove(p.today.Fork(), node, anywhere)
 	here.Reasons = slices.DeleteFunc(p.kept[node].Holds, func(h Hold) bool { return isIgnoredBy(here.Autoscaler, h) })
 	otherwise := NothingKeepsIt.With()
 	switch {
@@ -212,6 +213,8 @@ func isIgnoredBy(autoscaler ledger.Autoscaler, h Hold) bool {
 	switch {
 	case autoscaler == "":
 		return false
+	case h.Detail.Cause == IsLastNode:
+		return true
 	case h.Finding != nil:
 		return autoscaler == ledger.Karpenter || h.Finding.Code != finding.PodNotReplaced
 	case h.Detail.Cause == NodeIsAnnotated || h.Detail.Cause == PodIsAnnotated:

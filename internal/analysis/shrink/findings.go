@@ -18,6 +18,7 @@ const (
 	GrownPodsHaveNoRoom finding.Cause = "grown_pods_have_no_room"
 	MoreMayGo           finding.Cause = "more_may_go"
 	OnlySelectedNodes   finding.Cause = "only_selected_nodes"
+	NotReadyHasNoRoom   finding.Cause = "not_ready_has_no_room"
 )
 
 // findings has what could stop any of the moves, what the answer is, and what it would cost to act on it.
@@ -49,6 +50,12 @@ func (p *plan) findings(answer *Answer) finding.List {
 	findings.Add(finding.Assumption, SystemPodMoves.With(), finding.Pods(ofSystem))
 	findings.Add(finding.Assumption, SafeToEvictIsLost.With(), finding.Pods(p.dropped))
 	findings.Add(finding.Assumption, WaitingPodsLeftOut.With(), finding.Pods(p.view.Pods[""]))
+	for _, node := range p.view.Books.Nodes {
+		if !node.Ready {
+			object := finding.Object{Kind: kube.Node.Name, Name: node.Name}
+			findings = append(findings, finding.NodeNotReady.About(NotReadyHasNoRoom.With(), object).Informing())
+		}
+	}
 	for _, kept := range answer.Kept {
 		if slices.Contains(kept.BlockedBy, KeptUnchecked) {
 			findings.Add(finding.AdviceIncomplete, MoreMayGo.With(), finding.Named(kube.Node.Name, kept.Node.Node))

@@ -119,7 +119,10 @@ func (p *plan) viewAfter() *state.View {
 			after = append(after, pod)
 		}
 		slices.SortFunc(after, byPodName)
-		nodes, pods[node.Name] = append(nodes, withPodsReplaced(node, before, after)), after
+		if !slices.Equal(before, after) {
+			node = node.WithPods(after)
+		}
+		nodes, pods[node.Name] = append(nodes, node), after
 	}
-	return derivedView(p.view, nodes, pods)
+	return p.view.WithNodes(nodes, pods)
 }

@@ -69,7 +69,9 @@ func withRequests(view *state.View, changes []kube.RequestChange) (*state.View, 
 			})
 			count++
 		}
-		nodes[i], pods[node.Name] = withPodsReplaced(node, pods[node.Name], after), after
+		if !slices.Equal(pods[node.Name], after) {
+			nodes[i], pods[node.Name] = node.WithPods(after), after
+		}
 	}
 	result.findings = finding.List{finding.Assumption.About(RequestsChanged.Counting(int64(count)))}
 	if at := slices.IndexFunc(changes, func(r kube.RequestChange) bool { return c.unused[containerOf(r)] }); at >= 0 {
@@ -77,7 +79,9 @@ func withRequests(view *state.View, changes []kube.RequestChange) (*state.View, 
 		detail := ChangesMatchNone.With(first.Container, first.Kind, first.Namespace, first.Name)
 		result.findings = append(result.findings, finding.Assumption.About(detail.Counting(int64(len(c.unused)))))
 	}
-	return derivedView(view, nodes, pods), result
+	resized := view.WithNodes(nodes, pods)
+	resized.Books.ScalingGroups = view.Books.ScalingGroups // they still have the same nodes
+	return resized, result
 }
 
 // containerOf is a change without its amounts.

@@ -8,6 +8,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/survival"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
@@ -26,6 +27,13 @@ type plan struct {
 	candidates, tried []int
 	// removalOrder has the nodes as the search removed them.
 	removalOrder []int
+	// routes has each node that the search has had a moved pod on, in order, but for one that the pod has outgrown.
+	routes map[*kube.PodFacts][]int
+	// zoneOf numbers the nodes' zones, and inZone has the nodes of each.
+	zoneOf []int
+	inZone [][]int
+	// hasWorkers says that some node takes pods.
+	hasWorkers bool
 
 	// isPreferred marks a node that stays in any case, and so is the best home for a pod.
 	isRemoved, isPreferred []bool
@@ -50,10 +58,18 @@ func newPlan(ctx context.Context, view *state.View, question Question) *plan {
 		isRemoved: make([]bool, len(nodes)), isPreferred: make([]bool, len(nodes)), kept: make([]Kept, len(nodes)),
 		podsOn: make([][]*kube.PodFacts, len(nodes)), groups: groupsByNode(view.Books),
 		destination: map[*kube.PodFacts]int{}, outgrown: map[*kube.PodFacts]bool{},
+		routes: map[*kube.PodFacts][]int{}, hasWorkers: slices.ContainsFunc(nodes, takesPods),
 	}
 	p.rules = eviction.NewRules(p.today)
 	p.today.LimitRequests(question.MaxRequested)
+	question.Survive.KeepRedundant(p.today)
+	var zones []string
 	for i, node := range nodes {
+		if !slices.Contains(zones, node.Zone) {
+			zones, p.inZone = append(zones, node.Zone), append(p.inZone, nil)
+		}
+		zone := slices.Index(zones, node.Zone)
+		p.zoneOf, p.inZone[zone] = append(p.zoneOf, zone), append(p.inZone[zone], i)
 		if node.State() != ledger.Schedulable {
 			p.today.Close(i)
 		}
@@ -65,7 +81,9 @@ func newPlan(ctx context.Context, view *state.View, question Question) *plan {
 		}
 		p.isPreferred[i] = !isCandidate || len(p.kept[i].BlockedBy) > 0
 	}
-	p.tried = p.searchOrder()
+	if p.tried = p.searchOrder(); question.Survive != survival.None {
+		p.balanceZones()
+	}
 	return p
 }
 
@@ -78,6 +96,35 @@ func (p *plan) packing() scheduler.Policy {
 		}
 		return score
 	})
+}
+
+// attempt is one of the tries to remove a node.
+type attempt uint8
+
+const (
+	// withinZone comes first, since such moves leave the loss of a zone with the same pods to place as today.
+	withinZone attempt = iota
+	// anywhere records why it fails.
+	anywhere
+	// toMakeRoom is for a single pod that has outgrown its node.
+	toMakeRoom
+)
+
+// packingFrom is the packing for the pods of one node, which prefers their zone unless nothing need be survived.
+func (p *plan) packingFrom(from int, try attempt) scheduler.Policy {
+	policy, zones := p.packing(), p.zoneOf
+	switch score := policy.Score; {
+	case try == withinZone:
+		policy.Among = p.inZone[zones[from]]
+	case p.Survive != survival.None && len(p.inZone) > 1:
+		policy.Score = func(node int, cpu, memory float64) float64 {
+			if zones[node] != zones[from] {
+				return score(node, cpu, memory) - 4 // more than any two scores differ
+			}
+			return score(node, cpu, memory)
+		}
+	}
+	return policy
 }
 
 func (p *plan) originOf(pod *kube.PodFacts) int {
@@ -105,23 +152,36 @@ func (p *plan) assign(pod *kube.PodFacts, to int) {
 func (p *plan) search(grown map[*kube.PodFacts]bool) {
 	s := p.today.Fork()
 	p.evictOverflow(s, grown)
-	queue := p.tried
-	done, total := 0, 2*len(queue)
-	for _, isLastTry := range []bool{false, true} {
+	queue, attempts := p.tried, []attempt{anywhere, anywhere}
+	if p.Survive != survival.None && len(p.inZone) > 1 {
+		attempts = []attempt{withinZone, anywhere, anywhere}
+	}
+	done, total := 0, len(attempts)*len(queue)
+	// failedAfter has, for a node, how many others had gone when its pods last found no room anywhere.
+	failedAfter := map[int]int{}
+	for i, try := range attempts {
 		var again []int
 		for _, node := range queue {
-			switch {
+			switch removed, hasFailed := failedAfter[node]; {
+			case hasFailed && removed == len(p.removalOrder):
 			case len(p.unplaced) > 0:
 				p.kept[node].hold(Hold{Detail: RequestsOverflow.With(), Pods: p.unplaced}, KeptByRequests)
-			case s.Budget.Err() == nil && p.checkMinimum(node) && p.checkBudgets(node) &&
-				!p.tryRemove(s, node, isLastTry):
-				again = append(again, node)
+			case s.Budget.Err() == nil && p.checkAfresh(node) && !p.tryRemove(s, node, try):
+				if again = append(again, node); try == anywhere {
+					failedAfter[node] = len(p.removalOrder)
+				}
 			}
 			done++
 			p.Progress(done, total)
 		}
-		queue, done = again, total-len(again)
+		queue, done = again, total-len(again)*(len(attempts)-1-i)
 	}
+}
+
+// checkAfresh forgets why a node was kept, and reports whether all but its pods' moves lets it go now.
+func (p *plan) checkAfresh(node int) bool {
+	p.kept[node] = Kept{}
+	return p.checkMinimum(node) && p.checkBudgets(node)
 }
 
 // searchOrder has the nodes that take no pods first, and then the emptiest.
@@ -152,11 +212,11 @@ func loadOf(node *ledger.NodeBooks, cluster ledger.Accounts) (load float64) {
 }
 
 // tryRemove drains a node in the snapshot and in the plan, or leaves both as they were.
-func (p *plan) tryRemove(s *scheduler.Snapshot, node int, explains bool) bool {
+func (p *plan) tryRemove(s *scheduler.Snapshot, node int, try attempt) bool {
 	mark, pods := s.Mark(), slices.Clone(p.podsOn[node])
-	if p.vacate(s, node); !p.move(s, pods, node, explains) {
+	if p.vacate(s, node); !p.move(s, pods, node, try) || !p.checkLastNodes(node, try) {
 		s.Revert(mark)
-		p.isPreferred[node] = true
+		p.isPreferred[node] = try != withinZone
 		return false
 	}
 	p.keepMoves(s, pods)
@@ -170,6 +230,10 @@ func (p *plan) keepMoves(s *scheduler.Snapshot, pods []*kube.PodFacts) {
 	s.Commit()
 	for _, pod := range pods {
 		to, _ := s.NodeOf(pod)
+		if p.routes[pod] == nil && !p.outgrown[pod] {
+			p.routes[pod] = []int{p.originOf(pod)}
+		}
+		p.routes[pod] = append(p.routes[pod], to)
 		p.assign(pod, to)
 	}
 }
@@ -184,8 +248,8 @@ func (p *plan) vacate(s *scheduler.Snapshot, node int) {
 }
 
 // move finds other nodes in a snapshot for pods that have been taken off one, and reports whether all have a sure one.
-func (p *plan) move(s *scheduler.Snapshot, pods []*kube.PodFacts, from int, explains bool) bool {
-	problem, policy := scheduler.Problem{Snapshot: s, Demands: s.Replacements(pods)}, p.packing()
+func (p *plan) move(s *scheduler.Snapshot, pods []*kube.PodFacts, from int, try attempt) bool {
+	problem, policy := scheduler.Problem{Snapshot: s, Demands: s.Replacements(pods)}, p.packingFrom(from, try)
 	policy.Rebinds, policy.StopsAtFailure = true, true
 	run := problem.Schedule(policy)
 	var gaps finding.List
@@ -194,10 +258,10 @@ func (p *plan) move(s *scheduler.Snapshot, pods []*kube.PodFacts, from int, expl
 		gaps = run.Gaps.Judge(p.view.Config.Accept).Deciding()
 	}
 	switch {
-	case explains && len(run.Unscheduled) > 0:
+	case try == anywhere && len(run.Unscheduled) > 0:
 		demand := run.Unscheduled[0].Demand
 		p.holdForPod(s, from, problem.Demands[demand].Replaces[run.Counts[demand]])
-	case explains && len(gaps) > 0:
+	case try == anywhere && len(gaps) > 0:
 		p.kept[from].hold(Hold{Detail: MoveIsUnchecked.With(), Gaps: gaps}, KeptUnchecked)
 	}
 	return len(run.Unscheduled)+len(gaps) == 0
@@ -226,7 +290,7 @@ func (p *plan) evictOverflow(s *scheduler.Snapshot, grown map[*kube.PodFacts]boo
 		slices.SortStableFunc(pods, func(a, b *kube.PodFacts) int { return slices.Compare(rank(b), rank(a)) })
 		for i := 0; i < len(pods) && isOverfull(); i++ {
 			mark := s.Mark()
-			if s.RemovePod(pods[i]); p.move(s, pods[i:i+1], node, false) {
+			if s.RemovePod(pods[i]); p.move(s, pods[i:i+1], node, toMakeRoom) {
 				p.outgrown[pods[i]] = true
 				p.keepMoves(s, pods[i:i+1])
 			} else {

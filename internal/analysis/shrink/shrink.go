@@ -12,14 +12,12 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/nearest"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/survival"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
-
-// DefaultMaxRequested leaves a node room for a surge, or for a pod that grows.
-const DefaultMaxRequested = 90
 
 // Question asks which nodes could go. Its zero value asks about every node.
 type Question struct {
@@ -31,9 +29,10 @@ type Question struct {
 	MaxRequested int64
 	// Requests needs a view that has kube.ForWorkloads.
 	Requests []kube.RequestChange
-	// Survive, if set, is a label as disruption.AskEach takes it. No loss of the nodes with one of its values may
-	// then leave more pods with no node than it does today.
-	Survive string
+	// Survive is the losses that may then leave no more pods with no node than they do today.
+	Survive survival.Goal
+	// Quick leaves out the answer's Tightest.
+	Quick bool
 	// Progress may be nil.
 	Progress func(done, total int)
 }
@@ -66,12 +65,16 @@ type Answer struct {
 	Currency      string   `json:"currency,omitempty"`
 	// Unsurvived lists the values of the Survive label whose loss leaves pods with no node, as it does today.
 	Unsurvived []string `json:"unsurvived,omitempty"`
+	// Tightest is set if more nodes could go were nothing to be survived.
+	Tightest *Tightest `json:"tightest,omitempty"`
 	origin.Origin
 	// StillHere is set for a question about one node.
 	StillHere *StillHere `json:"-"`
 
 	Question Question    `json:"-"`
 	Saving   amount.Cost `json:"-"`
+	// Guarded lists the labels whose losses were found to be no worse.
+	Guarded []string `json:"-"`
 	// Unplaced counts the pods that, with the changed requests, fit on no node.
 	Unplaced int `json:"-"`
 	// Removed describes each of the Removable.
@@ -80,11 +83,19 @@ type Answer struct {
 	CPUAfter, MemoryAfter amount.Ratio `json:"-"`
 }
 
+// Tightest is the answer for survival.None.
+type Tightest struct {
+	Nodes int `json:"nodes"`
+	// SavingPerHour is nil unless each of those nodes has a price.
+	SavingPerHour *float64 `json:"savingPerHour,omitempty"`
+}
+
 // Node is a node as it is today, but with the changed requests.
 type Node struct {
 	Node        string       `json:"node"`
 	Pool        string       `json:"pool"`
 	Zone        string       `json:"-"`
+	NotReady    bool         `json:"notReady,omitempty"`
 	CPU, Memory amount.Ratio `json:"-"`
 	// Moves counts the pods that leave it.
 	Moves int `json:"-"`
@@ -122,38 +133,55 @@ func (k *Kept) hold(h Hold, reasons ...scheduler.Reason) {
 // Ask finds nodes that can all go together, in a view of every pod that has eviction.Purposes.
 // It searches greedily, and then proves its plan afresh, keeping any node whose moves do not hold.
 func Ask(ctx context.Context, view *state.View, question Question) (*Answer, error) {
-	question.MaxRequested = cmp.Or(question.MaxRequested, DefaultMaxRequested)
+	question.MaxRequested = cmp.Or(question.MaxRequested, scheduler.DefaultMaxRequested)
 	if question.Progress == nil {
 		question.Progress = func(int, int) {}
 	}
 	if err := question.check(view); err != nil {
 		return nil, err
 	}
-	stillHere := whyStillHere(ctx, view, question.Node)
-	view, changed := withRequests(view, question.Requests)
+	today := view
+	view, changed := withRequests(today, question.Requests)
+	guard, err := survival.NewGuard(ctx, today, question.Survive)
+	if err != nil {
+		return nil, err
+	}
 	p := newPlan(ctx, view, question)
-	answer := &Answer{Question: question, Origin: origin.Of(view), StillHere: stillHere}
-	findings := changed.findings
-	if question.Survive == "" {
-		p.search(changed.grown)
+	answer := &Answer{Question: question, Origin: origin.Of(view), StillHere: whyStillHere(ctx, today, question.Node)}
+	var losses finding.List
+	if p.search(changed.grown); guard == nil {
 		p.prove()
 	} else {
-		guard, err := newSurvival(ctx, view, question.Survive)
-		if err != nil {
-			return nil, err
-		}
-		guard.balance(p, p.tried)
-		p.search(changed.grown)
-		p = guard.trim(p)
-		losses, err := guard.describe(p, answer)
-		if err != nil {
-			return nil, err
-		}
-		findings = append(findings, losses...)
+		p, losses = p.trim(guard, answer)
 	}
 	p.describe(answer)
-	answer.Result = append(p.findings(answer), findings...).Judge(view.Config.Accept)
+	answer.Result = slices.Concat(p.findings(answer), changed.findings, losses).Judge(view.Config.Accept)
+	if guard != nil && !question.Quick {
+		answer.addTightest(ctx, view, changed)
+	}
 	return answer, ctx.Err()
+}
+
+// addTightest says what the ability to bear a loss costs.
+func (a *Answer) addTightest(ctx context.Context, view *state.View, changed changedRequests) {
+	question := a.Question
+	question.Survive = survival.None
+	p := newPlan(ctx, view, question)
+	p.search(changed.grown)
+	p.prove()
+	var removed []*ledger.NodeBooks
+	for i, node := range view.Books.Nodes {
+		if p.isRemoved[i] {
+			removed = append(removed, node)
+		}
+	}
+	if len(removed) <= len(a.Removable) {
+		return
+	}
+	a.Tightest = &Tightest{Nodes: len(removed)}
+	if saving := cost.PriceOfNodes(removed); saving.Unpriced == 0 {
+		a.Tightest.SavingPerHour = new(saving.PerHour.Float())
+	}
 }
 
 func (q *Question) check(view *state.View) error {
@@ -185,7 +213,7 @@ func (p *plan) describe(answer *Answer) {
 	for _, i := range p.candidates {
 		node := p.view.Books.Nodes[i]
 		summary := Node{
-			Node: node.Name, Pool: node.Pool, Zone: node.Zone, Moves: leaving[node.Name],
+			Node: node.Name, Pool: node.Pool, Zone: node.Zone, NotReady: !node.Ready, Moves: leaving[node.Name],
 			CPU: requestedShare(node.Accounts, amount.CPU), Memory: requestedShare(node.Accounts, amount.Memory),
 		}
 		if p.isRemoved[i] {
@@ -195,7 +223,7 @@ func (p *plan) describe(answer *Answer) {
 		}
 		p.kept[i].Node = summary
 		answer.Kept = append(answer.Kept, p.kept[i])
-		if !node.Virtual {
+		if !node.Virtual && node.Ready {
 			kept = append(kept, after.Node(node.Name))
 		}
 	}

@@ -2,6 +2,7 @@ package shrink_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -10,13 +11,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/shrink"
 	st "github.com/capacity-exporter/capacity-exporter/internal/analysis/simulatetest"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulatetest/movecheck"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/survival"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
@@ -35,10 +36,25 @@ func checkedShrink(t *testing.T, objects []kube.Object, question shrink.Question
 	for _, move := range answer.Moves {
 		plan.Moves = append(plan.Moves, movecheck.Move(move))
 	}
-	if err := movecheck.Check(objects, plan); err != nil {
+	if err := movecheck.Check(resized(objects, question.Requests), plan); err != nil {
 		t.Fatal(err)
 	}
 	return answer
+}
+
+// resized is the objects with other requests for the pods of some ReplicaSets.
+func resized(objects []kube.Object, changes []kube.RequestChange) []kube.Object {
+	objects = slices.Clone(objects)
+	for i, object := range objects {
+		for _, change := range changes {
+			if pod, isPod := object.(*corev1.Pod); isPod && pod.Labels["app"] == change.Name {
+				pod = pod.DeepCopy()
+				pod.Spec.Containers[0].Resources.Requests[corev1.ResourceCPU] = amount.CPU.Quantity(change.CPU.Value)
+				objects[i] = pod
+			}
+		}
+	}
+	return objects
 }
 
 func TestShrinkCountsByPackingAndNotBySums(t *testing.T) {
@@ -59,7 +75,7 @@ func TestShrinkCountsByPackingAndNotBySums(t *testing.T) {
 		"unless its taint is honoured": {"cpu=1m", st.Spread(st.Zone, "web", "nodeTaintsPolicy: Honor"), 90, 5, scheduler.NoNodes},
 	} {
 		t.Run(name, func(t *testing.T) {
-			answer := checkedShrink(t, st.OnePodEach(6, c.requests, c.spec), shrink.Question{MaxRequested: c.ceiling})
+			answer := checkedShrink(t, st.OnePodEach(6, c.requests, c.spec), shrink.Question{MaxRequested: c.ceiling, Survive: survival.None})
 			if len(answer.Removable) != c.removable || len(answer.Kept) != 6-c.removable || answer.Verdict != finding.Enough {
 				t.Errorf("%s: %v can go, want %d", answer.Verdict, answer.Removable, c.removable)
 			}
@@ -117,7 +133,7 @@ func TestShrinkSaysWhyANodeStays(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			node, pod := st.Node("old", "old", "z0", 4), st.Pod("db", 0, "old", "cpu=1", "")
 			objects := append(c.change(node, pod), node, pod, st.Node("new", "new", "z0", 4))
-			answer := checkedShrink(t, objects, shrink.Question{Pool: "old"})
+			answer := checkedShrink(t, objects, shrink.Question{Pool: "old", Survive: survival.None})
 			var got scheduler.Reason
 			for _, kept := range answer.Kept {
 				got = kept.BlockedBy[0]
@@ -142,6 +158,7 @@ func TestShrinkWithChangedRequests(t *testing.T) {
 	} {
 		objects := st.OnePodEach(6, "cpu=2100m", "")
 		answer, err := shrink.Ask(t.Context(), statetest.Dump(t, objects...), shrink.Question{
+			Survive: survival.None,
 			Requests: []kube.RequestChange{{
 				Namespace: "shop", Kind: "ReplicaSet", Name: c.app, CPU: amount.Some(c.millis),
 				Container: objects[1].(*corev1.Pod).Spec.Containers[0].Name,
@@ -178,6 +195,9 @@ func TestTheCheckerAcceptsEveryShrink(t *testing.T) {
 	for seed := range uint64(200) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			question := shrink.Question{MaxRequested: []int64{100, 90, 60}[seed%3]}
+			if seed%5 > 0 {
+				question.Survive = survival.None
+			}
 			if seed%4 == 0 {
 				question.Pool = "general"
 			}
@@ -201,81 +221,39 @@ func TestTheCheckerAcceptsEveryShrink(t *testing.T) {
 	}
 }
 
-func TestShrinkKeepsTheAbilityToLoseADomain(t *testing.T) {
-	// Nine pods of which four fill a node need three nodes after any loss: so four, or five in three zones.
-	for label, removable := range map[string]int{"": 6, "node": 5, st.Host: 5, "zone": 4, st.Zone: 4} {
-		question := shrink.Question{MaxRequested: 100, Survive: label}
-		answer := checkedShrink(t, st.OnePodEach(9, "cpu=1", ""), question)
-		if len(answer.Removable) != removable || answer.Verdict != finding.Enough {
-			t.Errorf("%q: %s, and %v can go; want %d", label, answer.Verdict, answer.Removable, removable)
-		}
-		for _, kept := range answer.Kept {
-			if (kept.BlockedBy[0] == shrink.KeptToSurvive) != (label != "") {
-				t.Errorf("%q: %s is kept by %v", label, kept.Node, words.Holds(kept.Holds))
-			}
-		}
-	}
-}
+var firstReplica = regexp.MustCompile(`^app\d+-0$`)
 
-func TestShrinkSaysWhichLossIsNotSurvivedEvenToday(t *testing.T) {
-	objects := append(st.OnePodEach(9, "cpu=1m", ""), st.Pod("db", 0, "n0", "cpu=1m", "nodeSelector: {"+st.Zone+": z0}"))
-	answer := checkedShrink(t, objects, shrink.Question{Survive: "zone"})
-	if answer.Verdict != finding.TooFew || !slices.Equal(answer.Unsurvived, []string{"z0"}) || len(answer.Removable) != 7 {
-		t.Errorf("%s: %v can go, and %v is not survived", answer.Verdict, answer.Removable, answer.Unsurvived)
-	}
-}
-
-// afterShrink is the objects once an answer has been acted on.
-func afterShrink(objects []kube.Object, answer *shrink.Answer) (after []kube.Object) {
+// someChanges halves the cpu of a third of a seeded cluster's workloads, and doubles that of another.
+func someChanges(objects []kube.Object) (changes []kube.RequestChange) {
 	for _, object := range objects {
-		node := object.GetName()
-		if pod, isPod := object.(*corev1.Pod); isPod {
-			pod = pod.DeepCopy()
-			if at := slices.IndexFunc(answer.Moves, func(m eviction.Move) bool { return m.Pod == pod.Name }); at >= 0 {
-				pod.Spec.NodeName = answer.Moves[at].To
-			}
-			object, node = pod, pod.Spec.NodeName
-		}
-		if !slices.Contains(answer.Removable, node) {
-			after = append(after, object)
+		if pod, isPod := object.(*corev1.Pod); isPod && firstReplica.MatchString(pod.Name) {
+			container := pod.Spec.Containers[0]
+			changes = append(changes, kube.RequestChange{
+				Namespace: "shop", Kind: "ReplicaSet", Name: pod.Labels["app"], Container: container.Name,
+				CPU: amount.Some(container.Resources.Requests.Cpu().MilliValue() * []int64{4, 1, 2}[len(changes)%3] / 2),
+			})
 		}
 	}
-	return after
+	return changes
 }
 
-func TestNoLossIsWorseAfterAShrinkThatIsToSurviveIt(t *testing.T) {
-	removed := 0
-	for seed := range uint64(16) {
-		objects, label := st.Cluster(seed), []string{"zone", "node"}[seed%2]
-		unplaced := func(objects []kube.Object) map[string]int {
-			question := disruption.Question{Event: disruption.Lose, Quick: true}
-			losses, err := disruption.AskEach(t.Context(), statetest.Dump(t, objects...), question, label)
-			if err != nil {
-				t.Fatal(err)
+func TestTheCheckerAcceptsEveryShrinkWithChangedRequests(t *testing.T) {
+	var removed, outgrown int
+	for seed := range uint64(60) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			objects := st.Cluster(seed)
+			question := shrink.Question{Requests: someChanges(objects), Survive: []survival.Goal{survival.Default, survival.None}[seed%2]}
+			answer := checkedShrink(t, objects, question)
+			removed += len(answer.Removable)
+			for _, move := range answer.Moves {
+				if !slices.Contains(answer.Removable, move.From) {
+					outgrown++
+				}
 			}
-			counts := map[string]int{}
-			for _, loss := range losses.Scenarios {
-				counts[*loss.Value] = len(loss.Unplaced)
-			}
-			return counts
-		}
-		answer, today := checkedShrink(t, objects, shrink.Question{Survive: label}), unplaced(objects)
-		removed += len(answer.Removable)
-		for value, pods := range unplaced(afterShrink(objects, answer)) {
-			if pods > today[value] || pods > 0 != slices.Contains(answer.Unsurvived, value) {
-				t.Errorf("seed %d: losing %s leaves %d pods, and today %d; %v", seed, value, pods, today[value], answer.Unsurvived)
-			}
-		}
+		})
 	}
-	if removed < 16 {
-		t.Errorf("only %d nodes were removed", removed)
-	}
-}
-
-func TestALargeClusterKeepsItsZonesEvenToSurviveOne(t *testing.T) {
-	// The 72 pods fill 18 nodes, which any two zones must have: nine in each.
-	answer := checkedShrink(t, st.OnePodEach(72, "cpu=1", ""), shrink.Question{MaxRequested: 100, Survive: "zone"})
-	if len(answer.Kept) != 27 || answer.Verdict != finding.Enough {
-		t.Errorf("%s: %d nodes stay", answer.Verdict, len(answer.Kept))
+	t.Logf("%d nodes removed, and %d pods outgrew theirs", removed, outgrown)
+	if removed < 60 || outgrown < 10 {
+		t.Error("that is too few to test anything")
 	}
 }

@@ -1,174 +1,210 @@
 package shrink
 
 import (
-	"context"
 	"maps"
 	"slices"
-	"sort"
+	"sync"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/survival"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
-// LossFailsToday is the cause for the losses that a plan does not bear, which today's cluster does not either.
-const LossFailsToday finding.Cause = "loss_fails_today"
+// The causes of the findings about losses.
+const (
+	RequestsWorsenLoss finding.Cause = "requests_worsen_loss"
+	LossesCutShort     finding.Cause = "losses_cut_short"
+)
 
-// In a cluster of more than mostTriedSingly nodes, those of the same pool and size get the same answer, so only one is
-// simulated.
-const mostTriedSingly = 64
-
-// survival keeps a plan from making the loss of any one domain of a label worse than it is today.
-// A loss is judged as disruption.AskEach judges it.
-type survival struct {
-	ctx   context.Context
-	label string
-	// domains is today's, and unplacedToday has the pods that each one's loss leaves with no node.
-	domains       *disruption.Domains
-	unplacedToday map[string]int
-}
-
-func newSurvival(ctx context.Context, view *state.View, label string) (*survival, error) {
-	s := &survival{ctx: ctx, label: label, unplacedToday: map[string]int{}}
-	return s, disruption.EachLoss(ctx, view, label, func(domains *disruption.Domains, loss disruption.Loss) bool {
-		s.domains, s.unplacedToday[loss.Value] = domains, loss.Unplaced
-		return true
-	})
-}
+const (
+	// In a cluster of more than mostTriedSingly nodes, those of the same kind are taken to get the same answer.
+	mostTriedSingly = 64
+	// Beyond mostTriedByZone nodes, so are those that differ only in their zone.
+	mostTriedByZone = 400
+	// trimSteps is the work after which no further kind of node is tried.
+	trimSteps = 1 << 31
+)
 
 // nodeKind is equal for nodes that a loss is likely to miss as much.
 type nodeKind struct {
-	pool, domain string
-	cpu          int64
+	pool, zone string
+	cpu        int64
 }
 
-func (s *survival) kindOf(p *plan, node int) nodeKind {
-	books := p.view.Books.Nodes[node]
-	kind := nodeKind{pool: books.Pool}
-	if value, _ := s.domains.ValueOf(books); len(s.domains.Nodes[value]) > 1 {
-		kind.domain = value
-	}
-	if cpu := books.Accounts.Of(amount.CPU); cpu != nil {
+func kindOf(node *ledger.NodeBooks) nodeKind {
+	kind := nodeKind{pool: node.Pool, zone: node.Zone}
+	if cpu := node.Accounts.Of(amount.CPU); cpu != nil {
 		kind.cpu = cpu.Allocatable
 	}
 	return kind
 }
 
-// balance reorders the nodes to try, so that each pool's largest domain gives one up first.
-func (s *survival) balance(p *plan, order []int) {
-	left, leftInTurn := map[nodeKind]int{}, make([]int, len(p.kept))
-	for node := range p.kept {
-		left[s.kindOf(p, node)]++
-	}
-	for _, node := range order {
-		kind := s.kindOf(p, node)
-		leftInTurn[node] = left[kind]
-		left[kind]--
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return leftInTurn[b] - leftInTurn[a] })
-}
-
-// trim returns a plan that removes as many of another's nodes as the losses allow. Each trial costs a simulation of
-// every loss, so it bisects for the first node that must stay, and then goes on after it.
-func (s *survival) trim(full *plan) *plan {
-	var going []int
-	best := full.removingOnly(nil)
-	for rest := slices.Clone(full.removalOrder); len(rest) > 0; {
-		// A trial that passes has more nodes than any that passed before it.
-		fails := func(last int) bool {
-			trial := full.removingOnly(slices.Concat(going, rest[:last+1]))
-			if !s.allows(trial) {
-				return true
-			}
-			best = trial
-			return false
-		}
-		full.Progress(len(full.removalOrder)-len(rest), len(full.removalOrder))
-		first := 0
-		switch {
-		case len(rest) == len(full.removalOrder) && !fails(len(rest)-1):
-			first = len(rest)
-		case !fails(0):
-			first = 1 + sort.Search(len(rest)-1, func(i int) bool { return fails(i + 1) })
-		}
-		going, rest = append(going, rest[:first]...), rest[first:]
-		switch {
-		case len(rest) > 0 && len(full.kept) > mostTriedSingly:
-			kind := s.kindOf(full, rest[0])
-			rest = slices.DeleteFunc(rest, func(node int) bool { return s.kindOf(full, node) == kind })
-		case len(rest) > 0:
-			rest = rest[1:]
+// balanceZones reorders the nodes to try, so that each pool's largest zone gives one up first.
+// The nodes that take no pods stay in front.
+func (p *plan) balanceZones() {
+	nodes := p.view.Books.Nodes
+	left, leftInTurn := map[nodeKind]int{}, make([]int, len(nodes))
+	for _, node := range nodes {
+		if node.State() == ledger.Schedulable {
+			left[kindOf(node)]++
 		}
 	}
-	if len(going) < len(full.removalOrder) {
-		best.explainAgain(RoomIsForALoss.With(s.label))
+	for _, i := range p.tried {
+		if leftInTurn[i] = len(nodes) + 1; nodes[i].State() == ledger.Schedulable {
+			leftInTurn[i] = left[kindOf(nodes[i])]
+			left[kindOf(nodes[i])]--
+		}
 	}
-	return best
+	slices.SortStableFunc(p.tried, func(a, b int) int { return leftInTurn[b] - leftInTurn[a] })
 }
 
-func (s *survival) allows(p *plan) bool {
-	isNoWorse := true
-	err := disruption.EachLoss(s.ctx, p.viewAfter(), s.label, func(_ *disruption.Domains, loss disruption.Loss) bool {
-		isNoWorse = loss.Unplaced <= s.unplacedToday[loss.Value]
-		return isNoWorse
-	})
-	return isNoWorse && err == nil
+// trimmer finds how many of the nodes that a full plan removes can go without making any loss worse.
+type trimmer struct {
+	guard *survival.Guard
+	full  *plan
+	// floor is the cluster with the changed requests, and all its nodes.
+	floor func() *state.View
+	// best removes the nodes that are going. Its result is nil until some plan has been checked.
+	best   *plan
+	result *survival.Result
+	going  []int
+	// keptFor has, for a node, the label of the last loss that kept it.
+	keptFor map[int]string
 }
 
-// describe adds the losses that a plan does not bear, which today's cluster does not either.
-func (s *survival) describe(p *plan, answer *Answer) (finding.List, error) {
+// trim returns the proved plan, and the findings about its losses.
+func (p *plan) trim(guard *survival.Guard, answer *Answer) (*plan, finding.List) {
+	t := &trimmer{guard: guard, full: p, best: p.removingOnly(nil), keptFor: map[int]string{}}
+	t.floor = func() *state.View { return p.view }
+	if len(t.best.moves) > 0 {
+		t.floor = sync.OnceValue(t.best.viewAfter)
+	}
+	var leaving []*ledger.NodeBooks
+	for _, node := range p.removalOrder {
+		leaving = append(leaving, p.view.Books.Nodes[node])
+	}
 	var findings finding.List
-	err := disruption.EachLoss(s.ctx, p.viewAfter(), s.label, func(_ *disruption.Domains, loss disruption.Loss) bool {
-		if loss.Unplaced > 0 {
-			answer.Unsurvived = append(answer.Unsurvived, loss.Value)
+	rest := t.remove(p.removalOrder, func() int { return guard.Guess(p.view, leaving) })
+	groups := p.groupAlike(rest)
+	for i, group := range groups {
+		if guard.Steps() > trimSteps {
+			findings = append(findings, finding.AdviceIncomplete.About(LossesCutShort.With()))
+			break
 		}
-		findings = append(findings, loss.Gaps...)
-		return true
-	})
-	findings.Add(finding.LossNotSurvived, LossFailsToday.With(s.label), finding.Named(s.label, answer.Unsurvived...))
-	return findings, err
+		p.Progress(i, len(groups))
+		t.remove(group, func() int { return 0 })
+	}
+	if len(t.going) < len(p.removalOrder) {
+		t.explain()
+	}
+	// An answer that changes nothing claims nothing about losses, unless it was asked to.
+	if t.result == nil && (p.Survive != survival.Default || len(p.Requests) > 0) {
+		t.result = guard.Check(t.floor(), t.floor)
+	}
+	if t.result != nil {
+		answer.Unsurvived, answer.Guarded = guard.Unsurvived(t.result), guard.Labels()
+		findings = append(findings, guard.Findings(t.result, RequestsWorsenLoss)...)
+	}
+	return t.best, findings
 }
 
-// removingOnly is a proved copy of the plan in which the other nodes are kept.
+// remove takes as many as can go from the start of some nodes, and returns those after the ones that must stay.
+func (t *trimmer) remove(nodes []int, guess func() int) (untried []int) {
+	if len(nodes) == 0 {
+		return nil
+	}
+	// A trial that passes has more nodes than any that passed before it.
+	good, bad := survival.Most(len(nodes), guess(), len(t.full.kept), func(count int) bool {
+		trial := t.full.removingOnly(slices.Concat(t.going, nodes[:count]))
+		result := t.guard.Check(trial.viewAfter(), t.floor)
+		if result.Holds() {
+			t.best, t.result = trial, result
+			return true
+		}
+		for _, node := range nodes {
+			t.keptFor[node] = result.FailsBy
+		}
+		return false
+	})
+	t.going = append(t.going, nodes[:good]...)
+	return nodes[min(bad, len(nodes)):]
+}
+
+// groupAlike keeps the order of the nodes, within each group and among the first of each.
+func (p *plan) groupAlike(nodes []int) (groups [][]int) {
+	index := map[nodeKind]int{}
+	for _, node := range nodes {
+		kind := kindOf(p.view.Books.Nodes[node])
+		if len(p.kept) > mostTriedByZone {
+			kind.zone = ""
+		}
+		at, isKnown := index[kind]
+		if !isKnown || len(p.kept) <= mostTriedSingly {
+			at, index[kind], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[at] = append(groups[at], node)
+	}
+	return groups
+}
+
+// removingOnly is a proved copy of the plan in which the other nodes are kept. A pod stops at the first node of its
+// route that stays, so no node has more than it had at some point of the search.
 func (p *plan) removingOnly(nodes []int) *plan {
 	c := *p
-	c.isRemoved, c.kept = slices.Clone(p.isRemoved), slices.Clone(p.kept)
+	c.isRemoved, c.kept = make([]bool, len(p.kept)), slices.Clone(p.kept)
 	c.destination, c.outgrown = maps.Clone(p.destination), maps.Clone(p.outgrown)
-	c.unplaced, c.dropped, c.podsOn = slices.Clone(p.unplaced), slices.Clone(p.dropped), slices.Clone(p.podsOn)
+	c.unplaced, c.podsOn = slices.Clone(p.unplaced), slices.Clone(p.podsOn)
+	for _, node := range nodes {
+		c.isRemoved[node] = true
+	}
+	c.dropped = slices.DeleteFunc(slices.Clone(p.dropped), func(pod *kube.PodFacts) bool {
+		return !c.isRemoved[p.originOf(pod)]
+	})
 	for node := range c.podsOn {
 		c.podsOn[node] = slices.Clone(c.podsOn[node])
 	}
-	goes := make([]bool, len(p.kept))
-	for _, node := range nodes {
-		goes[node] = true
-	}
-	for _, node := range p.removalOrder {
-		if !goes[node] {
-			c.keepNode(node)
+	for _, pods := range p.podsOn {
+		for _, pod := range pods {
+			route := p.routes[pod]
+			if at := slices.IndexFunc(route, func(node int) bool { return !c.isRemoved[node] }); at >= 0 {
+				c.assign(pod, route[at])
+			}
 		}
 	}
 	c.prove()
 	return &c
 }
 
-// explainAgain is for a plan that has kept more nodes than its search did, so that a pod which found no room before may
-// do so now.
-func (p *plan) explainAgain(ifItCouldGo finding.Detail) {
+// explain is for a plan that has kept more nodes than the search did, so that a pod which found no room before may do
+// so now.
+func (t *trimmer) explain() {
+	p, labels := t.best, t.guard.Labels()
 	s := p.drained()
 	for pod, node := range p.destination {
 		s.Rebind(pod, node)
 	}
+	label := labels[0]
+	for _, node := range t.full.removalOrder {
+		if failed := t.keptFor[node]; failed != "" && !p.isRemoved[node] {
+			label = failed
+		}
+		if !p.isRemoved[node] && len(p.kept[node].Holds) == 0 {
+			p.kept[node].hold(Hold{Detail: RoomIsForALoss.With(label)}, KeptToSurvive)
+		}
+	}
 	for _, node := range p.tried {
-		if p.isRemoved[node] {
+		if t.full.isRemoved[node] {
 			continue
 		}
-		if p.kept[node] = (Kept{}); !p.checkMinimum(node) || !p.checkBudgets(node) {
+		if !p.checkAfresh(node) {
 			continue
 		}
 		mark := s.Mark()
-		if p.vacate(s, node); p.move(s, p.podsOn[node], node, true) {
-			p.kept[node].hold(Hold{Detail: ifItCouldGo}, KeptToSurvive)
+		if p.vacate(s, node); p.move(s, p.podsOn[node], node, anywhere) && p.checkLastNodes(node, anywhere) {
+			p.kept[node].hold(Hold{Detail: RoomIsForALoss.With(label)}, KeptToSurvive)
 		}
 		s.Revert(mark)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/rightsize"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/shrink"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
@@ -113,13 +114,14 @@ type freed struct {
 }
 
 type freedNodes struct {
-	Nodes          int      `json:"nodes"`
-	SavingPerHour  *float64 `json:"savingPerHour,omitempty"`
-	Currency       string   `json:"currency,omitempty"`
-	UnpricedNodes  int64    `json:"unpricedNodes,omitempty"`
-	Removable      []string `json:"removable"`
-	RemovableToday []string `json:"removableToday"`
-	UnplacedPods   int      `json:"unplacedPods"`
+	Nodes          int              `json:"nodes"`
+	SavingPerHour  *float64         `json:"savingPerHour,omitempty"`
+	Currency       string           `json:"currency,omitempty"`
+	UnpricedNodes  int64            `json:"unpricedNodes,omitempty"`
+	Tightest       *shrink.Tightest `json:"tightest,omitempty"`
+	Removable      []string         `json:"removable"`
+	RemovableToday []string         `json:"removableToday"`
+	UnplacedPods   int              `json:"unplacedPods"`
 }
 
 func freedOf(savings rightsize.Savings) freed {
@@ -131,7 +133,7 @@ func freedOf(savings rightsize.Savings) freed {
 		result.freedNodes = &freedNodes{
 			Nodes: nodes.Freed(), Currency: nodes.Advised.Currency, UnpricedNodes: nodes.UnpricedNodes(),
 			Removable: nodes.Advised.Removable, RemovableToday: nodes.Today.Removable,
-			UnplacedPods: nodes.Advised.Unplaced,
+			UnplacedPods: nodes.Advised.Unplaced, Tightest: nodes.Advised.Tightest,
 		}
 		if saving, isKnown := nodes.Saving(); isKnown {
 			result.SavingPerHour = new(saving.Float())

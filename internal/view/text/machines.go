@@ -19,12 +19,19 @@ func MachinesDocument(a *machines.Answer, all bool) *terminal.Document {
 	d.Heading(verdictTone(a.Verdict), machinesHeadline(a))
 	d.Paragraphs("Today it has " + terminal.Count(a.Nodes, "node") + machinesCost(a.CostPerHour, a.Currency) + ".")
 	d.Paragraphs(findingsView{isOfDump: a.IsPlainDump}.deciding(a.Result)...)
-	own := slices.IndexFunc(a.Options, func(o machines.Option) bool { return o.OtherArch != "" })
-	if own < 0 {
-		own = len(a.Options)
+	if len(a.Guarded) > 0 && len(a.Options) > 0 && len(a.Deciding().Gaps()) == 0 {
+		d.Paragraphs("Each count is enough to lose any one " + strings.Join(a.Guarded, " or ") + " as well as today.")
 	}
-	addMachineOptions(d, "", a.Options[:own], all)
-	addMachineOptions(d, "On another architecture, if the images are built for it", a.Options[own:], all)
+	if a.Tightest != nil {
+		d.Paragraphs(describeTightestMachines(a))
+	}
+	for class, title := range []string{
+		machines.MayRunThePods:    "Not known to run the pods",
+		machines.NeedsOtherImages: "On another architecture, if the images are built for it",
+	} {
+		isOfAnother := func(o machines.Option) bool { return o.Class() != machines.Class(class) }
+		addMachineOptions(d, title, slices.DeleteFunc(slices.Clone(a.Options), isOfAnother), all)
+	}
 	if len(a.Unsuitable) > 0 {
 		d.Gap()
 		d.Heading(terminal.Bold, "Cannot hold the pods")
@@ -47,10 +54,23 @@ func machinesHeadline(a *machines.Answer) string {
 	}
 	best := a.Options[0]
 	choice := fmt.Sprintf("%d × %s%s", best.Nodes, best.Type, machinesCost(best.CostPerHour, a.Currency))
+	if a.Verdict == finding.TooFew {
+		return fmt.Sprintf("No: a loss leaves pods with no node. The best for the %s is otherwise %s.", pods, choice)
+	}
 	if a.Verdict == finding.CannotTell {
 		return fmt.Sprintf("Cannot tell: the best for the %s may be %s.", pods, choice)
 	}
 	return fmt.Sprintf("The best for the %s is %s.", pods, choice)
+}
+
+func describeTightestMachines(a *machines.Answer) string {
+	t := a.Tightest
+	text := fmt.Sprintf("With --survive none it is %d × %s%s", t.Nodes, t.Type, machinesCost(t.CostPerHour, a.Currency))
+	if best := a.Options[0].CostPerHour; best != nil && t.CostPerHour != nil && *best > *t.CostPerHour {
+		monthly := amount.MoneyOf(*best - *t.CostPerHour).HumanMonthly()
+		text += ": being ready for a loss costs " + strings.TrimSpace(monthly+" "+a.Currency) + " a month"
+	}
+	return text + "."
 }
 
 func machinesCost(perHour *float64, currency string) string {

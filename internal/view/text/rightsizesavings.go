@@ -8,6 +8,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/shrink"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
+	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
 // addSavings ends the advice with what it frees: requests, then nodes, then money.
@@ -25,10 +26,22 @@ func addSavings(d *terminal.Document, savings rightsize.Savings) {
 	if nodes.Advised.SavingPerHour != nil || nodes.UnpricedNodes() > 0 {
 		d.Items("Money: " + describeMoneyFreed(nodes))
 	}
-	if len(nodes.Advised.Removable) > 0 {
+	advised := nodes.Advised
+	for _, f := range advised.Findings {
+		if f.Detail.Cause == shrink.RequestsWorsenLoss {
+			d.Paragraphs(words.Message(f))
+		}
+	}
+	if len(advised.Removable) > 0 {
+		if len(advised.Guarded) > 0 && len(advised.Deciding().Gaps()) == 0 {
+			d.Paragraphs(describeSurvival(advised.Guarded, advised.Findings))
+		}
 		d.Paragraphs(fmt.Sprintf("The pods of those nodes were placed on the others, up to %d%% requested; the "+
 			"scheduler may pack less tightly. For the moves, give this advice as JSON to simulate shrink --requests.",
-			shrink.DefaultMaxRequested))
+			advised.Question.MaxRequested))
+	}
+	if advised.Tightest != nil {
+		d.Paragraphs(describeTightest(advised))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/shrink"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
@@ -80,9 +81,8 @@ func shrinkSummary(a *shrink.Answer) (texts []string) {
 		texts = append(texts, fmt.Sprintf("That holds for %s; simulate lose --each %s says why. "+
 			"%d of %s can go without making it worse%s.",
 			which, a.Question.Survive, len(a.Removable), shrinkCandidates(a), shrinkSaving(a)))
-	case a.Question.Survive != "" && a.Verdict == finding.Enough:
-		texts = append(texts,
-			"If any one "+a.Question.Survive+" is then lost, each pod with a controller finds a node.")
+	case len(a.Guarded) > 0 && a.Verdict == finding.Enough:
+		texts = append(texts, describeSurvival(a.Guarded, a.Findings))
 	}
 	view := findingsView{shownElsewhere: []finding.Code{finding.LossNotSurvived}, isOfDump: a.IsPlainDump}
 	texts = append(texts, view.deciding(a.Result)...)
@@ -93,7 +93,37 @@ func shrinkSummary(a *shrink.Answer) (texts []string) {
 	if a.Saving.Known() && a.UnpricedNodes > 0 {
 		texts = append(texts, "The saving leaves out "+terminal.Count(a.UnpricedNodes, "node")+" with no price.")
 	}
+	if a.Tightest != nil {
+		texts = append(texts, describeTightest(a))
+	}
 	return texts
+}
+
+func describeSurvival(labels []string, findings finding.List) string {
+	lost := "If any one " + strings.Join(labels, " or ") + " is then lost, "
+	if findings.Has(finding.LossNotSurvived) {
+		return lost + "no more pods are left with no node than if every node stayed."
+	}
+	return lost + "each pod with a controller finds a node."
+}
+
+// describeTightest says what the ability to bear a loss costs.
+func describeTightest(a *shrink.Answer) string {
+	more := terminal.Count(a.Tightest.Nodes-len(a.Removable), "node")
+	text := fmt.Sprintf("With --survive none, %d could go: being ready for a loss takes %s", a.Tightest.Nodes, more)
+	if saving := a.Tightest.SavingPerHour; saving != nil && a.UnpricedNodes == 0 {
+		if cost := amount.MoneyOf(*saving) - a.Saving.PerHour; cost > 0 {
+			text += ", at " + strings.TrimSpace(cost.HumanMonthly()+" "+a.Currency) + " a month"
+		}
+	}
+	return text + "."
+}
+
+func shrinkNodeName(n shrink.Node) string {
+	if n.NotReady {
+		return n.Node + " (NotReady)"
+	}
+	return n.Node
 }
 
 // firstOrAll is the start of a list, with a sentence for the rest if there is any.
@@ -115,7 +145,7 @@ func addRemovable(d *terminal.Document, nodes []shrink.Node, all bool) {
 		terminal.Right("CPU"), terminal.Right("MEMORY"), terminal.Right("MOVES"))
 	shown, rest := firstOrAll(nodes, shrinkRows, all)
 	for _, n := range shown {
-		table.Row(terminal.Left(n.Node), terminal.Left(n.Pool), terminal.Left(cmp.Or(n.Zone, "-")),
+		table.Row(terminal.Left(shrinkNodeName(n)), terminal.Left(n.Pool), terminal.Left(cmp.Or(n.Zone, "-")),
 			terminal.Right(n.CPU.String()), terminal.Right(n.Memory.String()), terminal.Right(fmt.Sprint(n.Moves)))
 	}
 	d.Gap()
@@ -136,7 +166,7 @@ func addKept(d *terminal.Document, kept []shrink.Kept, all bool) {
 	d.Heading(terminal.Bold, "Must stay, emptiest first")
 	shown, rest := firstOrAll(kept, shrinkRows, all)
 	for _, k := range shown {
-		d.Paragraphs(fmt.Sprintf("%s (cpu %s, memory %s requested)", k.Node.Node, k.CPU, k.Memory))
+		d.Paragraphs(fmt.Sprintf("%s (cpu %s, memory %s requested)", shrinkNodeName(k.Node), k.CPU, k.Memory))
 		d.Items(words.Holds(k.Holds)...)
 	}
 	d.Paragraphs(rest...)

@@ -129,7 +129,7 @@ func nowhere(obstacles []scheduler.Obstacle) string {
 	var parts []string
 	for i, o := range obstacles {
 		what, nodes := Code(o.Reason), strconv.Itoa(o.Nodes)
-		if o.Reason == scheduler.MaxRequested {
+		if o.Reason == scheduler.MaxRequested || o.Reason == scheduler.Redundancy {
 			what = Detail(o.Detail)
 		}
 		if i == 0 {

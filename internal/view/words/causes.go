@@ -17,7 +17,7 @@ import (
 
 // causes has the words of every cause. Detail describes the placeholders.
 var causes = join(whyNotOnANode, whyNotAdmitted, whatIsNotChecked, whyANodeStays, whyAdviceIsBlocked, sentences,
-	whatBecomesOfAPod, whatChangesAPod, ofAutoscalers)
+	whatBecomesOfAPod, whatChangesAPod, ofAutoscalers, aboutLosses)
 
 func join(tables ...map[finding.Cause]string) map[finding.Cause]string {
 	all := map[finding.Cause]string{}
@@ -77,8 +77,9 @@ var whyNotOnANode = map[finding.Cause]string{
 	scheduler.ObjectMissing:        "$1 $2 does not exist",
 	scheduler.ResourceClaimDeleted: "ResourceClaim $1 is being deleted",
 
-	machines.PodIsTooLarge:  "${object} needs $1 ${@1}, and a node has ${@2} after its reservation and DaemonSets",
-	machines.NoNewNodeTakes: "no new node takes ${object}: ${_1}",
+	machines.PodIsTooLarge:    "${object} needs $1 ${@1}, and a node has ${@2} after its reservation and DaemonSets",
+	machines.PodIsOverCeiling: "${object} needs $1 ${@1}, and a node has ${@2} under --max-requested ${#3}",
+	machines.NoNewNodeTakes:   "no new node takes ${object}: ${_1}",
 }
 
 // whyNotAdmitted also has what admission adds to a pod.

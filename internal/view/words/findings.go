@@ -118,8 +118,13 @@ var meanings = map[finding.Code]Meaning{
 		"A drain waits for a node whose kubelet does not answer. In `fit` it only informs, of a node that is " +
 			"counted although it is not Ready.",
 		"Ask `simulate lose` about that node instead."},
+	finding.UnprovenType: {"not known to run the pods",
+		"A type of machine would be the best, but nothing shows that it has the architecture, devices or labels that " +
+			"the pool's pods need.",
+		"Give its architecture in an `arch` column or with `arch=`, or accept it if you know that it runs them."},
 	finding.LossNotSurvived: {"a loss fails already",
-		"Even today, a loss that `shrink --survive` is to bear leaves pods with no node.",
+		"Even today, a loss that the advice is to bear leaves pods with no node. It decides only for a label that " +
+			"`--survive` names.",
 		"`simulate lose --each` says why."},
 	finding.Assumption:       {Means: "Something that the answer takes as given, or that its figures do not show."},
 	finding.AddsNodes:        {Means: "The nodes that an autoscaler must add, and can, for the answer to hold."},

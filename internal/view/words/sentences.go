@@ -75,23 +75,31 @@ var sentences = map[finding.Cause]string{
 	shrink.OnlySelectedNodes: "Only the nodes that match $1 were read, so no pod is moved to any other.",
 	shrink.RequestsChanged:   "This holds once the changed requests are in place. Pods changed: ${#1}.",
 	shrink.ChangesMatchNone:  "Changes that match no running pod: ${#1}, such as $1 of $2 $3/$4.",
-	shrink.LossFailsToday: "Even today, the loss of ${objects} leaves pods with no node; simulate lose --each " +
-		"$1 says why.",
 
 	machines.NoTypeHolds: "None of the types holds the pods.",
 	machines.TypesUntried: "The least promising of the types (${#1}) would take too long to pack: give a " +
 		"shorter list.",
 	machines.TypesHopeless: "Types that were not packed, since even by their sums they are not among the best: ${#1}.",
 	machines.RankedBySize:  "With no prices, the best is the least machine in all.",
-	machines.PackedFull: "The pods are packed to 100% of allocatable, with no room to spare for growth or a " +
-		"lost node. New nodes have the zones, labels, taints and DaemonSets of today's.",
+	machines.PackedFull: "The pods are packed to ${#1}% of allocatable. New nodes have the zones, labels, taints " +
+		"and DaemonSets of today's.",
 	machines.PodLimitOfPool: "A type with no pod limit of its own has the pool's, ${#1}.",
 	machines.HiddenMemory: "A new type is taken to report ${#1}% less than its nominal memory, " +
 		"and to have the disk and the volume limits of today's nodes.",
 	machines.NoPolicyKnown: "No reservation policy is known for this pool, so a new type holds back what $1 " +
 		"does: $2 cpu and $3.",
-	machines.FollowsPolicy:    "A new type's reservation follows the $1 policy.",
-	machines.KeepsDrift:       "What $1 holds back beyond that policy is held back too.",
+	machines.FollowsPolicy: "A new type's reservation follows the $1 policy.",
+	machines.KeepsDrift:    "What $1 holds back beyond that policy is held back too.",
+	machines.SameGPUs:      "A new type's GPUs are taken to be like today's, and to be divided as those are.",
+	machines.HasSpotNodes: "The pool has ${#1 spot node}, which only the configuration can price. The row of a " +
+		"present type has today's share of them; every other type is priced on demand.",
+	machines.NodesNotReady: "Not Ready, and so counted as having no room today: ${objects}.",
+	machines.ArchUnknown: "Nothing gives the architecture of ${objects}, which may be the best. Add an arch " +
+		"column, or arch= to a --size.",
+	machines.ArchDiffers: "No type of the pool's architecture holds the pods, and ${objects} needs images for $1.",
+	machines.DeviceUnknown: "The pods request $1, and nothing shows that it comes with ${objects}, which may be " +
+		"the best.",
+	machines.LabelUnknown:     "The pods select nodes by $1, which is not known of ${objects}, which may be the best.",
 	machines.PolicyCaveat:     "$1",
 	machines.CurrencyOfConfig: "The prices that you gave are taken to be in $1, as the configuration's are.",
 }

@@ -21,6 +21,8 @@ type Plan struct {
 	Cordoned []string
 	// Lost nodes are unreachable: their pods linger as Terminating.
 	Lost []string
+	// Replaced nodes are deleted before the first move, with the pods that come with them.
+	Replaced []string
 	// Moves are made in order.
 	Moves []Move
 	// AfterDeletion is the moves that follow once the lost nodes are deleted, with their pods.
@@ -50,6 +52,7 @@ func Check[T metav1.Object](objects []T, plan Plan) error {
 	if err != nil {
 		return err
 	}
+	c.deleteNodes(plan.Replaced)
 	for i, move := range slices.Concat(plan.Moves, plan.AfterDeletion) {
 		if i == len(plan.Moves) {
 			c.deleteNodes(plan.Lost)
@@ -112,7 +115,7 @@ func (c *cluster) node(name string) *corev1.Node {
 
 // vacate taints the plan's nodes, and returns the pods that leave them or that a move names.
 func (c *cluster) vacate(plan Plan) (map[string]*corev1.Pod, error) {
-	vacated := slices.Concat(plan.Cordoned, plan.Lost)
+	vacated := slices.Concat(plan.Cordoned, plan.Lost, plan.Replaced)
 	for _, name := range vacated {
 		node := c.node(name)
 		if node == nil {
