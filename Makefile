@@ -1,6 +1,6 @@
 .PHONY: build test race fuzz check tidy lint e2e e2e-fit e2e-drain e2e-upgrade screenshots screenshots-check screenshots-tools bench bench-short bench-more bench-dashboards bench-observer dist generate clean
-.PHONY: e2e-cadvisor image e2e-image chart
 .PHONY: e2e-karpenter e2e-page page-picture page-tools bench-page
+.PHONY: e2e-node e2e-cadvisor image e2e-image chart
 
 # Modules of their own keep Prometheus, Grafana's SDK and the registry client out of the product's go.mod.
 MODULES := . alerts dashboards tools/image
@@ -52,7 +52,7 @@ lint:
 
 e2e: e2e-page ## against real servers on loopback
 	tools/install.sh kubernetes etcd metrics-server prometheus promtool alertmanager docker-compose
-	tools/install.sh krew zip helm promtool
+	tools/install.sh krew zip helm promtool qemu-system-x86_64 node-guest
 	go test -tags e2e -count=1 -p 1 -parallel 4 -timeout 45m ./e2e/...
 	go test -C tools/image -tags e2e -count=1 -run ReadOnlyRoot
 
@@ -72,6 +72,10 @@ e2e-karpenter: ## 120 answers about autoscaled pools against the real Karpenter;
 e2e-upgrade: ## fit's verdicts against all 84 rollouts on the real controllers, which e2e runs too
 	tools/install.sh kubernetes etcd
 	go test -tags e2e -count=1 -timeout 30m -v ./e2e/upgrade
+
+e2e-node: ## the chart and five evictions on a real kubelet, in a virtual machine; e2e runs the install and one
+	tools/install.sh kubernetes etcd metrics-server prometheus helm qemu-system-x86_64 node-guest
+	go test -tags e2e -count=1 -timeout 60m -v ./e2e/node -all
 
 e2e-cadvisor: ## rightsize on what that kubelet's cAdvisor records of an OOM kill and a memory-backed emptyDir
 	tools/install.sh kubernetes etcd metrics-server prometheus promtool qemu-system-x86_64 node-guest

@@ -56,7 +56,8 @@ func boot(t testing.TB, apiServerPort string) machine {
 		fmt.Sprintf("guestfwd=tcp:%s:443-cmd:'%s' nc 127.0.0.1 %s",
 			apiServerRelay, guestFile(t, "busybox"), apiServerPort),
 	}
-	testenv.StartWithEnv(t, []string{"TMPDIR=" + t.TempDir()}, testenv.Tool(t, "qemu-system-x86_64"),
+	// Linux shares the cores among sessions, so in one of its own the machine is not starved by a build beside it.
+	testenv.StartWithEnv(t, []string{"TMPDIR=" + t.TempDir()}, "setsid", testenv.Tool(t, "qemu-system-x86_64"),
 		"-accel", "tcg", "-cpu", "qemu64", "-m", "1536", "-nodefaults", "-no-reboot",
 		"-display", "none", "-serial", "stdio",
 		"-kernel", guestFile(t, "vmlinuz"), "-initrd", guestFile(t, "initramfs"),

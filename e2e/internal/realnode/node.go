@@ -118,7 +118,9 @@ while [ -d /proc/$(cat /run/kubelet.pid) ]; do sleep 0.2; done`)
 	// Any heartbeat that is later than this second is the new kubelet's.
 	stopped := n.Now(t)
 	n.writeFile(t, "/etc/kubernetes/kubelet.yaml", kubeletConfig+settings)
+	// Each of its threads would otherwise weigh more than all the pods together, and starve them on a slow host.
 	n.Shell(t, `sleep 1
+renice -n 5 -p $$
 kubelet --config=/etc/kubernetes/kubelet.yaml --kubeconfig=/etc/kubernetes/kubeconfig \
   --node-ip=`+address+` >>/var/log/kubelet.log 2>&1 &
 echo $! >/run/kubelet.pid`)
