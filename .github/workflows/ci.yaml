@@ -16,7 +16,7 @@ jobs:
     container:
       # tools/install.sh takes Prometheus and Chromium from Debian.
       image: golang:1.26-bookworm
-      # The image's test mounts a read-only root.
+      # The image's test mounts a read-only root, and the real node runs in namespaces of its own.
       options: --init --shm-size 1g --cap-add SYS_ADMIN --security-opt apparmor=unconfined
     steps:
       - uses: actions/checkout@v5

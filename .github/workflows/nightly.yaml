@@ -44,3 +44,19 @@ jobs:
         with:
           tools: karpenter
       - run: make e2e-karpenter
+
+  node:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    container:
+      image: golang:1.26-bookworm
+      # The virtual machine runs in namespaces of the test's own.
+      options: --init --cap-add SYS_ADMIN --security-opt apparmor=unconfined
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+        with:
+          tools: node
+      - run: make --keep-going e2e-node e2e-cadvisor

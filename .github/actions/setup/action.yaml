@@ -30,7 +30,7 @@ runs:
         path: |
           .tools/*
           !.tools/built
-        key: tools-${{ inputs.tools }}-${{ runner.arch }}-${{ hashFiles('tools/install.sh', 'tools/*/go.sum') }}
+        key: tools-${{ inputs.tools }}-${{ runner.arch }}-${{ hashFiles('tools/install.sh', 'tools/node-guest.sh', 'tools/*/go.sum') }}
     - uses: actions/cache@v4
       with:
         path: |
