@@ -64,7 +64,7 @@ func (c *Catalog) PoolsFor(s *scheduler.Snapshot, pod *scheduler.Pod, autoscaled
 	}
 	names = c.poolsWithoutLimits(s, pod, autoscaled, true)
 	if autoscaled == ledger.AutoscaledTrue {
-		for _, g := range c.groupsFor(s, pod) {
+		for _, g := range c.groupsFor(s, pod, nil) {
 			names = appendNew(names, g.name())
 		}
 	}

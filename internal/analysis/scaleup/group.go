@@ -32,7 +32,7 @@ func (c *Catalog) groups() []*group {
 	if c.groupOf != nil {
 		return c.allGroups
 	}
-	c.groupOf, c.launches = map[*ledger.NodeBooks]*group{}, map[string]Template{}
+	c.groupOf, c.launches = map[*ledger.NodeBooks]*group{}, map[launchKey]Template{}
 	for _, books := range c.view.Books.ScalingGroups {
 		g := &group{ScalingGroup: books}
 		for _, node := range g.Nodes {
@@ -71,6 +71,21 @@ func (c *Catalog) copiesIn(g *group, templates []Template) (own []Template) {
 		}
 	}
 	return own
+}
+
+// possibleCopies has each of a group's shapes in its own zone and, unless the group is one zone's, in some others.
+func (c *Catalog) possibleCopies(g *group, labelKeys, zones []string) []Template {
+	own := c.copiesIn(g, c.Shapes(labelKeys...))
+	all := slices.Clone(own)
+	for _, zone := range zones {
+		hasNode := slices.ContainsFunc(own, func(t Template) bool { return t.Zone == zone })
+		for _, t := range own {
+			if g.Zone == "" && t.Zone != "" && zone != "" && !hasNode {
+				all = appendNew(all, Template{Like: t.Like, Zone: zone, group: g})
+			}
+		}
+	}
+	return all
 }
 
 // sureTemplates lists the nodes that a group is sure to be able to add for some pods, its ceiling aside.
@@ -124,7 +139,7 @@ func (c *Catalog) prospects(
 	case g.NodePool != nil && len(c.view.Books.Nodes) > 0:
 		templates = c.Usable(c.possibleLaunches(g, pod, zones))
 	case len(c.copiesIn(g, c.Shapes())) > 0:
-		templates = slices.DeleteFunc(c.Usable(c.copiesIn(g, c.inZones(labelKeys, zones))),
+		templates = slices.DeleteFunc(c.Usable(c.possibleCopies(g, labelKeys, zones)),
 			func(t Template) bool { return !MayHold(c.emptyNode(t), pod) })
 	default:
 		return nil, c.mayExist(pod) && !s.VolumesRuleOutNewNodes(pod) && !c.selectsOtherPools(g, pod)
@@ -163,11 +178,12 @@ func (c *Catalog) selectsOtherPools(g *group, pod *scheduler.Pod) bool {
 	})
 }
 
-// groupsFor lists the groups whose next node may take a pod that has found none in a snapshot.
-func (c *Catalog) groupsFor(s *scheduler.Snapshot, pod *scheduler.Pod) (groups []*group) {
+// groupsFor lists the groups whose next node may take a pod that has found none in a snapshot, after some
+// that are listed already.
+func (c *Catalog) groupsFor(s *scheduler.Snapshot, pod *scheduler.Pod, groups []*group) []*group {
 	for _, g := range c.groups() {
 		// A group that is neither known nor able to grow would only be noise.
-		if g.Pool == "" && len(g.Ceilings) > 0 && g.Ceilings[0].Left() == 0 {
+		if g.Pool == "" && len(g.Ceilings) > 0 && g.Ceilings[0].Left() == 0 || slices.Contains(groups, g) {
 			continue
 		}
 		if _, mayTake := c.prospects(g, s, pod, true); mayTake {

@@ -104,10 +104,44 @@ func (g *group) usualValue(key string) string {
 	return g.Nodes[0].Labels.Get(key)
 }
 
+// anyMachine stands for a type that no node shows.
+const anyMachine = -1
+
+// launchKey is all that decides a launch.
+type launchKey struct {
+	group   *group
+	machine int
+	// term and labels are as text, and one of them is empty.
+	term, labels string
+}
+
+// launchFor is the node that meets a term, or else the zero Template.
+func (c *Catalog) launchFor(g *group, machine int, term requirements) Template {
+	key := launchKey{group: g, machine: machine, term: term.String()}
+	t, isKnown := c.launches[key]
+	if isKnown {
+		return t
+	}
+	var node *ledger.NodeBooks
+	if machine == anyMachine {
+		machine = append(g.machines, 0)[0] // only for its DaemonSets and storage drivers
+	} else {
+		node = c.view.Books.Nodes[machine]
+	}
+	if labels, isPossible := g.labelsFor(node, term); isPossible {
+		if node != nil && labels[corev1.LabelTopologyZone] != node.Zone {
+			delete(labels, "topology.k8s.aws/zone-id")
+		}
+		t = c.launchTemplate(g, machine, labels)
+	}
+	c.launches[key] = t
+	return t
+}
+
 // launchTemplate is the one template for these labels. Its DaemonSets and storage drivers are those of the group's
 // own nodes, if it has any.
 func (c *Catalog) launchTemplate(g *group, machine int, labels map[string]string) Template {
-	key := fmt.Sprintf("%s %d %q", g.Name, machine, labels)
+	key := launchKey{group: g, machine: machine, labels: fmt.Sprintf("%q", labels)}
 	if known, isKnown := c.launches[key]; isKnown {
 		return known
 	}
@@ -156,7 +190,7 @@ func (c *Catalog) sureLaunches(g *group, pods []*scheduler.Pod) (templates []Tem
 					r.Key != corev1.LabelOSStable && r.Key != corev1.LabelArchStable
 				return r.Key != capacityTypeLabel && (isWellKnown(r.Key) || !g.requirements.mention(r.Key))
 			})
-			if key := fmt.Sprint(choice); !isListed[key] {
+			if key := choice.String(); !isListed[key] {
 				choices, isListed[key] = append(choices, choice), true
 			}
 		}
@@ -171,11 +205,8 @@ func (c *Catalog) sureLaunches(g *group, pods []*scheduler.Pod) (templates []Tem
 		}
 		for _, zone := range c.launchZones(g) {
 			for _, choice := range choices {
-				if labels, isPossible := g.labelsFor(node, inZone(choice, zone)); isPossible {
-					if zone != node.Zone {
-						delete(labels, "topology.k8s.aws/zone-id")
-					}
-					templates = appendNew(templates, c.launchTemplate(g, machine, labels))
+				if t := c.launchFor(g, machine, inZone(choice, zone)); t.launch != nil {
+					templates = appendNew(templates, t)
 				}
 			}
 		}
@@ -210,14 +241,13 @@ func (c *Catalog) possibleLaunches(g *group, pod *scheduler.Pod, zones []string)
 		for _, own := range pod.NodeTerms() {
 			term := inZone(requirements{}.and(own...), zone)
 			if !g.knowsEveryType {
-				if labels, isPossible := g.labelsFor(nil, g.withSize(term, pod)); isPossible && c.mayExist(pod) {
-					templates = appendNew(templates, c.launchTemplate(g, append(g.machines, 0)[0], labels))
+				if t := c.launchFor(g, anyMachine, g.withSize(term, pod)); t.launch != nil && c.mayExist(pod) {
+					templates = appendNew(templates, t)
 				}
 				continue
 			}
 			for _, machine := range g.machines {
-				if labels, isPossible := g.labelsFor(c.view.Books.Nodes[machine], term); isPossible {
-					t := c.launchTemplate(g, machine, labels)
+				if t := c.launchFor(g, machine, term); t.launch != nil {
 					if room, _ := pod.ResourceRoom(c.emptyNode(t)); room > 0 {
 						templates = appendNew(templates, t)
 					}

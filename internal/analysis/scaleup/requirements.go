@@ -27,6 +27,15 @@ func (all requirements) and(more ...corev1.NodeSelectorRequirement) requirements
 	return all
 }
 
+// String is equal only for equal requirements.
+func (all requirements) String() string {
+	var words []string
+	for _, r := range all {
+		words = append(append(append(words, r.Key, string(r.Operator)), r.Values...), ";")
+	}
+	return strings.Join(words, " ")
+}
+
 // canonicalKey is the label that Karpenter reads in the place of an older one, or of a storage driver's zone.
 func canonicalKey(key string) string {
 	switch {

@@ -83,7 +83,7 @@ func (c *Catalog) Resolve(findings finding.List, left []scheduler.Unscheduled, p
 	}
 	r := &resolution{Catalog: c, left: left, pods: pods, try: try}
 	for _, u := range left {
-		r.helpers = append(r.helpers, c.groupsFor(u.Snapshot, u.Pod)...)
+		r.helpers = c.groupsFor(u.Snapshot, u.Pod, r.helpers)
 	}
 	if findings.Has(finding.AtCeiling) {
 		return r.raiseCeilings(findings)

@@ -54,7 +54,7 @@ type Catalog struct {
 	// The rest is filled by groups.
 	allGroups []*group
 	groupOf   map[*ledger.NodeBooks]*group
-	launches  map[string]Template
+	launches  map[launchKey]Template
 }
 
 // DaemonSet is a pod that comes with each node that its Template, which has not been through admission, matches.
