@@ -4,7 +4,6 @@ package drain_test
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 
@@ -30,10 +29,17 @@ type seeded struct {
 	nodes       []*corev1.Node
 	// going names the nodes that are drained or lost.
 	going []string
+	// lostZone is set if they are asked about as a zone.
+	lostZone string
 	// pods are created bound, and then adopted by the controllers among the objects.
 	pods     []*corev1.Pod
 	objects  []kube.Object
 	replicas map[string]int
+	// planted is the situation that the seed adds, if any. rival is a pod that is created only just before the event.
+	planted string
+	rival   *corev1.Pod
+	// bare names the pods that have no controller.
+	bare []string
 	// free has each node's millicores. No pod asks for more memory to a core than a node has.
 	free map[string]int
 }
@@ -51,6 +57,7 @@ func newSeeded(event string, seed int) *seeded {
 		node := simulatetest.Node(fmt.Sprint(c.name, "-", i), "", fmt.Sprint(c.name, "-zone-", i%3), cores)
 		delete(node.Labels, simulatetest.Pool)
 		node.Labels["case"] = c.name
+		node.Annotations = map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"}
 		c.nodes, c.free[node.Name], capacity = append(c.nodes, node), 1000*cores-agentCPU, capacity+1000*cores
 	}
 	target := capacity * (25 + c.random.IntN(55)) / 100
@@ -69,6 +76,7 @@ func newSeeded(event string, seed int) *seeded {
 			c.going = append(c.going, node.Name)
 		}
 	}
+	c.plant(seed)
 	return c
 }
 
@@ -125,42 +133,56 @@ func (c *seeded) addWorkload(app string) int {
 		return 0
 	}
 	if hasVolume {
-		c.addVolume(app, &template, nodes[0])
+		key, mode := pick(c.random, zone, zone, zone, host), pick(c.random, corev1.ReadWriteOnce, corev1.ReadWriteOncePod)
+		template.Spec.Volumes = c.addVolume(c.name+"-"+app, key, nodes[0], mode)
 	}
-	for i, node := range nodes {
-		pod := simulatetest.Pod(app, i, "", "", "")
-		pod.Namespace, pod.OwnerReferences, pod.Spec = c.name, nil, *template.Spec.DeepCopy()
-		pod.Spec.NodeName = node.Name
-		if isStateful {
-			pod.Labels[appsv1.StatefulSetPodNameLabel] = pod.Name
-		}
-		c.pods = append(c.pods, pod)
+	pods := c.addPods(app, template, nodes...)
+	if isBare {
+		c.bare = append(c.bare, pods[0].Name)
+		return millis
 	}
-	if !isBare {
-		c.addController(app, template, len(nodes), isStateful)
+	c.addController(app, template, pods, isStateful)
+	if c.random.IntN(5) == 0 {
+		c.addBudget(app, pick(c.random, "maxUnavailable: 1", "maxUnavailable: 1", "maxUnavailable: 40%",
+			"minAvailable: 1", "minAvailable: 50%", "minAvailable: 2"))
 	}
 	return millis * len(nodes)
 }
 
-func (c *seeded) addVolume(app string, template *corev1.PodTemplateSpec, node *corev1.Node) {
-	pod, key := fixture.Pod(c.name+"/"+c.name+"-"+app, "", "", ""), pick(c.random, zone, zone, zone, host)
-	mode, size := pick(c.random, corev1.ReadWriteOnce, corev1.ReadWriteOncePod), fixture.Resources("storage=1Gi")
+func (c *seeded) addPods(app string, template corev1.PodTemplateSpec, nodes ...*corev1.Node) (pods []*corev1.Pod) {
+	for i, node := range nodes {
+		pod := simulatetest.Pod(app, i, "", "", "")
+		pod.Namespace, pod.OwnerReferences, pod.Spec = c.name, nil, *template.Spec.DeepCopy()
+		pod.Spec.NodeName, pods = node.Name, append(pods, pod)
+	}
+	c.pods = append(c.pods, pods...)
+	return pods
+}
+
+// addVolume makes the claim data-NAME, of a disk that is reached by the nodes that share a label with one.
+func (c *seeded) addVolume(name, key string, node *corev1.Node, mode corev1.PersistentVolumeAccessMode) []corev1.Volume {
+	pod, size := fixture.Pod(c.name+"/"+name, "", "", ""), fixture.Resources("storage=1Gi")
 	objects := simulatetest.Volume(pod, key, node.Labels[key], mode)
 	claim, volume := objects[0].(*corev1.PersistentVolumeClaim), objects[1].(*corev1.PersistentVolume)
 	claim.Spec.Resources.Requests, volume.Spec.Capacity, volume.Spec.AccessModes = size, size, claim.Spec.AccessModes
+	claim.Annotations = nil // the real controller binds it
 	kube.KindOf[*corev1.PersistentVolumeClaim]().Stamp(claim)
 	kube.KindOf[*corev1.PersistentVolume]().Stamp(volume)
-	template.Spec.Volumes, c.objects = pod.Spec.Volumes, append(c.objects, objects...)
+	c.objects = append(c.objects, objects...)
+	return pod.Spec.Volumes
 }
 
-func (c *seeded) addController(app string, template corev1.PodTemplateSpec, replicas int, isStateful bool) {
-	c.replicas[app] = replicas
-	count := new(int32(replicas))
+func (c *seeded) addController(app string, template corev1.PodTemplateSpec, pods []*corev1.Pod, isStateful bool) kube.Object {
+	c.replicas[app] = len(pods)
+	count := new(int32(len(pods)))
 	var controller kube.Object = &appsv1.ReplicaSet{
 		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "ReplicaSet"}, ObjectMeta: c.meta(app),
 		Spec: appsv1.ReplicaSetSpec{Replicas: count, Selector: selecting(app), Template: template},
 	}
 	if isStateful {
+		for _, pod := range pods {
+			pod.Labels[appsv1.StatefulSetPodNameLabel] = pod.Name
+		}
 		controller = &appsv1.StatefulSet{
 			TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSet"}, ObjectMeta: c.meta(app),
 			Spec: appsv1.StatefulSetSpec{
@@ -171,60 +193,12 @@ func (c *seeded) addController(app string, template corev1.PodTemplateSpec, repl
 		}
 	}
 	c.objects = append(c.objects, controller)
-	if c.random.IntN(5) > 0 {
-		return
-	}
-	limit := pick(c.random, "maxUnavailable: 1", "maxUnavailable: 1", "maxUnavailable: 40%", "minAvailable: 1",
-		"minAvailable: 50%", "minAvailable: 2")
+	return controller
+}
+
+func (c *seeded) addBudget(app, limit string) {
 	budget := simulatetest.Fill(&policyv1.PodDisruptionBudget{ObjectMeta: c.meta(app)}, "spec: {"+limit+"}")
 	budget.Spec.Selector = selecting(app)
 	kube.KindOf[*policyv1.PodDisruptionBudget]().Stamp(budget)
 	c.objects = append(c.objects, budget)
-}
-
-// census is the state of a case's pods.
-type census struct {
-	// running counts, by app, the controllers' pods that run on the nodes that stay.
-	running map[string]int
-	// unschedulable counts the pods that the scheduler has refused, and inFlight those that are still to be seen to.
-	unschedulable, inFlight int
-	// onGoing names the controllers' pods on the nodes that go, DaemonSets' aside.
-	onGoing []string
-	agents  int
-}
-
-func (c *seeded) count(pods []corev1.Pod) census {
-	n := census{running: map[string]int{}}
-	isRefused := func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }
-	for i := range pods {
-		switch pod := &pods[i]; {
-		case pod.Namespace != c.name || kube.ControllerOf(pod).Kind == "":
-		case pod.Labels["app"] == "agent":
-			if pod.Status.Phase == corev1.PodRunning {
-				n.agents++
-			}
-		case slices.Contains(c.going, pod.Spec.NodeName):
-			n.onGoing = append(n.onGoing, pod.Name)
-		case pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil:
-			n.running[pod.Labels["app"]]++
-		case pod.Spec.NodeName == "" && slices.ContainsFunc(pod.Status.Conditions, isRefused):
-			n.unschedulable++
-		default:
-			n.inFlight++
-		}
-	}
-	return n
-}
-
-// isWhole holds when every replica runs on a node that stays.
-func (c *seeded) isWhole(n census) bool {
-	return maps.Equal(n.running, c.replicas) && n.unschedulable == 0
-}
-
-// missing counts the replicas that do not run on a node that stays.
-func (c *seeded) missing(n census) (pods int) {
-	for app, replicas := range c.replicas {
-		pods += replicas - n.running[app]
-	}
-	return pods
 }
