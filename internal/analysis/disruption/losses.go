@@ -26,6 +26,8 @@ type Loss struct {
 	CPU, Memory float64
 	// IsSure says that every pod finds a node in any order, and NeedsTrials that this was left open.
 	IsSure, NeedsTrials bool
+	// FailsAsUsual says that no trial was needed to leave pods over.
+	FailsAsUsual bool
 	// Gaps is what could not be checked, and may leave more.
 	Gaps finding.List
 }

@@ -45,7 +45,7 @@ func (p *LossProbe) Lose(label, value string, withTrials bool) Loss {
 	outcome := scenario.happen(nil).Foresee(withTrials)
 	loss := Loss{
 		Label: label, Value: value, IsSure: outcome.IsSure && len(scenario.pinned) == 0,
-		NeedsTrials: outcome.NeedsTrials,
+		NeedsTrials: outcome.NeedsTrials, FailsAsUsual: outcome.FailsAsUsual,
 	}
 	if gaps := outcome.Gaps.Gaps(); len(gaps) > 0 {
 		loss.Gaps = gaps.Judge(s.view.Config.Accept).Deciding()

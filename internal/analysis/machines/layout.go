@@ -125,18 +125,14 @@ func (r *repacker) nodesToSurvive(
 ) (int, finding.List) {
 	floor, spares := sync.OnceValue(func() *state.View { return viewOf(len(ample)) }), slices.Clone(ample[packed:])
 	slices.Reverse(spares)
-	var best *survival.Result
-	unneeded, _ := survival.Most(len(spares), r.guard.Guess(floor(), spares), packed, func(count int) bool {
-		result := r.guard.Check(viewOf(len(ample)-count), floor)
-		if result.Holds() {
-			best = result
-		}
-		return result.Holds()
+	found := r.guard.Most(survival.Search{
+		Nodes: len(spares), Guess: r.guard.Guess(floor(), spares), ClusterSize: packed, Floor: floor,
+		Without: func(count int) *state.View { return viewOf(len(ample) - count) },
 	})
-	if best == nil {
-		best = r.guard.Check(floor(), floor)
+	if found.Result == nil {
+		found.Result = r.guard.Check(floor(), floor)
 	}
-	return len(ample) - unneeded, r.guard.Findings(best, RulesWorsenLoss)
+	return len(ample) - found.Good, r.guard.Findings(found.Result, RulesWorsenLoss)
 }
 
 // guardAgainstLosses makes every option bear what the question asks.

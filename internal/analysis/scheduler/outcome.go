@@ -15,6 +15,8 @@ type Outcome struct {
 	IsSure bool
 	// NeedsTrials marks an outcome that only the trials, which were not run, can settle.
 	NeedsTrials bool
+	// FailsAsUsual says that even the usual run leaves pods over.
+	FailsAsUsual bool
 }
 
 // Foresee is quicker than Decide: it places no pod where there is a proof of room, and proves no "no". Without trials
@@ -25,7 +27,8 @@ func (p *Problem) Foresee(withTrials bool) Outcome {
 		return Outcome{Gaps: gaps, IsSure: true}
 	}
 	d := &Decision{Problem: p, Shown: p.Try(Usual())}
-	if len(p.LeftOver(d.Shown)) == 0 {
+	failsAsUsual := len(p.LeftOver(d.Shown)) > 0
+	if !failsAsUsual {
 		if !withTrials && len(p.Demands) > 1 {
 			return Outcome{Gaps: d.Shown.Gaps, NeedsTrials: true}
 		}
@@ -36,7 +39,7 @@ func (p *Problem) Foresee(withTrials bool) Outcome {
 	if p.mayShowAnotherRun(d.Shown) {
 		d = p.Decide()
 	}
-	return Outcome{LeftOver: p.LeftOver(d.Shown), Gaps: d.Shown.Gaps}
+	return Outcome{LeftOver: p.LeftOver(d.Shown), Gaps: d.Shown.Gaps, FailsAsUsual: failsAsUsual}
 }
 
 // mayShowAnotherRun reports whether preemption, or room that cannot be seen, may spare Decide a run that has failed.

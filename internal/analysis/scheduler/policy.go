@@ -69,6 +69,9 @@ func (p Policy) Preempting() Policy {
 // Packing is not the scheduler's. It looks at every node, and starts with the pods that are hardest to place.
 func Packing(score Score) Policy { return Policy{order: hardestFirst(sizeOf), Score: score} }
 
+// FirstFit is a packing that takes the next node that will do.
+func FirstFit() Policy { return Policy{order: hardestFirst(sizeOf), Score: Fullest, sample: 1} }
+
 func ascending(key func(*Demand) float64) func([]Demand, []turn) []turn {
 	return func(demands []Demand, turns []turn) []turn {
 		keys := make([]float64, len(demands))

@@ -34,9 +34,9 @@ type cachedRelations struct {
 	relations *relations
 }
 
-// addedRelations is nil if no pod has been added.
+// addedRelations may be nil if there are none.
 func (s *Snapshot) addedRelations(pod *Pod) *relations {
-	if len(s.added) == 0 {
+	if len(s.added) == 0 || len(s.addedAntiAffinity)+len(pod.self.antiAffinity)+len(pod.spread) == 0 {
 		return nil
 	}
 	return s.findRelations(pod, amongAdded, s.addedAntiAffinity)

@@ -26,7 +26,13 @@ func (n *Node) Unrequested(resource amount.Resource) int64 {
 
 // addRequests books so many pods, or takes them off for a negative count. There is room, so nothing overflows.
 func (s *Snapshot) addRequests(node int, requests kube.Requirements, count int64) *Node {
-	n := s.edit(node)
+	n := &s.Nodes[node]
+	if before := *n; s.isMarked {
+		s.onRevert(func() {
+			s.Nodes[node] = before
+			s.shiftColumns(node, requests, -count)
+		})
+	}
 	change := append(make(kube.Requirements, 0, max(len(n.change), len(requests))), n.change...)
 	for _, request := range requests {
 		at := slices.IndexFunc(change, func(r kube.Requirement) bool { return r.Resource == request.Resource })
@@ -36,8 +42,23 @@ func (s *Snapshot) addRequests(node int, requests kube.Requirements, count int64
 		change[at].Requested += count * request.Requested
 	}
 	n.change = change
-	s.refreshColumns(node)
+	s.shiftColumns(node, requests, count)
 	return n
+}
+
+// shiftColumns is refreshColumns for a node that has just got so many pods. It spares the reading of its books.
+func (s *Snapshot) shiftColumns(node int, requests kube.Requirements, count int64) {
+	const nearOverflow = 1 << 61
+	for _, c := range s.columns {
+		if node >= len(c.unrequested) || c.allocatable[node] == 0 || c.unrequested[node] < -nearOverflow {
+			c.refresh(s.Nodes, node)
+			continue
+		}
+		taken := count * requests.Of(c.resource).Requested
+		if c.unrequested[node], c.spare[node] = c.unrequested[node]-taken, c.spare[node]-taken; taken > nearOverflow {
+			c.refresh(s.Nodes, node)
+		}
+	}
 }
 
 // column is one resource on every node, laid out for a quick pass over them.

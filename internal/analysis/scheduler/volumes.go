@@ -85,7 +85,12 @@ func newVolumeFilter(cycle *Cycle) Filter {
 	}
 	f.findLimits()
 	for _, m := range s.mounts {
-		f.record(m)
+		// Most mounts matter only to the attach limits, and a large question has many.
+		if m.took == nil && f.shared(m.claim) == nil {
+			f.attach(m, 1)
+		} else {
+			f.record(m)
+		}
 	}
 	for _, c := range f.claims {
 		if c.isProvisioned && c.attaches != attachesToOne {

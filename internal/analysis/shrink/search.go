@@ -29,6 +29,9 @@ type plan struct {
 	removalOrder []int
 	// routes has each node that the search has had a moved pod on, in order, but for one that the pod has outgrown.
 	routes map[*kube.PodFacts][]int
+	// mostToRemove, if it is set, is where the search stops in each pool. hasSkipped says that it has done so.
+	mostToRemove map[string]int
+	hasSkipped   bool
 	// zoneOf numbers the nodes' zones, and inZone has the nodes of each.
 	zoneOf []int
 	inZone [][]int
@@ -106,6 +109,8 @@ const (
 	withinZone attempt = iota
 	// anywhere records why it fails.
 	anywhere
+	// firstFit is a quick way to show that the pods fit somewhere.
+	firstFit
 	// toMakeRoom is for a single pod that has outgrown its node.
 	toMakeRoom
 )
@@ -114,6 +119,8 @@ const (
 func (p *plan) packingFrom(from int, try attempt) scheduler.Policy {
 	policy, zones := p.packing(), p.zoneOf
 	switch score := policy.Score; {
+	case try == firstFit:
+		return scheduler.FirstFit()
 	case try == withinZone:
 		policy.Among = p.inZone[zones[from]]
 	case p.Survive != survival.None && len(p.inZone) > 1:
@@ -158,20 +165,25 @@ func (p *plan) search(grown map[*kube.PodFacts]bool) {
 	}
 	done, total := 0, len(attempts)*len(queue)
 	// failedAfter has, for a node, how many others had gone when its pods last found no room anywhere.
-	failedAfter := map[int]int{}
+	failedAfter, removedOf := map[int]int{}, map[string]int{}
 	for i, try := range attempts {
 		var again []int
 		for _, node := range queue {
+			pool := p.view.Books.Nodes[node].Pool
 			switch removed, hasFailed := failedAfter[node]; {
 			case hasFailed && removed == len(p.removalOrder):
 			case len(p.unplaced) > 0:
 				p.kept[node].hold(Hold{Detail: RequestsOverflow.With(), Pods: p.unplaced}, KeptByRequests)
+			case p.mostToRemove != nil && removedOf[pool] >= p.mostToRemove[pool]:
+				p.hasSkipped = true
 			case s.Budget.Err() == nil && p.checkAfresh(node) && !p.tryRemove(s, node, try):
 				if again = append(again, node); try == anywhere {
 					failedAfter[node] = len(p.removalOrder)
 				}
 			}
-			done++
+			if done++; p.isRemoved[node] {
+				removedOf[pool]++
+			}
 			p.Progress(done, total)
 		}
 		queue, done = again, total-len(again)*(len(attempts)-1-i)

@@ -149,9 +149,12 @@ func Ask(ctx context.Context, view *state.View, question Question) (*Answer, err
 	p := newPlan(ctx, view, question)
 	answer := &Answer{Question: question, Origin: origin.Of(view), StillHere: whyStillHere(ctx, today, question.Node)}
 	var losses finding.List
-	if p.search(changed.grown); guard == nil {
+	if guard == nil {
+		p.search(changed.grown)
 		p.prove()
 	} else {
+		p.skipHopeless(guard)
+		p.search(changed.grown)
 		p, losses = p.trim(guard, answer)
 	}
 	p.describe(answer)

@@ -82,12 +82,11 @@ func (p *plan) trim(guard *survival.Guard, answer *Answer) (*plan, finding.List)
 	if len(t.best.moves) > 0 {
 		t.floor = sync.OnceValue(t.best.viewAfter)
 	}
-	var leaving []*ledger.NodeBooks
-	for _, node := range p.removalOrder {
-		leaving = append(leaving, p.view.Books.Nodes[node])
-	}
 	var findings finding.List
-	rest := t.remove(p.removalOrder, func() int { return guard.Guess(p.view, leaving) })
+	var rest []int
+	if len(p.removalOrder) > 0 {
+		rest = t.remove(p.removalOrder, guard.Guess(p.view, p.booksOf(p.removalOrder)))
+	}
 	groups := p.groupAlike(rest)
 	for i, group := range groups {
 		if guard.Steps() > trimSteps {
@@ -95,9 +94,9 @@ func (p *plan) trim(guard *survival.Guard, answer *Answer) (*plan, finding.List)
 			break
 		}
 		p.Progress(i, len(groups))
-		t.remove(group, func() int { return 0 })
+		t.remove(group, 0)
 	}
-	if len(t.going) < len(p.removalOrder) {
+	if len(t.going) < len(p.removalOrder) || p.hasSkipped {
 		t.explain()
 	}
 	// An answer that changes nothing claims nothing about losses, unless it was asked to.
@@ -112,25 +111,50 @@ func (p *plan) trim(guard *survival.Guard, answer *Answer) (*plan, finding.List)
 }
 
 // remove takes as many as can go from the start of some nodes, and returns those after the ones that must stay.
-func (t *trimmer) remove(nodes []int, guess func() int) (untried []int) {
-	if len(nodes) == 0 {
-		return nil
-	}
-	// A trial that passes has more nodes than any that passed before it.
-	good, bad := survival.Most(len(nodes), guess(), len(t.full.kept), func(count int) bool {
-		trial := t.full.removingOnly(slices.Concat(t.going, nodes[:count]))
-		result := t.guard.Check(trial.viewAfter(), t.floor)
-		if result.Holds() {
-			t.best, t.result = trial, result
-			return true
-		}
-		for _, node := range nodes {
-			t.keptFor[node] = result.FailsBy
-		}
-		return false
+func (t *trimmer) remove(nodes []int, guess int) (untried []int) {
+	without := func(count int) *plan { return t.full.removingOnly(slices.Concat(t.going, nodes[:count])) }
+	var last *plan
+	var lastCount int
+	found := t.guard.Most(survival.Search{
+		Nodes: len(nodes), Guess: guess, ClusterSize: len(t.full.kept), Floor: t.floor,
+		Without: func(count int) *state.View {
+			last, lastCount = without(count), count
+			return last.viewAfter()
+		},
 	})
-	t.going = append(t.going, nodes[:good]...)
-	return nodes[min(bad, len(nodes)):]
+	if found.Good > 0 {
+		if lastCount != found.Good {
+			last = without(found.Good)
+		}
+		t.best, t.result, t.going = last, found.Result, append(t.going, nodes[:found.Good]...)
+	}
+	for _, node := range nodes[found.Good:] {
+		t.keptFor[node] = found.FailsBy
+	}
+	return nodes[min(found.Bad, len(nodes)):]
+}
+
+func (p *plan) booksOf(nodes []int) (books []*ledger.NodeBooks) {
+	for _, node := range nodes {
+		books = append(books, p.view.Books.Nodes[node])
+	}
+	return books
+}
+
+// skipHopeless spares the search of a large cluster the nodes that are far beyond what the sums of a loss allow.
+func (p *plan) skipHopeless(guard *survival.Guard) {
+	if len(p.kept) <= mostTriedByZone {
+		return
+	}
+	byPool := map[string][]int{}
+	for _, node := range p.tried {
+		pool := p.view.Books.Nodes[node].Pool
+		byPool[pool] = append(byPool[pool], node)
+	}
+	p.mostToRemove = map[string]int{}
+	for pool, nodes := range byPool {
+		p.mostToRemove[pool] = guard.Guess(p.view, p.booksOf(nodes)) + len(p.kept)/50
+	}
 }
 
 // groupAlike keeps the order of the nodes, within each group and among the first of each.
@@ -202,10 +226,13 @@ func (t *trimmer) explain() {
 		if !p.checkAfresh(node) {
 			continue
 		}
-		mark := s.Mark()
-		if p.vacate(s, node); p.move(s, p.podsOn[node], node, anywhere) && p.checkLastNodes(node, anywhere) {
+		canMove := func(try attempt) bool {
+			defer s.Revert(s.Mark())
+			p.vacate(s, node)
+			return p.move(s, p.podsOn[node], node, try)
+		}
+		if (canMove(firstFit) || canMove(anywhere)) && p.checkLastNodes(node, anywhere) {
 			p.kept[node].hold(Hold{Detail: RoomIsForALoss.With(label)}, KeptToSurvive)
 		}
-		s.Revert(mark)
 	}
 }

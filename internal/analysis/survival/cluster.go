@@ -15,9 +15,10 @@ type cluster struct {
 	probe  *disruption.LossProbe
 	losses map[domain]disruption.Loss
 	// byLabel has each label's domains in order of value.
-	byLabel map[string][]domain
-	// unproved is nil until countUnproved.
-	unproved *int
+	byLabel   map[string][]domain
+	hadTrials map[domain]bool
+	// unproved has hasUnproved's count for each stride.
+	unproved map[int]*tally
 }
 
 func newCluster(ctx context.Context, view *state.View) (*cluster, error) {
@@ -26,7 +27,10 @@ func newCluster(ctx context.Context, view *state.View) (*cluster, error) {
 		return nil, err
 	}
 	probe.CloseNodesNotReady()
-	return &cluster{view: view, probe: probe, losses: map[domain]disruption.Loss{}, byLabel: map[string][]domain{}}, nil
+	return &cluster{
+		view: view, probe: probe, losses: map[domain]disruption.Loss{}, byLabel: map[string][]domain{},
+		hadTrials: map[domain]bool{}, unproved: map[int]*tally{},
+	}, nil
 }
 
 // domains has none for a label that only removed nodes had.
@@ -51,21 +55,28 @@ func (c *cluster) has(d domain) bool {
 func (c *cluster) lose(d domain, withTrials bool) disruption.Loss {
 	loss, isKnown := c.losses[d]
 	if !isKnown || withTrials && loss.NeedsTrials {
+		c.hadTrials[d] = isKnown
 		loss = c.probe.Lose(d.label, d.value, withTrials)
 		c.losses[d] = loss
 	}
 	return loss
 }
 
-// countUnproved counts the losses whose pods fit, but with no proof that they do in every order.
-func (c *cluster) countUnproved(labels []string) int {
-	if c.unproved == nil {
-		c.unproved = new(0)
-		for _, d := range c.domains(labels) {
-			if c.lose(d, false).NeedsTrials {
-				*c.unproved++
-			}
+// hasUnproved reports whether at least so many losses leave pods that fit, but with no proof that they do in every
+// order. With a stride it judges by a sample.
+func (c *cluster) hasUnproved(label string, least, stride int) bool {
+	domains := c.domains([]string{label})
+	if c.unproved[stride] == nil {
+		c.unproved[stride] = &tally{}
+	}
+	t := c.unproved[stride]
+	for ; t.next < len(domains) && t.count < least; t.next += stride {
+		if d := domains[t.next]; c.lose(d, false).NeedsTrials || c.hadTrials[d] {
+			t.count += stride
 		}
 	}
-	return *c.unproved
+	return t.count >= least
 }
+
+// tally is a count that goes on where it stopped.
+type tally struct{ count, next int }

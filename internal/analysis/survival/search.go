@@ -8,11 +8,67 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
-// Most finds how many of some nodes can go, from a test that is taken to pass for none. Each test simulates every loss,
-// so it starts at a guess and works outwards, and a cluster of so many nodes gets an answer to within 0.5% of them.
+// Search is a question about how many of some nodes can go, taken in order.
+type Search struct {
+	// Nodes counts them, and ClusterSize sets the precision.
+	Nodes, Guess, ClusterSize int
+	// Without is the cluster without the first so many. Floor is as for Check.
+	Without func(count int) *state.View
+	Floor   func() *state.View
+}
+
+// Found is the answer to a Search.
+type Found struct {
+	// Good is the most that can go. Bad is the least that cannot, or beyond the nodes.
+	Good, Bad int
+	// Result is that of Good, or nil for none. FailsBy is the label of the last loss that failed.
+	Result  *Result
+	FailsBy string
+}
+
+// Most searches by screening, which is quick, and checks every loss where that ends.
+func (g *Guard) Most(s Search) Found {
+	found, step := Found{Bad: s.Nodes + 1}, stepFor(s.ClusterSize)
+	for most, guess, retreat := s.Nodes, s.Guess, step; most > 0; retreat *= 2 {
+		var passed *state.View
+		good, bad := findBoundary(most, guess, step, func(count int) bool {
+			view := s.Without(count)
+			result := g.screen(view, s.Floor)
+			if result.Holds() {
+				passed = view
+			} else {
+				found.FailsBy = result.FailsBy
+			}
+			return result.Holds()
+		})
+		if bad <= most {
+			found.Bad = bad
+		}
+		if good == 0 {
+			break
+		}
+		suspects := slices.Clone(g.suspects)
+		result := g.Check(passed, s.Floor)
+		if result.Holds() {
+			found.Good, found.Result = good, result
+			break
+		}
+		// A new suspect makes the next screening stricter. Without one, it would pass again just below.
+		if found.Bad, found.FailsBy, most = good, result.FailsBy, good-retreat; !slices.Equal(suspects, g.suspects) {
+			most = good - step
+		}
+		guess = most
+	}
+	return found
+}
+
+// stepFor gives a cluster an answer to within 0.5% of its nodes.
+func stepFor(clusterSize int) int { return max(clusterSize/200, 1) }
+
+// findBoundary finds the highest count that passes a test, which is taken to pass for none. Each test is costly,
+// so it starts at a guess and works outwards.
 // It also returns the count at which the test failed, which is beyond the most if it never did.
-func Most(most, guess, clusterSize int, passes func(count int) bool) (good, bad int) {
-	step := max(clusterSize/200, 1)
+func findBoundary(most, guess, step int, passes func(count int) bool) (good, bad int) {
 	at, bad := min(max(guess, step), most), most+1
 	for jump := step; good < most && (bad > most || bad-good > step); jump *= 2 {
 		if passes(at) {

@@ -2,12 +2,12 @@ package survival
 
 import "testing"
 
-func TestMostFindsTheBoundaryFromAnyGuess(t *testing.T) {
+func TestTheBoundaryIsFoundFromAnyGuess(t *testing.T) {
 	for _, c := range []struct{ most, clusterSize, within int }{{0, 5, 0}, {1, 5, 0}, {23, 40, 0}, {90, 1000, 4}} {
 		for boundary := 0; boundary <= c.most; boundary++ {
 			for guess := 0; guess <= c.most; guess++ {
 				tests := 0
-				good, bad := Most(c.most, guess, c.clusterSize, func(count int) bool {
+				good, bad := findBoundary(c.most, guess, stepFor(c.clusterSize), func(count int) bool {
 					tests++
 					return count <= boundary
 				})

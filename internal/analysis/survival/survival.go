@@ -31,6 +31,9 @@ const (
 // A larger cluster thus keeps the little more room that a proof needs.
 const mostUnproved = 64
 
+// sampleStride is a prime, so that a sample does not miss a zone of nodes that are named in turn.
+const sampleStride = 7
+
 // Guard judges changed clusters. It counts the pods that a loss leaves unplaced as disruption.AskEach does.
 type Guard struct {
 	ctx  context.Context
@@ -40,6 +43,8 @@ type Guard struct {
 	today  *cluster
 	// floor is the last that Check was given.
 	floor *cluster
+	// screened is the last cluster that passed a screening, which a Check of the same view goes on with.
+	screened *cluster
 	// suspects has the losses that have failed a check, the latest first. They are the likeliest to fail the next.
 	suspects []domain
 	steps    int64
@@ -98,13 +103,31 @@ func (r *Result) Holds() bool { return r.FailsBy == "" }
 // being judged: a loss that is worse even there is not the thrift's fault, and may be as bad as it is there.
 // The floor is asked for only when it is needed, and may be today's view.
 func (g *Guard) Check(after *state.View, floor func() *state.View) *Result {
-	changed, err := newCluster(g.ctx, after)
-	if err != nil {
-		return &Result{FailsBy: Node}
+	return g.check(after, floor, false)
+}
+
+// screen is the quick part of Check: the losses that have failed before, and a sample of the others with no trials.
+func (g *Guard) screen(after *state.View, floor func() *state.View) *Result {
+	return g.check(after, floor, true)
+}
+
+func (g *Guard) check(after *state.View, floor func() *state.View, isScreening bool) *Result {
+	changed := g.screened
+	if changed == nil || changed.view != after {
+		var err error
+		if changed, err = newCluster(g.ctx, after); err != nil {
+			return &Result{FailsBy: Node}
+		}
+		g.steps += stepsToDerive(after)
 	}
+	before := changed.probe.Steps()
 	c := &check{Guard: g, after: changed, floorView: floor, isDone: map[domain]bool{}}
-	c.run()
-	g.steps += changed.probe.Steps() + stepsToDerive(after)
+	if c.trySuspects(); c.Holds() {
+		c.tryTheRest(isScreening)
+	}
+	if g.steps += changed.probe.Steps() - before; c.Holds() && isScreening {
+		g.screened = changed
+	}
 	return &c.Result
 }
 
@@ -128,40 +151,57 @@ type check struct {
 	unplacedOnNew int
 }
 
-// run goes from the cheap to the costly: the suspects, the losses that need no trials, and then the others.
-func (c *check) run() {
+func (c *check) trySuspects() {
 	for _, d := range slices.Clone(c.suspects) {
 		if c.after.has(d) && !c.judge(c.after.lose(d, true)) {
 			return
 		}
 	}
-	var open []domain
-	for _, d := range c.after.domains(c.labels) {
-		if c.isDone[d] {
-			continue
-		}
-		loss := c.after.lose(d, false)
-		if !loss.NeedsTrials {
-			if !c.judge(loss) {
+}
+
+// tryTheRest leaves the trials of single nodes to the end, when it is known how many there are.
+func (c *check) tryTheRest(isScreening bool) {
+	last, stride := len(c.labels)-1, 1
+	// A screening that has a suspect need not simulate the other wide losses, which are much like it.
+	if !isScreening || len(c.suspects) == 0 {
+		for _, d := range c.after.domains(c.labels[:last]) {
+			if c.isDone[d] {
+				continue
+			}
+			if loss := c.after.lose(d, !isScreening); !loss.NeedsTrials && !c.judge(loss) {
 				return
 			}
+		}
+	}
+	singles := c.after.domains(c.labels[last:])
+	if isScreening && len(singles) > mostUnproved {
+		stride = sampleStride
+	}
+	var open []domain
+	for i := 0; i < len(singles); i += stride {
+		if c.isDone[singles[i]] {
 			continue
 		}
-		if open = append(open, d); !c.mayRestOnTrials(len(open)) {
-			c.FailsBy = d.label
+		switch loss := c.after.lose(singles[i], false); {
+		case !loss.NeedsTrials:
+			c.judge(loss)
+		case c.mayRestOnTrials((len(open)+1)*stride, stride):
+			open = append(open, singles[i])
+		default:
+			c.FailsBy = loss.Label
+		}
+		if !c.Holds() {
 			return
 		}
 	}
-	for _, d := range open {
-		if !c.judge(c.after.lose(d, true)) {
-			return
-		}
+	for i := 0; i < len(open) && !isScreening && c.Holds(); i++ {
+		c.judge(c.after.lose(open[i], true))
 	}
 }
 
-func (c *check) mayRestOnTrials(losses int) bool {
-	beyond := losses - mostUnproved
-	return beyond <= 0 || c.today.countUnproved(c.labels) >= beyond || c.atFloor().countUnproved(c.labels) >= beyond
+func (c *check) mayRestOnTrials(losses, stride int) bool {
+	label, beyond := c.labels[len(c.labels)-1], losses-mostUnproved
+	return beyond <= 0 || c.today.hasUnproved(label, beyond, stride) || c.atFloor().hasUnproved(label, beyond, stride)
 }
 
 func (c *check) atFloor() *cluster {
@@ -188,7 +228,8 @@ func (c *check) judge(loss disruption.Loss) bool {
 	case isNoWorse:
 		loss.Value = today
 		c.failing = append(c.failing, loss)
-	case c.atFloor().has(d) && !isWorse(loss, c.atFloor().lose(d, true)):
+	// What fails in the usual run is not excused by a floor that fails only in some trial.
+	case c.atFloor().has(d) && !isWorse(loss, c.atFloor().lose(d, !loss.FailsAsUsual)):
 		c.excused = append(c.excused, loss)
 	default:
 		const mostSuspects = 8
