@@ -68,24 +68,6 @@ func newNodes(objects []kube.Object, option machines.Option) (added []kube.Objec
 	return added
 }
 
-// afterMoves is the objects with the moves made, and the replaced nodes gone.
-func afterMoves(objects []kube.Object, plan movecheck.Plan) (after []kube.Object) {
-	for _, object := range objects {
-		node := object.GetName()
-		if pod, isPod := object.(*corev1.Pod); isPod {
-			pod = pod.DeepCopy()
-			if at := slices.IndexFunc(plan.Moves, func(m movecheck.Move) bool { return m.Pod == pod.Name }); at >= 0 {
-				pod.Spec.NodeName = plan.Moves[at].To
-			}
-			object, node = pod, pod.Spec.NodeName
-		}
-		if !slices.Contains(plan.Replaced, node) {
-			after = append(after, object)
-		}
-	}
-	return after
-}
-
 func unplacedByZone(t *testing.T, objects []kube.Object) map[string]int {
 	t.Helper()
 	question, counts := disruption.Question{Event: disruption.Lose, Quick: true}, map[string]int{}
@@ -140,7 +122,7 @@ func TestTheCheckerAcceptsEveryRepacking(t *testing.T) {
 			if question.Survive == survival.None {
 				continue
 			}
-			after := afterMoves(all, plan)
+			after := movecheck.After(all, plan)
 			if err := movecheck.CheckRedundancy(objects, after); err != nil {
 				t.Errorf("seed %d, %s: %v", seed, option.Type, err)
 			}

@@ -32,14 +32,18 @@ func checkedShrink(t *testing.T, objects []kube.Object, question shrink.Question
 	if err != nil {
 		t.Fatal(err)
 	}
+	if err := movecheck.Check(resized(objects, question.Requests), planOf(answer)); err != nil {
+		t.Fatal(err)
+	}
+	return answer
+}
+
+func planOf(answer *shrink.Answer) movecheck.Plan {
 	plan := movecheck.Plan{Cordoned: answer.Removable, MaxRequested: answer.Question.MaxRequested}
 	for _, move := range answer.Moves {
 		plan.Moves = append(plan.Moves, movecheck.Move(move))
 	}
-	if err := movecheck.Check(resized(objects, question.Requests), plan); err != nil {
-		t.Fatal(err)
-	}
-	return answer
+	return plan
 }
 
 // resized is the objects with other requests for the pods of some ReplicaSets.
@@ -81,7 +85,7 @@ func TestShrinkCountsByPackingAndNotBySums(t *testing.T) {
 			}
 			for _, kept := range answer.Kept {
 				if kept.BlockedBy[0] != c.theRestAreKeptBy {
-					t.Errorf("%s is kept by %v", kept.Node, words.Holds(kept.Holds))
+					t.Errorf("%s is kept by %v", kept.Node.Node, words.Holds(kept.Holds))
 				}
 			}
 		})
@@ -206,7 +210,7 @@ func TestTheCheckerAcceptsEveryShrink(t *testing.T) {
 			removed, moves = removed+len(answer.Removable), moves+len(answer.Moves)
 			for _, kept := range answer.Kept {
 				if len(kept.BlockedBy) == 0 || len(kept.Holds) == 0 {
-					t.Errorf("%s stays for no reason", kept.Node)
+					t.Errorf("%s stays for no reason", kept.Node.Node)
 				}
 			}
 			slices.Reverse(objects)

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/shrink"
 	st "github.com/capacity-exporter/capacity-exporter/internal/analysis/simulatetest"
@@ -64,24 +63,6 @@ func TestRequestsThatMakeALossWorseAreNamed(t *testing.T) {
 	}
 }
 
-// afterShrink is the objects once an answer has been acted on.
-func afterShrink(objects []kube.Object, answer *shrink.Answer) (after []kube.Object) {
-	for _, object := range objects {
-		node := object.GetName()
-		if pod, isPod := object.(*corev1.Pod); isPod {
-			pod = pod.DeepCopy()
-			if at := slices.IndexFunc(answer.Moves, func(m eviction.Move) bool { return m.Pod == pod.Name }); at >= 0 {
-				pod.Spec.NodeName = answer.Moves[at].To
-			}
-			object, node = pod, pod.Spec.NodeName
-		}
-		if !slices.Contains(answer.Removable, node) {
-			after = append(after, object)
-		}
-	}
-	return after
-}
-
 // unplacedByLoss is what lose --each leaves unplaced, for each zone and each node.
 func unplacedByLoss(t *testing.T, objects []kube.Object) map[string]int {
 	t.Helper()
@@ -113,14 +94,15 @@ func TestNoLossIsWorseAfterAShrink(t *testing.T) {
 		}
 		answer := checkedShrink(t, objects, shrink.Question{MaxRequested: []int64{90, 100}[seed%2]})
 		removed += len(answer.Removable)
-		after := afterShrink(objects, answer)
+		after := movecheck.After(objects, planOf(answer))
 		if losses := worse(after); len(losses) > 0 {
 			t.Errorf("seed %d: %v", seed, losses)
 		}
 		if err := movecheck.CheckRedundancy(objects, after); err != nil {
 			t.Errorf("seed %d: %v", seed, err)
 		}
-		if seed < 8 && len(worse(afterShrink(objects, checkedShrink(t, objects, shrink.Question{Survive: survival.None})))) > 0 {
+		tightest := checkedShrink(t, objects, shrink.Question{Survive: survival.None})
+		if seed < 8 && len(worse(movecheck.After(objects, planOf(tightest)))) > 0 {
 			worseIfTightest++
 		}
 	}

@@ -20,7 +20,8 @@ func MachinesDocument(a *machines.Answer, all bool) *terminal.Document {
 	d.Paragraphs("Today it has " + terminal.Count(a.Nodes, "node") + machinesCost(a.CostPerHour, a.Currency) + ".")
 	d.Paragraphs(findingsView{isOfDump: a.IsPlainDump}.deciding(a.Result)...)
 	if len(a.Guarded) > 0 && len(a.Options) > 0 && len(a.Deciding().Gaps()) == 0 {
-		d.Paragraphs("Each count is enough to lose any one " + strings.Join(a.Guarded, " or ") + " as well as today.")
+		d.Paragraphs("Each count leaves no more pods with no node than today if any one " +
+			strings.Join(a.Guarded, " or ") + " is lost.")
 	}
 	if a.Tightest != nil {
 		d.Paragraphs(describeTightestMachines(a))
