@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,15 +25,11 @@ const noPolicies = `
 // dumpOf is a plain dump of these objects alone.
 func dumpOf(t *testing.T, objects ...kube.Object) string {
 	t.Helper()
-	var dump strings.Builder
 	kinds := kube.Kinds(kube.ForEverything)
 	for _, object := range objects {
 		kinds[slices.IndexFunc(kinds, func(kind kube.Kind) bool { return kind.Holds(object) })].Stamp(object)
-		if err := json.NewEncoder(&dump).Encode(object); err != nil {
-			t.Fatal(err)
-		}
 	}
-	return dump.String()
+	return dumpOfObjects(t, append([]kube.Object{}, objects...)...) + "\n"
 }
 
 // wholeDumpOf also says that the cluster has no other object of any kind that the API server serves.

@@ -40,6 +40,8 @@ func PrometheusHistory(options PrometheusOptions, matchers []Matcher) (HistoryRe
 }
 
 // ExampleHistory is the HistoryReader of the example cluster.
-func ExampleHistory(_ context.Context, request history.Request, _ func(int), _ func(string)) ([]history.History, error) {
+func ExampleHistory(
+	_ context.Context, request history.Request, _ func(int), _ func(string),
+) ([]history.History, error) {
 	return demo.History(request.Workloads, request.Window), nil
 }

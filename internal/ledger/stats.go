@@ -57,7 +57,8 @@ func (l *Ledger) SetStats(node string, stats *kube.KubeletStats, at int64) {
 	for _, pod := range stats.Pods {
 		if booked := l.findPod(pod.PodRef.Namespace, pod.PodRef.Name); booked != nil && booked.boundTo == entry {
 			entry.stats.pods = append(entry.stats.pods, podStats{
-				pod: booked, memory: measured(pod.Memory.WorkingSetBytes), disk: measured(pod.EphemeralStorage.UsedBytes),
+				pod: booked, memory: measured(pod.Memory.WorkingSetBytes),
+				disk: measured(pod.EphemeralStorage.UsedBytes),
 			})
 		}
 	}

@@ -164,12 +164,12 @@ func TestFiftyScrapersUnderChurnEachSeeOneMoment(t *testing.T) {
 	churn.Wait()
 }
 
-func startGet(t *testing.T, listener *bufconn.Listener, path string) net.Conn {
+func startScrape(t *testing.T, listener *bufconn.Listener) net.Conn {
 	client, err := listener.Dial()
 	if err != nil {
 		t.Fatal(err)
 	}
-	fmt.Fprintf(client, "GET %s HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n", path)
+	fmt.Fprint(client, "GET /metrics HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n")
 	return client
 }
 
@@ -180,13 +180,13 @@ func TestAClientThatStopsReadingLosesItsTurn(t *testing.T) {
 		listener, server := bufconn.Listen(4<<10), &http.Server{Handler: routes}
 		go func() { _ = server.Serve(listener) }()
 		defer server.Close()
-		stalled := startGet(t, listener, "/metrics")
+		stalled := startScrape(t, listener)
 		if _, err := stalled.Read(make([]byte, 1)); err != nil {
 			t.Fatal(err)
 		}
 
 		began := time.Now()
-		if next, _ := io.ReadAll(startGet(t, listener, "/metrics")); !strings.HasSuffix(string(next), lastChunk) {
+		if next, _ := io.ReadAll(startScrape(t, listener)); !strings.HasSuffix(string(next), lastChunk) {
 			t.Errorf("the next scrape was cut short at %d bytes", len(next))
 		}
 		if waited := time.Since(began); waited != patience {
@@ -220,7 +220,7 @@ func TestSlowReadersCannotDelayAScrapePastItsTimeout(t *testing.T) {
 			var slow sync.WaitGroup
 			var served atomic.Int64
 			for range readers {
-				client := startGet(t, listener, "/metrics")
+				client := startScrape(t, listener)
 				slow.Go(func() {
 					if sip(client) {
 						served.Add(1)
@@ -230,7 +230,7 @@ func TestSlowReadersCannotDelayAScrapePastItsTimeout(t *testing.T) {
 			synctest.Wait()
 
 			began := time.Now()
-			scrape, _ := io.ReadAll(startGet(t, listener, "/metrics"))
+			scrape, _ := io.ReadAll(startScrape(t, listener))
 			if waited := time.Since(began); waited > 3*time.Second || !strings.HasSuffix(string(scrape), "\r\n0\r\n\r\n") {
 				t.Errorf("behind %d slow readers, a scrape got %d bytes after %s", readers, len(scrape), waited)
 			}

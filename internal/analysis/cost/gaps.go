@@ -46,7 +46,8 @@ func GapsOf(prices *ledger.Prices, nodes []*ledger.NodeBooks) Gaps {
 	})
 	if len(lacking) > 0 {
 		gaps.Pools = unmatched(pools, nodes, lacking, func(node *ledger.NodeBooks) string { return node.Pool })
-		gaps.InstanceTypes = unmatched(types, nodes, lacking, func(n *ledger.NodeBooks) string { return n.InstanceType })
+		typeOf := func(n *ledger.NodeBooks) string { return n.InstanceType }
+		gaps.InstanceTypes = unmatched(types, nodes, lacking, typeOf)
 	}
 	return gaps
 }

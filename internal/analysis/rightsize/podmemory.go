@@ -42,7 +42,8 @@ func (s surroundings) bearerOfPodMemory(group *podGroup, past history.History) s
 		if s.isInjected(group.workloadKey, container.Name) {
 			requested = -1
 		}
-		isAdvised := container.Role != kube.InitContainer && past.Containers[container.Name].Memory.Covered >= MinHistory
+		isAdvised := container.Role != kube.InitContainer &&
+			past.Containers[container.Name].Memory.Covered >= MinHistory
 		if isAdvised && requested > most {
 			name, most = container.Name, requested
 		}

@@ -91,7 +91,7 @@ func (s *Simulation) proveDeadlock(
 	var waiting []scheduler.Demand
 	for i, add := range first {
 		if add != nil && s.Rollouts[i].isAdmitted(state.quotas) {
-			waiting = append(waiting, add.demand(1))
+			waiting = append(waiting, add.demand())
 		} else if add != nil {
 			o.refuse(i, s.Rollouts[i])
 		}

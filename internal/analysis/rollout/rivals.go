@@ -38,7 +38,7 @@ func (s *rolloutState) placeRivals(next step, policy scheduler.Policy) {
 	if len(s.waiting) == 0 {
 		return
 	}
-	problem := &scheduler.Problem{Snapshot: s.snapshot, Demands: []scheduler.Demand{next.demand(1)}, Rivals: s.waiting}
+	problem := &scheduler.Problem{Snapshot: s.snapshot, Demands: []scheduler.Demand{next.demand()}, Rivals: s.waiting}
 	placed := problem.PlaceRivals(policy)
 	s.waiting = slices.DeleteFunc(s.waiting, func(pod *kube.PodFacts) bool { return slices.Contains(placed, pod) })
 }

@@ -104,8 +104,8 @@ type step struct {
 	onNodes []int
 }
 
-func (s step) demand(count int64) scheduler.Demand {
-	return scheduler.Demand{Pod: s.add, Count: count, OnNodes: s.onNodes}
+func (s step) demand() scheduler.Demand {
+	return scheduler.Demand{Pod: s.add, Count: 1, OnNodes: s.onNodes}
 }
 
 // plan works out the steps from what the cluster has of the workload.
@@ -305,11 +305,13 @@ func (r *Rollout) next(p *progress) (add *step, removable []*kube.PodFacts) {
 	}
 	old := int64(len(r.Old)) - p.removed
 	mayAdd, mayRemove := p.added < r.adds, p.removed < r.removals
-	if r.rolls && r.Update.IsRecreate() {
+	switch {
+	case !r.rolls:
+	case r.Update.IsRecreate():
 		mayAdd = mayAdd && old == 0
-	} else if r.rolls && r.Update.Type == SideBySide {
+	case r.Update.Type == SideBySide:
 		mayRemove = mayRemove && p.added == r.adds
-	} else if r.rolls {
+	default:
 		mayAdd = mayAdd && old+p.added < r.Replicas+r.Surge
 		mayRemove = mayRemove && old+p.added > r.Replicas-r.unavailable
 	}
@@ -335,7 +337,7 @@ func (r *Rollout) demands() (all []scheduler.Demand) {
 		case len(all) > 0 && s.onNodes != nil:
 			all[0].Count, all[0].OnNodes = all[0].Count+1, append(slices.Clip(all[0].OnNodes), s.onNodes...)
 		default:
-			all = append(all, s.demand(1))
+			all = append(all, s.demand())
 		}
 	}
 	return all

@@ -115,7 +115,7 @@ func (s *rolloutState) remove(i int, pod *kube.PodFacts) {
 func (s *rolloutState) add(i int, next step, policy scheduler.Policy) bool {
 	r := s.Rollouts[i]
 	s.placeRivals(next, policy)
-	run := (&scheduler.Problem{Snapshot: s.snapshot, Demands: []scheduler.Demand{next.demand(1)}}).Schedule(policy)
+	run := (&scheduler.Problem{Snapshot: s.snapshot, Demands: []scheduler.Demand{next.demand()}}).Schedule(policy)
 	if !s.hasGaps {
 		r.gaps = append(r.gaps, run.Gaps...)
 	}
@@ -140,7 +140,7 @@ func (s *rolloutState) end() *End {
 	for i, r := range s.Rollouts {
 		if add, _ := r.next(&s.progress[i]); add != nil && !e.IsRefused[i] {
 			left := scheduler.Unscheduled{Demand: i, Pod: add.add, Count: e.Short[i], Snapshot: snapshot()}
-			e.Unscheduled, e.Waiting = append(e.Unscheduled, left), append(e.Waiting, add.demand(1))
+			e.Unscheduled, e.Waiting = append(e.Unscheduled, left), append(e.Waiting, add.demand())
 		}
 	}
 	return e

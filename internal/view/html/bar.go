@@ -91,12 +91,13 @@ func waterfall(a *diagnosis.Account) []step {
 	for _, s := range text.CapacitySteps(*a) {
 		value := s.Value(a)
 		p := newPicture(14, a.Capacity, 100)
-		if s.IsSubtotal() {
+		switch {
+		case s.IsSubtotal():
 			left = float64(value)
 			p.span(string(s.Kind), band{0, 14}, 0, left)
-		} else if s.Kind == text.ExcessStep {
+		case s.Kind == text.ExcessStep:
 			left = 0 // it lies past the end of the bar
-		} else {
+		default:
 			p.span(string(s.Kind), band{0, 14}, left-float64(value), left)
 			left -= float64(value)
 		}
