@@ -153,6 +153,9 @@ func TestExitCodesSayWhetherTheRolloutFinishes(t *testing.T) {
 		if want := map[bool]int{true: 0, false: 1}[finished]; result.ExitCode != want && result.ExitCode != 3 {
 			t.Errorf("finished: %t, but got %+v for\n%s", finished, result, u.after)
 		}
+		if result.ExitCode == 3 {
+			t.Logf("%s (finished: %t): %s", u.name, finished, result.Stdout)
+		}
 		if u.isTight && !finished && result.ExitCode == 1 {
 			bySidecars++
 		}
