@@ -25,6 +25,8 @@ var (
 // casesAtOnce share a cluster, and so the machine types that it shows.
 const casesAtOnce = 40
 
+const cordonTaint = "node.kubernetes.io/unschedulable:NoSchedule"
+
 const enough, tooFew, cannotTell = "enough", "too_few", "cannot_tell"
 
 // answer is what the tests read of the JSON.
@@ -80,6 +82,8 @@ func runCases(t *testing.T, cases []*seeded, tally map[string]int) {
 	}
 	c.Apply(t, manifests)
 	if len(drain) > 2 {
+		// Karpenter knows a cordon by its taint, and the controller that adds that does not run here.
+		c.Kubectl(t, slices.Concat([]string{"taint", "nodes"}, drain[2:], []string{cordonTaint})...)
 		c.Kubectl(t, drain...)
 	}
 	// Karpenter looks at the pods that still wait every ten seconds.

@@ -269,7 +269,12 @@ func (g *group) withSize(term requirements, pod *scheduler.Pod) requirements {
 		term = term.and(requiring(key, corev1.NodeSelectorOpGt, strconv.FormatInt(bound, 10))...)
 	}
 	all := slices.Concat(g.requirements, term)
-	gpus := pod.Requests.Of("nvidia.com/gpu").Requested
+	var gpus int64
+	for _, request := range pod.Requests {
+		if request.Resource.IsWholeGPU() {
+			gpus = max(gpus, request.Requested)
+		}
+	}
 	for _, key := range slices.DeleteFunc(all.keys(), func(key string) bool { return !isOfMachine(key) }) {
 		_, name, _ := strings.Cut(key, "/")
 		switch name = strings.TrimPrefix(strings.TrimPrefix(name, "instance-"), "sku-"); {
@@ -291,15 +296,16 @@ func (g *group) withSize(term requirements, pod *scheduler.Pod) requirements {
 
 // mayExist is false for a pod that no cloud's machine holds: one too large, or with a resource that is misspelt.
 func (c *Catalog) mayExist(pod *scheduler.Pod) bool {
-	vendors := []string{"nvidia.com/gpu", "amd.com/gpu", "habana.ai/gaudi"}
 	return !slices.ContainsFunc(pod.Requests, func(request kube.Requirement) bool {
-		name := string(request.Resource)
+		resource := request.Resource
 		isOffered := func(pool *ledger.PoolBooks) bool {
-			account := pool.Accounts.Of(request.Resource)
+			account := pool.Accounts.Of(resource)
 			return account != nil && account.Capacity > 0
 		}
-		return isLargerThanAnyMachine(request) || request.Resource.IsExtended() && !slices.Contains(vendors, name) &&
-			!strings.Contains(name, "amazon") && !slices.ContainsFunc(c.view.Books.Pools, isOffered)
+		// Amazon's network interfaces and cores of accelerators are resources too.
+		isKnown := !resource.IsExtended() || resource.AcceleratorsPerUnit() > 0 ||
+			strings.Contains(string(resource), "amazon") || slices.ContainsFunc(c.view.Books.Pools, isOffered)
+		return isLargerThanAnyMachine(request) || !isKnown
 	})
 }
 

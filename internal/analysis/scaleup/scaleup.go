@@ -171,12 +171,17 @@ func (r *resolution) search(mayExceed bool) Plan {
 	}
 	isPriced := !slices.ContainsFunc(templates, func(t Template) bool { return r.priceOf(t) == nil })
 	var candidates []candidate
+	left := r.asKarpenterSpreads(r.left)
+	try := func(plan Plan, ignored map[int]bool) ([]scheduler.Unscheduled, bool) {
+		more, isSure := r.try(plan, ignored)
+		return r.asKarpenterSpreads(more), isSure
+	}
 	for i := range min(len(machines), mostSizes) {
 		// Of many types, an even sample is tried.
 		preferred := machines[(len(machines)-1)*i/max(min(len(machines), mostSizes)-1, 1)]
 		own := candidate{templates: r.preferring(templates, preferred)}
 		hopeless := map[int]bool{}
-		for _, nodes := range r.pack(r.left, own.templates, hopeless, limits, nil) {
+		for _, nodes := range r.pack(left, own.templates, hopeless, limits, nil) {
 			each := r.sizeOf(nodes.Template)
 			if isPriced {
 				each = r.priceOf(nodes.Template).PerHour.Float()
@@ -191,7 +196,7 @@ func (r *resolution) search(mayExceed bool) Plan {
 	slices.Reverse(candidates)
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.cost, b.cost) })
 	for _, own := range candidates[:min(len(candidates), mostSearches)] {
-		if needed := r.fewest(r.left, own.templates, r.try, limits); needed.IsFound {
+		if needed := r.fewest(left, own.templates, try, limits); needed.IsFound {
 			return needed.Plan
 		}
 	}
@@ -240,8 +245,8 @@ func (c *Catalog) machineOf(t Template) *ledger.NodeBooks {
 func (c *Catalog) sizeOf(t Template) float64 {
 	node := c.machineOf(t)
 	size := float64(node.Charge(amount.CPU))/1000 + float64(node.Charge(amount.Memory)>>28)/32
-	if gpus := node.Charge("nvidia.com/gpu"); gpus > 0 {
-		size += 16 * float64(gpus)
+	for i := range node.Accounts {
+		size += 16 * node.Accounts[i].Resource.AcceleratorsPerUnit() * float64(node.Accounts[i].Capacity)
 	}
 	return size
 }
@@ -364,6 +369,8 @@ func (r *resolution) doubtAbout(g *group) finding.Detail {
 		return GroupIsPaused.With(g.name(), g.Pause)
 	case g.Pool == "":
 		return GroupIsUnknown.With(g.Name)
+	case g.NodePool != nil && slices.ContainsFunc(r.left, r.countsUnreachableZone):
+		return SpreadCountsOtherZone.With(g.name())
 	case r.hasPodTiedToAZone(g):
 		return ZoneIsNotChosen.With(g.name())
 	case slices.ContainsFunc(g.Ceilings, func(c ledger.Ceiling) bool { return c.Reported > c.Present }):

@@ -102,3 +102,21 @@ func (p *Pod) MayTolerateAll(taints []corev1.Taint) bool {
 		return p.IsRepelledBy(&taint) && !slices.ContainsFunc(p.MayTolerate, isAdded)
 	})
 }
+
+// SpreadsOver reports whether the pod must be spread over a label, and if so whether it ignores tainted nodes.
+func (p *Pod) SpreadsOver(key string) (spreads, honorsTaints bool) {
+	at := slices.IndexFunc(p.spread, func(c spreadConstraint) bool { return c.key == key })
+	return at >= 0, at >= 0 && p.spread[at].honorsTaints
+}
+
+// WithEmptyDomain is the pod as if a label that it is spread over had one more value, with no pod.
+func (p *Pod) WithEmptyDomain(key string) *Pod {
+	strict := *p
+	strict.spread = slices.Clone(p.spread)
+	for i := range strict.spread {
+		if strict.spread[i].key == key {
+			strict.spread[i].minDomains = math.MaxInt32
+		}
+	}
+	return &strict
+}

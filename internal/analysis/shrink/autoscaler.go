@@ -236,8 +236,10 @@ func (p *plan) karpenterReasons(group *ledger.ScalingGroup) []Hold {
 // clusterAutoscalerReasons follows its defaults. It judges a node with GPUs by those alone.
 func (p *plan) clusterAutoscalerReasons(node *ledger.NodeBooks) (holds []Hold) {
 	resources := []amount.Resource{amount.CPU, amount.Memory}
-	if node.Charge("nvidia.com/gpu") > 0 {
-		resources = []amount.Resource{"nvidia.com/gpu"}
+	for i := range node.Accounts {
+		if account := &node.Accounts[i]; account.Resource.IsWholeGPU() && account.Capacity > 0 {
+			resources = []amount.Resource{account.Resource}
+		}
 	}
 	share := func(resource amount.Resource) float64 { return requestedShare(node.Accounts, resource).Value }
 	fullest := slices.MaxFunc(resources, func(a, b amount.Resource) int { return cmp.Compare(share(a), share(b)) })

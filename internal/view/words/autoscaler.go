@@ -22,6 +22,8 @@ var ofAutoscalers = map[finding.Cause]string{
 		"to a pool. Give its pool maxNodes in the configuration.",
 	scaleup.ZoneIsNotChosen: "The pool $1 is one node group over several zones, so its next node may not be in the " +
 		"zone that a pod needs.",
+	scaleup.SpreadCountsOtherZone: "Karpenter spreads pods over the zones of every NodePool, and the pool $1 does " +
+		"not have them all, so it may add too few nodes. Select the pool's zones in the pod's node affinity.",
 	scaleup.NodesAreComing: "The pool $1 is adding nodes now, which count against its limit. Ask again once they " +
 		"are Ready.",
 	scaleup.TypeIsUnseen: "The pool $1 may take ${objects}, but only on a machine type, or in a zone, that none of " +
