@@ -259,7 +259,7 @@ func (d demo) alarmed(t *testing.T) {
 
 func (d demo) unwatched(t *testing.T) {
 	open(t, d.shared, "cluster", d.at, choices{"cluster": {"unwatched"}}).expectWords(t, poolsTable, words{
-		"out: Nodes it can add": "fixed size", "single: Nodes it can add": "fixed size",
+		"out: Nodes it can add": "may autoscale", "single: Nodes it can add": "may autoscale",
 	})
 }
 
