@@ -42,7 +42,6 @@ linters:
           list-mode: lax
           allow:
             - github.com/capacity-exporter/capacity-exporter/internal/analysis/finding
-            - github.com/capacity-exporter/capacity-exporter/internal/analysis/finding
             - github.com/capacity-exporter/capacity-exporter/internal/config
             - github.com/capacity-exporter/capacity-exporter/internal/kube
             - github.com/capacity-exporter/capacity-exporter/internal/ledger
