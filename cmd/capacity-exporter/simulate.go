@@ -15,11 +15,11 @@ import (
 
 // simulations has a constructor for each subcommand of simulate.
 var simulations = []func(parent *kingpin.CmdClause, sources *sourceFlags) command{
-	newDrainCommand, newLoseCommand, newShrinkCommand, newMachinesCommand,
+	newDrainCommand, newLoseCommand, newUpgradeCommand, newPeakCommand, newShrinkCommand, newMachinesCommand,
 }
 
 func newSimulateCommands(cli *kingpin.Application, sources *sourceFlags) []command {
-	parent := cli.Command("simulate", "Show what would happen to the pods if nodes went. It changes nothing.")
+	parent := cli.Command("simulate", "Show what becomes of the pods if nodes go, or at the peak. It changes nothing.")
 	var commands []command
 	for _, newCommand := range simulations {
 		commands = append(commands, newCommand(parent, sources))

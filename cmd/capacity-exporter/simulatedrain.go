@@ -12,6 +12,8 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/peak"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
@@ -19,12 +21,11 @@ import (
 
 // disruptionFlags is those of simulate drain and simulate lose.
 type disruptionFlags struct {
-	sources                        *sourceFlags
-	event                          disruption.Event
-	nodes, additions               []string
-	selector, each, output         string
-	all, force, deleteEmptyDirData bool
-	noScaleUp                      bool
+	scenarioFlags
+	event                     disruption.Event
+	nodes                     []string
+	selector, each, scale     string
+	force, deleteEmptyDirData bool
 }
 
 func newDrainCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
@@ -40,15 +41,13 @@ func newLoseCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
 func newDisruptionCommand(
 	parent *kingpin.CmdClause, sources *sourceFlags, event disruption.Event, help string,
 ) command {
-	clause := parent.Command(string(event), help+" Exits 0 for yes, 1 for no, and 3 if it cannot tell.")
-	f := &disruptionFlags{sources: sources, event: event}
+	clause := parent.Command(string(event), help+verdictExits)
+	f := &disruptionFlags{event: event}
 	clause.Arg("node", "The nodes to take away, all at once.").StringsVar(&f.nodes)
 	clause.Flag("nodes", "The nodes that match this label selector, instead of names.").
 		PlaceHolder("SELECTOR").StringVar(&f.selector)
 	clause.Flag("each", "Try each zone, pool, node, or value of this node label, in turn.").
 		PlaceHolder("LABEL").StringVar(&f.each)
-	clause.Flag("add", "First add nodes like a pool's largest. Repeatable.").
-		PlaceHolder("POOL[:ZONE]=N").StringsVar(&f.additions)
 	if event == disruption.Drain {
 		clause.Flag("force", "As for kubectl drain: go on although some pods would not be replaced.").BoolVar(&f.force)
 		clause.Flag("delete-emptydir-data", "As for kubectl drain: go on although some pods have an emptyDir.").
@@ -56,13 +55,11 @@ func newDisruptionCommand(
 		clause.Flag("ignore-daemonsets",
 			"Taken so that one set of flags serves both commands. DaemonSets' pods always stay.").
 			Bool()
+	} else {
+		clause.Flag("scale", "Have the autoscaled workloads at max, or at a multiple of today's, such as 2x.").
+			PlaceHolder("max|Nx").StringVar(&f.scale)
 	}
-	addNoScaleUpFlag(clause, &f.noScaleUp)
-	sources.addAcceptFlag(clause)
-	clause.Flag("all", "List every node and pod, however many.").
-		BoolVar(&f.all)
-	clause.Flag("output", "Output format: table, json or markdown.").
-		Short('o').Default("table").EnumVar(&f.output, "table", "json", markdownOutput)
+	f.add(clause, sources, "List every node and pod, however many.")
 	return command{clause: clause, run: f.run}
 }
 
@@ -83,14 +80,13 @@ func (f *disruptionFlags) question() (disruption.Question, error) {
 	case len(q.Nodes) == 0 && f.each == "" && f.sources.nodeSelector == "": // -l is refused in words of its own
 		return q, errors.New("say which nodes go: their names, --nodes SELECTOR or --each LABEL")
 	}
-	for _, given := range f.additions {
-		addition, err := disruption.ParseAddition(given)
-		if err != nil {
-			return q, fmt.Errorf("--add: %w", err)
+	if f.scale != "" {
+		if q.Scale, err = parseScale(f.scale); err != nil {
+			return q, err
 		}
-		q.Add = append(q.Add, addition)
 	}
-	return q, nil
+	q.Add, err = f.parseAdditions()
+	return q, err
 }
 
 func (f *disruptionFlags) run(ctx context.Context, env environment) error {
@@ -105,7 +101,11 @@ func (f *disruptionFlags) run(ctx context.Context, env environment) error {
 	if f.deleteEmptyDirData {
 		f.sources.accept = append(f.sources.accept, finding.Acceptance{Code: finding.EmptyDir})
 	}
-	view, err := f.sources.readToSimulate(ctx, env)
+	var more kube.Purpose
+	if question.Scale != 0 {
+		more = peak.Purposes
+	}
+	view, err := f.sources.readToSimulate(ctx, env, more)
 	if err != nil {
 		return err
 	}

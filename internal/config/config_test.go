@@ -1,13 +1,12 @@
 package config
 
 import (
-	"bytes"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
 )
 
 const twoPools = `version: 1
@@ -75,31 +74,11 @@ func wantRefusals(t *testing.T, causes map[string]string) {
 	}
 }
 
-func FuzzParse(f *testing.F) {
-	for _, text := range []string{twoPools, threeSizes, teamPools, notebooks, readFile(f, version1), readFile(f, version1Prices)} {
-		f.Add([]byte(text))
-	}
+// SeedFiles has good and bad files for FuzzParse, which cannot be in this package because admission depends on it.
+func SeedFiles(f *testing.F) []string {
+	files := []string{twoPools, threeSizes, teamPools, notebooks, readFile(f, version1), readFile(f, version1Prices)}
 	for _, bad := range []map[string]string{badConfigs(), badResourcePools(), badIdleRules(), badPrices()} {
-		for text := range bad {
-			f.Add([]byte(text))
-		}
+		files = slices.AppendSeq(files, maps.Keys(bad))
 	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		config, err := Parse(bytes.NewReader(data))
-		if err != nil {
-			return
-		}
-		if _, unnamed := config.NodePools[""]; unnamed {
-			t.Error("accepted a pool with no name")
-		}
-		// A class whose pod is invalid would have no series, and nothing would say why.
-		for _, class := range config.ResourcePools.Classes() {
-			if _, err := new(admission.Policies).Admit(class.Pod()); err != nil {
-				t.Errorf("accepted the class %s: %v", class.ID(), err)
-			}
-		}
-		if _, err := config.ResourcePools.Manifests(); err != nil {
-			t.Error(err)
-		}
-	})
+	return files
 }

@@ -71,6 +71,8 @@ const (
 	// ForDevices is what counts the devices that drivers publish, and those that are allocated.
 	ForDevices
 
+	// ForScaling is what scales a workload, and what its new pods are made from.
+	ForScaling
 	// ForEverything is what a snapshot holds.
 	ForEverything = ^Purpose(0)
 )
@@ -86,8 +88,10 @@ func Group(apiVersion string) string {
 // Is reports whether two kinds are the same.
 func (k Kind) Is(other Kind) bool { return k.Name == other.Name && k.APIVersion == other.APIVersion }
 
-// IsOfAutoscaler holds for a kind that only a cluster with one of the node autoscalers has objects of.
-func (k Kind) IsOfAutoscaler() bool { return k.Is(Karpenter) || k.Is(ClusterAutoscaler) }
+// IsOfAutoscaler holds for a kind that only a cluster with Karpenter, cluster-autoscaler or KEDA has objects of.
+func (k Kind) IsOfAutoscaler() bool {
+	return k.Is(Karpenter) || k.Is(ClusterAutoscaler) || k.APIVersion == kedaVersion
+}
 
 // Path is where the API server lists the kind: across all namespaces, or in that of its Only object.
 func (k Kind) Path() string {

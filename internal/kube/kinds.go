@@ -16,6 +16,7 @@ import (
 const (
 	metricsVersion = "metrics.k8s.io/v1beta1"
 	storageVersion = "storage.k8s.io/v1"
+	kedaVersion    = "keda.sh/v1alpha1"
 	deviceVersion  = "resource.k8s.io/v1"
 )
 
@@ -84,15 +85,15 @@ func table() []Kind {
 		}),
 		row(trimRuntimeClass, Kind{
 			APIVersion: "node.k8s.io/v1", Name: "RuntimeClass", Resource: "runtimeclasses",
-			Source: "runtime_classes", Purpose: ForManifests,
+			Source: "runtime_classes", Purpose: ForManifests | ForScaling,
 		}),
 		row(trimDeployment, Kind{
 			APIVersion: "apps/v1", Name: "Deployment", Resource: "deployments", Namespaced: true,
-			Source: "deployments", Purpose: ForManifests | ForAdvice,
+			Source: "deployments", Purpose: ForManifests | ForAdvice | ForScaling,
 		}),
 		row(trimStatefulSet, Kind{
 			APIVersion: "apps/v1", Name: "StatefulSet", Resource: "statefulsets", Namespaced: true,
-			Source: "stateful_sets", Purpose: ForManifests | ForAdvice,
+			Source: "stateful_sets", Purpose: ForManifests | ForAdvice | ForScaling,
 		}),
 		row(trimDaemonSet, Kind{
 			APIVersion: "apps/v1", Name: "DaemonSet", Resource: "daemonsets", Namespaced: true,
@@ -150,7 +151,15 @@ func table() []Kind {
 		row(trimAutoscaler, Kind{
 			APIVersion: "autoscaling/v2", Name: "HorizontalPodAutoscaler", Resource: "horizontalpodautoscalers",
 			Namespaced: true,
-			Source:     "autoscalers", Purpose: ForAdvice,
+			Source:     "autoscalers", Purpose: ForAdvice | ForScaling,
+		}),
+		row(trimScaledObject, Kind{
+			APIVersion: kedaVersion, Name: "ScaledObject", Resource: "scaledobjects", Namespaced: true,
+			Source: "scaled_objects", Purpose: ForScaling,
+		}),
+		row(trimScaledJob, Kind{
+			APIVersion: kedaVersion, Name: "ScaledJob", Resource: "scaledjobs", Namespaced: true,
+			Source: "scaled_jobs", Purpose: ForScaling,
 		}),
 		row(trimCronJob, Kind{
 			APIVersion: "batch/v1", Name: "CronJob", Resource: "cronjobs", Namespaced: true,

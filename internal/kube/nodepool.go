@@ -86,9 +86,7 @@ func (p *NodePool) DeepCopyObject() runtime.Object {
 		budgets[i].Reasons = slices.Clone(budgets[i].Reasons)
 	}
 	own.Spec.Disruption.Budgets = budgets
-	if p.Spec.Replicas != nil {
-		own.Spec.Replicas = new(*p.Spec.Replicas)
-	}
+	own.Spec.Replicas = clonePointer(p.Spec.Replicas)
 	return &own
 }
 

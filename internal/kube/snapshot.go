@@ -50,13 +50,15 @@ const (
 	OwnerFields Fields = "owners"
 	// EvictionFields is a pod's restartPolicy and the hostPaths that it writes, a Job's retries and a budget's owner.
 	EvictionFields Fields = "evictions"
+	// ScalingFields is an HPA's maximum, a StatefulSet's claim templates, and the template of a workload at zero.
+	ScalingFields Fields = "scaling"
 )
 
 // AllFields lists what a snapshot holds if it is taken now.
 func AllFields() []Fields {
 	return []Fields{
 		SpreadFields, VolumeFields, MoveFields, AttachFields, TerminationFields, OwnerFields, EvictionFields,
-		AdmissionFields,
+		AdmissionFields, ScalingFields,
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -91,7 +92,7 @@ func hashedMeta(o Object, template *corev1.PodTemplateSpec, observed int64, outd
 		names = append(names, container.Name)
 	}
 	meta, hash, containers := ownedMeta(o), "", strings.Join(names, " ")
-	if len(template.Spec.Containers) == 0 {
+	if len(template.Spec.Containers) == 0 || len(TemplateContainers(o)) > 0 {
 		// It has been trimmed before.
 		hash, containers = o.GetAnnotations()[TemplateHashAnnotation], o.GetAnnotations()[containersAnnotation]
 	} else if observed == o.GetGeneration() && outdated == 0 {
@@ -115,12 +116,20 @@ func TemplateContainers(workload Object) []string {
 func trimDeployment(d *appsv1.Deployment) *appsv1.Deployment {
 	meta := hashedMeta(d, &d.Spec.Template, d.Status.ObservedGeneration, d.Status.Replicas-d.Status.UpdatedReplicas)
 	spec := appsv1.DeploymentSpec{Replicas: d.Spec.Replicas}
+	spec.Template = templateAtZero(d.Spec.Replicas, &d.Spec.Template)
 	return &appsv1.Deployment{TypeMeta: d.TypeMeta, ObjectMeta: meta, Spec: spec}
 }
 
 func trimStatefulSet(s *appsv1.StatefulSet) *appsv1.StatefulSet {
 	meta := hashedMeta(s, &s.Spec.Template, s.Status.ObservedGeneration, s.Status.Replicas-s.Status.UpdatedReplicas)
-	spec := appsv1.StatefulSetSpec{Replicas: s.Spec.Replicas}
+	spec := appsv1.StatefulSetSpec{Replicas: s.Spec.Replicas, Ordinals: s.Spec.Ordinals}
+	spec.Template = templateAtZero(s.Spec.Replicas, &s.Spec.Template)
+	for _, claim := range s.Spec.VolumeClaimTemplates {
+		kept := trimClaimTemplate(&corev1.PersistentVolumeClaimTemplate{ObjectMeta: claim.ObjectMeta, Spec: claim.Spec})
+		kept.Name = claim.Name
+		spec.VolumeClaimTemplates = append(spec.VolumeClaimTemplates,
+			corev1.PersistentVolumeClaim{ObjectMeta: kept.ObjectMeta, Spec: kept.Spec})
+	}
 	return &appsv1.StatefulSet{TypeMeta: s.TypeMeta, ObjectMeta: meta, Spec: spec}
 }
 
@@ -129,3 +138,30 @@ func trimDaemonSet(d *appsv1.DaemonSet) *appsv1.DaemonSet {
 	meta := hashedMeta(d, &d.Spec.Template, d.Status.ObservedGeneration, outdated)
 	return &appsv1.DaemonSet{TypeMeta: d.TypeMeta, ObjectMeta: meta}
 }
+
+// templateAtZero is empty unless the workload has no pod to show what a new one needs.
+func templateAtZero(replicas *int32, template *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
+	if replicas == nil || *replicas > 0 {
+		return corev1.PodTemplateSpec{}
+	}
+	return trimTemplate(template)
+}
+
+// trimTemplate keeps what is kept of a waiting pod, and what admission has still to read.
+func trimTemplate(template *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
+	trimmed := corev1.PodTemplateSpec{Spec: trimPod(&corev1.Pod{Spec: template.Spec}).Spec}
+	trimmed.Labels, trimmed.Spec.RuntimeClassName = template.Labels, template.Spec.RuntimeClassName
+	for key, value := range template.Annotations {
+		if injectorSwitch.MatchString(key+"="+value) || injectorSize.MatchString(key+"="+value) {
+			metav1.SetMetaDataAnnotation(&trimmed.ObjectMeta, key, value)
+		}
+	}
+	return trimmed
+}
+
+// These match, as KEY=VALUE, the annotations that switch or size a sidecar. Their values can hold no secret.
+var (
+	injectorSwitch = regexp.MustCompile(
+		`(?i)^([^=]*inject[^=]*|dapr\.io/enabled)=(true|false|yes|no|\w*abled|ingress)$`)
+	injectorSize = regexp.MustCompile(`(?i)^[^=]*(cpu|mem)[^=]*=[\d.]{1,12}[a-z]{0,2}$`)
+)

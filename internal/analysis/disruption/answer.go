@@ -4,8 +4,10 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/peak"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scaleup"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 )
 
 // Each is the result of AskEach. Its findings are those of its scenarios that have a verdict.
@@ -13,6 +15,8 @@ type Each struct {
 	finding.Result
 	Event Event  `json:"event"`
 	Label string `json:"label"`
+	// Scaled is set for a question with a scale.
+	Scaled []peak.Scaled `json:"scaled,omitzero"`
 	// Scenarios has the worst first.
 	Scenarios []*Answer `json:"-"`
 	origin.Origin
@@ -26,7 +30,10 @@ type Answer struct {
 	finding.Result
 	Event Event    `json:"event"`
 	Nodes []string `json:"nodes"`
-	// Displaced counts the pods that a controller replaces. Each is Placed or Unplaced.
+	// Scaled is set for a question with a scale, and NewPods counts the pods that this adds.
+	Scaled  []peak.Scaled `json:"scaled,omitzero"`
+	NewPods int           `json:"newPods,omitempty"`
+	// Displaced counts those, and the pods that a controller replaces. Each is Placed or Unplaced.
 	Displaced int           `json:"displaced"`
 	Placed    int           `json:"placed"`
 	Unplaced  []UnplacedPod `json:"unplaced"`
@@ -46,6 +53,8 @@ type Answer struct {
 	// NodesNeeded, on top of the Added, makes room for each of the Workloads that FitsOnNewNodes.
 	NodesNeeded []scaleup.NewNodes `json:"nodesNeeded"`
 	Added       []scaleup.NewNodes `json:"added"`
+	// CostOfNeeded is that of the NodesNeeded.
+	CostOfNeeded amount.Cost `json:"-"`
 	// ScaleUp is the nodes that autoscalers must add, and can. The rest of the answer counts on them.
 	ScaleUp []scaleup.ScaleUp `json:"scaleUp"`
 	// GrowablePools are the autoscaled pools whose new nodes would take some of the Unplaced.

@@ -17,10 +17,7 @@ func (s *scenario) decideWithAutoscalers() (*scheduler.Decision, []scaleup.Scale
 	if s.snapshot.Revert(mark); !s.catalog.MayResolve(d.Findings) {
 		return d, []scaleup.ScaleUp{}
 	}
-	var pods []*scheduler.Pod
-	for _, demand := range s.demands {
-		pods = append(pods, demand.Pod)
-	}
+	pods := s.replacements()
 	o := s.catalog.Resolve(d.Findings, cmp.Or(d.Failed, d.Shown).Unscheduled, pods, s.try)
 	if len(o.Plan) == 0 {
 		d.Findings = o.Findings

@@ -1,4 +1,5 @@
-// Package disruption says what becomes of the pods of nodes that are drained or lost. It changes no cluster.
+// Package disruption says what becomes of the pods of nodes that are drained, lost or upgraded, today or at the peak.
+// It changes no cluster.
 package disruption
 
 import (
@@ -11,6 +12,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/origin"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/peak"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scaleup"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
@@ -26,6 +28,8 @@ const (
 	Drain Event = "drain"
 	// Lose leaves the nodes NotReady, with their pods Terminating.
 	Lose Event = "lose"
+	// Peak takes no node away.
+	Peak Event = "peak"
 )
 
 // Question asks what becomes of the pods of some nodes.
@@ -36,6 +40,9 @@ type Question struct {
 	Selector labels.Selector
 	// Add is nodes that join first.
 	Add []Addition
+	// Scale, unless it is 0, has the autoscaled workloads grow at the same time. The view then needs peak.Purposes.
+	// A drain takes none.
+	Scale peak.Scale
 	// NoScaleUp counts on no autoscaler.
 	NoScaleUp bool
 	// Quick leaves out the search for NodesNeeded.
@@ -55,6 +62,9 @@ type simulator struct {
 	snapshot *scheduler.Snapshot
 	catalog  *scaleup.Catalog
 	rules    *eviction.Rules
+	// workloads is nil, and growth empty, unless the question has a scale.
+	workloads *peak.Workloads
+	growth    *peak.Growth
 }
 
 func newSimulator(ctx context.Context, view *state.View, question Question) (*simulator, error) {
@@ -66,7 +76,13 @@ func newSimulator(ctx context.Context, view *state.View, question Question) (*si
 	}
 	s.rules = eviction.NewRules(s.snapshot)
 	s.catalog.NoScaleUp = question.NoScaleUp
-	return s, s.checkAdditions()
+	s.growth = &peak.Growth{}
+	err := s.checkAdditions()
+	if err == nil && question.Scale != 0 {
+		s.workloads = peak.Find(s.snapshot, s.rules)
+		s.growth, err = s.workloads.At(question.Scale)
+	}
+	return s, err
 }
 
 // Ask takes some nodes away together. The view must have every pod, and eviction.Purposes.
@@ -102,7 +118,7 @@ func AskEach(ctx context.Context, view *state.View, question Question, label str
 	if err != nil {
 		return nil, err
 	}
-	each := &Each{Event: question.Event, Label: label, Origin: origin.Of(view)}
+	each := &Each{Event: question.Event, Label: label, Scaled: s.growth.Scaled, Origin: origin.Of(view)}
 	var findings finding.List
 	if domains.Unlabelled > 0 {
 		findings = append(findings,

@@ -16,13 +16,9 @@ import (
 func (s *scenario) judgeLoss(a *Answer, d *scheduler.Decision) finding.List {
 	findings := s.rules.CheckControlPlane(s.books())
 	for _, f := range s.outcome.Findings {
-		switch {
-		case f.Code == finding.PodNotReplaced, f.Code == finding.EmptyDir, f.Code == finding.LocalData:
-			findings = append(findings, f.Informing())
-		// A Job that fails is lost like a pod that runs once, so not knowing changes no verdict.
-		case f.Code == finding.UnreadKind && f.Objects[0].Kind == kube.Job.Name:
-		case f.Code == finding.UnreadKind, f.Code == finding.NotAdmitted, f.Code == finding.QuotaExceeded:
-			findings = append(findings, f)
+		// A kubelet that is gone ends no pod, and there is no cordon to come back to.
+		if f.Code != finding.PodStuck && f.Code != finding.NodeNotReady && f.Code != finding.PodReturns {
+			findings = append(findings, forced(f)...)
 		}
 	}
 	var waiting []*kube.PodFacts
@@ -47,6 +43,18 @@ func (s *scenario) judgeLoss(a *Answer, d *scheduler.Decision) finding.List {
 	}
 	s.addHurt(a, waiting, d.Shown)
 	return append(findings, down...)
+}
+
+// forced is a drain's finding where pods end without anybody's leave, as in a loss or an upgrade.
+func forced(f finding.Finding) finding.List {
+	switch {
+	case f.Code == finding.PodNotReplaced, f.Code == finding.EmptyDir, f.Code == finding.LocalData:
+		return finding.List{f.Informing()}
+	// A Job that fails is lost like a pod that runs once, so not knowing changes no verdict.
+	case f.Code == finding.UnreadKind && f.Objects[0].Kind == kube.Job.Name:
+		return nil
+	}
+	return finding.List{f}
 }
 
 func (s *scenario) addHurt(a *Answer, waiting []*kube.PodFacts, run *scheduler.Run) {

@@ -22,10 +22,7 @@ const (
 const otherPoolsSteps = 30_000_000
 
 func (s *scenario) addNodesNeeded(a *Answer, failed *scheduler.Run) (findings finding.List) {
-	var pods []*scheduler.Pod
-	for _, demand := range s.demands {
-		pods = append(pods, demand.Pod)
-	}
+	pods := s.replacements()
 	needed := s.fewestNodes(failed.Unscheduled, s.catalog.TemplatesFor(s.snapshot, pods...))
 	if !needed.IsFound {
 		return finding.List{finding.AdviceIncomplete.About(NoNodesFound.With())}
@@ -33,7 +30,7 @@ func (s *scenario) addNodesNeeded(a *Answer, failed *scheduler.Run) (findings fi
 	if !needed.IsLeast {
 		findings = finding.List{finding.AdviceIncomplete.About(FewerMayDo.With())}
 	}
-	a.NodesNeeded = s.catalog.Describe(needed.Plan)
+	a.NodesNeeded, a.CostOfNeeded = s.catalog.Describe(needed.Plan), s.catalog.Cost(needed.Plan)
 	isHopeless := map[finding.Object]bool{}
 	for demand := range needed.Hopeless {
 		isHopeless[s.snapshot.SubjectOf(pods[demand])] = true
@@ -67,7 +64,9 @@ func (s *scenario) fewestNodes(left []scheduler.Unscheduled, templates []scaleup
 	}
 	isHome := map[string]bool{}
 	for _, one := range left {
-		isHome[s.view.Books.Node(s.leftOver(one)[0].Node).Pool] = true
+		if home := s.view.Books.Node(s.leftOver(one)[0].Node); home != nil {
+			isHome[home.Pool] = true
+		}
 	}
 	best, isTried, budget := preferring(isHome), map[string]bool{}, s.snapshot.Budget
 	if len(isHome) == 1 {

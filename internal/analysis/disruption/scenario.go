@@ -3,7 +3,10 @@ package disruption
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/peak"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scaleup"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -18,7 +21,8 @@ type scenario struct {
 	added scaleup.Plan
 	// scaledUp is those that autoscalers add once pods wait.
 	scaledUp scaleup.Plan
-	// pods has those that do not stay with their node, and demands the replacements of those that get one.
+	// pods has those that do not stay with their node, and demands the replacements of those that get one,
+	// and last the new pods of the growth.
 	pods    []*kube.PodFacts
 	demands []scheduler.Demand
 	outcome *eviction.Outcome
@@ -37,8 +41,7 @@ func (s *simulator) newScenario(nodes []int, isInDomain func(*ledger.NodeBooks) 
 	}
 	c := &scenario{simulator: s, nodes: nodes}
 	for _, node := range nodes {
-		own := s.view.Pods[s.view.Books.Nodes[node].Name]
-		c.pods = append(c.pods, eviction.PodsThat(own, eviction.Moves, eviction.Ends, eviction.IsLost)...)
+		c.pods = append(c.pods, s.evictedFrom(node)...)
 	}
 	c.outcome = s.rules.Evict(c.pods)
 	if s.question.Event == Lose {
@@ -60,7 +63,23 @@ func (s *simulator) newScenario(nodes []int, isInDomain func(*ledger.NodeBooks) 
 		demand.AfterDeletion = true
 		c.demands = append(c.demands, demand)
 	}
+	for _, demand := range s.growth.Demands {
+		c.demands = append(c.demands, demand.Demand)
+	}
 	return c
+}
+
+// evictedFrom lists the view's pods that do not stay with a node. An added node has none.
+func (s *simulator) evictedFrom(node int) []*kube.PodFacts {
+	return eviction.PodsThat(s.view.Pods[s.catalog.NodeName(node)], eviction.Moves, eviction.Ends, eviction.IsLost)
+}
+
+// replacements has the pod of each demand.
+func (s *scenario) replacements() (pods []*scheduler.Pod) {
+	for _, demand := range s.demands {
+		pods = append(pods, demand.Pod)
+	}
+	return pods
 }
 
 func (s *scenario) books() (nodes []*ledger.NodeBooks) {
@@ -93,7 +112,7 @@ func (s *scenario) happen(more scaleup.Plan) *scheduler.Problem {
 	snapshot := s.snapshot
 	s.catalog.AddAll(snapshot, slices.Concat(s.added, s.scaledUp, more))
 	problem := &scheduler.Problem{Snapshot: snapshot, Demands: s.demands, Autoscaler: s.catalog.Autoscaler(s.demands)}
-	problem.Rivals = s.view.Pods[""]
+	problem.Rivals = slices.DeleteFunc(slices.Clone(s.view.Pods[""]), sets.New(s.growth.Waiting...).Has)
 	if s.question.Event == Drain {
 		problem.IsGradual = true
 		for _, node := range s.nodes {
@@ -131,6 +150,22 @@ func (s *scenario) try(more scaleup.Plan, ignored map[int]bool) ([]scheduler.Uns
 
 // leftOver lists the pods whose replacements found no node. Those of a demand are alike, so they are its last.
 func (s *scenario) leftOver(left scheduler.Unscheduled) []*kube.PodFacts {
-	pods := s.demands[left.Demand].Replaces
+	pods := s.podsOf(left.Demand)
 	return pods[len(pods)-int(left.Count):]
+}
+
+// podsOf is the pods that a demand replaces, or those that stand for its new ones.
+func (s *scenario) podsOf(demand int) []*kube.PodFacts {
+	if grown := s.grown(demand); grown != nil {
+		return grown.Pods
+	}
+	return s.demands[demand].Replaces
+}
+
+// grown is nil for a demand that replaces pods.
+func (s *scenario) grown(demand int) *peak.Demand {
+	if at := demand - len(s.demands) + len(s.growth.Demands); at >= 0 {
+		return &s.growth.Demands[at]
+	}
+	return nil
 }

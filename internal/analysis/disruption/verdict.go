@@ -14,18 +14,20 @@ import (
 func (s *scenario) answer(more ...finding.Finding) *Answer {
 	d, scaleUp := s.decideWithAutoscalers()
 	a := &Answer{
-		ScaleUp: scaleUp,
-		Event:   s.question.Event, Added: s.catalog.Describe(s.added), NodesNeeded: []scaleup.NewNodes{},
+		Event: s.question.Event, Nodes: []string{}, ScaleUp: scaleUp,
+		Added: s.catalog.Describe(s.added), NodesNeeded: []scaleup.NewNodes{},
 		GrowablePools: append([]string{}, d.GrowablePools...),
 		Budgets:       []eviction.Budget{}, PacingBudgets: []eviction.Budget{}, AwaitingDeletion: []PodWithCause{},
 	}
 	s.addMoves(a, d.Shown)
 	s.addLost(a)
 	s.addUnplaced(a, d)
-	findings := slices.Concat(d.Findings, more)
-	if s.question.Event == Drain {
+	s.addScaled(a, d.Shown)
+	findings := slices.Concat(d.Findings, more, s.growth.Findings)
+	switch s.question.Event {
+	case Drain:
 		findings = slices.Concat(findings, s.judgeDrain(a, d))
-	} else {
+	case Lose:
 		findings = slices.Concat(findings, s.judgeLoss(a, d))
 	}
 	if d.Failed != nil && !s.question.Quick {
@@ -43,8 +45,12 @@ func (s *scenario) addMoves(a *Answer, run *scheduler.Run) {
 	done := make([]int, len(s.demands))
 	for _, placed := range run.Placed {
 		for range placed.Count {
-			pod, to := s.demands[placed.Demand].Replaces[done[placed.Demand]], s.catalog.NodeName(placed.Node)
-			a.Moves = append(a.Moves, eviction.Move{Namespace: pod.Namespace, Pod: pod.Name, From: pod.Node, To: to})
+			pod := s.podsOf(placed.Demand)[done[placed.Demand]]
+			move := eviction.Move{Namespace: pod.Namespace, Pod: pod.Name, To: s.catalog.NodeName(placed.Node)}
+			if s.grown(placed.Demand) == nil {
+				move.From = pod.Node
+			}
+			a.Moves = append(a.Moves, move)
 			done[placed.Demand]++
 		}
 	}

@@ -117,36 +117,68 @@ func (r *Rules) Replacements(pods []*kube.PodFacts) []scheduler.Demand {
 }
 
 // checkAdmission gives back to the quotas what the evicted pods use, and then charges them for the replacements.
-func (r *Rules) checkAdmission(evicted, replaced []*kube.PodFacts) (findings finding.List) {
-	for _, kind := range []kube.Kind{kube.ResourceQuota, limitRange} {
-		if len(replaced) > 0 && !r.view.Coverage(kind).HasObjects() {
-			findings = append(findings, finding.UnreadWhole(kind))
-		}
+func (r *Rules) checkAdmission(evicted, replaced []*kube.PodFacts) finding.List {
+	if len(replaced) == 0 {
+		return nil
 	}
-	left := map[string][]*corev1.ResourceQuota{}
-	charge := func(pod *corev1.Pod, count int64) {
-		if left[pod.Namespace] == nil {
-			left[pod.Namespace] = r.admission.quotas[pod.Namespace]
-		}
-		left[pod.Namespace] = admission.Charge(left[pod.Namespace], pod, count)
-	}
-	r.eachAlike(evicted, func(a *admitted, pods []*kube.PodFacts) { charge(a.old, -int64(len(pods))) })
-	r.eachAlike(replaced, func(a *admitted, pods []*kube.PodFacts) {
-		if a.Refusal != nil {
-			findings.Add(finding.NotAdmitted, a.Refusal.Detail, finding.Pods(pods))
-			return
-		}
-		count := int64(len(pods))
-		for _, allowance := range admission.Allowances(a.Pod, left[a.Pod.Namespace]) {
-			if allowance.Pods < int64(len(pods)) {
-				quota := admission.QuotaObject(allowance.Quota)
-				findings, count = append(findings, finding.QuotaExceeded.About(allowance.Detail, quota)),
-					min(count, allowance.Pods)
-			}
-		}
-		charge(a.Pod, count)
+	charges := r.NewCharges()
+	r.eachAlike(evicted, func(a *admitted, pods []*kube.PodFacts) { charges.charge(a.old, -int64(len(pods))) })
+	r.eachAlike(replaced, func(_ *admitted, pods []*kube.PodFacts) {
+		charges.Create(pods[0], int64(len(pods)), finding.Pods(pods)...)
 	})
-	return findings
+	return charges.Findings
+}
+
+// Charges is the quotas as some new pods leave them.
+type Charges struct {
+	rules *Rules
+	left  map[string][]*corev1.ResourceQuota
+	// Findings has what refuses any of the pods, or may.
+	Findings finding.List
+}
+
+// NewCharges starts from today's use.
+func (r *Rules) NewCharges() *Charges {
+	c := &Charges{rules: r, left: map[string][]*corev1.ResourceQuota{}}
+	for _, kind := range []kube.Kind{kube.ResourceQuota, limitRange} {
+		if !r.view.Coverage(kind).HasObjects() {
+			c.Findings = append(c.Findings, finding.UnreadWhole(kind))
+		}
+	}
+	return c
+}
+
+func (c *Charges) charge(pod *corev1.Pod, count int64) {
+	c.left[pod.Namespace] = admission.Charge(c.quotasIn(pod.Namespace), pod, count)
+}
+
+func (c *Charges) quotasIn(namespace string) []*corev1.ResourceQuota {
+	if left := c.left[namespace]; left != nil {
+		return left
+	}
+	return c.rules.admission.quotas[namespace]
+}
+
+// Create makes more pods like one, and returns how many the API server lets it. A refusal names the subjects.
+func (c *Charges) Create(like *kube.PodFacts, count int64, subjects ...finding.Object) (created int64) {
+	a := c.rules.admit(like)
+	switch {
+	case a == nil || count == 0:
+		return count
+	case a.Refusal != nil:
+		c.Findings.Add(finding.NotAdmitted, a.Refusal.Detail, subjects)
+		return 0
+	}
+	created = count
+	for _, allowance := range admission.Allowances(a.Pod, c.quotasIn(like.Namespace)) {
+		if allowance.Pods < count {
+			quota := admission.QuotaObject(allowance.Quota)
+			c.Findings = append(c.Findings, finding.QuotaExceeded.About(allowance.Detail, quota))
+			created = min(created, allowance.Pods)
+		}
+	}
+	c.charge(a.Pod, created)
+	return created
 }
 
 var limitRange = kube.KindOf[*corev1.LimitRange]()

@@ -42,6 +42,7 @@ const (
 	PinnedByVolume     Code = "pinned_by_volume"
 	AwaitsNodeDeletion Code = "awaits_node_deletion"
 	ControlPlaneLost   Code = "control_plane_lost"
+	NothingScales      Code = "nothing_scales"
 )
 
 // The codes that only inform.
@@ -95,6 +96,7 @@ var table = map[Code]rule{
 	PinnedByVolume:     {verdict: TooFew},
 	AwaitsNodeDeletion: {verdict: CannotTell},
 	ControlPlaneLost:   {verdict: TooFew},
+	NothingScales:      {verdict: CannotTell},
 }
 
 // Codes lists every code, in order of name.

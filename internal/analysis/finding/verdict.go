@@ -18,6 +18,14 @@ func (v Verdict) Compare(other Verdict) int {
 	return slices.Index(order, v) - slices.Index(order, other)
 }
 
+// OrWorse is the worse of two verdicts.
+func (v Verdict) OrWorse(other Verdict) Verdict {
+	if other.Compare(v) > 0 {
+		return other
+	}
+	return v
+}
+
 // Result is the part that every answer has.
 type Result struct {
 	// Verdict is the worst among the Findings that are not accepted. Nothing else sets it.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/admission"
@@ -28,18 +27,7 @@ type policies struct {
 }
 
 func newPolicies(view *state.View, q *Question) *policies {
-	p := &policies{view: view}
-	p.Platform = platformOf(view.Books.Nodes)
-	for _, quota := range view.Books.Quotas {
-		p.Quotas = append(p.Quotas, quota.ResourceQuota)
-	}
-	var priorityClasses, runtimeClasses state.Coverage
-	p.LimitRanges, _ = state.Objects[*corev1.LimitRange](view)
-	p.PriorityClasses, priorityClasses = state.Objects[*schedulingv1.PriorityClass](view)
-	p.RuntimeClasses, runtimeClasses = state.Objects[*nodev1.RuntimeClass](view)
-	p.AllPriorityClasses, p.AllRuntimeClasses = priorityClasses == state.Complete, runtimeClasses == state.Complete
-	p.Namespaces, _ = state.Objects[*corev1.Namespace](view)
-	p.AllQuotas = view.Coverage(kube.ResourceQuota).HasObjects()
+	p := &policies{view: view, Policies: admission.PoliciesOf(view)}
 	if len(q.manifest.Workloads) > 0 {
 		p.survey = injection.NewSurvey(view)
 	}

@@ -5,10 +5,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
@@ -19,7 +17,6 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/machine"
-	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
@@ -141,7 +138,7 @@ func Ask(ctx context.Context, view *state.View, question Question) (*Answer, err
 	if !view.Books.Known.Pods {
 		return nil, eviction.ErrNoPods
 	}
-	pool, err := poolToRepack(view.Books, question.Pool)
+	pool, err := nearest.PoolOrOnly(view.Books, question.Pool)
 	if err != nil {
 		return nil, err
 	}
@@ -203,20 +200,6 @@ func (a *Answer) addTightest(ctx context.Context, view *state.View, question Que
 			a.Tightest = &Tightest{Type: best.Type, Nodes: best.Nodes, CostPerHour: best.CostPerHour}
 		}
 	}
-}
-
-func poolToRepack(books *ledger.Books, name string) (*ledger.PoolBooks, error) {
-	if name != "" {
-		return nearest.Pool(books, name)
-	}
-	if len(books.Pools) == 1 {
-		return books.Pools[0], nil
-	}
-	var names []string
-	for _, pool := range books.Pools {
-		names = append(names, pool.Name)
-	}
-	return nil, errors.New("choose a pool with --pool: " + strings.Join(names, ", "))
 }
 
 // rank packs the most promising types first, so that on a large pool the hopeless ones need no packing.

@@ -3,6 +3,7 @@ package nearest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -116,4 +117,21 @@ func Pair(names, known []string) (index int, nearest string) {
 		}
 	}
 	return index, nearest
+}
+
+// PoolOrOnly is Pool, but a cluster with one pool needs no name.
+func PoolOrOnly(books *ledger.Books, name string) (*ledger.PoolBooks, error) {
+	switch {
+	case name != "":
+		return Pool(books, name)
+	case len(books.Pools) == 0:
+		return nil, errors.New("the cluster has no nodes")
+	case len(books.Pools) == 1:
+		return books.Pools[0], nil
+	}
+	var names []string
+	for _, pool := range books.Pools {
+		names = append(names, pool.Name)
+	}
+	return nil, errors.New("choose a pool with --pool: " + strings.Join(names, ", "))
 }

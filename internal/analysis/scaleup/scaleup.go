@@ -255,6 +255,18 @@ func (c *Catalog) priceOf(t Template) *ledger.NodePrice {
 	return c.view.Config.Prices.Of(c.emptyNode(t).Node, c.Pool(t))
 }
 
+// Cost is that of a plan's nodes.
+func (c *Catalog) Cost(plan Plan) (cost amount.Cost) {
+	for _, nodes := range plan {
+		own := amount.Cost{Unpriced: int64(nodes.Count)}
+		if price := c.priceOf(nodes.Template); price != nil {
+			own = amount.Cost{PerHour: price.PerHour * amount.Money(nodes.Count), Priced: int64(nodes.Count)}
+		}
+		cost = cost.Plus(own)
+	}
+	return cost
+}
+
 // mindZones reports whether it may matter to some pods in which zone a new node is.
 func mindZones(s *scheduler.Snapshot, pods []*scheduler.Pod) bool {
 	return slices.ContainsFunc(pods, func(pod *scheduler.Pod) bool {
@@ -279,13 +291,7 @@ func (r *resolution) describe(o *Outcome, cause finding.Cause) {
 		}
 		kinds, counts[key] = appendNew(kinds, key), counts[key]+nodes.Count
 		like[key] = cmp.Or(like[key], r.machineOf(nodes.Template).Name)
-		cost := costs[key]
-		if price := r.priceOf(nodes.Template); price != nil {
-			cost.PerHour += price.PerHour * amount.Money(nodes.Count)
-		} else {
-			cost.Unpriced++
-		}
-		costs[key] = cost
+		costs[key] = costs[key].Plus(r.Cost(Plan{nodes}))
 	}
 	slices.SortStableFunc(kinds, func(a, b kind) int {
 		return cmp.Or(cmp.Compare(a.pool, b.pool), cmp.Compare(a.zone, b.zone))

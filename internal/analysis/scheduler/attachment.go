@@ -182,14 +182,9 @@ const (
 	attachingNotKnown
 )
 
-// AttachedClaims names those of a pod's claims whose volumes attach to one node at a time. It leaves out ephemeral
-// volumes, since the pod's replacement gets new ones.
+// AttachedClaims names those of a pod's lasting claims whose volumes attach to one node at a time.
 func (s *Snapshot) AttachedClaims(pod *kube.PodFacts) (names []string) {
-	for name := range pod.Claims() {
-		makesIt := func(v corev1.Volume) bool { return kube.ClaimName(pod.Name, &v) == name }
-		if rules := pod.Details.Constraints; rules != nil && slices.ContainsFunc(rules.EphemeralVolumes, makesIt) {
-			continue
-		}
+	for name := range lastingClaims(pod) {
 		claim := s.storage().claims.byName[types.NamespacedName{Namespace: pod.Namespace, Name: name}]
 		if claim == nil || slices.Contains(names, name) {
 			continue

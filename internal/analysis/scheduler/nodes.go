@@ -28,6 +28,8 @@ type Node struct {
 	// reboundWithClaims lists the pods that Rebind has brought here with their volumes.
 	reboundWithClaims []*kube.PodFacts
 	object            *lazyObject
+	// uncordoned is the node's books before Cordon.
+	uncordoned *ledger.NodeBooks
 }
 
 // lazyObject is the node as Kubernetes' helpers take it. Most questions never need it.
@@ -88,7 +90,15 @@ func (s *Snapshot) Close(node int) { s.alter(node).IsClosed = true }
 // Cordon closes a node, and gives it the taint of a cordon.
 func (s *Snapshot) Cordon(node int) {
 	cordon := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
-	s.closeWith(node, cordon).Cordoned = true
+	before := s.Nodes[node].NodeBooks
+	n := s.closeWith(node, cordon)
+	n.Cordoned, n.uncordoned = true, before
+}
+
+// Uncordon takes back one Cordon, and none of the changes since.
+func (s *Snapshot) Uncordon(node int) {
+	n := s.alter(node)
+	n.NodeBooks, n.IsClosed = n.uncordoned, false
 }
 
 // Lose closes a node that has stopped answering, and gives it the taints that it then gets.

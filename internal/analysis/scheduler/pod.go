@@ -155,6 +155,12 @@ func (p *Pod) ReadsOtherPods() bool {
 // MayBeHelped reports whether placing other pods can make room for this one, through affinity or spread.
 func (p *Pod) MayBeHelped() bool { return len(p.affinity)+len(p.spread) > 0 }
 
+// DependsOnHistory reports whether the pod's rules may be broken where it runs, after other pods have come and gone,
+// although each of them was placed by the scheduler.
+func (p *Pod) DependsOnHistory() bool {
+	return len(p.affinity) > 0 || slices.ContainsFunc(p.spread, func(c spreadConstraint) bool { return c.maxSkew > 1 })
+}
+
 func (p *Pod) mayBeHelpedBy(other *Pod) bool {
 	isCounted := func(c spreadConstraint) bool { return c.counts(p, &other.self) }
 	return other != p && (p.isDrawnTo(other) || slices.ContainsFunc(p.spread, isCounted))

@@ -135,6 +135,16 @@ func hardestFirst(hardness func(*Demand) float64) func([]Demand, []turn) []turn 
 	}
 }
 
+// Moving is the trial with a seed, or for the seed 0 the usual run, for pods that will be moved again.
+func Moving(seed int) Policy {
+	policy := Usual()
+	if seed != 0 {
+		policy = random(seed, false)
+	}
+	policy.Rebinds, policy.missesDisks = true, true
+	return policy
+}
+
 // smallestFirst lets small pods take the room that large ones need.
 func smallestFirst() Policy {
 	return Policy{order: ascending(sizeOf), Score: Emptiest, sample: leastSample}

@@ -55,11 +55,15 @@ func JudgeVictims(victims []Victim) finding.List {
 
 // hasVictimsFor reports whether a node is large enough for the pod, and has a pod that it may push out.
 func (c *Cycle) hasVictimsFor(node int) bool {
-	policy := c.pod.constraints.PreemptionPolicy
 	isTooSmall := func(n need) bool { return n.allocatable[node] < n.requested }
 	return c.snapshot.Nodes[node].LowestPriority < c.pod.Facts.Priority && c.byNode.passes(node) &&
-		(policy == nil || *policy != corev1.PreemptNever) && !c.pod.SkipsScheduler() &&
-		!slices.ContainsFunc(c.byResources.needs, isTooSmall)
+		!c.pod.NeverPreempts() && !slices.ContainsFunc(c.byResources.needs, isTooSmall)
+}
+
+// NeverPreempts holds for a pod that pushes no other out, whatever its priority.
+func (p *Pod) NeverPreempts() bool {
+	policy := p.constraints.PreemptionPolicy
+	return policy != nil && *policy == corev1.PreemptNever || p.SkipsScheduler()
 }
 
 // MayPreempt reports whether the pod's priority could give it room anywhere.

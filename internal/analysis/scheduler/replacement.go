@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -30,13 +31,9 @@ func (s *Snapshot) Replacement(old *kube.PodFacts) *Pod {
 	facts.Node, facts.Details = "", pod.Facts.Details
 	pod.Facts, pod.Requests = &facts, withPodSlot(facts.Requirements)
 	pod.workload = s.workloadOf[old]
-	ephemeral := pod.constraints.EphemeralVolumes
-	pod.volumes = slices.Clip(ephemeral)
-	for claim := range old.Claims() {
-		makesIt := func(v corev1.Volume) bool { return kube.ClaimName(old.Name, &v) == claim }
-		if !slices.ContainsFunc(ephemeral, makesIt) {
-			pod.volumes = append(pod.volumes, kube.ClaimedVolume(claim, claim))
-		}
+	pod.volumes = slices.Clip(pod.constraints.EphemeralVolumes)
+	for claim := range lastingClaims(old) {
+		pod.volumes = append(pod.volumes, kube.ClaimedVolume(claim, claim))
 	}
 	if !s.View.Holds(kube.MoveFields) {
 		pod.leaveOut(OlderSnapshot.With())
@@ -48,6 +45,22 @@ func (s *Snapshot) Replacement(old *kube.PodFacts) *Pod {
 		}
 	}
 	return pod
+}
+
+// AsReplica turns the replacement of a StatefulSet's pod into another of its replicas, with that one's claims.
+// With no name it stands for any number of replicas whose claims do not exist yet.
+func (p *Pod) AsReplica(name string, templates []corev1.PersistentVolumeClaim) *Pod {
+	replica, facts := *p, *p.Facts
+	facts.Name = cmp.Or(name, facts.Details.Controller.Name+"-new")
+	replica.Facts, replica.ClaimTemplates, replica.volumes = &facts, templates, slices.Clone(p.volumes)
+	for _, template := range templates {
+		replica.volumes = slices.DeleteFunc(replica.volumes, func(v corev1.Volume) bool {
+			return kube.ClaimName(p.Facts.Name, &v) == template.Name+"-"+p.Facts.Name
+		})
+		replica.volumes = append(replica.volumes,
+			kube.ClaimedVolume(template.Name, strings.TrimSuffix(template.Name+"-"+name, "-")))
+	}
+	return &replica
 }
 
 // parseReplacement has the part of a replacement that follows from the old pod's namespace and details.

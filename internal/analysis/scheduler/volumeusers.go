@@ -47,10 +47,23 @@ func (s *Snapshot) UnboundClaims(pod *Pod) (names []types.NamespacedName) {
 	return names
 }
 
-// boundVolumes yields the volumes that a pod's claims are bound to.
+// lastingClaims leaves out a pod's ephemeral volumes, since its replacement gets new ones.
+func lastingClaims(pod *kube.PodFacts) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for name := range pod.Claims() {
+			makesIt := func(v corev1.Volume) bool { return kube.ClaimName(pod.Name, &v) == name }
+			rules := pod.Details.Constraints
+			if (rules == nil || !slices.ContainsFunc(rules.EphemeralVolumes, makesIt)) && !yield(name) {
+				return
+			}
+		}
+	}
+}
+
+// boundVolumes yields the volumes that a pod's lasting claims are bound to.
 func (s *Snapshot) boundVolumes(pod *kube.PodFacts) iter.Seq[*corev1.PersistentVolume] {
 	return func(yield func(*corev1.PersistentVolume) bool) {
-		for name := range pod.Claims() {
+		for name := range lastingClaims(pod) {
 			claim := s.storage().claims.byName[types.NamespacedName{Namespace: pod.Namespace, Name: name}]
 			if claim == nil {
 				continue

@@ -34,19 +34,64 @@ type Obstacle struct {
 
 // DisruptionOf words an answer.
 func DisruptionOf(a *disruption.Answer) Disruption {
-	d := Disruption{Answer: a, Caveats: caveatsOf(a.Findings, false)}
+	d := Disruption{Answer: a, Caveats: caveatsOf(a.Findings, false), Workloads: workloadsOf(a.Workloads)}
 	for _, f := range a.Deciding() {
 		d.Doubt = cmp.Or(d.Doubt, map[finding.Code]string{
 			finding.DependsOnOrder: "depends_on_order", finding.SearchIncomplete: "not_ruled_out",
 			finding.NeedsNewNodes: "autoscaler", finding.Preempts: "preemption",
 		}[f.Code])
 	}
-	d.Workloads = mapped(a.Workloads, func(w disruption.UnplacedWorkload) UnplacedWorkload {
+	return d
+}
+
+func workloadsOf(all []disruption.UnplacedWorkload) []UnplacedWorkload {
+	return mapped(all, func(w disruption.UnplacedWorkload) UnplacedWorkload {
 		return UnplacedWorkload{w, mapped(w.Obstacles, func(o scheduler.Obstacle) Obstacle {
 			return Obstacle{o, words.Detail(o.Detail)}
 		})}
 	})
-	return d
+}
+
+// Upgrade is an answer of upgrade with its words.
+type Upgrade struct {
+	*disruption.UpgradeAnswer
+	Findings  []Finding          `json:"findings"`
+	Workloads []UnplacedWorkload `json:"workloads"`
+}
+
+// UpgradeOf words an answer.
+func UpgradeOf(a *disruption.UpgradeAnswer) Upgrade {
+	return Upgrade{a, findingsOf(a.Findings), workloadsOf(a.Workloads)}
+}
+
+// Peak is an answer of peak with its words.
+type Peak struct {
+	Disruption
+	Scale           string    `json:"scale"`
+	LargestMultiple float64   `json:"largestMultiple,omitempty"`
+	RunsOutFirst    *Shortage `json:"runsOutFirst,omitempty"`
+	// CostPerHour is that of the nodes needed, if they all have a price.
+	CostPerHour *float64 `json:"costPerHour,omitempty"`
+	Currency    string   `json:"currency,omitempty"`
+}
+
+// Shortage is what runs out first.
+type Shortage struct {
+	Code    finding.Code     `json:"code"`
+	Reason  scheduler.Reason `json:"reason,omitempty"`
+	Message string           `json:"message"`
+}
+
+// PeakOf words an answer.
+func PeakOf(a *disruption.PeakAnswer) Peak {
+	p := Peak{Disruption: DisruptionOf(a.Answer), Scale: a.Scale.String(), LargestMultiple: a.Largest.Multiple()}
+	if s := a.RunsOutFirst; s != nil {
+		p.RunsOutFirst = &Shortage{s.Finding.Code, s.Reason, words.Shortage(s)}
+	}
+	if cost := a.CostOfNeeded; cost.Priced > 0 && cost.Unpriced == 0 {
+		p.CostPerHour, p.Currency = new(cost.PerHour.Float()), a.Currency
+	}
+	return p
 }
 
 // Disruptions is an answer of --each.

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ import (
 // disruptionRows is how long a list gets unless all is asked for.
 const disruptionRows = 20
 
+// budgetCodes are shown as a list of budgets.
+var budgetCodes = []finding.Code{finding.BudgetBlocks, finding.BudgetMayBlock, finding.OperatorBudget}
+
 // DisruptionDocument gives the verdict of a drain or a loss, what stands in the way and which new nodes would help,
 // what would be lost, and the moves. With all, no list is cut short.
 func DisruptionDocument(a *disruption.Answer, all bool) *terminal.Document {
@@ -26,6 +30,7 @@ func DisruptionDocument(a *disruption.Answer, all bool) *terminal.Document {
 	}
 	d.Heading(verdictTone(a.Verdict), verdictWith(a.Verdict, a.ScaleUp)+": "+disruptionSentence(a, subject))
 	addDisruption(d, a, all)
+	addScaled(d, a.Scaled, all)
 	addDisruptionMoves(d, a, all)
 	return d
 }
@@ -36,6 +41,9 @@ func disruptionVerb(event disruption.Event) string {
 
 func disruptionSentence(a *disruption.Answer, subject string) string {
 	subject = disruptionVerb(a.Event) + " " + subject
+	if a.NewPods > 0 {
+		subject += " at the peak, with " + terminal.Count(a.NewPods, "more pod") + ","
+	}
 	pods, deciding := terminal.Count(a.Displaced, "pod"), a.Deciding()
 	has := func(codes ...finding.Code) bool {
 		return slices.ContainsFunc(deciding.Only(codes...), func(f finding.Finding) bool {
@@ -49,6 +57,10 @@ func disruptionSentence(a *disruption.Answer, subject string) string {
 		return fmt.Sprintf("%s leaves %d of %s with no node.", subject, len(a.Unplaced), pods)
 	case has(finding.BudgetBlocks):
 		return subject + " is stopped by a PodDisruptionBudget."
+	case has(finding.NothingScales):
+		return subject + " at the peak cannot be tried, for no workload is autoscaled."
+	case has(finding.NotAdmitted, finding.QuotaExceeded) && a.NewPods > 0:
+		return subject + " needs pods that the API server would refuse."
 	case has(finding.NotAdmitted, finding.QuotaExceeded):
 		return subject + " ends pods whose replacements the API server would refuse."
 	case has(finding.PodNotReplaced) && a.Verdict == finding.TooFew:
@@ -106,10 +118,7 @@ func addDisruption(d *terminal.Document, a *disruption.Answer, all bool) {
 	if len(a.Added) > 0 {
 		d.Paragraphs("This is with " + newNodesPhrase(a.Added) + ".")
 	}
-	view := findingsView{
-		shownElsewhere: []finding.Code{finding.BudgetBlocks, finding.BudgetMayBlock, finding.OperatorBudget},
-		namesWorkloads: true, isOfDump: a.IsPlainDump,
-	}
+	view := findingsView{shownElsewhere: budgetCodes, namesWorkloads: true, isOfDump: a.IsPlainDump}
 	if a.Event == disruption.Drain {
 		view.spellings = map[finding.Code]string{finding.PodNotReplaced: "--force",
 			finding.EmptyDir: "--delete-emptydir-data"}
@@ -258,7 +267,8 @@ func addDisruptionMoves(d *terminal.Document, a *disruption.Answer, all bool) {
 	table.BoldRow(terminal.Left("POD"), terminal.Left("FROM"), terminal.Left("COULD GO TO"))
 	shown, rest := firstOrAll(a.Moves, disruptionRows, all)
 	for _, move := range shown {
-		table.Row(terminal.Left(move.Namespace+"/"+move.Pod), terminal.Left(move.From), terminal.Left(move.To))
+		table.Row(terminal.Left(move.Namespace+"/"+move.Pod), terminal.Left(cmp.Or(move.From, "-")),
+			terminal.Left(move.To))
 	}
 	d.Table(&table)
 	d.Paragraphs(rest...)

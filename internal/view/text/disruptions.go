@@ -69,18 +69,22 @@ func disruptionsSentence(each *disruption.Each) string {
 		}
 	}
 	done := map[disruption.Event]string{disruption.Drain: "drained", disruption.Lose: "lost"}[each.Event]
+	when := ""
+	if each.Scaled != nil {
+		when = " at the peak"
+	}
 	switch each.Verdict {
 	case finding.TooFew:
-		return fmt.Sprintf("%d of %s cannot be %s safely.", worst, tried, done)
+		return fmt.Sprintf("%d of %s cannot be %s safely%s.", worst, tried, done, when)
 	case finding.CannotTell:
 		return fmt.Sprintf("for %d of %s it is not sure that every pod runs again.", worst, tried)
 	}
 	if slices.ContainsFunc(each.Scenarios, func(a *disruption.Answer) bool { return len(lossesInBrief(a)) > 0 }) {
 		const format = "whichever one of %s is %s, every workload keeps or regains its service, though some " +
 			"pods stay down%s."
-		return fmt.Sprintf(format, tried, done, newNodesClause(each))
+		return fmt.Sprintf(format, tried, done+when, newNodesClause(each))
 	}
-	return fmt.Sprintf("whichever one of %s is %s, every pod finds a node%s.", tried, done, newNodesClause(each))
+	return fmt.Sprintf("whichever one of %s is %s, every pod finds a node%s.", tried, done+when, newNodesClause(each))
 }
 
 // troublesInBrief is a scenario's troubles in a few words.
@@ -106,8 +110,7 @@ func troublesInBrief(a *disruption.Answer) string {
 	}
 	for _, f := range a.Deciding() {
 		brief := words.MeaningOf(f.Code).Brief
-		isCounted := f.Code == finding.NoRoom || f.Code == finding.BudgetBlocks || f.Code == finding.BudgetMayBlock ||
-			f.Code == finding.OperatorBudget
+		isCounted := f.Code == finding.NoRoom || slices.Contains(budgetCodes, f.Code)
 		add(!isCounted && !slices.Contains(parts, brief), brief)
 	}
 	add(len(a.ScaleUp) > 0, "needs "+words.NewNodes(a.ScaleUp))

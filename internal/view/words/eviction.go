@@ -48,20 +48,20 @@ var evictionMeanings = map[finding.Code]Meaning{
 		"There is room, but pods that are already Pending, with the same or a higher priority, may take it first.",
 		"Wait until they have been placed, or add room."},
 	finding.DependsOnZone: {"depends on the new node's zone",
-		"With `drain --each` and `--add`, the pods fit only if the new node comes up in a certain zone, which an " +
-			"upgrade may not choose.",
-		"Add a node in each zone with `--add POOL:ZONE=1`. Accept it if your platform replaces a node within " +
-			"its zone."},
+		"In `upgrade`, or in `drain --each` with `--add`, the pods fit only if the new node comes up in a certain " +
+			"zone, which the platform may not choose.",
+		"Surge by one node for each zone, or add them with `--add POOL:ZONE=1`. Accept it if your platform replaces " +
+			"a node within its zone."},
 	finding.PodNotReplaced: {"a pod is not replaced",
 		"A pod has no controller, belongs to a Job with too few retries left, or is run only once by a custom " +
-			"controller. `shrink` keeps its node. After `lose` it only informs.",
+			"controller. `shrink` keeps its node. In `lose` and `upgrade` it only informs.",
 		"Wait until the pod has finished. `drain --force` accepts it."},
 	finding.EmptyDir: {"emptyDir",
 		"A pod has an emptyDir, so `kubectl drain` would refuse to evict it. Outside `drain` it only informs.",
 		"If the data is only scratch, give both commands `--delete-emptydir-data`."},
 	finding.LocalData: {"hostPath data",
 		"A pod writes to a hostPath, whose data does not move with it. Sockets, logs, the node's system folders and " +
-			"read-only mounts do not count. `shrink` keeps its node. After `lose` it only informs.",
+			"read-only mounts do not count. `shrink` keeps its node. In `lose` and `upgrade` it only informs.",
 		"Copy the data, or accept it for a pod that keeps only a cache there."},
 	finding.PodReturns: {"a pod may come back",
 		"A pod tolerates the cordon, so its replacement may be put back on the node that is being drained.",

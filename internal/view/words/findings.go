@@ -97,7 +97,7 @@ var meanings = map[finding.Code]Meaning{
 		"Check that rule yourself, and accept it for that workload."},
 	finding.UncountedPods: {"may make more pods",
 		"The manifest has objects that may make pods which could not be counted, such as a HelmRelease, or " +
-			"a custom resource of a kind that is not known.",
+			"a custom resource of a kind that is not known. In `peak`, a workload has neither a pod nor a template.",
 		"Give `fit` the workloads that they make, or accept it."},
 	finding.InjectedContainers: {"a webhook adds containers",
 		"A webhook will probably [add containers](fit.md#injected-containers), and no running pod shows their size.",
@@ -126,6 +126,9 @@ var meanings = map[finding.Code]Meaning{
 		"Even today, a loss that the advice is to bear leaves pods with no node. It decides only for a label that " +
 			"`--survive` names.",
 		"`simulate lose --each` says why."},
+	finding.NothingScales: {"nothing is autoscaled",
+		"A peak was asked about, but no HorizontalPodAutoscaler or KEDA object scales any workload.",
+		"Give `fit` a manifest with the replicas that you expect."},
 	finding.Assumption:       {Means: "Something that the answer takes as given, or that its figures do not show."},
 	finding.AddsNodes:        {Means: "The nodes that an autoscaler must add, and can, for the answer to hold."},
 	finding.RolloutChange:    {Means: "How many pods and requests a rollout adds, in the end and at its peak."},

@@ -35,4 +35,6 @@ rules:
   - {apiGroups: ["resource.k8s.io"], resources: [devicetaintrules], verbs: [list]}
   - {apiGroups: ["policy"], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: ["autoscaling"], resources: [horizontalpodautoscalers], verbs: [list]}
+  - {apiGroups: ["keda.sh"], resources: [scaledobjects], verbs: [list]}
+  - {apiGroups: ["keda.sh"], resources: [scaledjobs], verbs: [list]}
   - {apiGroups: ["batch"], resources: [cronjobs], verbs: [list]}
