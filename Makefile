@@ -60,9 +60,9 @@ e2e-fit: ## all of fit's cases, 240 plain and 400 mixed, on the real scheduler; 
 	tools/install.sh kubernetes etcd
 	go test -tags e2e -count=1 -timeout 30m -v ./e2e/fit -stride 1 -mixtures 400
 
-e2e-drain: ## simulate against 100 real runs of kubectl drain, and 50 losses of nodes; e2e runs a share
+e2e-drain: ## simulate against 100 real drains, 50 losses of nodes, 48 upgrades and 48 peaks; e2e runs a share
 	tools/install.sh kubernetes etcd
-	go test -tags e2e -count=1 -timeout 30m -v ./e2e/drain -drains 100
+	go test -tags e2e -count=1 -timeout 45m -v ./e2e/drain -drains 100 -upgrades 48 -peaks 48
 
 e2e-karpenter: ## 120 answers about autoscaled pools against the real Karpenter; e2e runs none, for it is slow to build
 	tools/install.sh kubernetes etcd karpenter

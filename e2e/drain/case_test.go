@@ -46,7 +46,8 @@ type seeded struct {
 
 func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
 
-func newSeeded(event string, seed int) *seeded {
+// newPool has nodes and workloads, to which nothing happens yet.
+func newPool(event string, seed int) *seeded {
 	c := &seeded{
 		name: fmt.Sprint(event, "-", seed), event: event, replicas: map[string]int{}, free: map[string]int{},
 		random: rand.New(rand.NewPCG(uint64(seed), uint64(len(event)))),
@@ -69,6 +70,12 @@ func newSeeded(event string, seed int) *seeded {
 		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DaemonSet"}, ObjectMeta: c.meta("agent"),
 		Spec: appsv1.DaemonSetSpec{Selector: selecting("agent"), Template: agent},
 	})
+	return c
+}
+
+// newSeeded has some nodes that are drained or lost.
+func newSeeded(event string, seed int) *seeded {
+	c := newPool(event, seed)
 	first, form := c.random.IntN(len(c.nodes)), c.random.IntN(6)
 	for i, node := range c.nodes {
 		isSecond, sharesZone := i == (first+1)%len(c.nodes), i%3 == first%3

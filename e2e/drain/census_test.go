@@ -81,7 +81,8 @@ type census struct {
 	hasFailedJob bool
 	// onGoing names the controllers' first pods on the nodes that go, DaemonSets' aside.
 	onGoing []string
-	agents  int
+	// agents counts the DaemonSet's pods that run, and pods all that are in the namespace.
+	agents, pods int
 }
 
 func (c *seeded) count(w world) census {
@@ -94,6 +95,9 @@ func (c *seeded) count(w world) census {
 	for i := range w.pods {
 		pod := &w.pods[i]
 		runs, app := pod.Status.Phase == corev1.PodRunning && w.hasItsVolume(pod), pod.Labels["app"]
+		if pod.Namespace == c.name {
+			n.pods++
+		}
 		switch {
 		case pod.Namespace != c.name || kube.ControllerOf(pod).Kind == "" || strings.HasPrefix(app, placeholder):
 		case app == "agent":

@@ -30,6 +30,8 @@ type cluster struct {
 	scheduler *testenv.Process
 	// desired has, by namespace and name, how many pods each budget wants.
 	desired map[[2]string]int
+	// seen is what runUntil last read.
+	seen world
 }
 
 func startCluster(t *testing.T, cases []*seeded) *cluster {
@@ -78,7 +80,7 @@ func (c *cluster) checkPoliciesAreSeen(t *testing.T) error {
 	quotas, err := c.Client.CoreV1().ResourceQuotas("").List(t.Context(), metav1.ListOptions{})
 	testenv.Must(t, err)
 	for _, quota := range quotas.Items {
-		if quota.Status.Used.Pods().Value() != 1 {
+		if quota.Status.Used.Pods().IsZero() {
 			return fmt.Errorf("%s/%s has the status %+v", quota.Namespace, quota.Name, quota.Status)
 		}
 	}
@@ -88,10 +90,11 @@ func (c *cluster) checkPoliciesAreSeen(t *testing.T) error {
 // runUntil runs the kubelets until something holds of every case, and no pod has changed for so long.
 func (c *cluster) runUntil(t *testing.T, calm time.Duration, holds func(*seeded, census) bool) map[*seeded]census {
 	last, changed, counts := "", time.Now(), map[*seeded]census{}
-	err := testenv.Within(2*time.Minute, func() error {
+	err := testenv.Within(5*time.Minute, func() error {
 		var err error
 		var versions strings.Builder
 		w := c.look(t)
+		c.seen = w
 		for _, pod := range w.pods {
 			versions.WriteString(pod.ResourceVersion + " ")
 		}

@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package drain_test holds simulate drain and simulate lose to a real kubectl drain, scheduler and controllers.
+// Package drain_test holds simulate drain, lose, upgrade and peak to a real kubectl, scheduler and controllers.
 package drain_test
 
 import (
@@ -31,7 +31,12 @@ type answer struct {
 	}
 	AwaitingDeletion []struct{ Pod, Cause string }
 	Hurt             []struct{ Pinned int }
-	text             string
+	PeakNodes        int
+	Scaled           []struct {
+		Name           string
+		From, To, Fits int
+	}
+	text string
 }
 
 // kubectlFlags are given to both commands.
@@ -58,9 +63,14 @@ func ask(t *testing.T, snapshot string, one *seeded) answer {
 	for _, pod := range one.bare {
 		args = append(args, "--accept=pod_not_replaced:"+one.name+"/"+pod)
 	}
-	result := testenv.Run(t, own, program, args...)
+	return answerOf(t, one, testenv.Run(t, own, program, args...))
+}
+
+func answerOf(t *testing.T, one *seeded, result testenv.Result) answer {
 	a := answer{text: result.Stdout}
-	testenv.Must(t, json.Unmarshal([]byte(result.Stdout), &a))
+	if err := json.Unmarshal([]byte(result.Stdout), &a); err != nil {
+		t.Fatalf("%s: %v: %s", one.name, err, result.Stderr)
+	}
 	if want := map[string]int{enough: 0, tooFew: 1, cannotTell: 3}[a.Verdict]; result.ExitCode != want {
 		t.Errorf("%s: %s with the exit code %d", one.name, a.Verdict, result.ExitCode)
 	}
@@ -97,6 +107,12 @@ func (all tally) judge(t *testing.T, one *seeded, a answer, keptThePromise, reco
 	}
 }
 
+func (all tally) log(t *testing.T) {
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		t.Logf("%3d %s", all[key], key)
+	}
+}
+
 // plantedDoubts has the codes for which a situation is planted.
 var plantedDoubts = map[string][]string{
 	"a tolerated cordon": {"pod_returns"}, "a Pending pod": {"pending_pods_compete"},
@@ -115,9 +131,7 @@ func TestVerdictsHoldOnARealCluster(t *testing.T) {
 		}
 		t.Run(fmt.Sprint("from seed ", seeds[0]), func(t *testing.T) { runCases(t, cases, all) })
 	}
-	for _, key := range slices.Sorted(maps.Keys(all)) {
-		t.Logf("%3d %s", all[key], key)
-	}
+	all.log(t)
 	if min(all["drain "+enough]+all["lose "+enough], all["drain "+tooFew]+all["lose "+tooFew]) < *drains/5 {
 		t.Error("both verdicts should be common")
 	}
