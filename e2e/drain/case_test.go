@@ -46,15 +46,15 @@ type seeded struct {
 
 func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
 
-// newPool has nodes and workloads, to which nothing happens yet.
-func newPool(event string, seed int) *seeded {
+// newPool has nodes and workloads, to which nothing happens yet. At the size 1, a pod may take half of a node.
+func newPool(event string, seed, size int) *seeded {
 	c := &seeded{
 		name: fmt.Sprint(event, "-", seed), event: event, replicas: map[string]int{}, free: map[string]int{},
 		random: rand.New(rand.NewPCG(uint64(seed), uint64(len(event)))),
 	}
 	capacity := 0
 	for i := range 4 + c.random.IntN(5) {
-		cores := pick(c.random, 4, 4, 8)
+		cores := size * pick(c.random, 4, 4, 8)
 		node := simulatetest.Node(fmt.Sprint(c.name, "-", i), "", fmt.Sprint(c.name, "-zone-", i%3), cores)
 		delete(node.Labels, simulatetest.Pool)
 		node.Labels["case"] = c.name
@@ -62,7 +62,7 @@ func newPool(event string, seed int) *seeded {
 		c.nodes, c.free[node.Name], capacity = append(c.nodes, node), 1000*cores-agentCPU, capacity+1000*cores
 	}
 	target := capacity * (25 + c.random.IntN(55)) / 100
-	for i, requested := 0, 0; requested < target && i < 12; i++ {
+	for i, requested := 0, 0; requested < target && i < 6+6*size; i++ {
 		requested += c.addWorkload(fmt.Sprint("app", i))
 	}
 	agent := c.template("agent", fmt.Sprintf("cpu=%dm", agentCPU), "")
@@ -75,7 +75,7 @@ func newPool(event string, seed int) *seeded {
 
 // newSeeded has some nodes that are drained or lost.
 func newSeeded(event string, seed int) *seeded {
-	c := newPool(event, seed)
+	c := newPool(event, seed, 1)
 	first, form := c.random.IntN(len(c.nodes)), c.random.IntN(6)
 	for i, node := range c.nodes {
 		isSecond, sharesZone := i == (first+1)%len(c.nodes), i%3 == first%3

@@ -68,7 +68,7 @@ func TestPeaksHoldOnARealCluster(t *testing.T) {
 	var cases []*seeded
 	peakOf, answers, all := map[*seeded]*peak{}, map[*seeded]answer{}, tally{}
 	for seed := range *peaks {
-		one := newPool("peak", seed)
+		one := newPool("peak", seed, 1)
 		cases, peakOf[one] = append(cases, one), newPeak(one, seed)
 	}
 	program, c := testenv.Build(t, "capacity-exporter"), startCluster(t, cases)

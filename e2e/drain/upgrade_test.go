@@ -37,13 +37,23 @@ func TestUpgradesHoldOnARealCluster(t *testing.T) {
 	}
 }
 
+// newUpgrade gives one pool in five the small nodes of the drains, on which the order of the nodes matters most.
+func newUpgrade(seed int) *seeded {
+	size := 2
+	if seed%5 == 0 {
+		size = 1
+	}
+	one := newPool("upgrade", seed, size)
+	if seed%3 == 0 {
+		one.addBrokers()
+	}
+	return one
+}
+
 func rollPools(t *testing.T, seeds []int, all tally) {
 	var cases []*seeded
 	for _, seed := range seeds {
-		one := newPool("upgrade", seed)
-		if cases = append(cases, one); seed%3 == 0 {
-			one.addBrokers()
-		}
+		cases = append(cases, newUpgrade(seed))
 	}
 	program, c := testenv.Build(t, "capacity-exporter"), startCluster(t, cases)
 	snapshot := testenv.Run(t, "", program, "snapshot", "--kubeconfig", c.Kubeconfig).OK(t)

@@ -15,11 +15,7 @@ import (
 )
 
 // The number of whole rolls falls as the pool grows, since each roll of a large pool tries many orders at once.
-const (
-	leastRolls, mostRolls, nodesInAllRolls = 3, 60, 600
-	// In one roll of so many, each step must also hold in every order of its own pods.
-	checkedEvery = 5
-)
+const leastRolls, mostRolls, nodesInAllRolls = 3, 60, 600
 
 // upgrade is one pool with its settings.
 type upgrade struct {
@@ -94,11 +90,8 @@ func (u *upgrade) rehearse(ignored map[int]bool) *rehearsal {
 			courses = append(courses, []step{u.firstStep(batch, members, worstFor(batch[0].Zone, layouts))})
 		}
 	}
-	firstSteps, dice := len(courses), rand.New(rand.NewPCG(1, 0))
-	for i := range min(max(nodesInAllRolls/len(members), leastRolls), mostRolls) {
-		courses = append(courses, slices.Collect(u.course(members, layouts[i%len(layouts)])))
-		dice.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
-	}
+	firstSteps := len(courses)
+	courses = append(courses, u.wholeCourses()...)
 	courses[0], courses[firstSteps] = courses[firstSteps], courses[0]
 
 	r, done, total := &rehearsal{steps: courses[0]}, 0, len(slices.Concat(courses...))
@@ -116,6 +109,30 @@ func (u *upgrade) rehearse(ignored map[int]bool) *rehearsal {
 	return r
 }
 
+// wholeCourses has the order of the names, and then seeded ones.
+func (u *upgrade) wholeCourses() (courses [][]step) {
+	members, layouts, dice := u.members(), u.layouts(u.smallest, u.MaxSurge), rand.New(rand.NewPCG(1, 0))
+	for i := range min(max(nodesInAllRolls/len(members), leastRolls), mostRolls) {
+		courses = append(courses, slices.Collect(u.course(members, layouts[i%len(layouts)])))
+		dice.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
+	}
+	return courses
+}
+
+// countStuck says how likely an upgrade is to stick, where neither outcome is sure.
+func (u *upgrade) countStuck() (stuck, rolls int64) {
+	defer u.snapshot.Revert(u.snapshot.Mark())
+	u.catalog.AddAll(u.snapshot, slices.Concat(u.added, u.scaledUp))
+	for seed, course := range u.wholeCourses() {
+		r := &rehearsal{}
+		if r.roll(u, course, seed, nil, func() {}); r.stuck != nil {
+			stuck++
+		}
+		rolls++
+	}
+	return stuck, rolls
+}
+
 // worstFor is the layout with the fewest nodes in a zone.
 func worstFor(zone string, layouts []scaleup.Plan) scaleup.Plan {
 	inZone := func(plan scaleup.Plan) int {
@@ -126,6 +143,7 @@ func worstFor(zone string, layouts []scaleup.Plan) scaleup.Plan {
 }
 
 // roll takes some steps, each from the result of the last, and leaves the snapshot as it was.
+// With the seed 0, each step must also hold in every order of its own pods.
 func (r *rehearsal) roll(u *upgrade, course []step, seed int, ignored map[int]bool, progress func()) {
 	s := u.snapshot
 	defer s.Revert(s.Mark())
@@ -143,7 +161,7 @@ func (r *rehearsal) roll(u *upgrade, course []step, seed int, ignored map[int]bo
 		problem.IsGradual = len(course) == 1
 		var left []scheduler.Unscheduled
 		isSure, before := true, s.Mark()
-		if seed%checkedEvery == 0 {
+		if seed == 0 {
 			left, isSure = r.check(u, problem)
 		}
 		if isSure {

@@ -63,6 +63,7 @@ type Step struct {
 // The causes of an upgrade's findings.
 const (
 	UpgradeMayStick    finding.Cause = "upgrade_may_stick"
+	UpgradeOftenSticks finding.Cause = "upgrade_often_sticks"
 	SurgeZoneMatters   finding.Cause = "surge_zone_matters"
 	UpgradePreempts    finding.Cause = "upgrade_preempts"
 	MovesAreNotTracked finding.Cause = "moves_are_not_tracked"
@@ -218,7 +219,11 @@ func (u *upgrade) explainStuck(r *rehearsal) finding.List {
 	case len(d.Victims) > 0:
 		return append(findings, finding.Preempts.About(UpgradePreempts.With(), waiting...))
 	}
-	return append(findings, finding.DependsOnOrder.About(UpgradeMayStick.With(), waiting...))
+	detail := UpgradeMayStick.With()
+	if stuck, rolls := u.countStuck(); stuck > 0 {
+		detail = UpgradeOftenSticks.Counting(stuck, rolls)
+	}
+	return append(findings, finding.DependsOnOrder.About(detail, waiting...))
 }
 
 // judgePods has what stands against the upgrade in any order, besides a lack of room.

@@ -13,6 +13,8 @@ import (
 // ofPlannedEvents has whole messages about an upgrade and a peak.
 var ofPlannedEvents = map[finding.Cause]string{
 	disruption.UpgradeMayStick: "In some orders of the nodes and their pods, a pod of ${objects} finds no node.",
+	disruption.UpgradeOftenSticks: "It stuck in ${#1} of the ${#2} orders that were tried, as when a pod of " +
+		"${objects} found no node.",
 	disruption.SurgeZoneMatters: "A pod of ${objects} finds a node only if the surge comes up in the right zone, " +
 		"which the platform chooses.",
 	disruption.UpgradePreempts:    "A pod of ${objects} finds room only by pushing out pods of a lower priority.",
