@@ -49,7 +49,7 @@ func TestASnapshotHasOneHeader(t *testing.T) {
 	twice := runProgram(t, snapshot, "snapshot --from-file - --from-file "+tempFile(t, "again.json", snapshot)).ok(t)
 	for _, text := range []string{snapshot, twice} {
 		const header = `{"kind":"Snapshot","apiVersion":"capacity-exporter/v1","metadata":{"name":"snapshot"},"example":true,` +
-			`"fields":["topologySpreadConstraints","volumes","moves","attachRequired","terminations","owners","evictions","admission"]},`
+			`"fields":["topologySpreadConstraints","volumes","moves","attachRequired","terminations","owners","evictions","admission","scaling"]},`
 		if got := strings.Split(text, "\n")[1]; got != header || strings.Count(text, `"Snapshot"`) != 1 {
 			t.Errorf("it opens with %s, and has %d headers", got, strings.Count(text, `"Snapshot"`))
 		}

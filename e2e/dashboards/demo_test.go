@@ -7,6 +7,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -66,6 +67,9 @@ func TestOnTheDemo(t *testing.T) {
 		"bare": {startExporter(t, "--from-file="+testenv.WriteFile(t, "dump.yaml", bareCluster))},
 		"mixed": {
 			startExporter(t, "--from-file="+testenv.WriteFile(t, "dump.yaml", bareCluster+pressedAndVirtualNodes)),
+		},
+		"overfull": {
+			startExporter(t, "--from-file="+testenv.WriteFile(t, "dump.yaml", strings.Replace(bareCluster, `cpu: "1"`, `cpu: "5"`, 1))),
 		},
 		"priced":    {startPricedCluster(t)},
 		"unwatched": {startExporter(t, "--from-file="+testenv.WriteFile(t, "dump.yaml", unwatchedPools))},
@@ -138,7 +142,7 @@ func (d demo) variables(t *testing.T) {
 		want["cluster"] = nil
 		expect(t, name+" with no cluster label", open(t, d.alone, name, d.at, choices{"pool": {"small"}}).options, want)
 		want["cluster"] = []string{
-			"alarmed", "at-odds", "bare", east, "lean", "mid-roll", "mixed", "priced", "unwatched", "west",
+			"alarmed", "at-odds", "bare", east, "lean", "mid-roll", "mixed", "overfull", "priced", "unwatched", "west",
 		}
 		expect(
 			t,

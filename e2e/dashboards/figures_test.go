@@ -62,11 +62,11 @@ func (d demo) clusterFigures(t *testing.T) {
 			(m5aAllocatable - 3*gi - 200*mi),
 		"Schedulable nodes": 15, "Cordoned or not ready": 2, "Unschedulable": 1, "Virtual nodes": 0,
 		"Spare nodes": 1, // one of general
-		// general-4 follows no policy, so its threshold is unknown.
-		"In danger": 1, "Close to it": 1, "Cannot tell": 2,
+		// legacy-2 is not Ready. general-4's threshold is unknown, but it has room whatever that is.
+		"In danger": 1, "Close to it": 1, "Cannot tell": 1,
 	})
 	v.expectRows(t, evictionTable,
-		"example-database-1", "example-general-3", "example-general-4", "example-legacy-2", "example-general-2")
+		"example-database-1", "example-general-3", "example-legacy-2", "example-general-2")
 	v.expectNumbers(t, poolsTable, numbers{
 		"general: Nodes": 4, "general: CPU requested": 4.4 / 7.72, "general: Pod slots": 12.0 / 440, "batch: Out": 1,
 		"batch: Nodes it can add": 3,
@@ -102,7 +102,8 @@ func (d demo) clusterFigures(t *testing.T) {
 
 	v = open(t, d.alone, "cluster", d.at, choices{"pool": {"general", "small"}})
 	v.expectNumbers(t, cpuBars, numbers{"requested": (4.4 + 1.37) / (7.72 + 1.88)})
-	v.expectStats(t, numbers{"Schedulable nodes": 6, "In danger": -1})
+	v.expectStats(t, numbers{"Schedulable nodes": 6, "In danger": 0})
+	v = open(t, d.alone, "cluster", d.at, choices{"pool": {"legacy"}})
 	v.expectWords(t, "In danger", words{"": "0 known"})
 }
 
@@ -139,12 +140,16 @@ func (d demo) nodeFigures(t *testing.T) {
 		"− reserved: hugepages": 4 * gi, "= Allocatable": 57868 * mi,
 		"− DaemonSets' requests": 200 * mi, "− other pods' requests": 48 * gi, "= Free": 8516 * mi,
 	})
+	v = open(t, d.alone, "node", d.at, choices{"node": {"example-batch-2"}})
+	v.expectNumbers(t, "CPU, from capacity down to free", numbers{"− takes no pods": 3.92 - 1.1, "= Free": 0})
+	v = open(t, d.shared, "node", d.at, choices{"cluster": {"overfull"}})
+	v.expectNumbers(t, "CPU, from capacity down to free", numbers{"+ past allocatable": 1, "= Free": 0})
 }
 
 func (d demo) over100Figures(t *testing.T) {
 	v := open(t, d.alone, "over-100", d.at, nil)
 	v.expectStats(t, numbers{
-		"In danger": 1, "Close to it": 1, "Cannot tell": 2,
+		"In danger": 1, "Close to it": 1, "Cannot tell": 1,
 		"Usage over 100%": 6, "Requests over 100%": 1, "Limits over 100%": 2,
 	})
 	const (

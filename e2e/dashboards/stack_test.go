@@ -164,6 +164,10 @@ func (v *view) expectRows(t testing.TB, title string, want ...string) {
 func (v *view) expectData(t testing.TB) {
 	t.Helper()
 	for title, s := range v.readAll(t) {
+		if strings.HasSuffix(title, "down to free") {
+			// These two bars are only for a node that is overfull, or takes no pods.
+			s.Empty = slices.DeleteFunc(s.Empty, func(query string) bool { return query == "F" || query == "G" })
+		}
 		expect(t, "the empty queries of "+title, s.Empty, nil)
 		// In a graph, NaN is a gap.
 		isGraph := v.panel(t, title).Type == "timeseries"

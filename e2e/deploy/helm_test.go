@@ -189,8 +189,7 @@ func testTheChartsServiceAccount(t *testing.T, plane *testenv.ControlPlane) {
 		// The one node's one pod has nowhere else to go.
 		{"loss", switches["zone-loss"], `capacity_loss_unplaced_pods{label="topology.kubernetes.io/zone",value="a"} 1`, placement},
 		{"kubelets", switches["kubelet-configz"], up("kubelet_configz"), []string{"nodes/configz get"}},
-		// The stand-in has no stats. e2e/node shows that this is enough for a real kubelet.
-		{"their stats", switches["kubelet-stats"], `capacity_exporter_source_up{source="kubelet_stats"} 0`, []string{"nodes/stats get"}},
+		{"their stats", switches["kubelet-stats"], up("kubelet_stats"), []string{"nodes/stats get"}},
 		{"idle owners", idle, up("idle_owners"), []string{"statefulsets.apps list watch"}},
 		{
 			"every flag", everyFlag + switches["config"] + switches["kubelet-configz"] + switches["zone-loss"],

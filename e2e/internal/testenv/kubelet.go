@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"crypto/tls"
+	"encoding/json"
 	"fmt"
 	"io"
 	"log"
@@ -17,13 +18,15 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
 )
 
 // Usage is a steady rate of CPU and a working set. metrics-server derives the rate
 // in floating point, so choose one that lies between two millicores.
 type Usage struct{ NanoCores, Bytes int64 }
 
-// Kubelet stands in for one node's /metrics/resource and /configz.
+// Kubelet stands in for one node's /metrics/resource, /configz and /stats/summary.
 type Kubelet struct {
 	plane   *ControlPlane
 	name    string
@@ -49,7 +52,8 @@ func (c *ControlPlane) StartKubelet(t testing.TB, node *corev1.Node, usage Usage
 	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /metrics/resource", k.serveMetrics)
-	routes.HandleFunc("GET /configz", k.serveConfigz)
+	routes.HandleFunc("GET /configz", k.guarded("configz", k.serveConfigz))
+	routes.HandleFunc("GET /stats/summary", k.guarded("stats", k.serveStats))
 	server := httptest.NewUnstartedServer(routes)
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{c.Authority.Issue(t, node.Name).TLS}}
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
@@ -119,20 +123,33 @@ func (k *Kubelet) serveMetrics(w http.ResponseWriter, _ *http.Request) {
 	}
 }
 
-func (k *Kubelet) serveConfigz(w http.ResponseWriter, r *http.Request) {
-	// The API server's proxy sends no token, and has done its own check.
-	if token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); ok && !k.allowsConfigz(r, token) {
-		http.Error(w, "Forbidden", http.StatusForbidden)
-		return
+func (k *Kubelet) guarded(subresource string, handler http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		// The API server's proxy sends no token, and has done its own check.
+		token, hasToken := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+		if hasToken && !k.allows(r, token, subresource) {
+			http.Error(w, "Forbidden", http.StatusForbidden)
+			return
+		}
+		handler(w, r)
 	}
+}
+
+func (k *Kubelet) serveStats(w http.ResponseWriter, _ *http.Request) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	_ = json.NewEncoder(w).Encode(fixture.Stats(k.name, fmt.Sprint("pods=0 node=", k.usage.Bytes), time.Now()))
+}
+
+func (k *Kubelet) serveConfigz(w http.ResponseWriter, r *http.Request) {
 	k.mu.Lock()
 	handler := k.configz
 	k.mu.Unlock()
 	handler(w, r)
 }
 
-// allowsConfigz asks the API server, as a kubelet does.
-func (k *Kubelet) allowsConfigz(r *http.Request, token string) bool {
+// allows asks the API server, as a kubelet does.
+func (k *Kubelet) allows(r *http.Request, token, subresource string) bool {
 	who, err := k.plane.Client.AuthenticationV1().TokenReviews().Create(r.Context(),
 		&authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
 	if err != nil || !who.Status.Authenticated {
@@ -147,7 +164,7 @@ func (k *Kubelet) allowsConfigz(r *http.Request, token string) bool {
 				ResourceAttributes: &authorizationv1.ResourceAttributes{
 					Verb:        "get",
 					Resource:    "nodes",
-					Subresource: "configz",
+					Subresource: subresource,
 					Name:        k.name,
 				},
 			},
