@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,8 +14,10 @@ import (
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
+	"github.com/capacity-exporter/capacity-exporter/internal/app"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
 )
@@ -24,8 +27,8 @@ const prometheusOutput = "prometheus"
 type reportFlags struct {
 	sources                              *sourceFlags
 	by, basis, output, sort, over        string
-	podSelector                          string
-	long, hasBy                          bool
+	podSelector, since                   string
+	long, hasBy, hasSort                 bool
 	pools, namespaces, resources, labels []string
 	allNamespaces                        bool
 }
@@ -46,7 +49,9 @@ func newReportCommand(cli *kingpin.Application, sources *sourceFlags) command {
 		EnumVar(&f.output, "table", "json", "yaml", "csv", markdownOutput, htmlOutput, prometheusOutput)
 	clause.Flag("sort", "Sort by name, or largest first by requested, limit, usage, unused, free or cost. "+
 		"The resource is cpu unless you name one, as in memory:usage.").
-		Default("name").StringVar(&f.sort)
+		Default("name").IsSetByUser(&f.hasSort).StringVar(&f.sort)
+	clause.Flag("since", "Show what has changed since this snapshot, the largest change first.").
+		PlaceHolder("SNAPSHOT").StringVar(&f.since)
 	clause.Flag("over", "Show only what has requests, limits or usage over this percentage.").
 		PlaceHolder("PERCENT").StringVar(&f.over)
 	clause.Flag("pool", "Show only this node pool. Repeatable.").
@@ -90,7 +95,7 @@ func (f *reportFlags) run(ctx context.Context, env environment) error {
 	if f.output == prometheusOutput {
 		return collector.New(cluster.Snapshot, collector.Options{}).WriteText(env.stdout)
 	}
-	result, err := breakdown.New(cluster.View(), options)
+	result, err := f.breakDown(ctx, env, cluster.View(), sourceOptions, options)
 	if err != nil {
 		return err
 	}
@@ -106,10 +111,35 @@ func (f *reportFlags) run(ctx context.Context, env environment) error {
 	if err := env.writeOrigin(result.Origin); err != nil {
 		return err
 	}
+	if result.Since != nil {
+		return text.ReportSince(result).Write(env.stdout, env.style())
+	}
 	if f.long {
 		return text.LongReport(result, env.style()).Write(env.stdout, env.style())
 	}
 	return text.Report(result, env.style()).Write(env.stdout, env.style())
+}
+
+func (f *reportFlags) breakDown(
+	ctx context.Context, env environment, view *state.View, sourceOptions app.Options, options breakdown.Options,
+) (*breakdown.Result, error) {
+	if f.since == "" {
+		return breakdown.New(view, options)
+	}
+	warn := func(message string) { env.warn("--since: " + message) }
+	input := app.Input{Dumps: app.DumpsAt([]string{f.since}, env.stdin), Warn: warn}
+	earlier, err := app.Read(ctx, input, sourceOptions)
+	if err != nil {
+		return nil, fmt.Errorf("--since: %w", err)
+	}
+	if !f.hasSort {
+		options.Order = breakdown.Order{}
+	}
+	result, err := breakdown.Since(earlier.View(), view, options)
+	if err != nil {
+		return nil, fmt.Errorf("--since %s: %w", f.since, err)
+	}
+	return result, nil
 }
 
 func (f *reportFlags) options() (breakdown.Options, error) {
@@ -152,7 +182,7 @@ func (f *reportFlags) options() (breakdown.Options, error) {
 }
 
 func (f *reportFlags) selects() bool {
-	return len(f.pools)+len(f.namespaces)+len(f.resources)+len(f.labels) > 0 || f.over+f.podSelector != ""
+	return len(f.pools)+len(f.namespaces)+len(f.resources)+len(f.labels) > 0 || f.over+f.podSelector+f.since != ""
 }
 
 func (f *reportFlags) shapesTable() bool { return f.selects() || f.hasBy || f.long || f.sort != "name" }
@@ -162,6 +192,10 @@ func (f *reportFlags) checkCombination(options *breakdown.Options) error {
 	switch {
 	case f.output == prometheusOutput && f.selects():
 		return errors.New("-o prometheus prints every series that /metrics would; only --node.selector narrows it")
+	case f.since != "" && f.long:
+		return errors.New("--since has one form of table: for every figure, use -o json or -o csv")
+	case f.since == "-" && slices.Contains(f.sources.files, "-"):
+		return errors.New("--since and --from-file cannot both read standard input")
 	case len(f.namespaces) > 0 && options.GroupsNodes():
 		return errors.New("--namespace needs --by namespace, or another key of pods; try --by namespace," + f.by)
 	case len(f.labels) > 0 && !options.By.Has(breakdown.ByNode):

@@ -65,15 +65,23 @@ func New(view *state.View, options Options) (*Result, error) {
 	}
 	b := newBuilder(view, options)
 	b.group()
-	if err := b.checkOptions(); err != nil {
+	if err := b.finish(); err != nil {
 		return nil, err
+	}
+	return b.Result, nil
+}
+
+// finish orders and filters the rows that have been grouped.
+func (b *builder) finish() error {
+	if err := b.checkOptions(); err != nil {
+		return err
 	}
 	b.noteUnmatched()
 	b.countDevices()
 	b.Selected = len(b.Rows)
 	b.Rows = Order{Resource: b.SortResource(), Column: b.Order.Column}.sorted(b.Rows, b.keys)
 	b.filterLines()
-	return b.Result, nil
+	return nil
 }
 
 // Summarize is the whole cluster by pool, from the ledger's running totals alone.

@@ -57,7 +57,12 @@ func (r *Result) NameColumns() []NameColumn {
 	}
 	switch {
 	case r.RowsAreNodes():
-		add("state", func(row *Row) string { return row.Status.State().String() })
+		add("state", func(row *Row) string {
+			if row.Change == IsGone {
+				return ""
+			}
+			return row.Status.State().String()
+		})
 	case r.GroupsNodes():
 		add("nodes", func(row *Row) string { return strconv.FormatInt(row.Counts.Nodes, 10) })
 	}

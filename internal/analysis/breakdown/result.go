@@ -30,6 +30,8 @@ type Result struct {
 	Devices []devices.Total
 	// Money is nil if there are no prices.
 	Money *Money
+	// Since is nil unless the rows are compared with earlier ones.
+	Since *Provenance
 	Attention
 }
 
@@ -82,7 +84,12 @@ type Row struct {
 	Cost amount.Cost
 	// Lines has a line for each resource, in display order.
 	Lines []Line
+	// Change is set in a comparison, and so is Before unless the row is new. A row that is gone has lines of nothing.
+	Change Change
+	Before *Row
 
+	// moved is the largest share of a total by which one of its figures has changed.
+	moved float64
 	nodes []*ledger.NodeBooks
 }
 

@@ -85,10 +85,10 @@ func (r *Result) filterLines() {
 		return hidesPods && line.Resource == amount.Pods || !isSelected(r.Resources, line.Resource)
 	}
 	isUnder := func(line Line) bool { return !r.passesThreshold(&line) }
-	r.Total.Lines = slices.DeleteFunc(r.Total.Lines, isUnwanted)
+	r.Total.dropLines(isUnwanted)
 	for i := range r.Rows {
 		row := &r.Rows[i]
-		row.Lines = slices.DeleteFunc(row.Lines, isUnwanted)
+		row.dropLines(isUnwanted)
 		anyOver := slices.ContainsFunc(row.Lines, func(line Line) bool { return !isUnder(line) })
 		if !r.WholeRows || !anyOver {
 			row.Lines = slices.DeleteFunc(row.Lines, isUnder)
@@ -96,6 +96,12 @@ func (r *Result) filterLines() {
 	}
 	if r.Over.Known || len(r.Resources) > 0 {
 		r.Rows = slices.DeleteFunc(r.Rows, func(row Row) bool { return len(row.Lines) == 0 })
+	}
+}
+
+func (r *Row) dropLines(isUnwanted func(Line) bool) {
+	if r.Lines = slices.DeleteFunc(r.Lines, isUnwanted); r.Before != nil {
+		r.Before.dropLines(isUnwanted)
 	}
 }
 

@@ -3,6 +3,7 @@ package data
 import (
 	"encoding/json"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
@@ -20,6 +21,7 @@ type reportHead struct {
 	NamespacesUnread    bool                 `json:"namespacesUnread,omitempty"`
 	Currency            string               `json:"currency,omitempty"`
 	Devices             []deviceTotal        `json:"devices,omitempty"`
+	Since               *origin.Origin       `json:"since,omitempty"`
 }
 
 type deviceTotal struct {
@@ -58,6 +60,8 @@ type reportRow struct {
 	UnpricedNodes         int64                           `json:"unpricedNodes,omitempty"`
 	UnpricedPods          int64                           `json:"unpricedPods,omitempty"`
 	Resources             []reportLine                    `json:"resources"`
+	Change                breakdown.Change                `json:"change,omitempty"`
+	Before                *reportRow                      `json:"before,omitempty"`
 }
 
 type dangerCounts struct {
@@ -91,6 +95,7 @@ type reportLine struct {
 	Unused        json.Number     `json:"unused,omitempty"`
 	UnusedPartial bool            `json:"unusedPartial,omitempty"`
 	Over100       []overageObject `json:"over100,omitempty"`
+	Before        *reportLine     `json:"before,omitempty"`
 }
 
 // WriteReportJSON writes one object with the rows and their total. It encodes a row at a time, to save memory.
@@ -139,6 +144,9 @@ func reportHeadOf(result *breakdown.Result) reportHead {
 	if result.Money != nil {
 		head.Currency = result.Money.Currency
 	}
+	if result.Since != nil {
+		head.Since = &result.Since.Origin
+	}
 	for _, total := range result.Devices {
 		out := deviceTotal{Node: total.Node, Pool: total.Pool, Driver: total.Driver, Devices: total.Devices}
 		if total.Allocated.Known {
@@ -179,7 +187,20 @@ func reportRowOf(row *breakdown.Row) reportRow {
 	for i := range row.Lines {
 		out.Resources[i] = reportLineOf(row, &row.Lines[i])
 	}
+	if out.Change = row.Change; row.Before != nil {
+		out.setBefore(reportRowOf(row.Before))
+	}
 	return out
+}
+
+func (r *reportRow) setBefore(before reportRow) {
+	r.Before = &before
+	for i, line := range r.Resources {
+		isSame := func(old reportLine) bool { return old.Resource == line.Resource }
+		if at := slices.IndexFunc(before.Resources, isSame); at >= 0 {
+			r.Resources[i].Before = &before.Resources[at]
+		}
+	}
 }
 
 func (r *reportRow) setScaling(scaling *breakdown.Scaling) {

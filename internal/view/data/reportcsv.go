@@ -41,7 +41,10 @@ func WriteReportCSV(w io.Writer, result *breakdown.Result) error {
 			if err := out.Write(record); err != nil {
 				return err
 			}
-			row.CostPerHour = "" // it is of the whole row, and a sum of the column must count it once
+			// A cost is of the whole row, and a sum of the column must count it once.
+			if row.CostPerHour = ""; row.Before != nil {
+				row.Before.CostPerHour = ""
+			}
 		}
 	}
 	out.Flush()
@@ -95,14 +98,34 @@ func (l csvLayout) fields(row *reportRow, line *reportLine) []csvField {
 		csvField{"unused", line.Unused.String()},
 		csvField{"unused_partial", strconv.FormatBool(line.UnusedPartial)},
 	)
-	if l.Money == nil {
-		return fields
+	if l.Money != nil {
+		isPartial := row.UnpricedNodes+row.UnpricedPods > 0
+		fields = append(fields,
+			csvField{"cost_per_hour", row.CostPerHour.String()},
+			csvField{"unpriced", strconv.FormatBool(isPartial)},
+		)
 	}
-	isPartial := row.UnpricedNodes+row.UnpricedPods > 0
-	return append(fields,
-		csvField{"cost_per_hour", row.CostPerHour.String()},
-		csvField{"unpriced", strconv.FormatBool(isPartial)},
-	)
+	return append(fields, l.fieldsOfBefore(row, line)...)
+}
+
+func (l csvLayout) fieldsOfBefore(row *reportRow, line *reportLine) []csvField {
+	if l.Since == nil {
+		return nil
+	}
+	before := cmp.Or(line.Before, &reportLine{})
+	fields := []csvField{
+		{"change", string(row.Change)},
+		{"before_requested", before.Requested.String()},
+		{"before_limit", before.Limit.String()},
+		{"before_usage", before.Usage.String()},
+	}
+	if l.ofNodes {
+		fields = append(fields, csvField{"before_allocatable", before.Allocatable.String()})
+	}
+	if l.Money != nil {
+		fields = append(fields, csvField{"before_cost_per_hour", cmp.Or(row.Before, &reportRow{}).CostPerHour.String()})
+	}
+	return fields
 }
 
 // dangerFields also serves the header, whose row is empty.
