@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/check"
 	"github.com/capacity-exporter/capacity-exporter/internal/app"
 	"github.com/capacity-exporter/capacity-exporter/internal/figures"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -127,7 +128,9 @@ func (c cluster) snapshotWith(t *testing.T, options app.Options) *collector.Snap
 	input := app.Input{Objects: c.and(kube.NewSnapshotHeader(start())), Warn: func(string) {}}
 	opened, err := app.Read(t.Context(), input, options)
 	must(t, err)
-	return withSources(new(opened.Snapshot()), sources())
+	snapshot := withSources(new(opened.Snapshot()), sources())
+	checkers.Store(snapshot, func() *check.Answer { return c.check(t, options) })
+	return snapshot
 }
 
 // altered is a copy of a snapshot with a change that no cluster in these tests can bring about.

@@ -84,15 +84,21 @@ func (p *prometheus) expectOnlyInfo() {
 	}
 }
 
-func TestAnOrdinaryClusterRaisesNoWarning(t *testing.T) {
+var ordinaryShares = []float64{0.6, 0.68, 0.755}
+
+func ordinaryPlatforms() map[string]struct{ label, settings string } {
 	const gkePool = "cloud.google.com/gke-nodepool"
-	for name, test := range map[string]struct{ label, settings string }{
+	return map[string]struct{ label, settings string }{
 		"GKE":        {label: gkePool},
 		"EKS":        {label: "eks.amazonaws.com/nodegroup"},
 		"AKS":        {label: "kubernetes.azure.com/agentpool"},
 		"fixed size": {gkePool, "nodePools: [{name: of-2, autoscaled: false}, {name: of-3, autoscaled: false}]"},
-	} {
-		for _, share := range []float64{0.6, 0.68, 0.755} {
+	}
+}
+
+func TestAnOrdinaryClusterRaisesNoWarning(t *testing.T) {
+	for name, test := range ordinaryPlatforms() {
+		for _, share := range ordinaryShares {
 			t.Run(fmt.Sprint(name, " at ", share), func(t *testing.T) {
 				t.Parallel()
 				p := newPrometheus(t, 4*time.Minute)

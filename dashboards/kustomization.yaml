@@ -19,3 +19,4 @@ configMapGenerator:
   - {name: capacity-dashboard-headroom, files: [capacity-headroom.json=headroom.json]}
   - {name: capacity-dashboard-cost, files: [capacity-cost.json=cost.json]}
   - {name: capacity-dashboard-observer, files: [capacity-observer.json=observer.json]}
+  - {name: capacity-dashboard-fleet, files: [capacity-fleet.json=fleet.json]}

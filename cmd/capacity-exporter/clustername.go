@@ -15,7 +15,7 @@ func (f *sourceFlags) clusterName() string {
 	case f.demo:
 		return "demo"
 	case f.isLive():
-		return cmp.Or(f.context, app.CurrentContext(f.kubeconfig), "this cluster")
+		return cmp.Or(f.context(), app.CurrentContext(f.kubeconfig), "this cluster")
 	case f.files[0] == "-":
 		return "standard input"
 	}

@@ -101,6 +101,7 @@ func newCommandLine(args []string, env environment) (*kingpin.Application, []com
 	sources := addSourceFlags(cli)
 	commands := []command{
 		newServeCommand(cli, sources, env.defaultAddress, env.plugin == "" && !isCompleting(args)),
+		newCheckCommand(cli, sources),
 		newReportCommand(cli, sources),
 		newExplainCommand(cli, sources),
 		newSnapshotCommand(cli, sources),

@@ -42,7 +42,7 @@ func (f *sourceFlags) contextNamespace(env environment) string {
 	if env.plugin == "" || !f.isLive() {
 		return ""
 	}
-	return app.ContextNamespace(f.kubeconfig, f.context)
+	return app.ContextNamespace(f.kubeconfig, f.context())
 }
 
 // listedNamespaces chooses whose pods or workloads to list, from -n and -A, as kubectl get does. Empty is all.

@@ -31,10 +31,11 @@ func (f *reportFlags) runReview(ctx context.Context, env environment) error {
 	if err != nil {
 		return err
 	}
-	var result *review.Review
-	env.withProgress("zones", func(step func(done, total int)) {
-		result, err = review.New(ctx, cluster.View(), breakdown.Basis(f.basis), step)
-	})
+	checked, err := env.check(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	result, err := review.New(ctx, cluster.View(), breakdown.Basis(f.basis), checked)
 	if err != nil {
 		return err
 	}

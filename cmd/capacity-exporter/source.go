@@ -20,11 +20,13 @@ import (
 
 // sourceFlags says which cluster to read, and by which rules. Every command that reads one shares them.
 type sourceFlags struct {
-	kubeconfig, context string
-	impersonate         rest.ImpersonationConfig
-	files               []string
-	demo                bool
-	name                string
+	kubeconfig string
+	// contexts has several only for check, which reads each with flags of its own.
+	contexts    []string
+	impersonate rest.ImpersonationConfig
+	files       []string
+	demo        bool
+	name        string
 
 	configFile, nodeSelector, provider string
 	poolLabels                         []string
@@ -41,8 +43,8 @@ func addSourceFlags(cli *kingpin.Application) *sourceFlags {
 		"By default $KUBECONFIG, ~/.kube/config, or the pod's own credentials.").
 		PlaceHolder("FILE").
 		StringVar(&f.kubeconfig)
-	cli.Flag("context", "The kubeconfig's context to use.").
-		PlaceHolder("NAME").StringVar(&f.context)
+	cli.Flag("context", "The kubeconfig's context to use. Repeatable for check.").
+		PlaceHolder("NAME").StringsVar(&f.contexts)
 	cli.Flag("as", "The user or service account to impersonate.").
 		PlaceHolder("USER").StringVar(&f.impersonate.UserName)
 	cli.Flag("as-group", "With --as: a group to impersonate. Repeatable.").
@@ -82,6 +84,8 @@ func addSourceFlags(cli *kingpin.Application) *sourceFlags {
 // flagDefault writes a duration as people do: 5m, not 5m0s.
 func flagDefault(d time.Duration) string { return model.Duration(d).String() }
 
+func (f *sourceFlags) context() string { return cmp.Or(f.contexts...) }
+
 func (f *sourceFlags) isLive() bool { return !f.demo && len(f.files) == 0 }
 
 // options checks the flags and reads the configuration. It contacts nothing.
@@ -119,8 +123,10 @@ func (f *sourceFlags) options() (app.Options, error) {
 
 func (f *sourceFlags) check() error {
 	switch {
-	case f.demo && len(f.files) > 0, !f.isLive() && f.kubeconfig+f.context != "":
+	case f.demo && len(f.files) > 0, !f.isLive() && f.kubeconfig+f.context() != "":
 		return errors.New("choose one source: a cluster (--kubeconfig, --context), --from-file or --demo")
+	case len(f.contexts) > 1:
+		return errors.New("only check reads several clusters: give one --context")
 	case f.impersonate.UserName == "" && len(f.impersonate.Groups) > 0:
 		return errors.New("--as-group needs --as")
 	case f.impersonate.UserName != "" && !f.isLive():
@@ -161,7 +167,7 @@ func checkLabelKeys(flag string, keys []string) error {
 }
 
 func (f *sourceFlags) credentials() (*rest.Config, error) {
-	credentials, err := app.LoadKubeconfig(f.kubeconfig, f.context)
+	credentials, err := app.LoadKubeconfig(f.kubeconfig, f.context())
 	if err != nil {
 		return nil, err
 	}

@@ -122,6 +122,9 @@ func ContextNamespace(path, context string) string { return apiserver.ContextNam
 // CurrentContext names the kubeconfig's current context. It is empty in a pod.
 func CurrentContext(path string) string { return apiserver.CurrentContext(path) }
 
+// Contexts names all the kubeconfig's contexts.
+func Contexts(path string) ([]string, error) { return apiserver.Contexts(path) }
+
 // CheckLabelKeys refuses a key that no label can have.
 func CheckLabelKeys(keys []string) error {
 	for _, key := range keys {

@@ -1,12 +1,14 @@
 package app
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/capacity-exporter/capacity-exporter/collector"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/check"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/devices"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/fit"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/idle"
@@ -23,7 +25,9 @@ type Cluster struct {
 	state   *state.State
 	// followers is nil for a cluster that was read once.
 	followers *followers
-	classes   fit.ClassCounter
+	// wasRefused says that the one reading could not have some kind.
+	wasRefused bool
+	classes    fit.ClassCounter
 	// losses is nil until the first round of simulations has ended.
 	losses atomic.Pointer[lossRound]
 
@@ -38,6 +42,12 @@ func (c *Cluster) View() *state.View { return c.state.View() }
 
 // NodeView is View with the pods of one node.
 func (c *Cluster) NodeView(node string) *state.View { return c.state.NodeView(node) }
+
+// Check needs a cluster that was read once, with every pod and check.Purposes.
+func (c *Cluster) Check(ctx context.Context, progress func(done, total int)) (*check.Answer, error) {
+	view, packings := c.state.ScrapeView()
+	return check.Ask(ctx, view, check.Question{Packings: packings, WasRefused: c.wasRefused, Progress: progress})
+}
 
 // Ready is nil while nodes and pods are known, and otherwise says why they are not.
 func (c *Cluster) Ready() error { return c.state.Ready() }

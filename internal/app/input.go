@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -33,6 +34,8 @@ type Input struct {
 
 	// factsOf is set while the sink is a state, which takes reduced objects.
 	factsOf kube.FactsFunc
+	// refused, if it is set, is called when the server serves a kind and would not give it.
+	refused func()
 }
 
 // ExampleObjects is the example cluster.
@@ -88,6 +91,9 @@ func (in Input) readCluster(ctx context.Context, kinds []kube.Kind, options Opti
 		FinishedPods: options.Purposes&kube.ForAdvice != 0,
 	}
 	err = client.ReadOnce(ctx, kinds, what, nodes, func(cause error) {
+		if in.refused != nil && !apierrors.IsNotFound(cause) {
+			in.refused()
+		}
 		// Both kinds of metrics fail for the same cause.
 		if message := cause.Error(); !warned[message] {
 			warned[message] = true

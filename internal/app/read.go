@@ -17,7 +17,7 @@ func Read(ctx context.Context, in Input, options Options) (*Cluster, error) {
 	stateOptions := options.stateOptions()
 	stateOptions.FromFile = len(in.Dumps) > 0
 	cluster := &Cluster{options: options, state: state.New(stateOptions, options.Config.Config)}
-	in.factsOf = cluster.state.FactsOf
+	in.factsOf, in.refused = cluster.state.FactsOf, func() { cluster.wasRefused = true }
 	if err := in.read(ctx, cluster.state.Kinds(), options, cluster.state); err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func warnOfOmissions(o state.Omissions, options Options, warn func(string)) {
 	switch {
 	case o.Nodes == 0 && narrowed:
 		warn(fmt.Sprintf("no node matches --node.selector=%s", o.NodeSelector))
-	case o.Nodes > 0 && o.Pods == 0:
+	case o.Nodes > 0 && o.LacksPods:
 		warn("there are nodes but no pods at all; a dump needs both: kubectl get nodes,pods -A -o json")
 	}
 	if o.PodsWithoutNode > 0 && !narrowed {

@@ -115,6 +115,9 @@ var pressureConditions = map[DangerCause]corev1.NodeConditionType{
 	PIDPressure:    corev1.NodePIDPressure,
 }
 
+// IsPressure reports whether the cause is a condition that the kubelet sets, and not a margin.
+func (c DangerCause) IsPressure() bool { return pressureConditions[c] != "" }
+
 func (n *Node) reports(pressure DangerCause) bool {
 	return len(n.Pressure) > 0 && slices.Contains(n.Pressure, string(pressureConditions[pressure]))
 }

@@ -110,6 +110,8 @@ func (s *State) bookStats(stats *kube.KubeletStats, now time.Time) {
 
 // Omissions is what Finish left out of the figures.
 type Omissions struct {
+	// LacksPods marks a file that was taken without them. One whose pods have all finished has them.
+	LacksPods                      bool
 	StaleReadings, RefusedReadings int
 	// Refusal is why one of the refused readings was.
 	Refusal error
@@ -158,6 +160,7 @@ func (s *State) Finish() (Omissions, error) {
 	}
 	omissions.Nodes = len(s.ledger.Books(s.known(once.now)).Nodes)
 	omissions.Pods, omissions.PodsWithoutNode = s.ledger.CountPods()
+	omissions.LacksPods = !s.coverage(s.find(kube.Pod), once.now).HasObjects()
 	return omissions, nil
 }
 

@@ -14,6 +14,7 @@ const (
 	reservationsUID = "capacity-reservations"
 	headroomUID     = "capacity-headroom"
 	costUID         = "capacity-cost"
+	fleetUID        = "capacity-fleet"
 	observerUID     = "capacity-observer"
 )
 

@@ -120,7 +120,7 @@ func TestUIDsAreStable(t *testing.T) {
 		}
 	})
 	const want = "capacity-cluster capacity-node capacity-over-100 capacity-reservations capacity-headroom " +
-		"capacity-cost capacity-observer"
+		"capacity-cost capacity-observer capacity-fleet"
 	got := strings.Join(uids, " ")
 	if got != want {
 		t.Errorf("the uids are %s, want %s", got, want)

@@ -39,6 +39,7 @@ func write(args []string) error {
 func boards() []board {
 	return []board{
 		clusterBoard(), nodeBoard(), over100Board(), reservationsBoard(), headroomBoard(), costBoard(), observerBoard(),
+		fleetBoard(),
 	}
 }
 

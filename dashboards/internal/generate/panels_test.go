@@ -158,7 +158,11 @@ func TestLinksReachABoardAndItsVariables(t *testing.T) {
 		}
 		for _, match := range link.FindAllStringSubmatch(string(committed(t, b)), -1) {
 			uid, query := match[1], match[2]
-			if !strings.Contains(query, "${datasource:queryparam}&${cluster:queryparam}") {
+			kept := "${datasource:queryparam}&${cluster:queryparam}"
+			if b.uid == fleetUID || uid == fleetUID {
+				kept = "${datasource:queryparam}"
+			}
+			if !strings.Contains(query, kept) {
 				t.Errorf("%s: %s loses the data source or the cluster", b.uid, match[0])
 			}
 			for _, p := range parameter.FindAllStringSubmatch(query, -1) {
@@ -173,7 +177,7 @@ func TestLinksReachABoardAndItsVariables(t *testing.T) {
 	}
 	for _, route := range []string{
 		"capacity-cluster pool capacity-node", "capacity-cluster node capacity-node",
-		"capacity-node node capacity-over-100",
+		"capacity-node node capacity-over-100", "capacity-fleet cluster capacity-cluster",
 	} {
 		if !routes[route] {
 			t.Errorf("there is no link for: %s", route)

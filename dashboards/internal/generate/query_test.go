@@ -125,7 +125,9 @@ func TestEveryMetricAndLabelIsInTheCatalogue(t *testing.T) {
 
 func TestEverySeriesIsOfOneClusterAndCountedOnce(t *testing.T) {
 	eachSelector(t, func(t *testing.T, title string, s *parser.VectorSelector, around *parser.AggregateExpr) {
-		if title != "$cluster" && !strings.Contains(s.String(), `cluster="${cluster:raw}"`) {
+		isOfFleet := strings.HasSuffix(t.Name(), fleetUID) || strings.HasSuffix(t.Name(), "fleet.json")
+		if isOfFleet && (around == nil || !slices.Contains(around.Grouping, "cluster")) ||
+			!isOfFleet && title != "$cluster" && !strings.Contains(s.String(), `cluster="${cluster:raw}"`) {
 			t.Errorf("%s: %s mixes clusters", title, s)
 		}
 		isCounter := strings.HasSuffix(s.Name, "_total") || strings.HasSuffix(s.Name, "_bucket")

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	mostRows = 50
+	mostRows, mostClusters = 50, 1000
 	// columnLabel holds the title of the column that a series belongs in.
 	columnLabel = "column"
 	// rankColumn orders the rows, and is not shown.
@@ -36,7 +36,15 @@ type rows struct {
 	first string
 }
 
-func (r rows) top() string { return fmt.Sprintf("topk(%d, %s)", mostRows, r.rank) }
+func (r rows) top() string { return fmt.Sprintf("topk(%d, %s)", r.most(), r.rank) }
+
+// most is higher for clusters, since no variable narrows them.
+func (r rows) most() int {
+	if r.keys == "cluster" {
+		return mostClusters
+	}
+	return mostRows
+}
 
 // column shows either a label or a query.
 type column struct {
@@ -63,7 +71,7 @@ type image struct{ pattern, url string }
 func (t table) build() *dashboard.PanelBuilder {
 	options := tablepanel.NewOptions()
 	options.Footer = nil
-	t.title = fmt.Sprintf("%s · %s first, at most %d", t.title, t.rows.first, mostRows)
+	t.title = fmt.Sprintf("%s · %s first, at most %d", t.title, t.rows.first, t.rows.most())
 	style := common.TableFieldOptions{Align: common.FieldTextAlignmentAuto, MinWidth: new(80.0)}
 	builder := t.start("table", dashboard.FieldConfig{Custom: style}).Options(options).
 		WithTarget(target(0, t.query()).Instant()).Transformations(t.transformations())

@@ -106,7 +106,9 @@ const widths = (flags.width ?? ['1440', '1920']).map(parseWidth);
 const choices = parseChoices(flags.var ?? []);
 const stack = (await runningStack()) ?? (await startStack({ withClusters: true }));
 const clusters = narrow('cluster', stack.clusters, flags.cluster);
-const jobs = names.flatMap((name) => clusters.map((cluster) => ({ name, cluster, widths, choices })));
+// The fleet shows every cluster, whichever is chosen.
+const clustersOf = (name: string) => (name === 'fleet' ? clusters.slice(0, 1) : clusters);
+const jobs = names.flatMap((name) => clustersOf(name).map((cluster) => ({ name, cluster, widths, choices })));
 
 let count = 0;
 for (const [name, drawings] of await drawAll(stack, jobs)) {

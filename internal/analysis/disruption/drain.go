@@ -1,12 +1,14 @@
 package disruption
 
 import (
+	"context"
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/eviction"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/state"
 )
 
 // judgeDrain has what stands against a drain besides a lack of room.
@@ -58,4 +60,20 @@ func (s *scenario) addBudgets(a *Answer, d *scheduler.Decision) (findings findin
 		findings = append(findings, code.About(budget.Detail(), budget.Object()))
 	}
 	return findings
+}
+
+// BudgetsInTheWay has the findings about budgets that the drain of some node would have, however much room there is.
+func BudgetsInTheWay(ctx context.Context, view *state.View) (findings finding.List, err error) {
+	s, err := newSimulator(ctx, view, Question{Event: Drain})
+	if err != nil {
+		return nil, err
+	}
+	for node := range view.Books.Nodes {
+		drain := &scenario{simulator: s, pods: s.evictedFrom(node), outcome: &eviction.Outcome{}}
+		if slices.ContainsFunc(drain.pods, s.rules.Budgets.Covers) {
+			drain.outcome = s.rules.Evict(drain.pods)
+		}
+		findings = append(findings, drain.addBudgets(&Answer{}, &scheduler.Decision{Shown: &scheduler.Run{}})...)
+	}
+	return findings, ctx.Err()
 }

@@ -60,11 +60,11 @@ type Acceptances []Acceptance
 
 // Cover reports whether a finding is accepted for all of its objects.
 func (all Acceptances) Cover(f Finding) bool {
-	return !slices.ContainsFunc(all.split(f), Finding.Decides)
+	return !slices.ContainsFunc(all.Split(f), Finding.Decides)
 }
 
-// split parts a finding into the objects that are accepted and those that are not.
-func (all Acceptances) split(f Finding) List {
+// Split parts a finding into the objects that are accepted and those that are not.
+func (all Acceptances) Split(f Finding) List {
 	own := slices.DeleteFunc(slices.Clone(all), func(a Acceptance) bool { return a.Code != f.Code })
 	switch {
 	case len(own) == 0 || !f.Code.CanBeAccepted():

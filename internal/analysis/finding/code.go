@@ -53,6 +53,21 @@ const (
 	AdviceIncomplete Code = "advice_incomplete"
 )
 
+// The codes that only check reports. They have a severity there, and no verdict.
+const (
+	NodeDanger            Code = "node_danger"
+	PodsPending           Code = "pods_pending"
+	QuotaSpent            Code = "quota_spent"
+	PoolNearlyFull        Code = "pool_nearly_full"
+	NearCeiling           Code = "near_ceiling"
+	CannotLoseNode        Code = "cannot_lose_node"
+	CannotLoseZone        Code = "cannot_lose_zone"
+	PeakDoesNotFit        Code = "peak_does_not_fit"
+	SystemOverReservation Code = "system_over_reservation"
+	ReservationDrift      Code = "reservation_drift"
+	SpareNodes            Code = "spare_nodes"
+)
+
 // rule is what the table says of a code.
 type rule struct {
 	// verdict is the worst that a finding with the code gives. A finding may be milder where its facts allow.
@@ -97,6 +112,9 @@ var table = map[Code]rule{
 	AwaitsNodeDeletion: {verdict: CannotTell},
 	ControlPlaneLost:   {verdict: TooFew},
 	NothingScales:      {verdict: CannotTell},
+
+	NodeDanger: {}, PodsPending: {}, QuotaSpent: {}, PoolNearlyFull: {}, NearCeiling: {}, CannotLoseNode: {},
+	CannotLoseZone: {}, PeakDoesNotFit: {}, SystemOverReservation: {}, ReservationDrift: {}, SpareNodes: {},
 }
 
 // Codes lists every code, in order of name.

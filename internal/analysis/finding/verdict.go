@@ -38,7 +38,7 @@ type Result struct {
 func (l List) Judge(accepted Acceptances) Result {
 	var marked List
 	for _, f := range l {
-		marked = append(marked, accepted.split(f)...)
+		marked = append(marked, accepted.Split(f)...)
 	}
 	result := Result{Verdict: Enough, Findings: marked.Merged()}
 	slices.SortStableFunc(result.Findings, func(a, b Finding) int {

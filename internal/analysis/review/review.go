@@ -1,5 +1,5 @@
-// Package review gathers what a capacity review asks of a cluster at one moment: its pools and nodes, the workloads
-// that waste most, and whether each zone can be lost.
+// Package review gathers what a capacity review asks of a cluster at one moment: what is wrong, its pools and nodes,
+// the workloads that waste most, and whether each zone can be lost.
 package review
 
 import (
@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/check"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
@@ -15,7 +16,7 @@ import (
 )
 
 // Purposes says what the view must have read. It must also have every pod.
-const Purposes = kube.ForUsage | kube.ForWorkloads | disruption.LossPurposes
+const Purposes = check.Purposes | kube.ForWorkloads
 
 // The most rows of each table, which keep a file that can be sent.
 const (
@@ -26,6 +27,7 @@ const (
 
 // Review has a table of each kind for memory and for cpu.
 type Review struct {
+	Check *check.Answer
 	// Summary is the report by pool.
 	Summary *breakdown.Result
 	// Nodes also has a table for each other resource that matters in some pool.
@@ -37,11 +39,9 @@ type Review struct {
 	Zones *disruption.Each
 }
 
-// New reviews a cluster. progress, which may be nil, counts the zones.
-func New(
-	ctx context.Context, view *state.View, basis breakdown.Basis, progress func(done, total int),
-) (*Review, error) {
-	r := &Review{Summary: breakdown.Summarize(view, basis)}
+// New reviews a cluster that has been checked.
+func New(ctx context.Context, view *state.View, basis breakdown.Basis, checked *check.Answer) (*Review, error) {
+	r := &Review{Check: checked, Zones: checked.Zones, Summary: breakdown.Summarize(view, basis)}
 	holders := breakdown.ByNamespace
 	if len(view.Teams()) > 0 {
 		holders = breakdown.ByTeam
@@ -65,8 +65,10 @@ func New(
 		return nil, err
 	}
 	hasZone := func(node *ledger.NodeBooks) bool { return node.Zone != "" }
-	if view.Books.Known.Pods && view.NodeSelector.Empty() && slices.ContainsFunc(view.Books.Nodes, hasZone) {
-		question := disruption.Question{Event: disruption.Lose, Quick: true, Progress: progress}
+	// check leaves out a cluster with one zone.
+	if r.Zones == nil && view.Books.Known.Pods && view.NodeSelector.Empty() &&
+		slices.ContainsFunc(view.Books.Nodes, hasZone) {
+		question := disruption.Question{Event: disruption.Lose, Quick: true}
 		r.Zones, err = disruption.AskEach(ctx, view, question, "zone")
 	}
 	return r, err

@@ -1,6 +1,12 @@
 package apiserver
 
-import "k8s.io/client-go/tools/clientcmd"
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"k8s.io/client-go/tools/clientcmd"
+)
 
 // ContextNamespace is the namespace that kubectl would use without -n.
 // It is empty if the kubeconfig cannot be used, the cause of which LoadConfig reports.
@@ -19,6 +25,15 @@ func CurrentContext(kubeconfig string) string {
 		return ""
 	}
 	return config.CurrentContext
+}
+
+// Contexts is in order of name.
+func Contexts(kubeconfig string) ([]string, error) {
+	config, err := clientConfig(kubeconfig, "").RawConfig()
+	if err == nil && len(config.Contexts) == 0 {
+		err = errors.New("the kubeconfig has no context")
+	}
+	return slices.Sorted(maps.Keys(config.Contexts)), err
 }
 
 func clientConfig(kubeconfig, context string) clientcmd.ClientConfig {

@@ -36,6 +36,7 @@ func functions() template.FuncMap {
 		"facts":        text.NodeFacts,
 		"grouping":     groupingName,
 		"zonesTitle":   func() string { return text.ZonesTitle },
+		"findings":     text.FindingsOfAReview,
 		"zoneLosses":   text.ZoneLosses,
 		"wasteTitle":   func() string { return text.WasteTitle },
 		"wasteNote":    text.DescribeWaste,

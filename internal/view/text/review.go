@@ -13,7 +13,7 @@ import (
 
 // Review is the short form of a review, for a pull request or a chat.
 func Review(r *review.Review, cluster string) *terminal.Document {
-	d := &terminal.Document{}
+	d := FindingsOfAReview(r.Check)
 	verdict := VerdictOn(r.Summary)
 	d.Heading(verdict.Tone, verdict.Danger)
 	d.Paragraphs(verdict.Room)

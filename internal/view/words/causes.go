@@ -17,7 +17,7 @@ import (
 
 // causes has the words of every cause. Detail describes the placeholders.
 var causes = join(whyNotOnANode, whyNotAdmitted, whatIsNotChecked, whyANodeStays, whyAdviceIsBlocked, sentences,
-	whatBecomesOfAPod, whatChangesAPod, ofAutoscalers, aboutLosses, ofPlannedEvents)
+	whatBecomesOfAPod, whatChangesAPod, ofAutoscalers, aboutLosses, ofPlannedEvents, ofChecks)
 
 func join(tables ...map[finding.Cause]string) map[finding.Cause]string {
 	all := map[finding.Cause]string{}

@@ -61,7 +61,9 @@ type Meaning struct {
 }
 
 // MeaningOf is a code's entry in the manual.
-func MeaningOf(code finding.Code) Meaning { return cmp.Or(meanings[code], evictionMeanings[code]) }
+func MeaningOf(code finding.Code) Meaning {
+	return cmp.Or(meanings[code], evictionMeanings[code], checkMeanings[code])
+}
 
 var meanings = map[finding.Code]Meaning{
 	finding.NoRoom: {"no room",

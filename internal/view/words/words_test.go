@@ -73,7 +73,11 @@ func TestReferenceOfFindings(t *testing.T) {
 		if meaning.Means == "" || code.Verdict() != "" && (meaning.Do == "" || meaning.Brief == "") {
 			t.Errorf("%s lacks words: %+v", code, meaning)
 		}
-		fmt.Fprintf(&page, "\n### %s\n\n%s %s", code, gives[code.Verdict()], meaning.Means)
+		opening := gives[code.Verdict()]
+		if _, isOfCheck := checkMeanings[code]; isOfCheck {
+			opening = "[`check`](check.md) reports it."
+		}
+		fmt.Fprintf(&page, "\n### %s\n\n%s %s", code, opening, meaning.Means)
 		if !code.CanBeAccepted() {
 			page.WriteString(" It cannot be accepted.")
 		}
