@@ -53,7 +53,7 @@ func TestReload(t *testing.T) {
 		plane.Kubectl(t, "patch", "clusterrole", "capacity-exporter", "--type=json", "-p", `[{"op": "replace", "path": "/rules/0/resources", "value": ["nodes", "pods"]}]`)
 		e.until(t, series{sourceUp("quotas"): 0, fits("shared", "any"): 8}, fits("team", "a"), enforced)
 		answer, err := testenv.Get(e.url + "/api/v1/fit?class=team/a")
-		if err != nil || !strings.Contains(answer, `"upperBound": true`) || !strings.Contains(answer, "resourcequotas, which could not be read") {
+		if err != nil || !strings.Contains(answer, `"upperBound": true`) || !strings.Contains(answer, "resourcequotas, which were not read") {
 			t.Errorf("%v: %s", err, answer)
 		}
 	})

@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	nodeselector "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/utils/ptr"
 )
 
@@ -46,16 +46,18 @@ func TakesDefaultClass(claim *corev1.PersistentVolumeClaim) bool {
 		!metav1.HasAnnotation(claim.ObjectMeta, corev1.BetaStorageClassAnnotation)
 }
 
-// Reaches reports whether a node with these labels matches a volume's node affinity.
+// ReachOf parses a volume's node affinity, and gives a test of a node's labels against it.
 // The scheduler does not look at the node's name here.
-func Reaches(nodeLabels map[string]string, v *corev1.PersistentVolume) bool {
+func ReachOf(v *corev1.PersistentVolume) func(nodeLabels map[string]string) bool {
 	affinity := v.Spec.NodeAffinity
 	if affinity == nil || affinity.Required == nil {
-		return true
+		return func(map[string]string) bool { return true }
 	}
-	nameless := corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: nodeLabels}}
-	matches, err := nodeselector.MatchNodeSelectorTerms(&nameless, affinity.Required)
-	return matches && err == nil
+	selector := nodeaffinity.NewLazyErrorNodeSelector(affinity.Required)
+	return func(nodeLabels map[string]string) bool {
+		matches, err := selector.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: nodeLabels}})
+		return matches && err == nil
+	}
 }
 
 // Suits reports whether a claim could take a volume on a node that reaches it.

@@ -86,8 +86,8 @@ func TestAClaimTakesTheVolumesThatKubernetesMatches(t *testing.T) {
 			matches++
 		}
 		for rule, agrees := range map[string]bool{
-			"Suits":             (match != nil) == (kube.Suits(v, claim) && kube.Reaches(node.Labels, v)),
-			"Reaches":           (volume.CheckNodeAffinity(v, node.Labels) == nil) == kube.Reaches(node.Labels, v),
+			"Suits":             (match != nil) == (kube.Suits(v, claim) && kube.ReachOf(v)(node.Labels)),
+			"ReachOf":           (volume.CheckNodeAffinity(v, node.Labels) == nil) == kube.ReachOf(v)(node.Labels),
 			"ClassOfClaim":      volume.GetPersistentVolumeClaimClass(claim) == kube.ClassOfClaim(claim),
 			"ClassOfVolume":     volume.GetPersistentVolumeClass(v) == kube.ClassOfVolume(v),
 			"TakesDefaultClass": volume.PersistentVolumeClaimHasClass(claim) != kube.TakesDefaultClass(claim),

@@ -13,11 +13,17 @@ import (
 // reach is the nodes, in order, that match a volume's node affinity. Volumes that reach the same nodes share one.
 type reach struct{ nodes []int }
 
+// affinity is one that some volumes share, parsed.
+type affinity struct {
+	*reach
+	matches func(nodeLabels map[string]string) bool
+}
+
 // reachIndex finds a volume's nodes without trying each, since there may be a local volume for every node.
 type reachIndex struct {
 	snapshot   *Snapshot
-	byVolume   map[*corev1.PersistentVolume]*reach
-	byAffinity map[string]*reach
+	byVolume   map[*corev1.PersistentVolume]*affinity
+	byAffinity map[string]*affinity
 	// byFirstNode has every distinct reach.
 	byFirstNode map[int][]*reach
 	// labelled has the nodes by a label's key and value.
@@ -26,22 +32,26 @@ type reachIndex struct {
 
 func newReachIndex(s *Snapshot) *reachIndex {
 	return &reachIndex{
-		snapshot: s, byVolume: map[*corev1.PersistentVolume]*reach{}, byAffinity: map[string]*reach{},
+		snapshot: s, byVolume: map[*corev1.PersistentVolume]*affinity{}, byAffinity: map[string]*affinity{},
 		byFirstNode: map[int][]*reach{}, labelled: map[string]map[string][]int{},
 	}
 }
 
-func (x *reachIndex) of(v *corev1.PersistentVolume) *reach {
+func (x *reachIndex) of(v *corev1.PersistentVolume) *reach { return x.affinityOf(v).reach }
+
+func (x *reachIndex) affinityOf(v *corev1.PersistentVolume) *affinity {
 	if known := x.byVolume[v]; known != nil {
 		return known
 	}
-	affinity := v.Spec.NodeAffinity.String()
-	if x.byAffinity[affinity] == nil {
-		x.byAffinity[affinity] = x.share(slices.DeleteFunc(x.candidates(v.Spec.NodeAffinity), func(node int) bool {
-			return !kube.Reaches(x.snapshot.Nodes[node].asObject().Labels, v)
-		}))
+	text := v.Spec.NodeAffinity.String()
+	if x.byAffinity[text] == nil {
+		matches := kube.ReachOf(v)
+		nodes := slices.DeleteFunc(x.candidates(v.Spec.NodeAffinity), func(node int) bool {
+			return !matches(x.snapshot.Nodes[node].asObject().Labels)
+		})
+		x.byAffinity[text] = &affinity{x.share(nodes), matches}
 	}
-	x.byVolume[v] = x.byAffinity[affinity]
+	x.byVolume[v] = x.byAffinity[text]
 	return x.byVolume[v]
 }
 
@@ -108,7 +118,7 @@ func (s *Snapshot) serves(v *corev1.PersistentVolume, node int) (matches bool) {
 	if node < len(s.viewNodes) {
 		_, matches = slices.BinarySearch(s.viewReach.of(v).nodes, node)
 	} else {
-		matches = kube.Reaches(s.Nodes[node].asObject().Labels, v)
+		matches = s.viewReach.affinityOf(v).matches(s.Nodes[node].asObject().Labels)
 	}
 	return matches && sharesZone(v, &s.Nodes[node])
 }
@@ -120,6 +130,9 @@ var zoneLabels = []string{
 
 // sharesZone is the scheduler's VolumeZone filter, which reads the labels of a volume.
 func sharesZone(v *corev1.PersistentVolume, node *Node) bool {
+	if len(v.Labels) == 0 {
+		return true
+	}
 	hasZone, matches := false, true
 	for _, key := range zoneLabels {
 		value, labelled := node.Labels.Lookup(key)
