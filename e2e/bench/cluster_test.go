@@ -19,6 +19,8 @@ import (
 const (
 	podChangesPerSecond = 200
 	stepsInALife        = 5
+	// stride is a prime, by which one change is far from the next.
+	stride = 7919
 	// heartbeatInterval is a fifth of the kubelet's, since other agents write a node's conditions too.
 	heartbeatInterval = time.Minute
 )
@@ -98,7 +100,7 @@ func (c *cluster) churn(b *testing.B, span time.Duration) {
 // changePod takes turns between the status of a pod that stays, and the next step in the life of a new one.
 func (c *cluster) changePod(i int) error {
 	if i%2 == 0 {
-		pod := c.pod(i / 2 % c.pods())
+		pod := c.pod(i / 2 * stride % c.pods())
 		pod.Status.Message = time.Now().String()
 		return c.apply(watch.Modified, kube.Pod, pod)
 	}

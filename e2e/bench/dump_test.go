@@ -23,15 +23,17 @@ import (
 // firstRelease is the yardstick for reading a dump.
 const firstRelease = "1c33148"
 
-// buildFirstRelease builds it from the history of the checkout, once.
-func buildFirstRelease(b *testing.B) string {
-	binary := filepath.Join(testenv.Root(), ".tools", "built", "capacity-exporter-"+firstRelease)
+func buildFirstRelease(b *testing.B) string { return buildRelease(b, firstRelease) }
+
+// buildRelease builds one from the history of the checkout, once.
+func buildRelease(b *testing.B, commit string) string {
+	binary := filepath.Join(testenv.Root(), ".tools", "built", "capacity-exporter-"+commit)
 	if _, err := os.Stat(binary); err == nil {
 		return binary
 	}
 	dir := b.TempDir()
 	archive := filepath.Join(dir, "release.tar")
-	testenv.Run(b, "", "git", "-C", testenv.Root(), "archive", "-o", archive, firstRelease).OK(b)
+	testenv.Run(b, "", "git", "-C", testenv.Root(), "archive", "-o", archive, commit).OK(b)
 	testenv.Run(b, "", "tar", "-C", dir, "-xf", archive).OK(b)
 	testenv.Run(b, "", "go", "build", "-C", dir, "-o", binary, "./cmd/capacity-exporter").OK(b)
 	return binary
@@ -84,12 +86,14 @@ func (f dumpFormat) write(b *testing.B, g generator) string {
 		fmt.Fprint(out, f.encode(b, kube.Node, g.node(i)), f.separator)
 	}
 	shapes := first(podShapes, func(i int) string {
-		pod := g.pod(i)
+		pod := named(g.podShapes[i], "WORKLOAD", "HASH")
 		pod.Namespace, pod.Name, pod.UID, pod.Spec.NodeName = "NAMESPACE", "POD-NAME", "POD-UID", "NODE-NAME"
 		return f.encode(b, kube.Pod, pod)
 	})
 	for i := range g.pods() {
-		pod, text := g.pod(i), shapes[i%podShapes]
+		pod, text := g.pod(i), shapes[g.shapeOf(i)]
+		text = strings.ReplaceAll(text, "WORKLOAD", pod.Spec.Containers[0].Name)
+		text = strings.ReplaceAll(text, "HASH", "h"+pod.Labels["pod-template-hash"])
 		text = strings.Replace(strings.Replace(text, "NAMESPACE", pod.Namespace, 1), "POD-NAME", pod.Name, 1)
 		text = strings.Replace(strings.Replace(text, "POD-UID", string(pod.UID), 1), "NODE-NAME", pod.Spec.NodeName, 1)
 		if i > 0 {

@@ -4,7 +4,9 @@ package bench
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,11 +29,14 @@ const (
 	teamLabel         = "team"
 )
 
-// generator makes a cluster of any size from a few seeded shapes of node and pod.
+// generator makes a cluster of any size. Its workloads have three to ten replicas, and names and labels of their own,
+// but their resources are those of a few seeded shapes.
 type generator struct {
 	nodes, podsPerNode int
-	nodeShapes         []*corev1.Node
-	podShapes          []*corev1.Pod
+	// noneAlike makes each pod a workload.
+	noneAlike  bool
+	nodeShapes []*corev1.Node
+	podShapes  []*corev1.Pod
 }
 
 func newGenerator(nodes, podsPerNode int) generator {
@@ -49,7 +54,7 @@ func newGenerator(nodes, podsPerNode int) generator {
 func (g generator) recorded(b *testing.B, plane *testenv.ControlPlane) generator {
 	plane.CreateNodes(b, g.nodeShapes...)
 	plane.CreatePods(b, g.podShapes...)
-	stored := generator{nodes: g.nodes, podsPerNode: g.podsPerNode}
+	stored := generator{nodes: g.nodes, podsPerNode: g.podsPerNode, noneAlike: g.noneAlike}
 	for _, shape := range g.nodeShapes {
 		node, err := plane.Client.CoreV1().Nodes().Get(b.Context(), shape.Name, metav1.GetOptions{})
 		testenv.Must(b, err)
@@ -107,11 +112,39 @@ func (g generator) node(i int) *corev1.Node {
 	return node
 }
 
-// pod shares all but its identity with its shape. Every namespace has pods in every pool.
+func (g generator) workloadOf(pod int) int {
+	const workloadsInARound, podsInARound = 8, 3 + 4 + 5 + 6 + 7 + 8 + 9 + 10
+	if g.noneAlike {
+		return pod
+	}
+	workload := pod / podsInARound * workloadsInARound
+	for replicas, left := 3, pod%podsInARound; left >= replicas; replicas, left = replicas+1, left-replicas {
+		workload++
+	}
+	return workload
+}
+
+func (g generator) shapeOf(pod int) int { return g.workloadOf(pod) % podShapes }
+
+// pod is in its workload's namespace. Every namespace has pods in every pool.
 func (g generator) pod(i int) *corev1.Pod {
-	pod, random := *g.podShapes[i%podShapes], rand.New(rand.NewPCG(2, uint64(i)))
+	workload := g.workloadOf(i)
+	random := rand.New(rand.NewPCG(2, uint64(workload)))
+	pod := named(g.podShapes[g.shapeOf(i)], fmt.Sprint("service-", workload), fmt.Sprintf("%010x", random.Uint64()>>24))
 	pod.Namespace = fmt.Sprint("team-", random.IntN(g.namespaces()))
 	pod.Name, pod.UID, pod.Spec.NodeName = fmt.Sprintf("%s%06d", pod.GenerateName, i), uid(i), nodeName(i%g.nodes)
+	return pod
+}
+
+// named is a shape as the pod of a workload, whose name its labels, owner and first container have.
+func named(shape *corev1.Pod, workload, hash string) *corev1.Pod {
+	pod := *shape
+	pod.GenerateName, pod.Labels = workload+"-"+hash+"-", maps.Clone(shape.Labels)
+	pod.Labels["app.kubernetes.io/name"], pod.Labels["pod-template-hash"] = workload, hash
+	pod.OwnerReferences, pod.Spec.Containers = slices.Clone(shape.OwnerReferences), slices.Clone(shape.Spec.Containers)
+	pod.Status.ContainerStatuses = slices.Clone(shape.Status.ContainerStatuses)
+	pod.OwnerReferences[0].Name = workload + "-" + hash
+	pod.Spec.Containers[0].Name, pod.Status.ContainerStatuses[0].Name = workload, workload
 	return &pod
 }
 

@@ -5,6 +5,7 @@ package bench
 import (
 	"encoding/binary"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strconv"
@@ -144,8 +145,9 @@ func (k *replayedKind) watch(w http.ResponseWriter, r *http.Request) {
 	version, _ := strconv.Atoi(query.Get("resourceVersion"))
 	if query.Has("sendInitialEvents") {
 		version = k.version()
-		for _, item := range k.items {
-			_, _ = w.Write(k.event(watch.Added, item))
+		// A stream promises no order, so replicas are not neighbours in it.
+		for _, at := range rand.New(rand.NewPCG(4, 0)).Perm(len(k.items)) {
+			_, _ = w.Write(k.event(watch.Added, k.items[at]))
 		}
 		_, _ = w.Write(k.bookmark(version, map[string]string{metav1.InitialEventsAnnotationKey: "true"}))
 	}

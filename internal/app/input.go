@@ -32,8 +32,9 @@ type Input struct {
 	// Progress, if it is set, is told what is being read and how many objects have arrived.
 	Progress func(what string, count int)
 
-	// factsOf is set while the sink is a state, which takes reduced objects.
-	factsOf kube.FactsFunc
+	// These are set while the sink is a state, which takes reduced objects.
+	factsOf       kube.FactsFunc
+	needsOnlySums func() bool
 	// refused, if it is set, is called when the server serves a kind and would not give it.
 	refused func()
 }
@@ -67,7 +68,8 @@ func (in Input) read(ctx context.Context, kinds []kube.Kind, options Options, si
 	}
 	counted := &progressSink{Sink: sink, ctx: ctx, report: in.Progress}
 	reader := dump.Reader{
-		Kinds: kinds, OtherKind: in.OtherKind, Sink: counted, FactsOf: in.factsOf, Warn: in.Warn,
+		Kinds: kinds, OtherKind: in.OtherKind, Sink: counted, Warn: in.Warn,
+		FactsOf: in.factsOf, NeedsOnlySums: in.needsOnlySums,
 		Starting: func(name string) { counted.what, counted.count = name, 0 },
 	}
 	return reader.ReadAll(in.Dumps)
@@ -87,7 +89,7 @@ func (in Input) readCluster(ctx context.Context, kinds []kube.Kind, options Opti
 	nodes := &kubelet.Once{Sink: &progressSink{Sink: sink, ctx: ctx, what: "the cluster", report: in.Progress}}
 	warned := map[string]bool{}
 	what := apiserver.ReadOptions{
-		NodeSelector: options.NodeSelector.String(), FactsOf: in.factsOf,
+		NodeSelector: options.NodeSelector.String(), FactsOf: in.factsOf, NeedsOnlySums: in.needsOnlySums,
 		FinishedPods: options.Purposes&kube.ForAdvice != 0,
 	}
 	err = client.ReadOnce(ctx, kinds, what, nodes, func(cause error) {

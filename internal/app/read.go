@@ -17,7 +17,8 @@ func Read(ctx context.Context, in Input, options Options) (*Cluster, error) {
 	stateOptions := options.stateOptions()
 	stateOptions.FromFile = len(in.Dumps) > 0
 	cluster := &Cluster{options: options, state: state.New(stateOptions, options.Config.Config)}
-	in.factsOf, in.refused = cluster.state.FactsOf, func() { cluster.wasRefused = true }
+	in.factsOf, in.needsOnlySums = cluster.state.FactsOf, cluster.state.NeedsOnlySums
+	in.refused = func() { cluster.wasRefused = true }
 	if err := in.read(ctx, cluster.state.Kinds(), options, cluster.state); err != nil {
 		return nil, err
 	}

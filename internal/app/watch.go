@@ -48,6 +48,7 @@ func Watch(ctx context.Context, credentials *rest.Config, options Options) (*Clu
 	followOptions := apiserver.FollowOptions{
 		ReadOptions: apiserver.ReadOptions{
 			NodeSelector: options.NodeSelector.String(), FactsOf: cluster.state.FactsOf,
+			NeedsOnlySums: cluster.state.NeedsOnlySums,
 		},
 		MaxStaleness: options.MaxStaleness, EventPause: options.EventPause,
 		WatchTimeout: options.WatchTimeout, UsageInterval: options.UsageInterval, UsageTimeout: options.UsageTimeout,

@@ -43,6 +43,9 @@ func (s *State) applyConfig(configuration config.Config) {
 		Prices: configuration.Prices,
 	})
 	s.pods.wanted = s.wantedPods()
+	if s.pods.wanted.keepsForFit() || s.pods.wanted.isTimed != nil || s.options.Simulates || s.options.TeamLabel != "" {
+		s.needsDetails.Store(true)
+	}
 
 	var kinds []*kindState
 	for _, kind := range s.wantedKinds() {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -56,6 +57,8 @@ type WatchOptions struct {
 // State is the one source.WatchSink. It is safe for concurrent use.
 type State struct {
 	options Options
+	// needsDetails is set for good once any feature has needed more of a pod than its sums.
+	needsDetails atomic.Bool
 
 	mu     sync.Mutex
 	config config.Config

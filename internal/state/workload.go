@@ -21,6 +21,9 @@ func (s *State) FactsOf(object *corev1.Pod) *kube.PodFacts {
 	return pod
 }
 
+// NeedsOnlySums reports whether a source may leave out all of a bound pod but what its kube.PodShape follows from.
+func (s *State) NeedsOnlySums() bool { return !s.needsDetails.Load() && !s.keepsFinishedPods() }
+
 func (s *State) keepsFinishedPods() bool {
 	return s.options.Purposes&kube.ForAdvice != 0 && !s.isWatched()
 }

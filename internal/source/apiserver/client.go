@@ -64,6 +64,8 @@ type ReadOptions struct {
 	NodeSelector string
 	// FactsOf is set if the sink takes reduced objects (see source.Sink), and is how the sink would read a pod.
 	FactsOf kube.FactsFunc
+	// NeedsOnlySums, which may be nil, says that the sink keeps no pod's details.
+	NeedsOnlySums func() bool
 	// FinishedPods asks for the pods that have succeeded or failed too.
 	FinishedPods bool
 }
@@ -105,8 +107,10 @@ func (c *Client) resourceClient(kind kube.Kind, options ReadOptions) (*resourceC
 	}
 	r := &resourceClient{
 		kind: kind, host: config.Host, rest: client, deserializer: codecs.UniversalDeserializer(),
-		objects: objectDecoder{kind: kind, wire: wire.Reader{FactsOf: options.FactsOf}},
-		buffer:  bufio.NewReaderSize(nil, bufferBytes(kind)),
+		objects: objectDecoder{
+			kind: kind, wire: wire.Reader{FactsOf: options.FactsOf, NeedsOnlySums: options.NeedsOnlySums},
+		},
+		buffer: bufio.NewReaderSize(nil, bufferBytes(kind)),
 	}
 	if kind.Is(kube.Node) || kind.Is(kube.NodeMetrics) {
 		r.labelSelector = options.NodeSelector

@@ -31,7 +31,9 @@ type Reader struct {
 	Sink source.Sink
 	// FactsOf is set if the sink takes reduced objects (see source.Sink), and is how the sink would read a pod.
 	FactsOf kube.FactsFunc
-	Warn    func(message string)
+	// NeedsOnlySums, which may be nil, says that the sink keeps no pod's details.
+	NeedsOnlySums func() bool
+	Warn          func(message string)
 	// Starting, if it is set, is told the name of each Input before it is read.
 	Starting func(name string)
 }
@@ -46,7 +48,8 @@ type Input struct {
 // ReadAll reads inputs that together hold one cluster or manifest. Its errors begin with the name of a file.
 func (r Reader) ReadAll(inputs []Input) error {
 	all := &reading{Reader: r, identities: newIdentities(), pages: pages{lists: map[pagedListKey]*pagedList{}}}
-	all.wire.FactsOf, all.windowBuffer = r.FactsOf, make([]byte, windowBytes)
+	all.wire.FactsOf, all.wire.NeedsOnlySums = r.FactsOf, r.NeedsOnlySums
+	all.windowBuffer = make([]byte, windowBytes)
 	for _, input := range inputs {
 		if r.Starting != nil {
 			r.Starting(input.Name)

@@ -12,6 +12,7 @@ var (
 	podMessage = compile[corev1.Pod](podRules(rules{}))
 	// A DaemonSet's pod has its own node's name in its affinity. It never moves, so that is not read.
 	daemonPodMessage = compile[corev1.Pod](podRules(rules{skip: "nodeAffinity"}))
+	sumsMessage      = compile[corev1.Pod](sumsRules())
 	nodeMessage      = compile[corev1.Node](nodeRules())
 )
 
@@ -61,6 +62,30 @@ func podRules(affinity rules) rules {
 			},
 		},
 	}}
+}
+
+// sumsRules leave only what a kube.PodShape follows from. Workloads differ in their names and labels, but share a few
+// sets of resources, so a cluster has few of these shapes however many workloads it has.
+func sumsRules() rules {
+	r := podRules(rules{})
+	meta, spec, status := r.within["metadata"], r.within["spec"], r.within["status"]
+	meta.skip += " labels deletionTimestamp"
+	meta.entries["annotations"] = []string{corev1.MirrorPodAnnotationKey}
+	meta.within["ownerReferences"] = rules{only: "apiVersion kind controller"}
+	spec.skip += ` affinity tolerations nodeSelector topologySpreadConstraints schedulerName preemptionPolicy
+		restartPolicy hostNetwork resourceClaims`
+	spec.within["volumes"].within["volumeSource"] = rules{dropIfEmpty: true, only: "emptyDir"}
+	for _, list := range []string{"containers", "initContainers"} {
+		spec.within[list] = rules{alias: "name", skip: spec.within[list].skip + " ports"}
+	}
+	for _, list := range []string{"containerStatuses", "initContainerStatuses"} {
+		own := status.within[list]
+		own.alias = "name"
+		status.within[list] = own
+	}
+	status.skip += " qosClass"
+	r.within["metadata"], r.within["spec"], r.within["status"] = meta, spec, status
+	return r
 }
 
 // nodeRules leave out what is large, and what a heartbeat changes.

@@ -75,7 +75,7 @@ func TestTheRulesNameOnlyFieldsThatExist(t *testing.T) {
 				fields[fieldName] = m.byNumber[number]
 			}
 		}
-		named := strings.Fields(r.skip + " " + r.minor)
+		named := strings.Fields(r.skip + " " + r.minor + " " + r.only + " " + r.alias)
 		named = slices.AppendSeq(slices.AppendSeq(named, maps.Keys(r.capture)), maps.Keys(r.entries))
 		for _, fieldName := range slices.AppendSeq(named, maps.Keys(r.within)) {
 			f, exists := fields[fieldName]
@@ -87,5 +87,6 @@ func TestTheRulesNameOnlyFieldsThatExist(t *testing.T) {
 		}
 	}
 	check(podRules(rules{skip: "nodeAffinity"}), daemonPodMessage)
+	check(sumsRules(), sumsMessage)
 	check(nodeRules(), nodeMessage)
 }

@@ -302,6 +302,11 @@ func (s *jsonScanner) captureValue(into slot) bool {
 
 func (s *jsonScanner) pruneValue(f *field) bool {
 	switch opening := s.peek(); {
+	case f.action == alias:
+		name, plain, isString := s.string()
+		letter, ok := s.standInFor(name)
+		s.kept = append(s.kept, '"', letter, '"')
+		return isString && plain && ok
 	case f.action == descend && opening == '{':
 		return s.pruneObject(f.within)
 	case f.action == descend && opening == '[':

@@ -124,6 +124,12 @@ func (p *pruned) pruneProtobuf(m *message, data []byte) (hasContent, ok bool) {
 		switch f.action {
 		case capture:
 			p.captured[f.slot] = c.bytes()
+		case alias:
+			letter, ok := p.standInFor(c.bytes())
+			if !ok {
+				return false, false
+			}
+			p.kept = append(protowire.AppendTag(p.kept, protowire.Number(c.number), protowire.BytesType), 1, letter)
 		case descend:
 			kept, ok := p.pruneField(c.number, f.within, c.bytes())
 			if !ok {

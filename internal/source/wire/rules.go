@@ -1,9 +1,11 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -11,6 +13,10 @@ import (
 // rules say what to leave out of one message. They name its fields as JSON does, apart by spaces.
 type rules struct {
 	skip string
+	// only, if it is set, skips every field that it and the other rules do not name.
+	only string
+	// alias replaces a name by a letter, where all that matters is which names are equal.
+	alias string
 	// capture takes the fields that tell one object from another out of the message, and into a slot.
 	capture map[string]slot
 	// entries keeps of a map only these keys.
@@ -42,6 +48,7 @@ const (
 	capture
 	filter
 	descend
+	alias
 )
 
 // message is the rules of one message, laid out to be looked up quickly.
@@ -124,6 +131,10 @@ func (r rules) fieldNamed(fieldName string, goType reflect.Type) field {
 		f.action, f.keys = filter, keys
 	case isPartial:
 		f.action, f.within = descend, inner.compile(goType)
+	case isAmong(r.alias):
+		f.action = alias
+	case r.only != "" && !isAmong(r.only):
+		f.action = skip
 	}
 	return f
 }
@@ -143,6 +154,17 @@ type pruned struct {
 	kept []byte
 	// captured points into the object's own bytes.
 	captured [slotCount][]byte
+	// names has those that have been given letters. It points into the object's own bytes too.
+	names [][]byte
 }
 
-func (p *pruned) reset() { *p = pruned{kept: p.kept[:0]} }
+func (p *pruned) reset() { *p = pruned{kept: p.kept[:0], names: p.names[:0]} }
+
+// standInFor is one letter, the same for equal names. It is not ok for more names than there are letters.
+func (p *pruned) standInFor(name []byte) (letter byte, ok bool) {
+	at := slices.IndexFunc(p.names, func(known []byte) bool { return bytes.Equal(known, name) })
+	if at < 0 {
+		at, p.names = len(p.names), append(p.names, name)
+	}
+	return 'a' + byte(at), at <= 'z'-'a'
+}

@@ -27,11 +27,14 @@ const (
 type Reader struct {
 	// FactsOf is called once for each new shape.
 	FactsOf kube.FactsFunc
+	// NeedsOnlySums may be nil. While it holds, a pod's facts have no Details.
+	NeedsOnlySums func() bool
 
 	pruned
 	// shapes is keyed by all the bytes of a shape, and not by a hash of them.
-	shapes cache[*kube.PodFacts]
-	words  cache[string]
+	shapes      cache[*kube.PodFacts]
+	shapesAreOf *message
+	words       cache[string]
 
 	pod     kube.ReducedPod
 	metrics kube.ReducedMetrics
@@ -81,10 +84,17 @@ func decodeProtobuf(shape []byte) (*corev1.Pod, error) {
 // findShape fills in all of r.pod but its creation time.
 func (r *Reader) findShape(prune func(*message) bool, decode func([]byte) (*corev1.Pod, error)) bool {
 	r.reset()
-	if !prune(podMessage) || len(r.captured[node]) == 0 {
+	m := podMessage
+	if r.NeedsOnlySums != nil && r.NeedsOnlySums() {
+		m = sumsMessage
+	}
+	if r.shapesAreOf != m {
+		r.shapesAreOf, r.shapes = m, cache[*kube.PodFacts]{}
+	}
+	if !prune(m) || len(r.captured[node]) == 0 {
 		return false
 	}
-	seemsDaemon := bytes.Contains(r.kept, []byte("DaemonSet"))
+	seemsDaemon := m == podMessage && bytes.Contains(r.kept, []byte("DaemonSet"))
 	if seemsDaemon {
 		r.reset()
 		prune(daemonPodMessage)
@@ -105,6 +115,9 @@ func (r *Reader) findShape(prune func(*message) bool, decode func([]byte) (*core
 		pod.Like = r.FactsOf(shape)
 		if pod.Like.HoldForReplicas() {
 			r.shapes.add(string(r.kept), pod.Like, maxShapeBytes)
+		}
+		if m == sumsMessage {
+			pod.Like.Details = nil
 		}
 	}
 	return pod.Like.DaemonSet || !seemsDaemon

@@ -113,6 +113,49 @@ func TestAPodHasTheFactsThatItsWholeObjectHas(t *testing.T) {
 	}
 }
 
+func TestAPodReadForItsSumsHasThoseOfItsWholeObject(t *testing.T) {
+	always := func() bool { return true }
+	fromProtobuf, fromJSON := &Reader{FactsOf: kube.FactsOf, NeedsOnlySums: always}, &Reader{FactsOf: kube.FactsOf, NeedsOnlySums: always}
+	replicas(t, func(pod *corev1.Pod) {
+		data, text := marshal(t, pod), marshalJSON(t, pod)
+		got, ok := fromProtobuf.Pod(data)
+		gotJSON, outcome := fromJSON.PodJSON(text, decodeJSON)
+		whole, err := decodeProtobuf(data)
+		wholeJSON, errJSON := decodeJSON(text)
+		if !ok || outcome != Read || err != nil || errJSON != nil {
+			t.Fatalf("%v, %v, %v, %v: %s", ok, outcome, err, errJSON, text)
+		}
+		for reduced, whole := range map[*kube.ReducedPod]*corev1.Pod{got: whole, gotJSON.ReducedPod: wholeJSON} {
+			want := kube.FactsOf(whole)
+			want.Details = nil
+			if diff := cmp.Diff(want, reduced.Facts(), cmpopts.EquateEmpty()); diff != "" {
+				t.Fatalf("a sum rests on what sumsRules leave out (-whole +reduced):\n%s", diff)
+			}
+		}
+	})
+}
+
+func TestWorkloadsThatDifferOnlyInNamesHaveOneShapeOfSums(t *testing.T) {
+	decoded, onlySums := 0, true
+	r := &Reader{NeedsOnlySums: func() bool { return onlySums }, FactsOf: func(pod *corev1.Pod) *kube.PodFacts {
+		decoded++
+		return kube.FactsOf(pod)
+	}}
+	read := func(app string) *kube.PodFacts {
+		pod := fixture.OwnedBy("StatefulSet", app, fixture.Pod("shop/"+app, "n", "cpu=1", ""))
+		pod.Labels, pod.Spec.Containers[0].Name = map[string]string{"app": app}, app
+		pod.Spec.Volumes = []corev1.Volume{kube.ClaimedVolume(app, app)}
+		reduced, _ := r.Pod(marshal(t, pod))
+		return reduced.Facts()
+	}
+	if read("a").Details != nil || read("b").Name != "b" || decoded != 1 {
+		t.Errorf("%d shapes were decoded", decoded)
+	}
+	if onlySums = false; read("b").Details.Labels["app"] != "b" {
+		t.Error("details are missing once they are needed")
+	}
+}
+
 // A new fact must be kept in snapshots too, so this meets one even if no random value sets it off.
 func TestPruningLeavesAllThatASnapshotKeeps(t *testing.T) {
 	replicas(t, func(pod *corev1.Pod) {
