@@ -62,10 +62,9 @@ func TestTheDocsListEveryKind(t *testing.T) {
 		kube.ForRequests:  "always",
 		kube.ForUsage:     "for usage",
 		kube.ForAdmission: "by `fit` and `simulate`; with classes, `--web.enable-fit` or `--loss.label`",
-		kube.ForManifests: "by `fit`",
 		kube.ForWorkloads: "to find a pod's workload",
 
-		kube.ForAdmission | kube.ForLabels:   "as the last, and to find a pod's team",
+		kube.ForAdmission | kube.ForLabels:   "by `fit` and `simulate`; with classes, `--web.enable-fit`, `--loss.label` or `--team.label`",
 		kube.ForWorkloads | kube.ForEviction: "by `simulate`, and to find a pod's workload",
 		kube.ForEviction:                     "by `simulate`",
 
@@ -73,7 +72,12 @@ func TestTheDocsListEveryKind(t *testing.T) {
 		kube.ForManifests | kube.ForAdvice:    "by `fit` and `rightsize`",
 		kube.ForAdvice:                        "by `rightsize`",
 
-		kube.ForManifests | kube.ForPlacement | kube.ForDevices: "as the last, by `report`, and with `--collector.devices`",
+		kube.ForManifests | kube.ForPlacement | kube.ForDevices: "by `report`, `fit` and `simulate`; with `--loss.label` or `--collector.devices`",
+
+		kube.ForScaling:                                      "by `simulate peak`",
+		kube.ForManifests | kube.ForScaling:                  "by `fit` and `simulate peak`",
+		kube.ForAdvice | kube.ForScaling:                     "by `rightsize` and `simulate peak`",
+		kube.ForManifests | kube.ForAdvice | kube.ForScaling: "by `fit`, `rightsize` and `simulate peak`",
 	}
 	var purposes []kube.Purpose
 	resources, sources := map[kube.Purpose][]string{}, map[kube.Purpose][]string{}

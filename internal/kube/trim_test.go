@@ -182,9 +182,11 @@ func TestTrimKeepsOnlyTheTextsThatWeRead(t *testing.T) {
 		"PodResourceClaimStatus.Name",
 		"PodResourceClaimStatus.ResourceClaimName",
 		"PodSchedulingGate.Name",
+		"PodSpec.NodeName", // of a template
 		"PodSpec.NodeSelector",
 		"PodSpec.PreemptionPolicy",
 		"PodSpec.PriorityClassName",
+		"PodSpec.RuntimeClassName", // of a template
 		"PodSpec.SchedulerName",
 		"PodStatus.NominatedNodeName",
 		"PodStatus.Phase",

@@ -79,6 +79,7 @@ func descent(r resource) bars {
 	amount := func(suffix string) string { return thisNode(suffix, r.matcher).by("") }
 	parts := fmt.Sprintf("%s or on () %s",
 		thisNode("reserved_part", r.matcher).by("part"), withLabel("part", "nothing", amount("reserved")))
+	past := amount("requested") + " - " + amount("allocatable") + " > 0"
 	outOfService := fmt.Sprintf("%s - %s > 0 and %s == 0", amount("allocatable"), amount("requested"), amount("free"))
 	return bars{
 		caption{
@@ -98,7 +99,7 @@ func descent(r resource) bars {
 				scale{base: blue},
 				curve{"− other pods' requests", amount("requested") + " - " + amount("daemonset_requested")},
 			},
-			{scale{base: bad}, curve{"+ past allocatable", amount("requested") + " - " + amount("allocatable") + " > 0"}},
+			{scale{base: bad}, curve{"+ past allocatable", past}},
 			{scale{base: grey}, curve{"− takes no pods", outOfService}},
 			{scale{base: good}, curve{"= Free", amount("free")}},
 		},

@@ -137,7 +137,7 @@ func (u *upgrade) countStuck() (stuck, rolls int64) {
 func worstFor(zone string, layouts []scaleup.Plan) scaleup.Plan {
 	inZone := func(plan scaleup.Plan) int {
 		isElsewhere := func(nodes scaleup.Nodes) bool { return nodes.Zone != zone }
-		return scaleup.Plan(slices.DeleteFunc(slices.Clone(plan), isElsewhere)).Total()
+		return slices.DeleteFunc(slices.Clone(plan), isElsewhere).Total()
 	}
 	return slices.MinFunc(layouts, func(a, b scaleup.Plan) int { return inZone(a) - inZone(b) })
 }

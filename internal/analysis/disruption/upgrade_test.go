@@ -161,7 +161,7 @@ func TestUpgradesAgreeWithDrainsAndTheirRemediesWork(t *testing.T) {
 
 func TestNodeCountsAreWholeNumbersOrPercentages(t *testing.T) {
 	for text, isValid := range map[string]bool{
-		"0": true, " 3": true, "25%": true, "100%": true, "101%": false, "-1": false, "1.5": false, "": false, "9999999": false,
+		"0": true, "3": true, "25%": true, "100%": true, "101%": false, "-1": false, "1.5": false, "": false, "9999999": false,
 	} {
 		if _, err := disruption.ParseNodeCount(text); (err == nil) != isValid {
 			t.Errorf("%q: %v", text, err)

@@ -3,7 +3,7 @@ package fit
 import "github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 
 // fillAlone counts how many more of one pod fit, and shows where those that are wanted go.
-func (a *Answer) fillAlone(d *scheduler.Decision, c *candidate) {
+func (a *Answer) fillAlone(d *scheduler.Decision, c *candidate, isBrief bool) {
 	s, pod := d.Snapshot, d.Demands[0].Pod
 	for _, placed := range d.Shown.Placed {
 		a.Nodes[placed.Node].Placed += placed.Count
@@ -11,6 +11,11 @@ func (a *Answer) fillAlone(d *scheduler.Decision, c *candidate) {
 	cycle := s.NewCycle(pod)
 	count, isCoupled := cycle.Count(), cycle.IsCoupled()
 	a.Findings = append(a.Findings, cycle.Gaps()...)
+	if isBrief && d.Failed == nil {
+		a.add(c, min(count.AtMost, c.allowed), "")
+		a.FitsAtLeast = min(count.AtLeast, a.Fits)
+		return
+	}
 	if isCoupled {
 		// A node's room is then its share of one way to fill the cluster.
 		defer s.Revert(s.Mark())

@@ -67,6 +67,7 @@ func AskPending(ctx context.Context, view *state.View, asked PendingQuestion) (*
 		return nil, err
 	}
 	s := newSolver(ctx, view, &Question{OnlyTheseNodes: asked.OnlyTheseNodes, NoScaleUp: asked.NoScaleUp})
+	s.isBrief = !asked.ListsNodes
 	s.rules.Quotas = nil // the pods were charged when they were created
 	s.rivals = slices.DeleteFunc(slices.Clone(view.Pods[""]), func(pod *kube.PodFacts) bool {
 		return asked.Namespace == "" || pod.Namespace == asked.Namespace

@@ -28,6 +28,8 @@ type solver struct {
 	present map[finding.Object]*rollout.Present
 	// isTrial marks the solver of a changed question, for which no more nodes are looked for.
 	isTrial bool
+	// isBrief leaves out, of a pod that has room, each node's share of it and what limits it.
+	isBrief bool
 }
 
 func newSolver(ctx context.Context, view *state.View, q *Question) *solver {
@@ -151,7 +153,7 @@ func (s *solver) answer(candidates []*candidate) *Answer {
 		a.left = d.Failed.Unscheduled
 	}
 	if len(candidates) == 1 && !candidates[0].EveryNode {
-		a.fillAlone(d, candidates[0])
+		a.fillAlone(d, candidates[0], s.isBrief)
 	} else {
 		a.fillTogether(d, candidates)
 	}

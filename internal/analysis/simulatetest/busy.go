@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/fixture"
@@ -28,10 +30,24 @@ func Busy(nodes int, share float64) []kube.Object {
 		b.free = append(b.free, 1000*cores-agentMillis)
 	}
 	for i, requested := 0, nodes*agentMillis; float64(requested) < share*float64(1000*cores*nodes); i++ {
+		first := len(b.objects)
 		requested += b.addWorkload(fmt.Sprint("app", i))
+		moveTo(fmt.Sprint("team-", i%max(nodes/5, 1)), b.objects[first:])
 	}
 	return b.objects
 }
+
+func moveTo(namespace string, objects []kube.Object) {
+	for _, object := range objects {
+		if volume, isVolume := object.(*corev1.PersistentVolume); isVolume {
+			volume.Spec.ClaimRef.Namespace = namespace
+		} else {
+			object.SetNamespace(namespace)
+		}
+	}
+}
+
+const templateHash = "7d9f8b6c5d"
 
 type busy struct {
 	random  *rand.Rand
@@ -64,12 +80,25 @@ func (b *busy) addWorkload(app string) (requested int) {
 			break
 		}
 		pod := Pod(app, replica, fmt.Sprint("node-", node), requests, strings.Join(rules, ", "))
-		if isStateful {
+		if !isStateful {
+			pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = templateHash
+			fixture.OwnedBy("ReplicaSet", app+"-"+templateHash, pod)
+		} else {
 			fixture.OwnedBy("StatefulSet", app, pod)
 			b.objects = append(b.objects, Volume(pod, Zone, fmt.Sprint("zone-", zone), corev1.ReadWriteOnce)...)
 		}
 		b.objects, taken = append(b.objects, pod), append(taken, node)
 		b.free[node], requested = b.free[node]-millis, requested+millis
+	}
+	if !isStateful && len(taken) > 0 {
+		pod := Pod(app, 0, "", requests, strings.Join(rules, ", "))
+		b.objects = append(b.objects, &appsv1.Deployment{
+			ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: app},
+			Spec: appsv1.DeploymentSpec{
+				Replicas: new(int32(len(taken))), Selector: &metav1.LabelSelector{MatchLabels: pod.Labels},
+				Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: pod.Spec},
+			},
+		})
 	}
 	if b.random.IntN(2) == 0 {
 		b.objects = append(b.objects, Fill(&policyv1.PodDisruptionBudget{}, fmt.Sprintf(
