@@ -69,3 +69,27 @@ func TestNodesThatNoPodCanUseChangeNoVerdict(t *testing.T) {
 		}
 	})
 }
+
+// A real scheduler has placed all six: 400m, 1900m and 1400m on c, 1300m and 400m on d, and 1200m on a.
+func TestPodsThatShareAPlaceholdersRoomAreNoNo(t *testing.T) {
+	for _, order := range [][]int{{1900, 1300, 400, 1200, 1400}, {400, 1200, 1300, 1400, 1900}, {1400, 1200, 1900, 400, 1300}} {
+		s := scene{st.Node("going", "general", "zone-0", 8)}
+		for i, placeholder := range []int{1800, 300, 3900, 2300} {
+			node := string(rune('a' + i))
+			s = s.and(st.Node(node, "general", "zone-0", 4),
+				st.Pod("placeholder", i, node, fmt.Sprintf("cpu=%dm", placeholder), "priority: -1"),
+				st.Pod("filler", i, node, fmt.Sprintf("cpu=%dm", 4000-placeholder), ""))
+		}
+		for i, size := range order {
+			s = s.and(st.Pod(fmt.Sprint("app", i), 0, "going", fmt.Sprintf("cpu=%dm", size), ""))
+		}
+		s = s.and(st.Pod("tied", 0, "going", "cpu=400m", "nodeSelector: {kubernetes.io/hostname: c}"))
+		for _, event := range []disruption.Event{disruption.Drain, disruption.Lose} {
+			question := disruption.Question{Event: event, Nodes: []string{"going"}}
+			a, err := disruption.Ask(t.Context(), statetest.Dump(t, withoutKarpenter(s)...), question)
+			if err != nil || a.Verdict == finding.TooFew {
+				t.Errorf("%v: %s (%v)", order, inBrief(a), err)
+			}
+		}
+	}
+}

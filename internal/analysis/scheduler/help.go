@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -50,10 +51,29 @@ func (d *Decision) lookForHelp(doubt finding.Cause) finding.Cause {
 			elsewhere = append(elsewhere, JudgeVictims(run.Victims)...)
 		}
 	}
+	if doubt == CannotAllFit {
+		doubt = firm.judgeWithoutPlaceholders()
+	}
 	if doubt != CannotAllFit {
 		d.Findings = append(d.Findings, elsewhere...)
 	}
 	return doubt
+}
+
+// judgeWithoutPlaceholders is the last test of a no. Nobody misses a placeholder, and once one pod has pushed it out,
+// any other may take the rest of its room.
+func (p *Problem) judgeWithoutPlaceholders() finding.Cause {
+	s, highest := p.Snapshot, int32(math.MinInt32)
+	for _, demand := range p.Demands {
+		if demand.Count > 0 && !demand.Pod.NeverPreempts() {
+			highest = max(highest, demand.Pod.Facts.Priority)
+		}
+	}
+	defer s.Revert(s.Mark())
+	if !s.removePodsBelow(min(highest, 0)) {
+		return CannotAllFit
+	}
+	return cmp.Or(p.judgeAlone(), FitInSomeOrders)
 }
 
 // withoutThoseHelpedElsewhere is the problem without the demands that may find room which the snapshot does not show.
@@ -148,14 +168,16 @@ func (p *Problem) failsEvenWithPreemption(preemptors map[int]bool) bool {
 	})
 }
 
-func (s *Snapshot) removePodsBelow(priority int32) {
+func (s *Snapshot) removePodsBelow(priority int32) (hasRemoved bool) {
 	for node := range s.viewNodes {
-		if !s.Nodes[node].IsClosed {
+		if !s.Nodes[node].IsClosed && s.Nodes[node].LowestPriority < priority {
 			for _, pod := range s.lowerPods(node, priority) {
 				s.RemovePod(pod)
+				hasRemoved = true
 			}
 		}
 	}
+	return hasRemoved
 }
 
 // checkPreemption is for pods that all find nodes in the usual run, once they may push others out.
