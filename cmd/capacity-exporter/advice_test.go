@@ -72,6 +72,6 @@ func TestMachinesCallsBestOnlyWhatIsKnownToRunThePods(t *testing.T) {
 		"a list does not price a spot node": {cluster: spot, args: list("type,cpu,memory_gib,price\nold,4,16,0.2\n"),
 			says: "is 2 × old. Today it has 2 nodes. Each...1 spot node"},
 		"the configuration does": {cluster: spot, args: list("type,cpu,memory_gib,price\nold,4,16,0.2\n"),
-			config: "prices: {instanceTypes: {old: {perHour: 0.5, spotPerHour: 0.05}}}", says: "is 2 × old, at 0.2500...Today it has 2 nodes, at 0.2500"},
+			config: "prices: {instanceTypes: {old: {perHour: 0.5, spotPerHour: 0.05}}}", says: "is 2 × old, at 182.50 a month...Today it has 2 nodes, at 182.50"},
 	})
 }

@@ -23,8 +23,7 @@ type checkFlags struct {
 }
 
 func newCheckCommand(cli *kingpin.Application, sources *sourceFlags) command {
-	clause := cli.Command("check", "List everything that is wrong with a cluster or a fleet, worst first. "+
-		"Exits 1 for a finding at or above --fail-on, and else 3 if something could not be read.")
+	clause := cli.Command("check", "List everything that is wrong with a cluster or a fleet, worst first.")
 	f := &checkFlags{sources: sources}
 	clause.Flag("fail-on", "The least severity that exits 1: critical, warning or info.").
 		Default(string(check.Warning)).
@@ -33,8 +32,7 @@ func newCheckCommand(cli *kingpin.Application, sources *sourceFlags) command {
 	clause.Flag("timeout", "How long each cluster of a fleet may take to be read.").
 		Default("1m").DurationVar(&f.timeout)
 	sources.addAcceptFlag(clause)
-	clause.Flag("output", "Output format: table, json or markdown.").
-		Short('o').Default("table").EnumVar(&f.output, "table", "json", markdownOutput)
+	addOutputFlag(clause, &f.output)
 	return command{clause: clause, run: f.run}
 }
 
@@ -68,6 +66,7 @@ func (f *checkFlags) run(ctx context.Context, env environment) error {
 	if f.output == "json" {
 		err = data.WriteJSON(env.stdout, data.CheckOf(fleet, invocation))
 	} else {
+		env.hasMarkedExample()
 		err = text.CheckDocument(fleet, invocation, time.Now(), env.markdown).Write(env.stdout, env.style())
 	}
 	return cmp.Or(err, exitFor(check.Verdict(fleet, check.Severity(f.failOn))))

@@ -9,13 +9,13 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/data"
-	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/text"
 )
 
 type explainFlags struct {
 	sources      *sourceFlags
 	node, output string
+	long         bool
 }
 
 func newExplainCommand(cli *kingpin.Application, sources *sourceFlags) command {
@@ -23,8 +23,8 @@ func newExplainCommand(cli *kingpin.Application, sources *sourceFlags) command {
 		"Show whether a node is in danger of evicting pods, why any figure is over 100%, and what is reserved.")
 	f := &explainFlags{sources: sources}
 	clause.Arg("node", "The node's name.").Required().StringVar(&f.node)
-	clause.Flag("output", "Output format: table (with explanations) or json.").
-		Short('o').Default("table").EnumVar(&f.output, "table", "json")
+	clause.Flag("long", "Add every margin, the system's usage and the cost.").BoolVar(&f.long)
+	addOutputFlag(clause, &f.output)
 	return command{clause: clause, run: f.run}
 }
 
@@ -39,15 +39,17 @@ func (f *explainFlags) run(ctx context.Context, env environment) error {
 		return err
 	}
 	// "kubectl get nodes -o name" prints node/NAME.
-	result, err := diagnosis.New(cluster.View(), strings.TrimPrefix(f.node, "node/"))
+	name := strings.TrimPrefix(f.node, "node/")
+	if err := checkIsNoOtherThing(cluster.View(), name, "report --by zone", "report --pool "+name); err != nil {
+		return err
+	}
+	result, err := diagnosis.New(cluster.View(), name)
 	if err != nil {
 		return err
 	}
 	if f.output == "json" {
 		return data.WriteExplainJSON(env.stdout, result)
 	}
-	if err := env.writeOrigin(result.Origin); err != nil {
-		return err
-	}
-	return text.WriteExplain(env.stdout, result, terminal.StyleOf(env.stdout))
+	env.markdown = f.output == markdownOutput
+	return env.writeDocument(result.Origin, text.ExplainDocument(result, f.long))
 }

@@ -36,16 +36,16 @@ nodePools: [{name: spot, price: {perHour: 0.08}}]`)
 func TestExplainSaysWhatTheReservationCosts(t *testing.T) {
 	for node, phrases := range map[string][]string{
 		"a": {
-			"What it costs EUR an hour a month", "reserved 0.0400 29.20", "DaemonSets 0.0200 14.60",
-			"workloads 0.0800 58.40", "unrequested 0.1800 131.40", "price 0.3200 233.60",
+			"What it costs EUR a month", "reserved 29.20", "DaemonSets 14.60",
+			"workloads 58.40", "unrequested 131.40", "price 233.60",
 			"the instance type big", "29.20 EUR a month here, and 58.40 EUR on the pool's 2 nodes",
 		},
 		"c": {"at least 29.20 EUR in the whole pool: 1 of its nodes had no price"},
 		"d": {"What it costs The node has no price", "Totals leave it out"},
-		"e": {"price 0.0800 58.40", "that of the pool spot", "costs 7.30 EUR a month."},
+		"e": {"price 58.40", "that of the pool spot", "costs 7.30 EUR a month."},
 		"v": {"What it costs A virtual node has no price"},
 	} {
-		wantPhrases(t, runProgram(t, clusterToPrice, "explain "+node+pricedDump(t)).ok(t), phrases...)
+		wantPhrases(t, runProgram(t, clusterToPrice, "explain --long "+node+pricedDump(t)).ok(t), phrases...)
 	}
 }
 

@@ -82,10 +82,10 @@ func TestExplainGoesFromTheVerdictToWhatIsHarmless(t *testing.T) {
 	rest := strings.Join(strings.Fields(output), " ")
 	for _, phrase := range []string{
 		"This node is in danger", "at least 100Mi past the point of eviction",
-		"2 x/web Deployment/web-shop 0 100Mi 800Mi 700Mi",
+		"the pods alone take more", "the scheduler does not count limits", "2 x/web Deployment/web-shop 0 100Mi 800Mi 700Mi",
 		// The agent is last in the order, but is one of the two that cause the shortage.
 		"5 x/unread none 0 100Mi - - never x/agent DaemonSet/agent", "2000Mi",
-		"pods_over_allocatable", "How full it is", "The system against its reservation", "limits_overcommitted",
+		"How full it is",
 	} {
 		var found bool
 		_, rest, found = strings.Cut(rest, phrase)

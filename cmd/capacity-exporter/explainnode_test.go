@@ -84,7 +84,7 @@ func TestExplainClaimsOnlyWhatIsTrueOfEachKindOfNode(t *testing.T) {
 		},
 		{
 			"an emptyDir whose writer has ended", model.with(hard), "unknown",
-			[]string{"memory-backed emptyDir of x/model", "usage_in_reserved"},
+			[]string{"memory-backed emptyDir of x/model", "too incomplete"},
 			[]string{"not in danger", "outside pods", "system_over_reservation", "systemReserved"},
 		},
 		{"the same without the threshold", model, "unknown", []string{"memory-backed emptyDir of x/model"}, []string{"outside pods"}},
@@ -148,7 +148,7 @@ func TestExplainClaimsOnlyWhatIsTrueOfEachKindOfNode(t *testing.T) {
 				if got.Danger.Level != c.level {
 					t.Errorf("the level is %s, want %s", got.Danger.Level, c.level)
 				}
-				wantAndNever(t, runProgram(t, input, "explain n --from-file -").ok(t), c.says, c.never)
+				wantAndNever(t, runProgram(t, input, "explain n --long --from-file -").ok(t), c.says, c.never)
 			}
 		})
 	}

@@ -35,8 +35,7 @@ type fitFlags struct {
 }
 
 func newFitCommand(cli *kingpin.Application, sources *sourceFlags) command {
-	clause := cli.Command("fit", "Show how many more of a pod fit, where, and why not elsewhere. "+
-		"Exits 0 if enough fit, 1 if too few do, and 3 if it cannot tell.")
+	clause := cli.Command("fit", "Show how many more of a pod fit, where, and why not elsewhere.")
 	f := &fitFlags{sources: sources}
 	p := &f.params
 	clause.Flag("cpu", "The pod's cpu request, such as 500m.").
@@ -49,6 +48,8 @@ func newFitCommand(cli *kingpin.Application, sources *sourceFlags) command {
 		PlaceHolder("KEY[=VALUE][:EFFECT]").StringsVar(&p.Tolerations)
 	clause.Flag("priority-class", "With --cpu or --memory: the pod's PriorityClass.").
 		PlaceHolder("NAME").StringVar(&p.PriorityClass)
+	clause.Flag("pool", "With --cpu or --memory: the only node pool that the pod may use.").
+		PlaceHolder("NAME").StringVar(&p.Pool)
 	clause.Flag("filename", "A manifest, whose workloads are placed together. Repeatable; - is stdin.").
 		Short('f').PlaceHolder("FILE").StringsVar(&f.manifests)
 	clause.Flag("upgrade", "With -f: replace the workloads that already run, and say whether the rollout can finish. "+
@@ -72,8 +73,7 @@ func newFitCommand(cli *kingpin.Application, sources *sourceFlags) command {
 	sources.addAcceptFlag(clause)
 	clause.Flag("all-nodes", "List every node of a large cluster.").
 		BoolVar(&f.allNodes)
-	clause.Flag("output", "Output format: table, json or markdown.").
-		Short('o').Default("table").EnumVar(&f.output, "table", "json", markdownOutput)
+	addOutputFlag(clause, &f.output)
 	return command{clause: clause, run: f.run}
 }
 

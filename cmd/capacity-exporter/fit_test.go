@@ -69,7 +69,7 @@ func TestFitAnswers(t *testing.T) { checkFitAnswers(t, fitCluster) }
 func TestFitCountsOnTheExamplesAutoscaler(t *testing.T) {
 	got := runProgram(t, "", "fit --demo --class default/batch")
 	wantPhrases(t, got.stdout, "Yes, with 1 new node.", "in the pool batch")
-	if got.code != 0 || got.stderr != "note: these figures are from an example cluster, not a real one\n" {
+	if got.code != 0 || got.stderr != "" {
 		t.Errorf("got %+v", got)
 	}
 }

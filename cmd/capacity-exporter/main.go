@@ -52,6 +52,8 @@ type environment struct {
 	markdown bool
 	// plugin is the name by which kubectl ran the program, if it did.
 	plugin string
+	// owesExampleNote is set from the reading of the example until that has been said.
+	owesExampleNote *bool
 }
 
 // warn tells the person at the terminal something that does not stop the command.
@@ -94,7 +96,8 @@ func main() {
 func newCommandLine(args []string, env environment) (*kingpin.Application, []command, *promslog.Config) {
 	cli := kingpin.New(cmp.Or(env.plugin, programName),
 		"How full a Kubernetes node or pool is, why it reads over 100%, where the rest went, and what still fits.")
-	cli.Version(version.Print(programName)).UsageWriter(env.stdout).ErrorWriter(env.stderr)
+	cli.Version(version.Print(programName)).ErrorWriter(env.stderr)
+	setHelp(cli, env)
 	cli.HelpFlag.Short('h')
 	logConfig := &promslog.Config{Writer: env.stderr}
 	promslogflag.AddFlags(cli, logConfig)
@@ -106,12 +109,16 @@ func newCommandLine(args []string, env environment) (*kingpin.Application, []com
 		newExplainCommand(cli, sources),
 		newSnapshotCommand(cli, sources),
 		newQuotasCommand(cli, sources),
+		newCheckConfigCommand(cli, sources),
 		newReserveCommand(cli),
 		newFitCommand(cli, sources),
 		newRightsizeCommand(cli, sources),
 	}
 	commands = append(commands, newSimulateCommands(cli, sources)...)
 	commands = append(commands, newVersionCommand(cli), newCompletionCommand(cli))
+	for _, c := range commands {
+		c.clause.HelpLong(exampleOf(cli.Name, c.clause.FullCommand()))
+	}
 	return cli, commands, logConfig
 }
 
@@ -123,7 +130,7 @@ func run(ctx context.Context, args []string, env environment) int {
 		env.say("error", usageMessage(cli, args, err))
 		return exitBadInput
 	}
-	env.log = promslog.New(logConfig)
+	env.log, env.owesExampleNote = promslog.New(logConfig), new(bool)
 	for _, c := range commands {
 		if c.clause.FullCommand() == chosen {
 			err = c.run(ctx, env)
@@ -134,6 +141,7 @@ func run(ctx context.Context, args []string, env environment) int {
 		env.say("error", err.Error())
 		return exitBadInput
 	}
+	env.markExample()
 	return int(code)
 }
 

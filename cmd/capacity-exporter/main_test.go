@@ -84,7 +84,7 @@ func TestBadUsageExits2WithTheCause(t *testing.T) {
 		"report --demo --reservation.provider aws": "eks",
 		"report --demo --kubelet.configz proxy":    "needs a live cluster",
 		"report --demo --config.file absent.yaml":  "absent.yaml",
-		"explain --demo gpu":                       "did you mean example-gpu-1 or example-gpu-2?",
+		"explain --demo example-gpu":               "did you mean example-gpu-1 or example-gpu-2?",
 		"--demo --web.telemetry-path metrics":      "--web.telemetry-path must be",
 		"--demo --usage.interval 0s":               "must be above 0",
 	} {
@@ -103,7 +103,12 @@ func TestTheExampleIsAlwaysMarked(t *testing.T) {
 	} {
 		for _, source := range []string{" --demo", " --from-file -"} {
 			got := runProgram(t, snapshot, args+source)
-			wantPhrases(t, got.ok(t)+got.stderr, mark, "example cluster, not a real one")
+			wantPhrases(t, got.ok(t), mark)
+			// A table says it itself, and the other formats leave it to stderr.
+			if notices := strings.Count(strings.ToLower(got.stdout+got.stderr), "example cluster"); notices == 0 ||
+				mark == "EXAMPLE CLUSTER" && notices > 1 {
+				t.Errorf("%s has %d notices", args, notices)
+			}
 		}
 	}
 }

@@ -132,7 +132,11 @@ func compareRow(row element, report reportedRow, line reportedLine) (faults []st
 	for _, cell := range row.all("class=cost") {
 		words := cell.words()
 		monthly, err := strconv.ParseFloat(words[len(words)-1], 64)
-		if (err == nil) != (report.CostPerHour != nil) || err == nil && math.Abs(monthly-*report.CostPerHour*730) > 0.006 {
+		if strings.HasPrefix(cell.attribute("data-label"), "Unused") {
+			if err == nil && monthly >= *report.CostPerHour*730 {
+				faults = append(faults, fmt.Sprintf("its unused part costs %q, which is the whole", words))
+			}
+		} else if (err == nil) != (report.CostPerHour != nil) || err == nil && math.Abs(monthly-*report.CostPerHour*730) > 0.006 {
 			faults = append(faults, fmt.Sprintf("it costs %q, but the report has %s an hour", words, show(report.CostPerHour)))
 		}
 	}
@@ -241,7 +245,7 @@ func TestANodesPageSaysAllThatExplainDoes(t *testing.T) {
 	for _, row := range reportRows(t, "--demo") {
 		page := strings.ToLower(strings.Join(textOf(parsePage(t, get("/?node="+row.Node))), " "))
 		page = strings.ReplaceAll(page, "ephemeral storage", "ephemeral-storage ephemeral storage")
-		_, explained, _ := strings.Cut(runProgram(t, "", "explain --demo "+row.Node).ok(t), row.Node)
+		_, explained, _ := strings.Cut(runProgram(t, "", "explain --long --demo "+row.Node).ok(t), row.Node)
 		for line := range strings.Lines(strings.ToLower(explained)) {
 			if strings.Contains(line, "-o json") {
 				continue

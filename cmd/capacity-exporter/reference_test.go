@@ -10,6 +10,7 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/docstest"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 //go:generate go test -run TestReference -update-docs .
@@ -65,4 +66,24 @@ func TestReferenceOfSnapshots(t *testing.T) {
 	}
 	docstest.Check(t, "../../docs/files.md", "example",
 		fmt.Sprintf("```json\n%s\n```\n\nIts kinds are %s.\n", header, strings.Join(kinds, ", ")))
+}
+
+func TestReferenceOfACompleteDump(t *testing.T) {
+	script := "mkdir dump\nfor api in"
+	width := len("for api in")
+	for _, kind := range kube.Kinds(kube.ForEverything) {
+		if kind.Resource == "" {
+			continue
+		}
+		path := strings.TrimSuffix(kind.Path()+"/"+kind.Only.Name, "/")
+		if width += 1 + len(path); width > 115 {
+			script, width = script+" \\\n ", 2+len(path)
+		}
+		script += " " + path
+	}
+	docstest.Check(t, "../../docs/files.md", "dump", "```sh\n"+script+`; do
+  file="dump/$(echo "$api" | tr / _).json"
+  kubectl get --raw "$api" > "$file" || rm "$file"
+done
+`+"```\n")
 }

@@ -37,7 +37,7 @@ func newReportCommand(cli *kingpin.Application, sources *sourceFlags) command {
 	clause := cli.Command("report", "Show requests, limits and usage by node, pool, namespace, workload or label.")
 	f := &reportFlags{sources: sources}
 	clause.Flag("by", "Group by "+breakdown.KeyNames+" (the pod's, or else its namespace's). "+
-		"Cross them with commas, as in namespace,zone.").
+		"team is the label of --team.label. Cross them with commas, as in namespace,zone.").
 		Default("node").IsSetByUser(&f.hasBy).StringVar(&f.by)
 	clause.Flag("long", "Give the table a line for each resource, with every figure.").
 		BoolVar(&f.long)
@@ -154,7 +154,13 @@ func (f *reportFlags) options() (breakdown.Options, error) {
 		options.Resources = append(options.Resources, amount.Resource(name))
 	}
 	var err error
-	options.By, err = breakdown.ParseGrouping(f.by)
+	keys := splitCommaLists([]string{f.by})
+	if at := slices.Index(keys, string(breakdown.ByTeam)); at >= 0 {
+		if keys[at] = "label:" + f.sources.teamLabel; f.sources.teamLabel == "" {
+			return options, errors.New("--by team needs --team.label KEY, the label that names a pod's team")
+		}
+	}
+	options.By, err = breakdown.ParseGrouping(strings.Join(keys, ","))
 	if err != nil {
 		return options, fmt.Errorf("--by: %w", err)
 	}

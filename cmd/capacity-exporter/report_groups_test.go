@@ -74,7 +74,7 @@ func TestReportSaysWhoseItIs(t *testing.T) {
 		"report --by node-label:role":         {`ROLE NODES`, `"" 1 10.00`, "(none) 2 20.00"},
 		"report --by label:tema":              {"(none) 4 7.200", "Nothing here has label:tema"},
 		"report --by label:tema -o json":      {`"unmatchedKeys": [ "label:tema" ]`},
-		"report --pod.selector app=web":       {"a p 1 1.100 11%", "b p 1 1.100", "TOTAL 2 2.200", "Pending: no pods."},
+		"report --pod.selector app=web":       {"Pending: no pods.", "a p 1 1.100 11%", "b p 1 1.100", "TOTAL 2 2.200"},
 		"report --pod.selector app=wbe":       {"No pod on these nodes matches app=wbe"},
 		"report --by workload -l agentpool=q": {"data - (none) 1", "TOTAL 1 3.000 30%"},
 		"report --by container,label:team --pod.selector app -o json": {
@@ -96,8 +96,8 @@ func TestTheDefaultTableHasOneLineForANode(t *testing.T) {
 			"a p 10.00 31% 0% 50% 10.0Gi 13% 20% 50% no "+
 			"b p 10.00 11% 0% - 10.0Gi 11% 20% - unknown: no reading "+
 			"c q 10.00 30% 0% - 10.0Gi 10% 0% - nvidia.com/gpu 0/2 unknown: no reading TOTAL")
-	if !strings.HasSuffix(table, "\nPending: 1 pod, 1 unschedulable. In danger: unknown for 2 nodes.\n") {
-		t.Errorf("the last line is not of pending pods and nodes in danger:\n%s", table)
+	if !strings.Contains(table, "\nIn danger: unknown for 2 nodes. Pending: 1 pod, 1 unschedulable.\nNext: fit --pending") {
+		t.Errorf("it does not open with nodes in danger and pending pods:\n%s", table)
 	}
 	if strings.Contains(strings.ToLower(table), "month") {
 		t.Errorf("there is money without prices:\n%s", table)
@@ -152,7 +152,7 @@ func TestReportGivesEachRowsCost(t *testing.T) {
 
 func TestReportRefusesWhatItCannotGroupOrSort(t *testing.T) {
 	for args, message := range map[string]string{
-		"--by team":                      `--by: "team" is not node, pool, zone`,
+		"--by team":                      "--by team needs --team.label KEY",
 		"--by zone,":                     `--by: "" is not`,
 		"--by label:":                    "does not end in a label's key",
 		"--by node-label:a=b":            "does not end in a label's key",

@@ -17,20 +17,20 @@ const reportSmall = "report --long --from-file testdata/small.yaml "
 func TestLongReportTables(t *testing.T) {
 	for args, phrases := range map[string][]string{
 		"": {
-			"a small schedulable cpu 930m 878m 94% 0 0% - - 52m",
-			"b small schedulable cpu 940m 0 0% 0 0% 163m 17% 940m",
-			"c large schedulable cpu 1930m 1100m 56% 2166m 112% - - 830m",
-			"TOTAL cpu 3800m 1978m 52% 2166m 56% 163m 17% 1822m",
-			"c unknown: no reading cpu limit limits_overcommitted",
+			"a small schedulable cpu 0.93 0.88 94% 0.00 0% - - 0.05",
+			"b small schedulable cpu 0.94 0.00 0% 0.00 0% 0.16 17% 0.94",
+			"c large schedulable cpu 1.93 1.10 56% 2.17 112% - - 0.83",
+			"TOTAL cpu 3.80 1.98 52% 2.17 56% 0.16 17% 1.82",
+			"c unknown: no reading cpu limit the scheduler does not count limits",
 		},
-		"--basis capacity": {"CAPACITY", "b small schedulable cpu 2 0 0% 0 0% 163m 8%"},
+		"--basis capacity": {"CAPACITY", "b small schedulable cpu 2.00 0.00 0% 0.00 0% 0.16 8%"},
 		"--by pool": {
-			"large 1 cpu 1930m", "small 2 cpu 1870m 878m 46%", "small 2 pods 20 1 5%",
+			"large 1 cpu 1.93", "small 2 cpu 1.87 0.88 46%", "small 2 pods 20 1 5%",
 		},
 		"--by pool --pool.label rack":     {"r1 1 cpu", "unpooled 2 cpu"},
-		"--by namespace --sort requested": {"shop cpu 1378m 36%", "data cpu 600m 15%", "TOTAL cpu 1978m 52%"},
+		"--by namespace --sort requested": {"shop cpu 1.378 36%", "data cpu 0.600 15%", "TOTAL cpu 1.978 52%"},
 		"--by pod -n data": {
-			"data etl c large cpu 600m 31% 1500m 77%", "data waiting - - cpu 8 -", "TOTAL cpu 600m 15%",
+			"data etl c large cpu 0.600 31% 1.500 77%", "data waiting - - cpu 8.000 -", "TOTAL cpu 0.600 15%",
 		},
 		"--sort memory:requested --resource memory": {
 			"DANGER? c large schedulable memory", "a small", "b small", "TOTAL memory",
@@ -39,13 +39,13 @@ func TestLongReportTables(t *testing.T) {
 			"RACK", "b small schedulable - cpu", "c large", "a small schedulable r1 cpu",
 		},
 		"--over 94%": {
-			"DANGER? a small schedulable cpu 930m 878m 94% 0 0% - - 52m unknown: no reading c large schedulable cpu",
-			"830m unknown: no reading TOTAL cpu 3800m",
+			"DANGER? a small schedulable cpu 0.93 0.88 94% 0.00 0% - - 0.05 unknown: no reading c large schedulable cpu",
+			"0.83 unknown: no reading TOTAL cpu 3.80",
 			"2 of 3 nodes shown",
 		},
-		"--pool large":                    {"DANGER? c large", "TOTAL cpu 1930m"},
-		"-l rack=r1":                      {"DANGER? a small", "TOTAL cpu 930m"},
-		"--from-file testdata/small.yaml": {"TOTAL cpu 3800m 1978m"},
+		"--pool large":                    {"DANGER? c large", "TOTAL cpu 1.93"},
+		"-l rack=r1":                      {"DANGER? a small", "TOTAL cpu 0.93"},
+		"--from-file testdata/small.yaml": {"TOTAL cpu 3.80 1.98"},
 	} {
 		t.Run(args, func(t *testing.T) { wantPhrases(t, runProgram(t, "", reportSmall+args).ok(t), phrases...) })
 	}
@@ -112,7 +112,7 @@ func TestDoubtfulInputIsWarnedOfAndLeftOut(t *testing.T) {
 		orphan:   "left out 1 pod whose node is not among the nodes",
 	} {
 		got := runProgram(t, more, reportSmall+"--from-file -")
-		wantPhrases(t, got.ok(t)+got.stderr, "TOTAL cpu 3800m 1978m 52% 2166m 56% 163m 17%", "warning: "+warning)
+		wantPhrases(t, got.ok(t)+got.stderr, "TOTAL cpu 3.80 1.98 52% 2.17 56% 0.16 17%", "warning: "+warning)
 	}
 	noPods := runProgram(t, `{"kind":"Node","metadata":{"name":"n"}}`, "report --from-file -")
 	wantPhrases(t, noPods.stderr, "warning: there are nodes but no pods at all")
@@ -171,8 +171,8 @@ func TestTotalUsageIsTheSameByNamespaceAndByPod(t *testing.T) {
 
 func TestNamespaceUsageNeedsFourInFivePodsAndIsRoundedOnce(t *testing.T) {
 	table := runProgram(t, meteredPods(), "report --long --from-file - --by namespace --resource cpu").ok(t)
-	wantPhrases(t, table, "few cpu 0 0% 0 0% - -", "full cpu 0 0% 0 0% 3m", "most cpu 0 0% 0 0% 6m",
-		"TOTAL cpu 0 0% 0 0% 11m*", "* marks a partial sum: there is no usage reading for 2 of 9 running pods.")
+	wantPhrases(t, table, "few cpu 0.000 0% 0.000 0% - -", "full cpu 0.000 0% 0.000 0% 0.003", "most cpu 0.000 0% 0.000 0% 0.006",
+		"TOTAL cpu 0.000 0% 0.000 0% 0.011*", "* marks a partial sum: there is no usage reading for 2 of 9 running pods.")
 }
 
 func TestTheTableMarksOnlyAPartialTotal(t *testing.T) {

@@ -49,8 +49,7 @@ func newReserveCommand(cli *kingpin.Application) command {
 		PlaceHolder("COUNT").StringsVar(&f.eniPods)
 	clause.Flag("instance-type", "For gke: the machine type, if it is a shared-core E2.").
 		PlaceHolder("TYPE").StringsVar(&f.instanceType)
-	clause.Flag("output", "Output format: table or json.").
-		Short('o').Default("table").EnumVar(&f.output, "table", "json")
+	addOutputFlag(clause, &f.output)
 	return command{clause: clause, run: f.run}
 }
 
@@ -86,7 +85,8 @@ func (f *reserveFlags) run(_ context.Context, env environment) error {
 	if f.output == "json" {
 		return data.WriteReserveJSON(env.stdout, entries)
 	}
-	return text.WriteReserve(env.stdout, entries, terminal.StyleOf(env.stdout))
+	env.markdown = f.output == markdownOutput
+	return text.WriteReserve(env.stdout, entries, env.style())
 }
 
 // machineFlag is a flag that sets one field of each machine.

@@ -41,6 +41,7 @@ func (f *reportFlags) runReview(ctx context.Context, env environment) error {
 	}
 	name := f.sources.clusterName()
 	if f.output == markdownOutput {
+		env.hasMarkedExample()
 		return text.Review(result, name).Write(env.stdout, terminal.Style{Markdown: true})
 	}
 	return html.Write(env.stdout, html.NewReport(result, name, version.Version, time.Now()))

@@ -82,7 +82,7 @@ func TestAFileWithoutPodsHasUnknownRequests(t *testing.T) {
 
 	// A list of pods that is empty says that there are none.
 	none := runProgram(t, `{"apiVersion":"v1","kind":"PodList","items":[]}`, "report --from-file - "+source)
-	wantPhrases(t, none.ok(t), "TOTAL 4.00 0% 0% -", "Pending: no pods.")
+	wantPhrases(t, none.ok(t), "Pending: no pods.", "TOTAL 4.00 0% 0% -")
 }
 
 func TestAFilesPageAndReviewGiveItsDateAndNoAge(t *testing.T) {

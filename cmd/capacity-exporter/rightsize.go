@@ -24,18 +24,18 @@ const (
 )
 
 type rightsizeFlags struct {
-	sources        *sourceFlags
-	prometheus     app.PrometheusOptions
-	matchers       []string
-	selection      rightsize.Selection
-	allNamespaces  bool
-	window, output string
-	survive        survival.Goal
+	sources             *sourceFlags
+	prometheus          app.PrometheusOptions
+	matchers            []string
+	selection           rightsize.Selection
+	allNamespaces, long bool
+	window, output      string
+	survive             survival.Goal
 }
 
 func newRightsizeCommand(cli *kingpin.Application, sources *sourceFlags) command {
 	clause := cli.Command("rightsize", "Recommend each container's requests from its history in Prometheus, "+
-		"and show what that would free. It changes nothing. Exits 3 if something that it needs could not be read.")
+		"and show what that would free. It changes nothing.")
 	f := &rightsizeFlags{sources: sources}
 	clause.Arg("workload", "Only these workloads, as NAME or KIND/NAME.").StringsVar(&f.selection.Workloads)
 	clause.Flag("namespace", "Only this namespace. Repeatable.").
@@ -51,6 +51,7 @@ func newRightsizeCommand(cli *kingpin.Application, sources *sourceFlags) command
 		PlaceHolder("MATCHER").StringsVar(&f.matchers)
 	clause.Flag("window", "How much history to read, from 1d to 90d. It ends at the present.").
 		Default("7d").StringVar(&f.window)
+	clause.Flag("long", "Also list the requests that are about right.").BoolVar(&f.long)
 	addSurviveFlag(clause, &f.survive)
 	clause.Flag("output", "Output format: table, json, markdown, or yaml (patches).").
 		Short('o').Default("table").EnumVar(&f.output, "table", "json", markdownOutput, patchOutput)
@@ -171,5 +172,5 @@ func (f *rightsizeFlags) write(env environment, answer *rightsize.Answer) error 
 	if err != nil {
 		return err
 	}
-	return text.WriteRightsize(env.stdout, answer, env.style())
+	return text.WriteRightsize(env.stdout, answer, env.style(), f.long)
 }

@@ -56,7 +56,7 @@ func fourOnFive(t *testing.T) string {
 	return wholeDumpOf(t, objects...)
 }
 
-func TestRightsizeEndsWithWhatItFrees(t *testing.T) {
+func TestRightsizeOpensWithWhatItFrees(t *testing.T) {
 	priced := " --config.file " + tempFile(t, "config.yaml", "version: 1\nprices: {currency: EUR, default: {perHour: 0.1}}")
 	unpriced := " --config.file " + tempFile(t, "config.yaml", "version: 1\nprices: {instanceTypes: {x: {perHour: 1}}}")
 	for name, c := range map[string]struct {
@@ -77,8 +77,8 @@ func TestRightsizeEndsWithWhatItFrees(t *testing.T) {
 		"nodes with no price": {1, unpriced, []string{"Nodes: 2.", "Money: unknown"}},
 		// No two pods of 2300m share a node.
 		"too little to free a node": {2, priced, []string{"CPU: 2.80 cores.", "Nodes: none.", "Money: none."}},
-		"higher requests":           {3, "", []string{"Too low", "CPU: none; it needs 1.80 cores more.", "Nodes: none."}},
-		"more than any node has":    {4, "", []string{"no node that it may run on is large enough", "CPU: 0.00 cores."}},
+		"higher requests":           {3, "", []string{"CPU: none; it needs 1.80 cores more.", "Nodes: none.", "Too low"}},
+		"more than any node has":    {4, "", []string{"CPU: 0.00 cores.", "no node that it may run on is large enough"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			args := "rightsize --from-file - --prometheus.url " + steadyPrometheus(t, c.cores) + c.flags

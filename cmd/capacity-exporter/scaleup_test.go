@@ -190,7 +190,7 @@ func TestAnswersOnAnAutoscaledPool(t *testing.T) {
 func TestTheConfigurationGivesLimitsAndPrices(t *testing.T) {
 	const config = "nodePools: [{name: main, maxNodes: 4}]\nprices: {currency: EUR, instanceTypes: {m.xlarge: {perHour: 0.25}}}"
 	for _, cluster := range []clusterObjects{ofKarpenter(requiring("cpu: 8", "")), inAGroup(fixture.NodeGroup{Max: 2}), inAGroup(fixture.NodeGroup{})[:6]} {
-		autoscalerCase{cluster, "fit --cpu 3 --replicas 2", 0, "2 new nodes|for 0.5000 EUR an hour"}.check(t, config)
+		autoscalerCase{cluster, "fit --cpu 3 --replicas 2", 0, "2 new nodes|for 365.00 EUR a month"}.check(t, config)
 	}
 	autoscalerCase{inAGroup(fixture.NodeGroup{Max: 9}), "fit --cpu 3 --replicas 3", 1, "Raise maxNodes in the configuration|to 5."}.check(t, config)
 }

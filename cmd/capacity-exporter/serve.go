@@ -165,6 +165,7 @@ func (f *serveFlags) open(ctx context.Context, env environment) (*app.Cluster, e
 	}
 	if !f.sources.isLive() {
 		options.EveryPod = f.sources.demo // for the owners of the pods that its page names
+		defer env.markExample()
 		return f.sources.read(ctx, env, options)
 	}
 	credentials, err := f.sources.credentials()

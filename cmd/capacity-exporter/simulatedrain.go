@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
@@ -22,10 +23,10 @@ import (
 // disruptionFlags is those of simulate drain and simulate lose.
 type disruptionFlags struct {
 	scenarioFlags
-	event                     disruption.Event
-	nodes                     []string
-	selector, each, scale     string
-	force, deleteEmptyDirData bool
+	event                       disruption.Event
+	nodes                       []string
+	selector, pool, each, scale string
+	force, deleteEmptyDirData   bool
 }
 
 func newDrainCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
@@ -41,11 +42,12 @@ func newLoseCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
 func newDisruptionCommand(
 	parent *kingpin.CmdClause, sources *sourceFlags, event disruption.Event, help string,
 ) command {
-	clause := parent.Command(string(event), help+verdictExits)
+	clause := parent.Command(string(event), help)
 	f := &disruptionFlags{event: event}
 	clause.Arg("node", "The nodes to take away, all at once.").StringsVar(&f.nodes)
 	clause.Flag("nodes", "The nodes that match this label selector, instead of names.").
 		PlaceHolder("SELECTOR").StringVar(&f.selector)
+	clause.Flag("pool", "The nodes of this pool, instead of names.").PlaceHolder("NAME").StringVar(&f.pool)
 	clause.Flag("each", "Try each zone, pool, node, or value of this node label, in turn.").
 		PlaceHolder("LABEL").StringVar(&f.each)
 	if event == disruption.Drain {
@@ -64,7 +66,7 @@ func newDisruptionCommand(
 }
 
 func (f *disruptionFlags) question() (disruption.Question, error) {
-	q := disruption.Question{Event: f.event, NoScaleUp: f.noScaleUp}
+	q := disruption.Question{Event: f.event, Pool: f.pool, NoScaleUp: f.noScaleUp}
 	for _, name := range f.nodes {
 		// This is how kubectl get -o name writes it.
 		q.Nodes = append(q.Nodes, strings.TrimPrefix(name, "node/"))
@@ -75,10 +77,12 @@ func (f *disruptionFlags) question() (disruption.Question, error) {
 		return q, fmt.Errorf("--nodes: %w", err)
 	case !selector.Empty() && len(q.Nodes) > 0:
 		return q, errors.New("give the nodes' names or --nodes SELECTOR, not both")
+	case f.pool != "" && len(q.Nodes) > 0:
+		return q, errors.New("give the nodes' names or --pool, not both")
 	case !selector.Empty():
 		q.Selector = selector
-	case len(q.Nodes) == 0 && f.each == "" && f.sources.nodeSelector == "": // -l is refused in words of its own
-		return q, errors.New("say which nodes go: their names, --nodes SELECTOR or --each LABEL")
+	case len(q.Nodes) == 0 && f.each+f.pool == "" && f.sources.nodeSelector == "": // -l is refused in words of its own
+		return q, errors.New("say which nodes go: their names, --nodes SELECTOR, --pool NAME or --each LABEL")
 	}
 	if f.scale != "" {
 		if q.Scale, err = parseScale(f.scale); err != nil {
@@ -108,6 +112,13 @@ func (f *disruptionFlags) run(ctx context.Context, env environment) error {
 	view, err := f.sources.readToSimulate(ctx, env, more)
 	if err != nil {
 		return err
+	}
+	for _, name := range question.Nodes {
+		command := "simulate " + string(f.event)
+		forZone := command + " --nodes " + corev1.LabelTopologyZone + "=" + name
+		if err := checkIsNoOtherThing(view, name, forZone, command+" --pool "+name); err != nil {
+			return err
+		}
 	}
 	if f.each != "" {
 		return f.answerEach(ctx, env, view, question)

@@ -16,8 +16,6 @@ type scenarioFlags struct {
 	all, noScaleUp bool
 }
 
-const verdictExits = " Exits 0 for yes, 1 for no, and 3 if it cannot tell."
-
 func (f *scenarioFlags) add(clause *kingpin.CmdClause, sources *sourceFlags, helpOfAll string) {
 	f.sources = sources
 	clause.Flag("add", "First add nodes like a pool's largest. Repeatable.").
@@ -25,8 +23,7 @@ func (f *scenarioFlags) add(clause *kingpin.CmdClause, sources *sourceFlags, hel
 	addNoScaleUpFlag(clause, &f.noScaleUp)
 	sources.addAcceptFlag(clause)
 	clause.Flag("all", helpOfAll).BoolVar(&f.all)
-	clause.Flag("output", "Output format: table, json or markdown.").
-		Short('o').Default("table").EnumVar(&f.output, "table", "json", markdownOutput)
+	addOutputFlag(clause, &f.output)
 }
 
 func (f *scenarioFlags) parseAdditions() (additions []disruption.Addition, err error) {

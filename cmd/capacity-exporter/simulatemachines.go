@@ -40,8 +40,7 @@ func newMachinesCommand(parent *kingpin.CmdClause, sources *sourceFlags) command
 	sources.addAcceptFlag(clause)
 	clause.Flag("all", "List every type, not only the best.").
 		BoolVar(&f.all)
-	clause.Flag("output", "Output format: table, json or markdown.").
-		Short('o').Default("table").EnumVar(&f.output, "table", "json", markdownOutput)
+	addOutputFlag(clause, &f.output)
 	return command{clause: clause, run: f.run}
 }
 

@@ -20,7 +20,7 @@ type peakFlags struct {
 
 func newPeakCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
 	clause := parent.Command("peak",
-		"Show whether the pods would run if every workload that an HPA or KEDA scales were at its peak."+verdictExits)
+		"Show whether the pods would run if every workload that an HPA or KEDA scales were at its peak.")
 	f := &peakFlags{}
 	clause.Flag("scale", "max, or a multiple of today's replicas, such as 2x, which stays within each maximum.").
 		Default("max").StringVar(&f.scale)

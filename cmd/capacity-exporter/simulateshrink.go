@@ -36,8 +36,7 @@ func newShrinkCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
 	sources.addAcceptFlag(clause)
 	clause.Flag("all", "List every node and every move, however many.").
 		BoolVar(&f.all)
-	clause.Flag("output", "Output format: table, json or markdown.").
-		Short('o').Default("table").EnumVar(&f.output, "table", "json", markdownOutput)
+	addOutputFlag(clause, &f.output)
 	return command{clause: clause, run: f.run}
 }
 
@@ -72,6 +71,10 @@ func (f *shrinkFlags) ask(ctx context.Context, env environment) (answer *shrink.
 		}
 	}
 	view, err := f.sources.readToSimulate(ctx, env, purposes...)
+	if err != nil {
+		return nil, err
+	}
+	err = checkIsNoOtherThing(view, question.Node, "simulate shrink", "simulate shrink --pool "+question.Node)
 	if err != nil {
 		return nil, err
 	}

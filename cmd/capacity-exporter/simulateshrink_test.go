@@ -42,7 +42,7 @@ func TestShrinkAppliesAdviceAndPricesWhatGoes(t *testing.T) {
 
 	shrink += " --requests -"
 	wantPhrases(t, runProgram(t, fmt.Sprintf(advice, 1.2), shrink).ok(t),
-		"4 of 6 nodes can go, which saves 1.00 EUR an hour (730.00 a month).", "90% of its cpu", "Moves")
+		"4 of 6 nodes can go, which saves 730.00 EUR a month.", "90% of its cpu", "Moves")
 	var answer struct {
 		Removable     []string
 		Moves         []struct{ Namespace, Pod, From, To string }
@@ -73,7 +73,7 @@ func TestMachinesRanksAListWithSizesAndTodaysType(t *testing.T) {
 	const list = "Type;vCPUs;Memory (GiB);Price\nfour;4;16;0,25\neight;8;32;0,5\ntwo;2;8;0,1\n"
 	args := "simulate machines --survive none --max-requested 100 --machines - --size cpu=16,memory=64Gi,price=1.1" + spareNodes(t, 6, "2100m")
 	wantPhrases(t, runProgram(t, list, args).ok(t),
-		"is 2 × eight, at 1.00 an hour.", "Today it has 6 nodes, at 1.50 an hour.",
+		"is 2 × eight, at 730.00 a month.", "Today it has 6 nodes, at 1095.00 a month.",
 		"eight", "16x64Gi", "four (today's)", "two: shop/web-abc-0 needs cpu 2100m")
 	var answer struct {
 		Options []struct {

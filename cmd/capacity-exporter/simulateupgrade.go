@@ -19,7 +19,7 @@ type upgradeFlags struct {
 
 func newUpgradeCommand(parent *kingpin.CmdClause, sources *sourceFlags) command {
 	clause := parent.Command("upgrade",
-		"Show whether a rolling upgrade of a pool's nodes would get through, and where it would stick."+verdictExits)
+		"Show whether a rolling upgrade of a pool's nodes would get through, and where it would stick.")
 	f := &upgradeFlags{}
 	clause.Flag("pool", "The pool to upgrade. A cluster with one pool needs none.").
 		PlaceHolder("NAME").StringVar(&f.pool)

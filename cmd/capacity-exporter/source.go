@@ -64,7 +64,8 @@ func addSourceFlags(cli *kingpin.Application) *sourceFlags {
 		PlaceHolder("KEY").StringsVar(&f.poolLabels)
 	cli.Flag("group.label", "Also export totals by this node label, such as the zone. Repeatable.").
 		PlaceHolder("KEY").StringsVar(&f.groupLabels)
-	cli.Flag("team.label", "Also export totals by this label of each pod, or else of its namespace.").
+	cli.Flag("team.label", "The label of each pod, or else of its namespace, that names its team. "+
+		"serve exports totals by it.").
 		PlaceHolder("KEY").StringVar(&f.teamLabel)
 	cli.Flag("max-staleness", "How long to keep using objects and usage that cannot be refreshed.").
 		Default(flagDefault(app.DefaultMaxStaleness)).DurationVar(&f.maxStaleness)
@@ -204,8 +205,6 @@ func (f *sourceFlags) read(ctx context.Context, env environment, options app.Opt
 		cluster, err = app.Read(ctx, input, options)
 		return err
 	})
-	if err == nil && cluster.View().Example {
-		env.say("note", "these figures are from an example cluster, not a real one")
-	}
+	*env.owesExampleNote = err == nil && cluster.View().Example
 	return cluster, err
 }

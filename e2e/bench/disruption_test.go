@@ -5,7 +5,9 @@ package bench
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"os/exec"
+	"runtime/debug"
 	"syscall"
 	"testing"
 
@@ -22,6 +24,9 @@ type wholeRun struct {
 
 // runOnDump accepts any exit code that is a verdict.
 func runOnDump(b *testing.B, dump, program string, args ...string) wholeRun {
+	// A child's peak memory starts at its parent's, so that is reset first.
+	debug.FreeOSMemory()
+	testenv.Must(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
 	command := exec.CommandContext(b.Context(), program, append(args, "--from-file", dump)...)
 	output, err := command.Output()
 	ended := command.ProcessState

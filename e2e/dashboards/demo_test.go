@@ -5,6 +5,7 @@ package dashboards_test
 import (
 	"maps"
 	"math"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -91,6 +92,7 @@ func TestOnTheDemo(t *testing.T) {
 	}
 
 	t.Run("every query gives data", d.everyQueryGivesData)
+	t.Run("so does each of the manual's", d.manualQueriesGiveData)
 	t.Run("variables", d.variables)
 	t.Run("replicas and other clusters change nothing", d.replicasAndClusters)
 	t.Run("replicas that disagree break no join and double no row", d.disagreement)
@@ -297,6 +299,20 @@ func (d demo) withoutExporter(t *testing.T) {
 				}
 			}
 			expect(t, name+", "+title, slices.Collect(maps.Keys(s.Numbers)), want)
+		}
+	}
+}
+
+func (d demo) manualQueriesGiveData(t *testing.T) {
+	page, err := os.ReadFile("../../docs/dashboards.md")
+	testenv.Must(t, err)
+	queries := regexp.MustCompile("(?s)```promql\n(.*?)```").FindAllStringSubmatch(string(page), -1)
+	if len(queries) == 0 {
+		t.Error("the manual has no queries")
+	}
+	for _, query := range queries {
+		if got, err := d.alone.Query(query[1]); err != nil || len(got) == 0 {
+			t.Errorf("%s gives %v (%v)", query[1], got, err)
 		}
 	}
 }

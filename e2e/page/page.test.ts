@@ -1,88 +1,23 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
-import { after, test, type TestContext } from 'node:test';
-import { pathToFileURL } from 'node:url';
+import { after, test } from 'node:test';
 import { AxeBuilder } from '@axe-core/playwright';
-import type { BrowserContextOptions, Locator, Page } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import { hostileDump, names } from './hostile';
-import { behindPrefix, buildExporter, launchChromium, run, serve } from './programs';
+import { behindPrefix, serve } from './programs';
+import { assertShows, browser, follow, nodesOn, open, overflowOf, pressEnter, save, saveReport } from './visit';
 
-const folder = mkdtempSync(path.join(tmpdir(), 'page-'));
-
-function save(name: string, content: string): string {
-  writeFileSync(path.join(folder, name), content);
-  return path.join(folder, name);
-}
-
-function saveReport(name: string, ...flags: string[]): string {
-  return pathToFileURL(save(name, run('report', '-o', 'html', ...flags))).href;
-}
-
-buildExporter();
 const hostileFlags = [
   `--from-file=${save('hostile.json', hostileDump())}`,
   `--cluster.name=${names.cluster}`,
   '--team.label=team',
 ];
 const reports = { example: saveReport('example.html', '--demo'), hostile: saveReport('hostile.html', ...hostileFlags) };
-const [browser, example, hostile] = await Promise.all([
-  launchChromium(),
+const [example, hostile] = await Promise.all([
   serve('--demo', '--web.enable-fit'),
   serve(...hostileFlags, '--web.enable-fit', '--web.enable-pod-names'),
 ]);
 const proxied = await behindPrefix(example, '/tools/capacity/');
-after(async () => {
-  await browser.close();
-  [proxied, example, hostile].forEach((server) => server.stop());
-  rmSync(folder, { recursive: true });
-});
-
-/** Opens a page. The test fails if it asks for anything but pages under `base`, or the browser reports an error. */
-async function open(t: TestContext, base: string, options: BrowserContextOptions = {}): Promise<Page> {
-  const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
-  const faults: string[] = [];
-  await context.route(/./, (route) => {
-    const request = route.request();
-    if (request.url().startsWith(base) && request.isNavigationRequest() && !request.frame().parentFrame()) {
-      return route.continue();
-    }
-    faults.push(`requested ${request.url()}`);
-    return route.abort();
-  });
-  const page = await context.newPage();
-  page.on('console', (message) => {
-    // What the content security policy blocks is reported here. The status of a refused address is no fault.
-    if (message.type() === 'error' && !/status of 40[04]/.test(message.text())) {
-      faults.push(message.text());
-    }
-  });
-  t.after(async () => {
-    await context.close();
-    assert.deepEqual(faults, []);
-  });
-  await page.goto(base);
-  return page;
-}
-
-async function follow(page: Page, name: string, within: Page | Locator = page): Promise<void> {
-  await Promise.all([page.waitForEvent('load'), within.getByRole('link', { name, exact: true }).first().click()]);
-}
-
-async function pressEnter(page: Page): Promise<void> {
-  await Promise.all([page.waitForEvent('load'), page.keyboard.press('Enter')]);
-}
-
-async function assertShows(page: Page, ...phrases: string[]): Promise<void> {
-  const text = await page.locator('body').innerText();
-  for (const phrase of phrases) {
-    assert.ok(text.includes(phrase), `${page.url()} does not show ${phrase}:\n${text}`);
-  }
-}
-
-const nodesOn = (page: Page) => page.locator('tr.node .name > :first-child').allInnerTexts();
-const overflowOf = (page: Page) => page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+after(() => [proxied, example, hostile].forEach((server) => server.stop()));
 
 test('every choice works with scripts off, behind a prefix, and is kept in the address', async (t) => {
   const page = await open(t, proxied.url, { javaScriptEnabled: false });

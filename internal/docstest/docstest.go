@@ -28,13 +28,6 @@ func Check(t *testing.T, page, name, text string) {
 	}
 }
 
-// Handwritten is a page without its generated part.
-func Handwritten(t *testing.T, page, name string) string {
-	t.Helper()
-	before, _, after := split(t, page, name)
-	return before + after
-}
-
 // CodeList writes names as Markdown code, with commas between them.
 func CodeList(names []string) string { return "`" + strings.Join(names, "`, `") + "`" }
 

@@ -162,6 +162,12 @@ func (a *Account) OutOfService() int64 {
 	return max(a.Allocatable-a.Requested.Value, 0) - a.Free.Value
 }
 
+// Taken is the share of allocatable that new pods cannot have, since it is requested or out of service.
+func (a *Account) Taken() amount.Ratio {
+	free := a.Free.Over(a.Allocatable)
+	return amount.Ratio{Value: 1 - free.Value, Known: free.Known}
+}
+
 // Add adds the account of other nodes.
 func (a *Account) Add(other *Account) {
 	a.Demand = a.Plus(other.Demand)

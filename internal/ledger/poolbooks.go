@@ -47,6 +47,14 @@ func Sum(name string, nodes []*NodeBooks) *PoolBooks {
 	return pool
 }
 
+// CanFill is false for nodes that are all out of service, or that take one pod each and so are meant to be full.
+func CanFill(nodes []*NodeBooks) bool {
+	return slices.ContainsFunc(nodes, func(node *NodeBooks) bool {
+		slots := node.Accounts.Of(amount.Pods)
+		return node.State() == Schedulable && (slots == nil || slots.Allocatable > 1)
+	})
+}
+
 // SumAccounts adds up each resource of some nodes.
 func SumAccounts(nodes []*NodeBooks) Accounts {
 	return sumAccounts(nodes, func(node *NodeBooks) Accounts { return node.Accounts })

@@ -7,9 +7,13 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"path"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/prometheus/common/version"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
@@ -129,7 +133,7 @@ func (h *pageHandler) page(ctx context.Context, frame *html.Frame, rawQuery stri
 	case html.NodeView:
 		return h.nodePage(frame, view)
 	case html.FitView:
-		return fitPage(ctx, frame, view), nil
+		return h.fitPage(ctx, frame, view), nil
 	case html.NamespacesView, html.TeamsView:
 		holders, err := breakdown.NewPage(view, address.PageOptions)
 		return clusterOf(frame, view).WithHolders(holders), err
@@ -208,8 +212,8 @@ func (h *pageHandler) nodePage(frame *html.Frame, view *state.View) (html.Page, 
 }
 
 // fitPage keeps the form on a page with a fault, so that what was typed can be mended.
-func fitPage(ctx context.Context, frame *html.Frame, view *state.View) html.Page {
-	page := &html.FitPage{Frame: frame}
+func (h *pageHandler) fitPage(ctx context.Context, frame *html.Frame, view *state.View) html.Page {
+	page := &html.FitPage{Frame: frame, Disguise: h.disguise(view)}
 	for _, class := range view.Config.ResourcePools.For("").Classes() {
 		page.Classes = append(page.Classes, class.ID())
 	}
@@ -220,6 +224,9 @@ func fitPage(ctx context.Context, frame *html.Frame, view *state.View) html.Page
 	question, err := questionOf(view, params)
 	if err == nil {
 		page.Answer, err = fit.Ask(ctx, view, question)
+		if cores := question.MissingUnits.Cores; cores > 0 {
+			page.Hint = fmt.Sprintf("%d is that many whole cores: did you mean %[1]dm?", cores)
+		}
 	}
 	switch {
 	case errors.Is(err, fit.ErrNoForm), errors.Is(err, fit.ErrSeveralForms):
@@ -228,4 +235,26 @@ func fitPage(ctx context.Context, frame *html.Frame, view *state.View) html.Page
 		page.Fault = err.Error()
 	}
 	return page
+}
+
+// disguise leaves any word but the name of a node or a pod that /metrics and the flags do not give away.
+func (h *pageHandler) disguise(view *state.View) func(word string) string {
+	pods := sync.OnceValue(func() sets.Set[string] {
+		names := sets.New[string]()
+		for _, onNode := range view.Pods {
+			for _, pod := range onNode {
+				names.Insert(pod.Namespace + "/" + pod.Name)
+			}
+		}
+		return names
+	})
+	return func(word string) string {
+		switch {
+		case !h.Nodes && view.Books.Node(word) != nil:
+			return "one of today's nodes"
+		case h.NodeView == nil && strings.Contains(word, "/") && pods().Has(word):
+			return "a pod of " + path.Dir(word)
+		}
+		return word
+	}
 }

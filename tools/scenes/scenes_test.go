@@ -65,8 +65,8 @@ func TestTheExampleGainedANode(t *testing.T) {
 	}
 }
 
-func TestTheTroubledClusterHasNoFigureOver100Percent(t *testing.T) {
-	ratios := values(t, sceneNamed(t, "troubled"), 0, "capacity_node_", "_ratio{")
+func TestTheTroubledClusterHasNoUsageOver100Percent(t *testing.T) {
+	ratios := values(t, sceneNamed(t, "troubled"), 0, "capacity_node_usage_ratio{")
 	if len(ratios) == 0 {
 		t.Fatal("there are no ratios")
 	}

@@ -51,30 +51,38 @@ func fleetBoard() board {
 	}
 }
 
+const byPool, byResource = "cluster, pool", "cluster, pool, resource"
+
+// poolsThatCanFill has each pool's nodes, the pools that are in service and not made of one-pod nodes, and the share
+// of each of their resources that new pods cannot have.
+func poolsThatCanFill() (nodes, canFill, taken string) {
+	nodes = sumBy(byPool, fleetSeries("pool_nodes").by(byPool+", state"))
+	slots := fleetSeries("pool_allocatable", is("resource", "pods")).by(byPool)
+	canFill = fmt.Sprintf("%s > 0 unless %s <= %s",
+		fleetSeries("pool_nodes", is("state", "schedulable")).by(byPool), slots, nodes)
+	free := share(fleetSeries("pool_free", mainResources).leastBy(byResource),
+		fleetSeries("pool_allocatable", mainResources).by(byResource))
+	return nodes, canFill, fmt.Sprintf("(1 - %s and on (%s) (%s))", free, byPool, canFill)
+}
+
 // fleetStates is the findings of check that the series show, from the least grave to the gravest.
 func fleetStates() states {
-	const pools, resources = "cluster, pool", "cluster, pool, resource"
 	anyIn := func(query string) string { return maxBy("cluster", query) }
 	exporter := fleetSeries("exporter_build_info")
 	reporting, seen := exporter.by("cluster"), exporter.lastBy("cluster")
 
-	nodes := sumBy(pools, fleetSeries("pool_nodes").by(pools+", state"))
-	slots := fleetSeries("pool_allocatable", is("resource", "pods")).by(pools)
-	canFill := fmt.Sprintf("%s > 0 unless %s <= %s",
-		fleetSeries("pool_nodes", is("state", "schedulable")).by(pools), slots, nodes)
-	free := share(fleetSeries("pool_free", mainResources).leastBy(resources),
-		fleetSeries("pool_allocatable", mainResources).by(resources))
-	full := fmt.Sprintf("(1 - %s > %g and on (%s) (%s))", free, threshold.NearlyFull, pools, canFill)
-	fixed := fleetSeries("pool_info", is("autoscaled", "false")).by(pools)
-	addable := fleetSeries("pool_addable_nodes").leastBy(pools)
+	nodes, canFill, taken := poolsThatCanFill()
+	full := fmt.Sprintf("(%s > %g)", taken, threshold.NearlyFull)
+	fixed := fleetSeries("pool_info", is("autoscaled", "false")).by(byPool)
+	addable := fleetSeries("pool_addable_nodes").leastBy(byPool)
 	addsFew := fmt.Sprintf("%[1]s <= %[2]d or 1 + %[1]s / %[3]s <= %[4]g",
 		addable, threshold.FewNodes, nodes, threshold.LittleGrowth)
-	growth := share(fleetSeries("pool_ceiling").leastBy(resources), fleetSeries("pool_capacity").by(resources))
+	growth := share(fleetSeries("pool_ceiling").leastBy(byResource), fleetSeries("pool_capacity").by(byResource))
 	nearCeiling := fmt.Sprintf("%[1]s and on (%[2]s) (%[3]s) or %[1]s and %[4]s <= %[5]g",
-		full, pools, addsFew, growth, threshold.LittleGrowth)
+		full, byPool, addsFew, growth, threshold.LittleGrowth)
 	cannotLose := fmt.Sprintf("(%s > 1 or %s > 0) and (%s) and %s and %s > %d",
-		fleetSeries("pool_node_loss_ratio", mainResources).by(pools),
-		fleetSeries("pool_node_loss_unplaced_pods", mainResources).by(pools),
+		fleetSeries("pool_node_loss_ratio", mainResources).by(byPool),
+		fleetSeries("pool_node_loss_unplaced_pods", mainResources).by(byPool),
 		canFill, fixed, nodes, threshold.SmallPool)
 
 	oldest := fleetSeries("pending_oldest_timestamp_seconds", is("reason", "unschedulable")).leastBy("cluster")
@@ -86,7 +94,7 @@ func fleetStates() states {
 	return states{
 		{"Fine", good, reporting},
 		{"A pool has no room to lose a node", warning, anyIn(cannotLose)},
-		{"A pool is nearly full", warning, anyIn(fmt.Sprintf("%s and on (%s) %s", full, pools, fixed))},
+		{"A pool is nearly full", warning, anyIn(fmt.Sprintf("%s and on (%s) %s", full, byPool, fixed))},
 		{"A pool is near its ceiling", warning, anyIn(nearCeiling)},
 		{"A quota is nearly spent", warning, fmt.Sprintf("%s > %g", quotas, threshold.NearlyFull)},
 		{"Pods find no node", warning, fmt.Sprintf("time() - %s > %g", oldest, threshold.LongWait.Seconds())},
@@ -114,6 +122,7 @@ func fleetTable(all states) table {
 	counted := func(title, query string, width float64) column {
 		return column{title: title, query: query, unit: number, scale: from(1, warning), width: width}
 	}
+	_, _, taken := poolsThatCanFill()
 	waiting := fleetSeries("pending_pods", is("reason", "unschedulable")).by("cluster, namespace")
 	lastRead := fleetSeries("exporter_source_last_success_timestamp_seconds", is("source", "nodes")).lastBy("cluster")
 	columns := []column{
@@ -129,7 +138,7 @@ func fleetTable(all states) table {
 		counted("Unschedulable", firstOf(sumBy("cluster", waiting), read("pods")), 120),
 		{
 			title: "Fullest pool", unit: percent, scale: requestedScale, bar: true, width: 150,
-			query: fleetSeries("pool_requested_ratio", mainResources, ofAllocatable).by("cluster"),
+			query: maxBy("cluster", taken),
 		},
 		requested(cpu), requested(memory),
 		{title: "Last read", query: since(lastRead), unit: seconds, scale: from(600, warning), width: 90},

@@ -32,6 +32,8 @@ type Page struct {
 	PageOptions
 	Groups []Group
 	Rows   []Row
+	// Total, which may be nil, is of all the sets of pods, whatever the search.
+	Total *Row
 	// Paging counts the Rows, or the Groups or, with PagesNodes, the nodes of the only group.
 	Paging     Paging
 	PagesNodes bool
@@ -67,10 +69,13 @@ func NewPage(view *state.View, options PageOptions) (*Page, error) {
 	if b.GroupsNodes() {
 		return options.pageOfGroups(b)
 	}
-	return options.PageOf(slices.DeleteFunc(b.holdingRows(), func(row Row) bool {
+	rows, total := b.holdingRows()
+	page := options.PageOf(slices.DeleteFunc(rows, func(row Row) bool {
 		holdsNone := !options.Resource.IsMetered() && row.Line(options.Resource).Requested.Value == 0
 		return holdsNone || !options.matches(row.Name(options.By))
-	})), nil
+	}))
+	page.Total = &total
+	return page, nil
 }
 
 // PageOf orders sets of pods, and keeps one page of them.
@@ -158,9 +163,20 @@ func (p *Page) cutGroups() {
 		p.Groups[0].shown, p.Paging = cut(p.Groups[0].shown, p.Page, p.PageSize)
 		return
 	}
+	// A node that needs someone is never left out for one that does not, as long as the page has room for it.
+	urgent, room := make([]int, len(p.Groups)), p.PageSize
+	for _, level := range []ledger.DangerLevel{ledger.DangerYes, ledger.DangerClose} {
+		for i, group := range p.Groups {
+			for _, node := range group.shown {
+				if node.Danger.Level == level && p.Column == Urgency && room > 0 {
+					urgent[i], room = urgent[i]+1, room-1
+				}
+			}
+		}
+	}
 	shownWith := func(share int) (shown int) {
-		for _, group := range p.Groups {
-			shown += min(group.Matching, share)
+		for i, group := range p.Groups {
+			shown += min(group.Matching, max(share, urgent[i]))
 		}
 		return shown
 	}
@@ -169,7 +185,7 @@ func (p *Page) cutGroups() {
 		share--
 	}
 	for i := range p.Groups {
-		p.Groups[i].shown, _ = cut(p.Groups[i].shown, 1, share)
+		p.Groups[i].shown, _ = cut(p.Groups[i].shown, 1, max(share, urgent[i]))
 	}
 }
 

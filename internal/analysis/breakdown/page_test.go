@@ -105,7 +105,7 @@ func TestTheSummary(t *testing.T) {
 	for _, queue := range s.Queues {
 		got += fmt.Sprintf(" {%s %s %d}", queue.Namespace, queue.Reason, queue.Pods)
 	}
-	pool, line := s.Fullest()
+	pool, line, _ := s.Fullest()
 	got += fmt.Sprintf(" %d %d %s %s %s", s.Pending, s.Unschedulable, pool.Pool, line.Resource, line.Figure(Requested).Ratio)
 	// batch has 11Gi of 16Gi requested.
 	if want := "pressed 1 {batch unschedulable 1} {web new 2} 3 1 batch memory 68%"; got != want {

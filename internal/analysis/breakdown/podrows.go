@@ -159,27 +159,50 @@ func (b *builder) totalPods(pods []ledger.PodBooks, whole ledger.Accounts) {
 }
 
 // holdingRows makes a row for each namespace or team without any pod, from what the ledger says that it holds.
-func (b *builder) holdingRows() []Row {
+func (b *builder) holdingRows() (rows []Row, total Row) {
 	holdings := b.view.Books.Holdings
 	if b.By == ByTeam {
 		holdings = b.view.Teams()
 	}
 	nameOf := func(holding ledger.Holding) string { return cmp.Or(holding.Namespace, holding.Team) }
-	var rows []Row
-	var held []ledger.Holding
+	var held, all []ledger.Holding
 	whole := ledger.SumPools(b.view.Books.Pools)
+	rowOf := func(held []ledger.Holding) Row {
+		sum := ledger.SumHoldings(held)
+		row := Row{Cost: sum.Cost, Lines: b.podLines(sum.Demands, whole)}
+		row.Pods = ledger.DemandOf(sum.Demands, amount.Pods).Requested.Value
+		row.setUnused(sum.Readings, false)
+		return row
+	}
 	for i, holding := range holdings {
 		if holding.Pool != ledger.VirtualPool {
-			held = append(held, holding)
+			held, all = append(held, holding), append(all, holding)
 		}
 		if isLast := i+1 == len(holdings) || nameOf(holdings[i+1]) != nameOf(holding); isLast && len(held) > 0 {
-			sum := ledger.SumHoldings(held)
-			row := Row{Cost: sum.Cost, Lines: b.podLines(sum.Demands, whole)}
-			row.Pods = ledger.DemandOf(sum.Demands, amount.Pods).Requested.Value
+			row := rowOf(held)
 			row.setName(b.By, nameOf(holding))
-			row.setUnused(sum.Readings, false)
 			rows, held = append(rows, row), held[:0]
 		}
+	}
+	if b.By == ByNamespace {
+		rows = b.withWaiting(rows, whole)
+	}
+	return rows, rowOf(all)
+}
+
+// withWaiting counts each namespace's Pending pods, and adds the namespaces that have no other. The rows are in order.
+func (b *builder) withWaiting(rows []Row, whole ledger.Accounts) []Row {
+	none := []ledger.Demand{
+		{Resource: amount.CPU, Requested: amount.Some(0)}, {Resource: amount.Memory, Requested: amount.Some(0)},
+	}
+	for _, queue := range b.view.Books.Queues {
+		at, exists := slices.BinarySearchFunc(rows, queue.Namespace, func(row Row, name string) int {
+			return cmp.Compare(row.Namespace, name)
+		})
+		if !exists {
+			rows = slices.Insert(rows, at, Row{Namespace: queue.Namespace, Lines: b.podLines(none, whole)})
+		}
+		rows[at].Waiting += queue.Pods
 	}
 	return rows
 }

@@ -78,8 +78,8 @@ type Row struct {
 	Counts *Counts
 	// Scaling is nil unless the row is a pool whose autoscaler's limits were read.
 	Scaling *Scaling
-	// Pods counts the pods of a set of pods.
-	Pods int64
+	// Pods counts the pods of a set of pods. On a Page, Waiting counts a namespace's that have no node.
+	Pods, Waiting int64
 	// Cost is the price of the nodes, or what the pods' requests cost.
 	Cost amount.Cost
 	// Lines has a line for each resource, in display order.

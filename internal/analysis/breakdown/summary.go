@@ -7,6 +7,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/devices"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/ledger"
 )
 
@@ -26,20 +27,22 @@ func (b *builder) summarize(nodes []*ledger.NodeBooks) {
 	b.countPending()
 }
 
-// Fullest is the row and line with the highest share requested, or nil if no row has anything to give.
-// It leaves out huge pages, which are set aside to be all taken.
-func (r *Result) Fullest() (row *Row, line *Line) {
-	highest := -1.0
+// Fullest is the row and line with the least room, and the share of it that is taken. They are nil if no row has
+// anything to give. It leaves out what is meant to be full: huge pages, and nodes that are made for one pod.
+func (r *Result) Fullest() (row *Row, line *Line, taken amount.Ratio) {
 	for i := range r.Rows {
-		for j := range r.Rows[i].Lines {
-			candidate := &r.Rows[i].Lines[j]
-			ratio := candidate.Figure(Requested).Ratio
-			if ratio.Known && ratio.Value > highest && !r.Rows[i].Virtual && !candidate.Resource.IsHugePages() {
-				row, line, highest = &r.Rows[i], candidate, ratio.Value
+		candidate := &r.Rows[i]
+		if candidate.Virtual || !ledger.CanFill(candidate.nodes) {
+			continue
+		}
+		for j := range candidate.Lines {
+			share := candidate.Lines[j].Taken()
+			if share.Known && (row == nil || share.Value > taken.Value) && !candidate.Lines[j].Resource.IsHugePages() {
+				row, line, taken = candidate, &candidate.Lines[j], share
 			}
 		}
 	}
-	return row, line
+	return row, line, taken
 }
 
 // countsDevices is false where the rows are narrowed in a way that says nothing of devices.

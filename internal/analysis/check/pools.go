@@ -25,11 +25,9 @@ func poolObject(pool *ledger.PoolBooks) finding.Object {
 }
 
 // taken yields, for cpu, memory and pod slots, the share of a pool that new pods cannot have.
-// It has none for a pool that is all out of service, or that has one pod to a node and is meant to be full.
 func taken(pool *ledger.PoolBooks) iter.Seq2[*ledger.Account, float64] {
 	return func(yield func(*ledger.Account, float64) bool) {
-		slots := pool.Accounts.Of(amount.Pods)
-		if pool.ByState[ledger.Schedulable] == 0 || slots != nil && slots.Allocatable <= int64(len(pool.Nodes)) {
+		if !ledger.CanFill(pool.Nodes) {
 			return
 		}
 		for _, resource := range []amount.Resource{amount.CPU, amount.Memory, amount.Pods} {
@@ -37,7 +35,7 @@ func taken(pool *ledger.PoolBooks) iter.Seq2[*ledger.Account, float64] {
 			if account == nil {
 				continue
 			}
-			if free := account.Free.Over(account.Allocatable); free.Known && !yield(account, 1-free.Value) {
+			if share := account.Taken(); share.Known && !yield(account, share.Value) {
 				return
 			}
 		}

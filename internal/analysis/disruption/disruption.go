@@ -35,8 +35,9 @@ const (
 // Question asks what becomes of the pods of some nodes.
 type Question struct {
 	Event Event
-	// Nodes and Selector, which may be nil, choose the nodes. AskEach takes all if neither is set.
+	// Nodes, or else Pool and Selector, which may be nil, choose the nodes. AskEach takes all if none is set.
 	Nodes    []string
+	Pool     string
 	Selector labels.Selector
 	// Add is nodes that join first.
 	Add []Addition
@@ -96,8 +97,8 @@ func Ask(ctx context.Context, view *state.View, question Question) (*Answer, err
 		return nil, err
 	}
 	var isInDomain func(*ledger.NodeBooks) bool
-	if question.Selector != nil {
-		isInDomain = func(node *ledger.NodeBooks) bool { return question.Selector.Matches(node.Labels) }
+	if len(question.Nodes) == 0 {
+		isInDomain = question.selects
 	}
 	scenario := s.newScenario(nodes, isInDomain)
 	if err := scenario.addWhereNeeded(); err != nil {

@@ -25,15 +25,27 @@ func (s *simulator) chosenNodes() (nodes []int, err error) {
 	if len(nodes) > 0 {
 		return slices.Compact(slices.Sorted(slices.Values(nodes))), nil
 	}
+	if pool := s.question.Pool; pool != "" {
+		if _, err := nearest.Pool(books, pool); err != nil {
+			return nil, err
+		}
+	}
 	for i, node := range books.Nodes {
-		if selector == nil || selector.Matches(node.Labels) {
+		if s.question.selects(node) {
 			nodes = append(nodes, i)
 		}
 	}
-	if len(nodes) == 0 {
-		return nil, whyNoneMatch(books, selector)
+	switch {
+	case len(nodes) > 0:
+		return nodes, nil
+	case selector == nil && s.question.Pool != "":
+		return nil, fmt.Errorf("the pool %s has no node", s.question.Pool)
 	}
-	return nodes, nil
+	return nil, whyNoneMatch(books, selector)
+}
+
+func (q Question) selects(node *ledger.NodeBooks) bool {
+	return (q.Pool == "" || node.Pool == q.Pool) && (q.Selector == nil || q.Selector.Matches(node.Labels))
 }
 
 // whyNoneMatch looks for a misspelt key or value.

@@ -17,6 +17,9 @@ import (
 // The number of whole rolls falls as the pool grows, since each roll of a large pool tries many orders at once.
 const leastRolls, mostRolls, nodesInAllRolls = 3, 60, 600
 
+// largePool is the most nodes for which the costlier searches are made.
+const largePool = 60
+
 // upgrade is one pool with its settings.
 type upgrade struct {
 	*simulator
@@ -143,7 +146,7 @@ func worstFor(zone string, layouts []scaleup.Plan) scaleup.Plan {
 }
 
 // roll takes some steps, each from the result of the last, and leaves the snapshot as it was.
-// With the seed 0, each step must also hold in every order of its own pods.
+// A first step must also hold in every order of its own pods, and so must each step of a small pool with the seed 0.
 func (r *rehearsal) roll(u *upgrade, course []step, seed int, ignored map[int]bool, progress func()) {
 	s := u.snapshot
 	defer s.Revert(s.Mark())
@@ -161,7 +164,7 @@ func (r *rehearsal) roll(u *upgrade, course []step, seed int, ignored map[int]bo
 		problem.IsGradual = len(course) == 1
 		var left []scheduler.Unscheduled
 		isSure, before := true, s.Mark()
-		if seed == 0 {
+		if len(course) == 1 || seed == 0 && len(u.pool.Nodes) <= largePool {
 			left, isSure = r.check(u, problem)
 		}
 		if isSure {

@@ -24,7 +24,6 @@ func (u *upgrade) remedies(r *rehearsal) []Remedy {
 	}
 	left := u.leftInWhole(r)
 	// The search for nodes rolls the pool dozens of times, which a large one pays for only if nothing else helps.
-	const largePool = 60
 	if len(left) == 0 || len(remedies) > 0 && len(u.pool.Nodes) > largePool {
 		return remedies
 	}

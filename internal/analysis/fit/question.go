@@ -20,9 +20,9 @@ import (
 
 // Params is a question as people write it, in flags or in a URL. Empty text is a parameter that was not given.
 type Params struct {
-	// A pod is given in one of four forms. The first is its sizes, with which go its tolerations and priority.
-	CPU, Memory, PriorityClass string
-	Resources, Tolerations     []string
+	// A pod is given in one of four forms. The first is its sizes, with which go its tolerations, priority and pool.
+	CPU, Memory, PriorityClass, Pool string
+	Resources, Tolerations           []string
 	// The second is a manifest. It is read only once the other parameters have been checked.
 	ReadManifest func() (*Manifest, error)
 	// Upgrade is nil unless it was given. A manifest then replaces whatever of it runs.
@@ -43,6 +43,8 @@ type Params struct {
 // Question is what should fit. It is checked without a cluster, so that a slip costs no wait.
 type Question struct {
 	Workloads []Workload
+	// pool, if it is set, is the only one that a pod of some sizes may use.
+	pool string
 	// User is set for a question about each of a user's classes, which AskEach answers.
 	User         string
 	MissingUnits MissingUnits
@@ -93,7 +95,7 @@ func ParseQuestion(p Params, pools resourcepool.Pools) (*Question, error) {
 	if err != nil {
 		return nil, err
 	}
-	if q.NoScaleUp = p.NoScaleUp; p.ReadManifest == nil {
+	if q.NoScaleUp, q.pool = p.NoScaleUp, p.Pool; p.ReadManifest == nil {
 		q.namespace = p.Namespace
 	}
 	return q, nil
@@ -138,6 +140,8 @@ func (p Params) check() error {
 		return paramError("toleration", sizesOnly)
 	case !p.hasSizes() && p.PriorityClass != "":
 		return paramError("priority-class", sizesOnly)
+	case !p.hasSizes() && p.Pool != "":
+		return paramError("pool", sizesOnly)
 	case len(p.Resources) > admission.MaxResources:
 		return paramError("resource", "it is given more than the limit of %d times", admission.MaxResources)
 	case p.Namespace != "" && len(validation.IsDNS1123Label(p.Namespace)) > 0:
@@ -188,6 +192,9 @@ func (p Params) podQuestion(replicas int64) (*Question, error) {
 
 // workloadsIn finds the Pending pod that a question names, which needs a view of every pod.
 func (q *Question) workloadsIn(view *state.View) ([]Workload, error) {
+	if q.pool != "" {
+		return q.inPool(view.Books)
+	}
 	if q.pending.Name == "" {
 		return q.Workloads, nil
 	}

@@ -53,7 +53,7 @@ type containerPatch struct {
 // the notes, and then the advice that is in no patch.
 func WriteRightsizePatches(w io.Writer, answer *rightsize.Answer, notes []string) error {
 	out := newStream(w)
-	comment := func(text string) { out.text(terminal.Wrap("# ", text)) }
+	comment := func(text string) { out.text(terminal.Style{}.Wrap("# ", text)) }
 	for _, note := range notes {
 		comment(note)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,7 +49,7 @@ func (v View) sorts() []breakdown.Column {
 			breakdown.Urgency, breakdown.Requested, breakdown.Usage, breakdown.Free, breakdown.Name,
 		}
 	}
-	return []breakdown.Column{breakdown.Requested, breakdown.Usage, breakdown.Unused, breakdown.Name}
+	return []breakdown.Column{breakdown.Requested, breakdown.Usage, breakdown.Unused, breakdown.Cost, breakdown.Name}
 }
 
 func bases() []breakdown.Basis {
@@ -90,11 +91,16 @@ func ParseAddress(rawQuery string, site *Site) (*Address, error) {
 	return a, a.parseOptions(site)
 }
 
+// trackingParameter matches what mail, chat and search add to a link that is shared.
+var trackingParameter = regexp.MustCompile(`(?i)^(utm_|mc_|mkt_|_)|(clid|braid|shid)$|^(ref|ref_src|source|trk|si)$`)
+
 func (a *Address) checkParameters() error {
 	known := a.View.parameters()
 	for _, name := range slices.Sorted(maps.Keys(a.query)) {
 		value := strings.TrimSpace(a.query.Get(name))
 		switch {
+		case trackingParameter.MatchString(name):
+			a.query.Del(name)
 		case !slices.Contains(known, name):
 			return fmt.Errorf("unknown parameter %q; this page has %s", name, strings.Join(known, ", "))
 		case len(a.query[name]) > 1:

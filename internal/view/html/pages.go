@@ -1,6 +1,7 @@
 package html
 
 import (
+	"net/url"
 	"slices"
 	"strings"
 
@@ -24,6 +25,12 @@ type Cluster struct {
 func (c *Cluster) Urgent() []*diagnosis.Node {
 	return c.Summary.Urgent[:min(len(c.Summary.Urgent), text.MostNamed)]
 }
+
+// MoreUrgent counts the others.
+func (c *Cluster) MoreUrgent() int { return len(c.Summary.Urgent) - len(c.Urgent()) }
+
+// MoreQueues counts the sets of waiting pods that are not named.
+func (c *Cluster) MoreQueues() int { return max(len(c.Summary.Queues)-text.MostNamed, 0) }
 
 // Totals is the whole cluster's cpu and memory.
 func (c *Cluster) Totals() []*breakdown.Line {
@@ -60,6 +67,14 @@ func (c *Cluster) WithHolders(holders *breakdown.Page) *HoldersPage {
 // Title names the rows.
 func (p *HoldersPage) Title() string { return p.view().title() }
 
+// RowsAndTotal ends with the total, which has no name, if there is one.
+func (p *HoldersPage) RowsAndTotal() []breakdown.Row {
+	if p.Holders.Total == nil {
+		return p.Holders.Rows
+	}
+	return append(slices.Clip(p.Holders.Rows), *p.Holders.Total)
+}
+
 // AllLink leads from the first few rows to them all. It is empty where they are all shown, or paged.
 func (p *HoldersPage) AllLink() string {
 	if p.Saved() || p.Address.View == p.view() {
@@ -93,7 +108,11 @@ func (c *Cluster) Choices() []Choice {
 	if a.View == NodesView {
 		choices = append(choices, Choice{"Group by", linksFor(a, "by", c.groupings(a.View), a.By, groupingName)})
 	}
-	return append(choices, Choice{"Sort by", linksFor(a, "sort", a.View.sorts(), a.Column, nil)})
+	sorts := a.View.sorts()
+	if c.Summary.Money == nil {
+		sorts = slices.DeleteFunc(sorts, func(column breakdown.Column) bool { return column == breakdown.Cost })
+	}
+	return append(choices, Choice{"Sort by", linksFor(a, "sort", sorts, a.Column, nil)})
 }
 
 func linksFor[T ~string](a *Address, parameter string, values []T, current T, name func(T) string) []Link {
@@ -142,19 +161,9 @@ type NodePage struct {
 
 func (*NodePage) template() string { return "node.html" }
 
-// Sections explains usage over 100% early even if it is harmless, for that is what brings a visitor here.
-// It ends with every pod, unless the few to look at first were all of them.
+// Sections ends with every pod, unless the few to look at first were all of them.
 func (p *NodePage) Sections() []*text.Section {
-	var sections, later []*text.Section
-	for _, section := range text.Explain(p.Node) {
-		isOverUsed := section.Overage != nil && section.Overage.Measure == diagnosis.Usage
-		if !isOverUsed && (len(later) > 0 || section.Topic == text.FullnessTopic) {
-			later = append(later, section)
-		} else {
-			sections = append(sections, section)
-		}
-	}
-	sections = append(sections, later...)
+	sections := text.Explain(p.Node, true)
 	if len(p.Node.Shortlist.Pods) < len(p.Node.Pods) {
 		sections = append(sections, text.EvictionOrder(p.Node.MemoryOrder()))
 	}
@@ -179,12 +188,31 @@ type FitPage struct {
 	// Classes names those of the configuration, as POOL/CLASS.
 	Classes []string
 	Answer  *fit.Answer
-	Fault   string
+	// Hint is about a question that was answered, but may not be the one that was meant.
+	Fault, Hint string
+	// Disguise has the words for each node or pod that the page may not name.
+	Disguise func(name string) string
 }
 
 func (*FitPage) template() string { return "fit.html" }
 
 // Document is the answer as the fit command words it.
 func (p *FitPage) Document() *terminal.Document {
-	return text.FitDocument(p.Answer, text.FitOptions{NoFlags: true})
+	d := text.FitDocument(p.Answer, text.FitOptions{NoFlags: true})
+	if !p.Has(NodeView) {
+		d.Blocks = slices.DeleteFunc(d.Blocks, listsNodes)
+	}
+	d.ReplaceWords(p.Disguise)
+	for _, block := range d.Blocks {
+		if listsNodes(block) {
+			for _, row := range block.Table.Rows()[1:] {
+				row[0].Link = "?node=" + url.QueryEscape(row[0].Text)
+			}
+		}
+	}
+	return d
+}
+
+func listsNodes(block terminal.Block) bool {
+	return block.Table != nil && block.Table.Rows()[0][0].Text == "NODE"
 }

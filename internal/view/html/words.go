@@ -160,29 +160,11 @@ func whyOver100(node breakdown.Row, resource amount.Resource) []string {
 		if ratio := node.Line(resource).Ratio(overage.Measure, breakdown.OfAllocatable); ratio.Percent() > 100 {
 			share = ratio.String()
 		}
-		if cause := causeOf(overage.Reason); cause != "" {
-			sentences = append(sentences, share+" of allocatable is "+verb+": "+cause+".")
+		if overage.Reason != diagnosis.LimitsOvercommitted {
+			sentences = append(sentences, share+" of allocatable is "+verb+": "+text.CauseInBrief(overage.Reason)+".")
 		}
 	}
 	return sentences
-}
-
-func causeOf(reason diagnosis.Reason) string {
-	switch reason {
-	case diagnosis.RequestsOverAllocatable:
-		return "it shrank, or pods skipped the scheduler"
-	case diagnosis.OverCapacity:
-		return "the reading is larger than the machine"
-	case diagnosis.UsageInReserved:
-		return "the pods' readings are too incomplete to say why"
-	case diagnosis.PodsOverAllocatable:
-		return "the pods alone take more than their share"
-	case diagnosis.SystemOverReservation:
-		return "the system takes more than is reserved for it"
-	case diagnosis.SystemUsageCounted:
-		return "usage counts the system, allocatable does not"
-	}
-	return ""
 }
 
 // monthly marks a sum that leaves out what has no price.

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"io"
+	"regexp"
 	"strings"
 )
 
@@ -61,6 +62,23 @@ func (d *Document) Table(table *Table) { d.Add(Block{Kind: TableBlock, Table: ta
 // Gap leaves an empty line in a terminal, unless nothing comes before it or after it.
 func (d *Document) Gap() { d.Add(Block{Kind: gapBlock}) }
 
+// ReplaceWords changes each word of the document, less the punctuation around it.
+func (d *Document) ReplaceWords(replace func(word string) string) {
+	for i := range d.Blocks {
+		block := &d.Blocks[i]
+		if block.Text = wordPattern.ReplaceAllStringFunc(block.Text, replace); block.Table == nil {
+			continue
+		}
+		for _, row := range block.Table.rows {
+			for j := range row {
+				row[j].Text = wordPattern.ReplaceAllStringFunc(row[j].Text, replace)
+			}
+		}
+	}
+}
+
+var wordPattern = regexp.MustCompile(`\w([\w./-]*\w)?`)
+
 // Write writes the document for a terminal or, if the style says so, as Markdown.
 func (d *Document) Write(w io.Writer, style Style) error {
 	if style.Markdown {
@@ -98,5 +116,5 @@ func (b Block) Render(style Style) string {
 		}
 		return lines.String()
 	}
-	return Wrap(b.Indent, b.Text)
+	return style.Wrap(b.Indent, b.Text)
 }

@@ -13,6 +13,8 @@ type Cell struct {
 	Text  string
 	Tone  Tone
 	Right bool
+	// Link is where a page leads from the cell.
+	Link string
 }
 
 // Left is a cell for words.
@@ -30,7 +32,7 @@ func (c Cell) In(tone Tone) Cell {
 // Table aligns rows of cells in columns. Its zero value is ready to use.
 type Table struct {
 	Indent string
-	// Wraps keeps the table within 120 columns, by breaking its widest cells of words over several lines.
+	// Wraps keeps the table within the terminal, by breaking its widest cells of words over several lines.
 	Wraps bool
 	rows  [][]Cell
 }
@@ -64,7 +66,7 @@ func (t *Table) Render(style Style) string {
 	}
 	rows := t.rows
 	if t.Wraps {
-		rows = t.wrapped(widths)
+		rows = t.wrapped(widths, min(style.width(), fileWidth))
 	}
 	var out strings.Builder
 	for _, row := range rows {

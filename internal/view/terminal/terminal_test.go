@@ -21,7 +21,7 @@ func TestTableAlignsWideAndEscapedText(t *testing.T) {
 }
 
 func TestWrapKeepsEveryWordWithinTheWidth(t *testing.T) {
-	got := Wrap("  ", strings.Repeat("word ", 30))
+	got := Style{}.Wrap("  ", strings.Repeat("word ", 30))
 	if want := "  " + strings.Repeat("word ", 18) + "word\n  " + strings.Repeat("word ", 10) + "word\n"; got != want {
 		t.Errorf("got %q", got)
 	}

@@ -3,6 +3,7 @@
 package terminal
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"strconv"
@@ -28,8 +29,13 @@ type Style struct {
 	Columns int
 }
 
-// Fits reports whether a line is short enough. A file or a small terminal is taken to have 120 columns.
-func (s Style) Fits(width int) bool { return s.Markdown || width <= max(s.Columns, 120) }
+// The least width that anything is laid out for, and that of a file.
+const narrowWidth, fileWidth = 80, 120
+
+func (s Style) width() int { return max(cmp.Or(s.Columns, fileWidth), narrowWidth) }
+
+// Fits reports whether a line is short enough.
+func (s Style) Fits(width int) bool { return s.Markdown || width <= s.width() }
 
 // StyleOf gives a terminal bars, and colour unless NO_COLOR is set.
 func StyleOf(w io.Writer) Style {
@@ -74,8 +80,8 @@ func Escape(text string) string {
 }
 
 // Wrap escapes a paragraph and breaks it into indented lines that fit a terminal.
-func Wrap(indent, text string) string {
-	const width = 100
+func (s Style) Wrap(indent, text string) string {
+	width := min(s.width(), 100)
 	var lines strings.Builder
 	line := indent
 	for _, word := range strings.Fields(Escape(text)) {

@@ -1,20 +1,20 @@
 package terminal
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
 )
 
 const (
-	tableWidth = 120
 	// leastWrappedWidth keeps a sentence from being broken into a word a line while a name could be broken instead.
 	leastWrappedWidth = 24
 )
 
 // wrapped narrows the columns until they fit, and returns the rows with a row more for each further line of a cell.
-func (t *Table) wrapped(widths []int) (rows [][]Cell) {
-	// A name is broken only once every cell of words is as narrow as it goes.
+func (t *Table) wrapped(widths []int, tableWidth int) (rows [][]Cell) {
+	// The last column has the sentences, so it gives way first. A name is broken last, and never for a narrow terminal.
 	unbroken := make([]int, len(widths))
 	for _, row := range t.rows {
 		for i, cell := range row {
@@ -23,8 +23,10 @@ func (t *Table) wrapped(widths []int) (rows [][]Cell) {
 			}
 		}
 	}
-	t.narrow(widths, unbroken)
-	t.narrow(widths, make([]int, len(widths)))
+	last := len(widths) - 1
+	t.narrow(widths, append(slices.Clone(widths[:last]), unbroken[last]), tableWidth)
+	t.narrow(widths, unbroken, fileWidth)
+	t.narrow(widths, make([]int, len(widths)), fileWidth)
 	for _, row := range t.rows {
 		first := len(rows)
 		for i, cell := range row {
@@ -41,7 +43,7 @@ func (t *Table) wrapped(widths []int) (rows [][]Cell) {
 }
 
 // narrow takes from the widest column that is above its floor, until the table fits or none is.
-func (t *Table) narrow(widths, floors []int) {
+func (t *Table) narrow(widths, floors []int, tableWidth int) {
 	excess := len(t.Indent) + len(columnGap)*(len(widths)-1) - tableWidth
 	for i := range widths {
 		widths[i] = min(widths[i], tableWidth)

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/check"
 	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
@@ -191,9 +190,8 @@ func fleetTable(fleet []check.Cluster) *terminal.Table {
 		if c.Err == nil {
 			s := c.Summary
 			row[2], row[3], row[4] = countCell(s.Nodes), countCell(s.InDanger+s.Close), countCell(s.Unschedulable)
-			if _, line := s.Fullest(); line != nil {
-				row[5] = percentCell(line.Figure(breakdown.Requested))
-			}
+			_, _, taken := s.Fullest()
+			row[5] = right(taken.String())
 			if open := c.Open(); len(open) > 0 {
 				row[6] = left(words.CheckOpening(&open[0]))
 			}

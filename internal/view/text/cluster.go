@@ -97,12 +97,15 @@ func describeWaiting(s *breakdown.Result) string {
 }
 
 func describeFullest(s *breakdown.Result) string {
-	row, line := s.Fullest()
+	row, line, taken := s.Fullest()
 	if row == nil {
 		return ""
 	}
-	return fmt.Sprintf(" The fullest pool is %s, with %s of its %s requested.",
-		row.Pool, line.Figure(breakdown.Requested).Ratio, ResourceName(line.Resource))
+	const format = " The fullest pool is %s, with %s of its %s requested%s."
+	if line.OutOfService() > 0 {
+		return fmt.Sprintf(format, row.Pool, taken, ResourceName(line.Resource), ", or on nodes that take no pods")
+	}
+	return fmt.Sprintf(format, row.Pool, line.Figure(breakdown.Requested).Ratio, ResourceName(line.Resource), "")
 }
 
 // ResourceName is a resource as the dashboards name it in a sentence.

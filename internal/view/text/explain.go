@@ -2,11 +2,11 @@ package text
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
 
@@ -39,52 +39,78 @@ type Section struct {
 type explainPage struct {
 	*diagnosis.Result
 	sections []*Section
+	// isLong adds the evidence for what is in order.
+	isLong bool
 }
 
-// WriteExplain writes the sections of Explain under the node's name.
-func WriteExplain(w io.Writer, result *diagnosis.Result, style terminal.Style) error {
-	var out strings.Builder
-	facts := terminal.Escape(strings.Join(NodeFacts(result), ", "))
-	out.WriteString(style.Paint(terminal.Bold, result.Name) + "  " + facts + "\n")
-	for _, section := range Explain(result) {
-		out.WriteString("\n" + style.Paint(section.Tone, section.Title) + "\n")
-		for _, block := range section.Blocks {
-			out.WriteString(block.Render(style))
-		}
+// ExplainDocument has the sections of Explain under the node's name.
+func ExplainDocument(result *diagnosis.Result, isLong bool) *terminal.Document {
+	d := &terminal.Document{}
+	d.Heading(terminal.Bold, result.Name+": "+strings.Join(NodeFacts(result), ", "))
+	for _, section := range Explain(result, isLong) {
+		d.Gap()
+		d.Heading(section.Tone, section.Title)
+		d.Add(section.Blocks...)
 		if section.Topic == EvictionTopic && len(result.Shortlist.Pods) < len(result.Pods) {
-			out.WriteString(terminal.Wrap(indent, fmt.Sprintf("-o json lists all %d pods.", len(result.Pods))))
+			text := fmt.Sprintf("-o json lists all %d pods.", len(result.Pods))
+			d.Add(terminal.Block{Kind: terminal.ParagraphBlock, Text: text, Indent: indent})
 		}
 	}
-	_, err := io.WriteString(w, out.String())
-	return err
+	if !isLong {
+		d.Gap()
+		more := "--long adds every margin and the system's usage."
+		if result.Cost != nil {
+			more = "--long adds every margin, the system's usage and the cost."
+		}
+		d.Paragraphs(more)
+	}
+	return d
 }
 
-// Explain explains a node. Whether it is in danger comes first, then why, and what is harmless last.
-func Explain(result *diagnosis.Result) []*Section {
-	p := &explainPage{Result: result}
+// Explain explains a node. Whether it is in danger and why it reads over 100% come first, and then the evidence.
+func Explain(result *diagnosis.Result, isLong bool) []*Section {
+	p := &explainPage{Result: result, isLong: isLong}
 	p.danger()
+	// Usage is what brings most people here.
+	overages := slices.SortedStableFunc(slices.Values(result.Over100), func(a, b diagnosis.Overage) int {
+		return urgencyOf(b) - urgencyOf(a)
+	})
+	for _, overage := range overages {
+		if overage.Harmless {
+			p.harmlessOverage(&overage)
+		} else {
+			p.overage(&overage)
+		}
+	}
 	for _, order := range []diagnosis.Order{p.Shortlist, p.DiskShortlist} {
 		if len(order.Pods) > 0 {
 			p.sections = append(p.sections, EvictionOrder(order))
-		}
-	}
-	for _, overage := range result.Over100 {
-		if !overage.Harmless {
-			p.overage(&overage)
 		}
 	}
 	p.fullness()
 	p.peculiarities()
 	p.capacityBreakdown()
 	p.paragraph(describeReservation(result.Reservation))
-	p.systemUsage()
-	p.cost()
-	for _, overage := range result.Over100 {
-		if overage.Harmless {
-			p.harmlessOverage(&overage)
-		}
+	isOverItsShare := func(a diagnosis.Account) bool {
+		return a.SystemRatio().Value > 1 || a.Usage.Known && a.PodUsage.Known && !a.SystemUsage.Known
+	}
+	if isLong || slices.ContainsFunc(p.Accounts, isOverItsShare) {
+		p.systemUsage()
+	}
+	if isLong {
+		p.cost()
 	}
 	return p.sections
+}
+
+func urgencyOf(overage diagnosis.Overage) int {
+	switch {
+	case !overage.Harmless:
+		return 2
+	case overage.Measure == diagnosis.Usage:
+		return 1
+	}
+	return 0
 }
 
 // NodeFacts says what a node is, in a few phrases.
@@ -125,7 +151,7 @@ func (p *explainPage) fullness() {
 			table.Row(
 				terminal.Left(string(account.Resource)),
 				terminal.Left(string(measure)),
-				terminal.Right(figure.Human(account.Resource)),
+				terminal.Right(termOf(account.Resource, figure)),
 				ofAllocatable,
 				terminal.Right(account.Ratio(measure, diagnosis.OfCapacity).String()),
 			)
@@ -135,4 +161,12 @@ func (p *explainPage) fullness() {
 	if len(p.Over100) == 0 {
 		p.paragraph("No known figure is over 100%.")
 	}
+}
+
+// termOf is SumTerm for a figure that may be unknown.
+func termOf(resource amount.Resource, figure amount.Optional) string {
+	if !figure.Known {
+		return amount.Unknown
+	}
+	return SumTerm(resource, figure.Value)
 }

@@ -22,12 +22,10 @@ func (p *explainPage) cost() {
 		return
 	}
 	row := func(label string, perHour amount.Money) []terminal.Cell {
-		return []terminal.Cell{
-			terminal.Left(label), terminal.Right(perHour.Human()), terminal.Right(perHour.HumanMonthly()),
-		}
+		return []terminal.Cell{terminal.Left(label), terminal.Right(perHour.HumanMonthly())}
 	}
 	table := &terminal.Table{Indent: indent}
-	table.Row(terminal.Left(p.Cost.Currency), terminal.Right("an hour"), terminal.Right("a month"))
+	table.Row(terminal.Left(p.Cost.Currency), terminal.Right("a month"))
 	table.Row(row("reserved", node.Parts[cost.Reserved])...)
 	table.Row(row("DaemonSets", node.Parts[cost.DaemonSets])...)
 	table.Row(row("workloads", node.Parts[cost.Workloads])...)

@@ -17,6 +17,10 @@ func (p *explainPage) danger() {
 	p.heading(DangerTopic, p.dangerHeading())
 	p.section().Tone = cmp.Or(dangerTone(p.Node), terminal.Bold)
 	p.paragraph(p.describeConditions() + describeHeadroom(danger))
+	// Unseen memory is worth a word even on a node that is safe.
+	if !p.isLong && danger.Level == diagnosis.LevelNo && danger.Memory.Hidden == 0 {
+		return
+	}
 	p.signals(true)
 	if regime := describeRegime(danger); regime != "" {
 		p.paragraph(regime)

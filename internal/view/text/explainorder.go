@@ -36,7 +36,7 @@ func EvictionOrder(order diagnosis.Order) *Section {
 		if pod.OwnerUnknown {
 			owner = amount.Unknown
 		}
-		usage := standing.Usage.Human(order.Resource)
+		usage := termOf(order.Resource, standing.Usage)
 		if standing.Usage.Known && standing.Hidden > 0 {
 			usage, anyHiding = "at least "+usage, true
 		}
@@ -45,7 +45,7 @@ func EvictionOrder(order diagnosis.Order) *Section {
 			left(pod.Namespace+"/"+pod.Name),
 			left(owner),
 			right(strconv.Itoa(int(pod.Priority))),
-			right(standing.Requested.Human(order.Resource)),
+			right(termOf(order.Resource, standing.Requested)),
 			right(usage),
 			pastRequestCell(standing),
 		)

@@ -12,7 +12,7 @@ import (
 func (p *explainPage) overage(overage *diagnosis.Overage) {
 	p.overageHeading(overage)
 	p.paragraph(p.describeCause(overage.Reason, overage.Account))
-	// The order of eviction has already shown the pods behind memory usage.
+	// The order of eviction shows the pods behind memory usage.
 	isMemoryUsage := overage.Resource == amount.Memory && overage.Measure == diagnosis.Usage
 	if !isMemoryUsage || len(p.Shortlist.Pods) == 0 {
 		p.heaviestPods(overage)
@@ -38,7 +38,7 @@ func (p *explainPage) overageHeading(overage *diagnosis.Overage) {
 	default:
 		reads = "is just over 100%"
 	}
-	title := fmt.Sprintf("Why %s %s %s: %s", overage.Resource, overage.Measure, reads, overage.Reason)
+	title := fmt.Sprintf("Why %s %s %s: %s", overage.Resource, overage.Measure, reads, CauseInBrief(overage.Reason))
 	p.heading(OverageTopic, title)
 	p.section().Overage = overage
 }
@@ -162,16 +162,35 @@ func (p *explainPage) heaviestPods(overage *diagnosis.Overage) {
 	table := &terminal.Table{Indent: indent + indent}
 	table.Row(left(title), right("requested"), right("limit"), right("usage"))
 	for _, pod := range overage.Heaviest {
-		limit := pod.Limit.Human(pod.Resource)
+		limit := termOf(pod.Resource, pod.Limit)
 		if pod.Limit.Value == 0 {
 			limit = "none"
 		}
 		table.Row(
 			left(pod.Namespace+"/"+pod.Name),
-			right(pod.Requested.Human(pod.Resource)),
+			right(termOf(pod.Resource, pod.Requested)),
 			right(limit),
-			right(pod.Usage.Human(pod.Resource)),
+			right(termOf(pod.Resource, pod.Usage)),
 		)
 	}
 	p.table(table)
+}
+
+// CauseInBrief says in a few words why a figure is over 100%.
+func CauseInBrief(reason diagnosis.Reason) string {
+	switch reason {
+	case diagnosis.RequestsOverAllocatable:
+		return "allocatable shrank, or pods skipped the scheduler"
+	case diagnosis.OverCapacity:
+		return "the reading is larger than the machine"
+	case diagnosis.UsageInReserved:
+		return "the pods' readings are too incomplete to say why"
+	case diagnosis.PodsOverAllocatable:
+		return "the pods alone take more than their share"
+	case diagnosis.SystemOverReservation:
+		return "the system takes more than is reserved for it"
+	case diagnosis.SystemUsageCounted:
+		return "usage counts the system, allocatable does not"
+	}
+	return "the scheduler does not count limits"
 }

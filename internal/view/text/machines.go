@@ -43,8 +43,9 @@ func MachinesDocument(a *machines.Answer, all bool) *terminal.Document {
 		d.Items(rest...)
 	}
 	d.Gap()
-	d.Paragraphs("ALLOCATABLE is one node's. STRANDED is what more of the same pods could not use, "+
-		"on all the nodes, for want of another resource.", strings.Join(findingsView{}.informing(a.Result), " "))
+	d.Paragraphs("ALLOCATABLE is one node's. STRANDED is what more of the same pods could not use, " +
+		"on all the nodes, for want of another resource.")
+	d.Items(findingsView{}.informing(a.Result)...)
 	return d
 }
 
@@ -78,7 +79,7 @@ func machinesCost(perHour *float64, currency string) string {
 	if perHour == nil {
 		return ""
 	}
-	return ", at " + strings.TrimSpace(amount.MoneyOf(*perHour).Human()+" "+currency) + " an hour"
+	return ", at " + strings.TrimSpace(amount.MoneyOf(*perHour).HumanMonthly()+" "+currency) + " a month"
 }
 
 func addMachineOptions(d *terminal.Document, title string, options []machines.Option, all bool) {
@@ -91,7 +92,7 @@ func addMachineOptions(d *terminal.Document, title string, options []machines.Op
 		terminal.Left("STRANDED"),
 	}
 	if hasPrices {
-		headings = append(headings, terminal.Right("AN HOUR"))
+		headings = append(headings, terminal.Right("A MONTH"))
 	}
 	table := &terminal.Table{Indent: indent}
 	table.BoldRow(headings...)
@@ -119,7 +120,7 @@ func machineCells(o machines.Option) []terminal.Cell {
 		name += " (today's)"
 	}
 	if o.CostPerHour != nil {
-		cost = amount.MoneyOf(*o.CostPerHour).Human()
+		cost = amount.MoneyOf(*o.CostPerHour).HumanMonthly()
 	}
 	return []terminal.Cell{
 		terminal.Left(name), terminal.Left(machineAmounts(o.Allocatable)), terminal.Right(fmt.Sprint(o.Nodes)),

@@ -26,9 +26,7 @@ func PeakDocument(a *disruption.PeakAnswer, all bool) *terminal.Document {
 	}
 	addDisruption(d, a.Answer, all)
 	if cost := a.CostOfNeeded; cost.Priced > 0 && cost.Unpriced == 0 && !a.Findings.Has(finding.AtCeiling) {
-		d.Paragraphs(fmt.Sprintf("Those nodes cost %s an hour, or %s a month.",
-			strings.TrimSpace(cost.PerHour.Human()+" "+a.Currency),
-			strings.TrimSpace(cost.PerHour.HumanMonthly()+" "+a.Currency)))
+		d.Paragraphs("Those nodes cost " + strings.TrimSpace(cost.PerHour.HumanMonthly()+" "+a.Currency) + " a month.")
 		d.Gap()
 	}
 	addScaled(d, a.Scaled, all)

@@ -33,11 +33,14 @@ func Report(result *breakdown.Result, style terminal.Style) *terminal.Document {
 
 // LongReport has a line for each row and resource.
 func LongReport(result *breakdown.Result, style terminal.Style) *terminal.Document {
-	return reportDocument(result, longReport{newReportColumns(result, style)})
+	return reportDocument(result, longReport{newReportColumns(result, style), map[amount.Resource]columnUnit{}})
 }
 
 func reportDocument(result *breakdown.Result, layout reportLayout) *terminal.Document {
 	var document terminal.Document
+	document.Heading(attentionTone(result.Attention), describeAttention(result))
+	document.Paragraphs(nextStepsOfReport(result)...)
+	document.Gap()
 	document.Table(reportTable(result, layout))
 	layout.addNotes(&document)
 	document.Gap()
@@ -47,8 +50,6 @@ func reportDocument(result *breakdown.Result, layout reportLayout) *terminal.Doc
 	addScaling(&document, result)
 	addDevices(&document, result)
 	layout.addOverages(&document)
-	document.Gap()
-	document.Heading(attentionTone(result.Attention), describeAttention(result))
 	return &document
 }
 
@@ -147,11 +148,11 @@ func barCell(figure breakdown.Figure) terminal.Cell {
 	return terminal.Left(terminal.Bar(figure.Ratio.Value)).In(figureTone(figure))
 }
 
-// figureTone is milder for limits, which are allowed to be over 100%.
+// figureTone is milder for limits and usage, which a healthy node can have over 100%. Its verdict says if it is not.
 func figureTone(figure breakdown.Figure) terminal.Tone {
 	isLimit := figure.Column == breakdown.Limit
 	switch {
-	case figure.Fullness > 1 && isLimit:
+	case figure.Fullness > 1 && figure.Column != breakdown.Requested:
 		return terminal.Warning
 	case figure.Fullness > 1:
 		return terminal.Alarm

@@ -29,7 +29,7 @@ func rowDangerCell(row *breakdown.Row) terminal.Cell {
 	return cell
 }
 
-// describeAttention is a report's last line.
+// describeAttention is a report's first line.
 func describeAttention(result *breakdown.Result) string {
 	text := "Pending: no pods."
 	switch {
@@ -53,9 +53,24 @@ func describeAttention(result *breakdown.Result) string {
 		nodes = append(nodes, "unknown for "+terminal.Count(result.Unknown, "node"))
 	}
 	if len(nodes) == 0 && result.DiskUnread > 0 {
-		return text + " In danger: no nodes. That is for memory; --kubelet.stats reads the disks."
+		return "In danger: no nodes. That is for memory; --kubelet.stats reads the disks. " + text
 	}
-	return text + " In danger: " + cmp.Or(strings.Join(nodes, "; "), "no nodes") + "."
+	return "In danger: " + cmp.Or(strings.Join(nodes, "; "), "no nodes") + ". " + text
+}
+
+// nextStepsOfReport is empty if nothing needs anyone.
+func nextStepsOfReport(result *breakdown.Result) []string {
+	var steps []string
+	if len(result.Urgent) > 0 {
+		steps = append(steps, "explain "+result.Urgent[0].Name+" says what fills that node")
+	}
+	if result.Unschedulable > 0 {
+		steps = append(steps, "fit --pending says why pods wait")
+	}
+	if steps == nil {
+		return nil
+	}
+	return []string{"Next: " + strings.Join(steps, ", and ") + "."}
 }
 
 func attentionTone(attention breakdown.Attention) terminal.Tone {

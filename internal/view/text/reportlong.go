@@ -10,7 +10,10 @@ import (
 )
 
 // longReport has every figure of every resource.
-type longReport struct{ reportColumns }
+type longReport struct {
+	reportColumns
+	units map[amount.Resource]columnUnit
+}
 
 func (r longReport) headings() []terminal.Cell {
 	cells := []terminal.Cell{terminal.Left("RESOURCE")}
@@ -71,7 +74,7 @@ func (r longReport) lineCells(line *breakdown.Line) []terminal.Cell {
 	cells := []terminal.Cell{terminal.Left(string(line.Resource))}
 	for _, column := range r.Columns() {
 		figure := line.Figure(column)
-		cells = append(cells, amountCell(figure.Amount.Human(line.Resource), figure.Partial))
+		cells = append(cells, r.unitOf(line.Resource).cell(figure))
 		if column.HasRatio() {
 			cells = append(cells, percentCell(figure))
 		}
@@ -82,8 +85,17 @@ func (r longReport) lineCells(line *breakdown.Line) []terminal.Cell {
 	return cells
 }
 
+// unitOf is the same in every row, so that a column can be read down.
+func (r longReport) unitOf(resource amount.Resource) columnUnit {
+	if _, isKnown := r.units[resource]; !isKnown {
+		r.units[resource] = unitFor(resource, r.Result)
+	}
+	return r.units[resource]
+}
+
 func (r longReport) legend() string {
-	return fmt.Sprintf("%% is of %s, and %s is unknown or does not apply.", r.describeBasis(), amount.Unknown) +
+	return fmt.Sprintf("CPU is in cores. %% is of %s, and %s is unknown or does not apply.",
+		r.describeBasis(), amount.Unknown) +
 		r.describeUnused(r.showsUnused)
 }
 
@@ -91,7 +103,7 @@ func (r longReport) legend() string {
 func (r longReport) addOverages(document *terminal.Document) {
 	left := terminal.Left
 	table := terminal.Table{Indent: indent}
-	table.BoldRow(left("NODE"), left("IN DANGER?"), left("FIGURE"), left("REASON"))
+	table.BoldRow(left("NODE"), left("IN DANGER?"), left("FIGURE"), left("WHY"))
 	eachOverage(r.Result, func(row *breakdown.Row, figure, reason string) {
 		table.Row(left(row.Node), rowDangerCell(row), left(figure), left(reason))
 	})

@@ -60,7 +60,8 @@ func eachOverage(result *breakdown.Result, yield func(row *breakdown.Row, figure
 	for i := range result.Rows {
 		for _, line := range result.Rows[i].Lines {
 			for _, overage := range result.Rows[i].Overages(line.Resource) {
-				yield(&result.Rows[i], fmt.Sprintf("%s %s", line.Resource, overage.Measure), string(overage.Reason))
+				figure := fmt.Sprintf("%s %s", line.Resource, overage.Measure)
+				yield(&result.Rows[i], figure, CauseInBrief(overage.Reason))
 			}
 		}
 	}

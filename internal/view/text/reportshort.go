@@ -121,7 +121,7 @@ func (r *shortReport) verdictCell(row *breakdown.Row) terminal.Cell {
 	case row.Status != nil && (isNarrow || row.Status.Danger.Level == diagnosis.LevelNo):
 		cell.Text = string(row.Status.Danger.Level)
 	case isNarrow:
-		cell.Text = "" // the report's last line has the total's counts
+		cell.Text = "" // the report's first line has the total's counts
 	}
 	return cell
 }
@@ -181,7 +181,7 @@ func (r *shortReport) addOverages(document *terminal.Document) {
 	})
 	left := terminal.Left
 	table := terminal.Table{Indent: indent}
-	table.BoldRow(left("FIGURE"), left("REASON"), left("NODES"))
+	table.BoldRow(left("FIGURE"), left("WHY"), left("NODES"))
 	inOrder := func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }
 	for _, key := range slices.SortedFunc(maps.Keys(nodes), inOrder) {
 		table.Row(left(key[0]), left(key[1]), left(firstFew(nodes[key])))

@@ -25,8 +25,9 @@ type adviceRow struct {
 	rightsize.Advice
 }
 
-// WriteRightsize writes a table of the requests to raise, to lower, to keep and with no advice, and what that frees.
-func WriteRightsize(w io.Writer, answer *rightsize.Answer, style terminal.Style) error {
+// WriteRightsize writes what the advice frees, and then the requests to raise, to lower and with no advice.
+// The long form also has those that are about right.
+func WriteRightsize(w io.Writer, answer *rightsize.Answer, style terminal.Style, isLong bool) error {
 	var raise, lower, keep, none []adviceRow
 	for _, row := range adviceRows(answer) {
 		switch {
@@ -43,18 +44,29 @@ func WriteRightsize(w io.Writer, answer *rightsize.Answer, style terminal.Style)
 	var d terminal.Document
 	d.Heading(terminal.Bold, fmt.Sprintf("Requests: %d too low, %d too high, %d to keep, %d with no advice.",
 		len(raise), len(lower), len(keep), len(none)))
+	if len(raise)+len(lower) > 0 {
+		d.Paragraphs("Next: -o yaml writes the patches. Apply those that raise a request first.")
+	}
+	d.Gap()
+	addSavings(&d, answer.Savings)
+	d.Gap()
 	d.Paragraphs(fmt.Sprintf("USED is the busiest replica's CPU at its %gth percentile, and the peak of memory, in "+
 		"the last %s. The advice is %d%% more.",
 		history.CPUQuantile*100, describeHistory(answer.Window), rightsize.MarginPercent))
 	addAdviceTable(&d, terminal.Alarm, "Too low", raise)
 	addAdviceTable(&d, terminal.Warning, "Too high", lower)
+	toKeep := len(keep)
+	if !isLong {
+		keep = slices.DeleteFunc(keep, func(r adviceRow) bool { return r.why() == adviceReasons[rightsize.AboutRight] })
+	}
 	addAdviceTable(&d, "", "To keep", keep)
 	addAdviceTable(&d, "", "No advice", none)
 	addBlockedAdvice(&d, answer)
 	d.Gap()
 	d.Paragraphs(RightsizeNotes(answer)...)
-	d.Gap()
-	addSavings(&d, answer.Savings)
+	if len(keep) < toKeep {
+		d.Paragraphs("--long also lists the requests that are about right.")
+	}
 	return d.Write(w, style)
 }
 

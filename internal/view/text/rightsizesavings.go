@@ -11,7 +11,7 @@ import (
 	"github.com/capacity-exporter/capacity-exporter/internal/view/words"
 )
 
-// addSavings ends the advice with what it frees: requests, then nodes, then money.
+// addSavings says what the advice frees: requests, then nodes, then money.
 func addSavings(d *terminal.Document, savings rightsize.Savings) {
 	d.Heading(terminal.Bold, "What the advice frees")
 	d.Items(
@@ -81,7 +81,7 @@ func describeMoneyFreed(nodes *rightsize.NodeSavings) string {
 	case !isKnown:
 		return "unknown, for the nodes that could go have no price."
 	case saving < 0:
-		text = "none; it needs " + monthly(-saving) + " that could be saved without it."
+		text = "none. Without the advice, " + monthly(-saving) + " more could be saved."
 	case saving == 0:
 		text = "none."
 	default:

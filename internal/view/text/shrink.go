@@ -64,11 +64,11 @@ func shrinkSaving(a *shrink.Answer) string {
 	if !a.Saving.Known() {
 		return ""
 	}
-	perHour := strings.TrimSpace(a.Saving.PerHour.Human() + " " + a.Currency)
+	saving := strings.TrimSpace(a.Saving.PerHour.HumanMonthly() + " " + a.Currency)
 	if a.UnpricedNodes > 0 {
-		perHour = "at least " + perHour
+		saving = "at least " + saving
 	}
-	return fmt.Sprintf(", which saves %s an hour (%s a month)", perHour, a.Saving.PerHour.HumanMonthly())
+	return ", which saves " + saving + " a month"
 }
 
 func shrinkSummary(a *shrink.Answer) (texts []string) {

@@ -3,6 +3,7 @@ package words
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -131,6 +132,10 @@ func nowhere(obstacles []scheduler.Obstacle) string {
 		what, nodes := Code(o.Reason), strconv.Itoa(o.Nodes)
 		if o.Reason == scheduler.MaxRequested || o.Reason == scheduler.Redundancy {
 			what = Detail(o.Detail)
+		}
+		if isRepeat := func(other scheduler.Obstacle) bool { return other.Reason == o.Reason }; o.IsAside &&
+			slices.ContainsFunc(obstacles[:i], isRepeat) {
+			what = "no " + what + " at all"
 		}
 		if i == 0 {
 			nodes = terminal.Count(o.Nodes, "node")

@@ -57,7 +57,7 @@ func autoscalerMessage(f finding.Finding, detail string) string {
 	names, numbers := f.Detail.Names, f.Detail.Numbers
 	if f.Code == finding.AddsNodes {
 		return detail + optional(" (", names[3], ")") + " in the pool " + names[0] + optional(", in ", names[1], "") +
-			optional(", for ", names[4], " an hour") + "."
+			optional(", for ", names[4], " a month") + "."
 	}
 	resource, setting := amount.Resource(names[0]), names[2]
 	switch setting {
