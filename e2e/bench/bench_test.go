@@ -37,6 +37,7 @@ type figures struct {
 	series, seriesWithoutNodes      float64
 	steadyCores, churnCores         float64
 	reportFromJSON, reportFromYAML  float64
+	syncUnlike, reportUnlike        float64
 }
 
 // comparison has the peer's figures in theirs, and for dumps those of our first release.
@@ -59,8 +60,9 @@ func BenchmarkTable(b *testing.B) {
 			}
 		})
 	}
-	size(1000, realCluster, (*comparison).serve, (*comparison).listInPages, (*comparison).readYAML)
-	size(5000, replayedCluster, (*comparison).serve)
+	size(1000, realCluster, (*comparison).serve, (*comparison).listInPages, (*comparison).readYAML,
+		(*comparison).readUnlike)
+	size(5000, replayedCluster, (*comparison).serve, (*comparison).readUnlike)
 	printTable(b, measured)
 }
 
@@ -149,4 +151,16 @@ func (m *comparison) listInPages(b *testing.B, c *cluster) {
 
 func (m *comparison) readYAML(b *testing.B, c *cluster) {
 	m.ours.reportFromYAML, m.theirs.reportFromYAML = measureDump(b, c.generator, yamlDump())
+}
+
+// readUnlike is the worst case, in which each pod is a workload, with its own name and labels.
+func (m *comparison) readUnlike(b *testing.B, c *cluster) {
+	g := newGenerator(c.nodes, podsPerNode)
+	g.noneAlike = true
+	unlike := replayedCluster(b, g)
+	var ourFigures, theirFigures figures
+	ours().launch(b, unlike, &ourFigures).Kill()
+	peer(testenv.FreeAddress(b)).launch(b, unlike, &theirFigures).Kill()
+	m.ours.syncUnlike, m.theirs.syncUnlike = ourFigures.syncCPU, theirFigures.syncCPU
+	m.ours.reportUnlike, m.theirs.reportUnlike = measureDump(b, unlike.generator, jsonDump())
 }

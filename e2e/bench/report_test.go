@@ -20,22 +20,24 @@ type row struct {
 func rows() []row {
 	both := func(share float64) []float64 { return []float64{share, share} }
 	return []row{
-		{"steady RSS, MiB", func(f *figures) float64 { return f.steady }, []float64{1.0 / 4, 1.0 / 10}},
+		{"steady RSS, MiB", func(f *figures) float64 { return f.steady }, []float64{1.0 / 5, 1.0 / 10}},
 		{"with every option", func(f *figures) float64 { return f.withEverything }, []float64{0, 1.0 / 5}},
 		{"its highest reading", func(f *figures) float64 { return f.highest }, both(0)},
 		{"peak RSS, MiB", func(f *figures) float64 { return f.peak }, both(1.0 / 8)},
 		{"with paged lists", func(f *figures) float64 { return f.peakPaged }, both(1.0 / 8)},
 		{"time to ready, s", func(f *figures) float64 { return f.ready }, both(1)},
 		{"with paged lists", func(f *figures) float64 { return f.readyPaged }, both(1)},
-		{"CPU to first sync, s", func(f *figures) float64 { return f.syncCPU }, both(1.0 / 4)},
+		{"CPU to first sync, s", func(f *figures) float64 { return f.syncCPU }, both(1.0 / 5)},
+		{"with no two pods alike", func(f *figures) float64 { return f.syncUnlike }, both(1.0 / 4)},
 		{"CPU while scraped, millicores", func(f *figures) float64 { return 1000 * f.steadyCores }, both(1.0 / 4)},
-		{"CPU under changes, millicores", func(f *figures) float64 { return 1000 * f.churnCores }, []float64{1, 0.7}},
+		{"CPU under changes, millicores", func(f *figures) float64 { return 1000 * f.churnCores }, both(1.0 / 3)},
 		{"CPU per scrape, ms", func(f *figures) float64 { return 1000 * f.plain.cpuSeconds }, both(1.0 / 10)},
 		{"with gzip", func(f *figures) float64 { return 1000 * f.zipped.cpuSeconds }, both(1.0 / 10)},
 		{"series", func(f *figures) float64 { return f.series }, both(1.0 / 4)},
 		{"with `--no-collector.node`", func(f *figures) float64 { return f.seriesWithoutNodes }, both(1.0 / 40)},
 		{"Prometheus query, ms", func(f *figures) float64 { return 1000 * f.querySeconds }, both(0)},
 		{"JSON `report`, CPU s", func(f *figures) float64 { return f.reportFromJSON }, both(1.0 / 3)},
+		{"with no two pods alike", func(f *figures) float64 { return f.reportUnlike }, both(1.0 / 3)},
 		{"YAML `report`, CPU s", func(f *figures) float64 { return f.reportFromYAML }, both(1)},
 	}
 }
