@@ -159,7 +159,7 @@ func (f *fitFlags) answer(
 	}
 	style := env.style()
 	if question.User != "" {
-		menu, err := fit.AskEach(ctx, view, question)
+		menu, err := placing(ctx, env, fit.AskEach, view, question)
 		switch {
 		case err != nil:
 			return "", err
@@ -171,7 +171,7 @@ func (f *fitFlags) answer(
 		}
 		return menu.Verdict(), text.WriteFitMenu(env.stdout, menu, style)
 	}
-	answer, err := fit.Ask(ctx, view, question)
+	answer, err := placing(ctx, env, fit.Ask, view, question)
 	switch {
 	case err != nil:
 		return "", err

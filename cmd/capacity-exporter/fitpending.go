@@ -18,7 +18,7 @@ func (f *fitFlags) answerPending(ctx context.Context, env environment, view *sta
 		Namespace: cmp.Or(listed...), ListsNodes: f.output == "json", OnlyTheseNodes: f.sources.nodeSelector != "",
 		NoScaleUp: f.params.NoScaleUp,
 	}
-	pending, err := fit.AskPending(ctx, view, question)
+	pending, err := placing(ctx, env, fit.AskPending, view, question)
 	switch {
 	case err != nil:
 		return "", err

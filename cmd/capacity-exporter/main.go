@@ -22,6 +22,7 @@ import (
 	"github.com/prometheus/common/version"
 	"k8s.io/klog/v2"
 
+	"github.com/capacity-exporter/capacity-exporter/internal/analysis/scheduler"
 	"github.com/capacity-exporter/capacity-exporter/internal/buildinfo"
 	"github.com/capacity-exporter/capacity-exporter/internal/view/terminal"
 )
@@ -52,6 +53,8 @@ type environment struct {
 	markdown bool
 	// plugin is the name by which kubectl ran the program, if it did.
 	plugin string
+	// placements counts the solver's work, to show progress.
+	placements *atomic.Int64
 	// owesExampleNote is set from the reading of the example until that has been said.
 	owesExampleNote *bool
 }
@@ -130,7 +133,8 @@ func run(ctx context.Context, args []string, env environment) int {
 		env.say("error", usageMessage(cli, args, err))
 		return exitBadInput
 	}
-	env.log, env.owesExampleNote = promslog.New(logConfig), new(bool)
+	env.log, env.owesExampleNote, env.placements = promslog.New(logConfig), new(bool), new(atomic.Int64)
+	ctx = scheduler.CountingPlacements(ctx, env.placements)
 	for _, c := range commands {
 		if c.clause.FullCommand() == chosen {
 			err = c.run(ctx, env)

@@ -52,8 +52,17 @@ func (f *sourceFlags) readToSimulate(ctx context.Context, env environment, more 
 func (e environment) withProgress(what string, work func(step func(done, total int))) {
 	progress := terminal.NewProgress(e.stderr)
 	defer progress.Stop()
+	progress.Watch(e.placements)
 	progress.Step(what, 0, 1)
 	work(func(done, total int) { progress.Step(what, done, total) })
+}
+
+// placing is withProgress for a question that has no steps to count.
+func placing[Q, A any](
+	ctx context.Context, env environment, ask func(context.Context, *state.View, Q) (A, error), view *state.View, q Q,
+) (answer A, err error) {
+	env.withProgress("placing pods", func(func(done, total int)) { answer, err = ask(ctx, view, q) })
+	return answer, err
 }
 
 // exitFor ends a command that has printed a verdict.

@@ -123,10 +123,7 @@ func (f *disruptionFlags) run(ctx context.Context, env environment) error {
 	if f.each != "" {
 		return f.answerEach(ctx, env, view, question)
 	}
-	var answer *disruption.Answer
-	env.withProgress("placing pods", func(func(done, total int)) {
-		answer, err = disruption.Ask(ctx, view, question)
-	})
+	answer, err := placing(ctx, env, disruption.Ask, view, question)
 	switch {
 	case err != nil:
 		return err

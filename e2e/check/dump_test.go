@@ -31,7 +31,7 @@ func TestTheManualsDumpAnswersAsTheClusterDoes(t *testing.T) {
 		t.Errorf("exit %d, and %d live: %s%s", result.ExitCode, liveResult.ExitCode, result.Stderr, diff)
 	}
 	for _, question := range [][]string{{"fit", "--cpu=100m"}, {"simulate", "drain", "n0"}} {
-		args := append(question, "--from-file", filepath.Join(folder, "dump"))
+		args := append([]string{"--from-file", filepath.Join(folder, "dump")}, question...)
 		testenv.Run(t, "", testenv.Build(t, "capacity-exporter"), args...).OK(t)
 	}
 }

@@ -1,7 +1,9 @@
 package disruption_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -91,5 +93,23 @@ func TestPodsThatShareAPlaceholdersRoomAreNoNo(t *testing.T) {
 				t.Errorf("%v: %s (%v)", order, inBrief(a), err)
 			}
 		}
+	}
+}
+
+func TestTheNumberOfCoresChangesNoAnswer(t *testing.T) {
+	view := statetest.Dump(t, st.Busy(12, 0.8)...)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	var answers []string
+	for _, cores := range []int{1, 4} {
+		runtime.GOMAXPROCS(cores)
+		each, err := disruption.AskEach(t.Context(), view, disruption.Question{Event: disruption.Drain}, "zone")
+		text, notWritten := json.Marshal(each)
+		if err != nil || notWritten != nil || len(each.Scenarios) != 3 {
+			t.Fatal(err, notWritten, each)
+		}
+		answers = append(answers, string(text))
+	}
+	if answers[0] != answers[1] {
+		t.Errorf("on one core:\n%s\non four:\n%s", answers[0], answers[1])
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -48,7 +50,7 @@ type Question struct {
 	NoScaleUp bool
 	// Quick leaves out the search for NodesNeeded.
 	Quick bool
-	// Progress, which may be nil, counts the scenarios of AskEach.
+	// Progress, which may be nil, counts the scenarios of AskEach. Two goroutines may call it at once.
 	Progress func(done, total int)
 }
 
@@ -125,23 +127,10 @@ func AskEach(ctx context.Context, view *state.View, question Question, label str
 		findings = append(findings,
 			finding.Assumption.About(NodesWithoutLabel.With(label).Counting(int64(domains.Unlabelled))))
 	}
-	for done, value := range domains.values() {
-		if question.Progress != nil {
-			question.Progress(done, len(domains.Nodes))
-		}
-		scenario := domains.scenario(s, value)
-		// An upgrade adds its spare node for each drain, but nobody knows beforehand what will be lost.
-		if question.Event == Lose {
-			scenario.addEvenly()
-		} else {
-			err = scenario.addWhereNeeded()
-		}
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
-		}
-		answer := scenario.answer(scenario.checkOtherZones()...)
-		answer.Value, answer.IsPlainDump = &value, view.IsPlainDump
-		each.Scenarios = append(each.Scenarios, answer)
+	if each.Scenarios, err = s.answerEach(ctx, domains); err != nil {
+		return nil, err
+	}
+	for _, answer := range each.Scenarios {
 		for _, f := range answer.Findings {
 			if f.Verdict != "" {
 				findings = append(findings, f)
@@ -151,6 +140,48 @@ func AskEach(ctx context.Context, view *state.View, question Question, label str
 	slices.SortStableFunc(each.Scenarios, worstFirst)
 	each.Result = findings.Judge(view.Config.Accept)
 	return each, ctx.Err()
+}
+
+// lanes is how many simulators share the scenarios. It does not follow the number of cores, so no answer can either.
+const lanes = 2
+
+// answerEach has an answer for each domain, in the order of their values.
+func (s *simulator) answerEach(ctx context.Context, domains *Domains) ([]*Answer, error) {
+	values := domains.values()
+	answers, errs := make([]*Answer, len(values)), make([]error, lanes)
+	var running sync.WaitGroup
+	var done atomic.Int32
+	answerLane := func(lane int) (err error) {
+		own := s
+		if lane > 0 {
+			own, err = newSimulator(ctx, s.view, s.question)
+		}
+		for i := lane; i < len(values) && err == nil; i += lanes {
+			answers[i], err = domains.answer(own, values[i])
+			if err = cmp.Or(err, ctx.Err()); s.question.Progress != nil {
+				s.question.Progress(int(done.Add(1)), len(values))
+			}
+		}
+		return err
+	}
+	for lane := range min(lanes, len(values)) {
+		running.Go(func() { errs[lane] = answerLane(lane) })
+	}
+	running.Wait()
+	return answers, cmp.Or(errs...)
+}
+
+func (d *Domains) answer(s *simulator, value string) (*Answer, error) {
+	scenario := d.scenario(s, value)
+	// An upgrade adds its spare node for each drain, but nobody knows beforehand what will be lost.
+	if s.question.Event == Lose {
+		scenario.addEvenly()
+	} else if err := scenario.addWhereNeeded(); err != nil {
+		return nil, err
+	}
+	answer := scenario.answer(scenario.checkOtherZones()...)
+	answer.Value, answer.IsPlainDump = &value, s.view.IsPlainDump
+	return answer, nil
 }
 
 func worstFirst(a, b *Answer) int {

@@ -161,7 +161,7 @@ func (r *rehearsal) roll(u *upgrade, course []step, seed int, ignored map[int]bo
 			}
 		}
 		// Only pods that have not moved yet can be put back on their nodes, to be evicted in turn.
-		problem.IsGradual = len(course) == 1
+		problem.IsGradual, problem.IsOneOfMany = len(course) == 1, len(u.pool.Nodes) > largePool
 		var left []scheduler.Unscheduled
 		isSure, before := true, s.Mark()
 		if len(course) == 1 || seed == 0 && len(u.pool.Nodes) <= largePool {

@@ -13,6 +13,8 @@ const (
 	mostRounds = 10
 	// trimSteps is the share of the budget for taking nodes away again.
 	trimSteps = 30_000_000
+	// manyNodes is where each try is so costly that a total which has failed is not tried again in another mix.
+	manyNodes = 20
 )
 
 // Try says whether some pods are sure to fit with a plan's nodes, but for the demands that are ignored.
@@ -48,8 +50,10 @@ func (l limits) forbid(plan Plan, t Template) bool {
 // fewest with limits finds only a plan that holds every pod.
 func (c *Catalog) fewest(left []scheduler.Unscheduled, templates []Template, try Try, limits limits) Needed {
 	budget, n := left[0].Snapshot.Budget, Needed{Hopeless: map[int]bool{}}
+	var before int
 	for round := 0; !n.IsFound; round++ {
-		more, before := n.Plan, n.Plan.Total()
+		more := n.Plan
+		before = n.Plan.Total()
 		if len(left) > 0 {
 			more = c.pack(left, templates, n.Hopeless, limits, n.Plan)
 		}
@@ -67,7 +71,7 @@ func (c *Catalog) fewest(left []scheduler.Unscheduled, templates []Template, try
 		}
 		left, n.IsFound = try(n.Plan, n.Hopeless)
 	}
-	n.IsLeast = budget.Within(trimSteps, func() { n.trim(budget, try) })
+	n.IsLeast = budget.Within(trimSteps, func() { n.trim(budget, try, before) })
 	return n
 }
 
@@ -98,8 +102,8 @@ func (c *Catalog) pack(
 	return plan
 }
 
-// trim lowers each count as far as it goes, from the last to be added.
-func (n *Needed) trim(budget *scheduler.Budget, try Try) {
+// trim lowers each count as far as it goes, from the last to be added. Some plan of tooFew nodes has failed.
+func (n *Needed) trim(budget *scheduler.Budget, try Try, tooFew int) {
 	for _, own := range slices.Backward(n.Plan) {
 		canSpare := func(count int) bool {
 			fewer := n.Plan.With(own.Template, -count)
@@ -109,10 +113,16 @@ func (n *Needed) trim(budget *scheduler.Budget, try Try) {
 			_, isSure := try(fewer, n.Hopeless)
 			return isSure
 		}
-		// Packing has often found the least already.
-		if canSpare(1) {
-			spare := 1 + sort.Search(own.Count-1, func(i int) bool { return !canSpare(i + 2) })
-			n.Plan = n.Plan.With(own.Template, -spare)
+		least, most := 0, own.Count
+		switch {
+		case tooFew >= manyNodes:
+			most = min(most, n.Plan.Total()-tooFew-1)
+		case canSpare(1): // packing has often found the least already
+			least = 1
+		default:
+			continue
 		}
+		spare := least + sort.Search(most-least, func(i int) bool { return !canSpare(least + i + 1) })
+		n.Plan = n.Plan.With(own.Template, -spare)
 	}
 }

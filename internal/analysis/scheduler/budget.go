@@ -1,6 +1,10 @@
 package scheduler
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"sync/atomic"
+)
 
 // The work of a question is counted in steps, of which one is about what it costs to try a pod on a node that has the
 // resources for it. So an answer never depends on the clock, nor on nodes that no pod could use.
@@ -20,9 +24,21 @@ const (
 type Budget struct {
 	ctx          context.Context
 	spent, limit int64
+	placements   *atomic.Int64
 }
 
-func newBudget(ctx context.Context) *Budget { return &Budget{ctx: ctx, limit: questionSteps} }
+type placementsKey struct{}
+
+// CountingPlacements has every question that is asked with the new context add to a count whenever it tries a pod on
+// a node. That shows progress where nobody knows how much work is left.
+func CountingPlacements(ctx context.Context, count *atomic.Int64) context.Context {
+	return context.WithValue(ctx, placementsKey{}, count)
+}
+
+func newBudget(ctx context.Context) *Budget {
+	placements, _ := ctx.Value(placementsKey{}).(*atomic.Int64)
+	return &Budget{ctx: ctx, limit: questionSteps, placements: cmp.Or(placements, new(atomic.Int64))}
+}
 
 // Renew starts another question about the same cluster.
 func (b *Budget) Renew() { b.limit = b.spent + questionSteps }

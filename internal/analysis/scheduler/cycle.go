@@ -149,6 +149,7 @@ func (c *Cycle) Place(node int) { c.place(node, 1) }
 func (c *Cycle) place(node int, count int64) (undos []func()) {
 	s := c.snapshot
 	s.Budget.Spend(placementSteps)
+	s.Budget.placements.Add(1)
 	if c.group == nil {
 		c.group = c.pod.newGroup()
 		s.addGroup(c.group)

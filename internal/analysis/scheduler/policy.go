@@ -25,7 +25,7 @@ type Policy struct {
 	// StopsAtFailure ends the run as soon as some pod is sure to be left over.
 	StopsAtFailure bool
 
-	// sample is how many feasible nodes are compared for a pod, or 0 for all.
+	// sample is how many nodes with the resources are compared for a pod, or 0 for all.
 	sample                 int
 	evictsInTurn, preempts bool
 	// missesDisks leaves a pod over if the scheduler could bind it where its disk cannot attach.

@@ -18,6 +18,8 @@ type Problem struct {
 	Deleted []int
 	// IsGradual says that the pods which the demands replace may still run while the first replacements are placed.
 	IsGradual bool
+	// IsOneOfMany says that many problems like it are tried too, so that each makes do with fewer trials.
+	IsOneOfMany bool
 	// Ignored marks demands that are placed if they can be, and may be left over.
 	Ignored map[int]bool
 	// Rivals lists the view's waiting pods that compete with the demands, by priority. None may be a demand itself.
@@ -337,25 +339,24 @@ func (r *scheduling) choose(c *Cycle, demand int) (node int, found bool) {
 }
 
 // chooseAmongFew goes round from where the last search ended, and stops once it has enough nodes to compare.
+// The costly filters are asked only about a node that would be the best so far.
 func (r *scheduling) chooseAmongFew(c *Cycle) (node int, found bool) {
-	nodes, best, feasible, examined := len(r.Snapshot.Nodes), math.Inf(-1), 0, 0
+	nodes, best, examined := len(r.Snapshot.Nodes), math.Inf(-1), 0
 	at := r.nextNode
-	for i := 0; i < nodes && feasible < r.sample && (!found || examined < 5*r.sample); i, at = i+1, at+1 {
+	for i := 0; i < nodes && (!found || examined < r.sample); i, at = i+1, at+1 {
 		if at >= nodes {
 			at = 0
 		}
 		if !c.mayHold(at) {
 			continue
 		}
-		if examined++; !c.passesTheRest(at) {
-			continue
-		}
-		if feasible++; feasible == r.sample || examined >= 5*r.sample {
-			r.nextNode = at + 1
-		}
-		if score := r.scoreOf(c, at); score > best {
+		examined++
+		if score := r.scoreOf(c, at); score > best && c.passesTheRest(at) {
 			node, best, found = at, score, true
 		}
+	}
+	if found && examined >= r.sample {
+		r.nextNode = at
 	}
 	r.Snapshot.Budget.Spend(examined)
 	return node, found

@@ -20,7 +20,11 @@ func (p *Problem) trialsNeeded() int {
 	for _, demand := range p.Demands {
 		pods = amount.Add(pods, demand.Count)
 	}
-	return int(min(max(podsInAllTrials/max(pods, 1), leastTrials), trialsPerPod*min(pods, mostTrials), mostTrials))
+	trials := min(max(podsInAllTrials/max(pods, 1), leastTrials), trialsPerPod*min(pods, mostTrials), mostTrials)
+	if p.IsOneOfMany {
+		trials = min(trials, trialsPerPod)
+	}
+	return int(trials)
 }
 
 // runTrials returns the first trial that leaves a pod over, preferring one that is not gradual. If there is none, it

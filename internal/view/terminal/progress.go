@@ -3,7 +3,9 @@ package terminal
 import (
 	"fmt"
 	"io"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -18,6 +20,7 @@ type Progress struct {
 	timer          *time.Timer
 	what           string
 	count, total   int
+	placements     *atomic.Int64
 	shown, stopped bool
 }
 
@@ -48,6 +51,13 @@ func (p *Progress) Step(what string, done, total int) {
 	p.what, p.count, p.total = what, done, total
 }
 
+// Watch adds a count of the pods that have been tried on a node, which moves even during one long step.
+func (p *Progress) Watch(placements *atomic.Int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.placements = placements
+}
+
 func (p *Progress) show() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -55,8 +65,15 @@ func (p *Progress) show() {
 		return
 	}
 	line := fmt.Sprintf("reading %s: %s so far", Escape(p.what), Count(p.count, "object"))
-	if p.total > 0 {
-		line = fmt.Sprintf("%s: %d of %d", Escape(p.what), p.count, p.total)
+	var parts []string
+	if p.total > 1 || p.total == 1 && p.placements == nil {
+		parts = append(parts, fmt.Sprintf("%d of %d", p.count, p.total))
+	}
+	if p.placements != nil {
+		parts = append(parts, Count(p.placements.Load(), "placement")+" tried")
+	}
+	if parts != nil {
+		line = Escape(p.what) + ": " + strings.Join(parts, ", ")
 	}
 	if p.interactive {
 		fmt.Fprint(p.out, eraseLine+line)

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -18,6 +19,24 @@ func TestOnlyASlowReadShowsProgress(t *testing.T) {
 		progress.Stop()
 		time.Sleep(time.Minute)
 		if want := "reading pods: 20 objects so far\n"; out.String() != want {
+			t.Errorf("got %q, want %q", out.String(), want)
+		}
+	})
+}
+
+func TestProgressMovesDuringOneLongStep(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out strings.Builder
+		var placements atomic.Int64
+		progress := NewProgress(&out)
+		progress.Watch(&placements)
+		progress.Step("placing pods", 0, 1)
+		for range 2 {
+			placements.Add(70)
+			time.Sleep(6 * time.Second)
+		}
+		progress.Stop()
+		if want := "placing pods: 70 placements tried\nplacing pods: 140 placements tried\n"; out.String() != want {
 			t.Errorf("got %q, want %q", out.String(), want)
 		}
 	})

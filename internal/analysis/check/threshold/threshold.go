@@ -9,8 +9,9 @@ const (
 	// NearlyFull is the share of a pool that is taken, or of a quota that is used.
 	NearlyFull = 0.9
 	// LittleGrowth is how many times its size a pool near its ceiling can become, at most.
+	LittleGrowth = 1.1
 	// FewNodes is the same in nodes that it can add.
-	LittleGrowth, FewNodes = 1.1, 1
+	FewNodes = 1
 	// LongWait is the age of an unschedulable pod.
 	LongWait = 10 * time.Minute
 	// SmallPool is the most nodes of a pool that is not expected to bear the loss of one.
