@@ -23,8 +23,6 @@ type nodePool struct {
 	name, requirements, more, labels string
 	// limits is set once the running pods have their nodes.
 	limits string
-	// mostNodes is limits.nodes, if that is the limit.
-	mostNodes int64
 }
 
 type workload struct {
@@ -103,8 +101,7 @@ func (s *seeded) limit(pool *nodePool, nodes, cores, gibibytes int64) {
 	case 1:
 		pool.limits = fmt.Sprintf("memory: %dGi", gibibytes+pick[int64](s.dice, 0, 16, 64, 256))
 	case 2:
-		pool.mostNodes = nodes + pick[int64](s.dice, 0, 1, 3, 12)
-		pool.limits = fmt.Sprintf("nodes: %d", pool.mostNodes)
+		pool.limits = fmt.Sprintf("nodes: %d", nodes+pick[int64](s.dice, 0, 1, 3, 12))
 	default:
 		pool.limits = fmt.Sprintf("cpu: %d", cores+pick[int64](s.dice, 0, 2, 4, 8, 12, 16, 24, 48, 100))
 	}

@@ -104,17 +104,10 @@ func runCases(t *testing.T, cases []*seeded, tally map[string]int) {
 		}
 		story := fmt.Sprintf("%s: %d of %d pods were bound, on %q, and we said %+v\npools: %+v\nasked: %+v",
 			one.name, bound[one.name], one.wanted(), types, a, one.pools, one.asked)
-		// Karpenter does not count the nodes of the batch in hand against limits.nodes.
-		isOverrun := func(pool nodePool) bool {
-			return pool.mostNodes > 0 && int64(len(c.nodes(t, "karpenter.sh/nodepool="+pool.name))) > pool.mostNodes
-		}
-		switch {
-		case a.Verdict == cannotTell:
+		if a.Verdict == cannotTell {
 			tally[fmt.Sprint("cannot_tell, of which succeeded ", succeeded)]++
 			t.Log(story)
-		case a.Verdict == tooFew && slices.ContainsFunc(one.pools, isOverrun):
-			tally["too_few, and Karpenter overran limits.nodes"]++
-		case succeeded != (a.Verdict == enough):
+		} else if succeeded != (a.Verdict == enough) {
 			t.Error(story)
 		}
 	}

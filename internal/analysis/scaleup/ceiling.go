@@ -54,6 +54,21 @@ func (c *Catalog) Ceiling(p *scheduler.Problem, left []scheduler.Unscheduled) (f
 		tightest := slices.MinFunc(g.Ceilings, func(a, b ledger.Ceiling) int { return cmp.Compare(left(a), left(b)) })
 		findings = append(findings, g.atCeiling(CeilingIsTooLow, tightest, 0))
 	}
+	return doubtIfOverrun(findings, blamed)
+}
+
+// doubtIfOverrun turns the no of some ceilings into a doubt if Karpenter may pass one. It does not count the nodes of
+// the batch in hand against limits.nodes, so a pool that may add one node may add any number.
+func doubtIfOverrun(findings finding.List, groups []*group) finding.List {
+	mayOverrun := func(g *group) bool {
+		hasNodesLeft := func(c ledger.Ceiling) bool { return c.Resource == ledger.NodeCount && c.Left() > 0 }
+		return g.NodePool != nil && !g.IsConfigured && slices.ContainsFunc(g.Ceilings, hasNodesLeft)
+	}
+	for i := range findings {
+		if findings[i].Code == finding.AtCeiling && slices.ContainsFunc(groups, mayOverrun) {
+			findings[i].Verdict = finding.CannotTell
+		}
+	}
 	return findings
 }
 

@@ -326,7 +326,7 @@ func (r *resolution) raiseCeilings(findings finding.List) Outcome {
 			}
 		}
 	}
-	if len(o.Raises) == 0 {
+	if o.Findings = doubtIfOverrun(o.Findings, r.helpers); len(o.Raises) == 0 {
 		o.Findings = findings
 	}
 	return o

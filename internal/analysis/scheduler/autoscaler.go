@@ -13,7 +13,10 @@ import (
 // This file has what the solver lends to the reasoning about autoscalers, which is in scaleup.
 
 // IsNo reports whether it is proved that the pods cannot all find nodes, even with those that an autoscaler may add.
-func (d *Decision) IsNo() bool { return d.Findings.Has(finding.NoRoom, finding.AtCeiling) }
+func (d *Decision) IsNo() bool {
+	isFirm := func(f finding.Finding) bool { return f.Verdict == finding.TooFew }
+	return slices.ContainsFunc(d.Findings.Only(finding.NoRoom, finding.AtCeiling), isFirm)
+}
 
 // checkCeiling is for a decision that rests on new nodes. It asks about the best case, in which the lost nodes and
 // every pod that could be pushed out have gone.

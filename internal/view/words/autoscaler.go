@@ -71,8 +71,12 @@ func autoscalerMessage(f finding.Finding, detail string) string {
 	if f.Detail.Cause == scaleup.RaiseCeiling {
 		setting += " to " + resource.Exact(numbers[2])
 	}
+	var overrun string
+	if f.Verdict == finding.CannotTell {
+		overrun = " Karpenter can overrun limits.nodes, but only by chance."
+	}
 	return "The pool " + names[1] + optional(", in ", names[4], ",") + " " + detail + ": it has " +
-		Usage(resource, numbers[0], numbers[1]) + ". Raise " + strings.TrimSuffix(setting, ",") + "."
+		Usage(resource, numbers[0], numbers[1]) + "." + overrun + " Raise " + strings.TrimSuffix(setting, ",") + "."
 }
 
 func optional(before, text, after string) string {

@@ -80,7 +80,8 @@ var meanings = map[finding.Code]Meaning{
 			"were not read, it is in backoff or not ready, or it needs a machine type that the cluster has no node of.",
 		"Let the limits be read, or give `maxNodes`. Otherwise check that the pool can grow, and accept it."},
 	finding.AtCeiling: {"at its ceiling",
-		"Only new nodes would help, and it is proved that the autoscalers' limits allow too few.",
+		"Only new nodes would help, and it is proved that the autoscalers' limits allow too few." +
+			" It gives \"cannot tell\" for a NodePool's `limits.nodes`, which Karpenter can overrun.",
 		"Raise the limit that the answer names. Accept it if that will be done first."},
 	finding.Preempts: {"would preempt",
 		"The pods fit only by pushing out pods of lower priority, which are named. It only informs if those all " +
