@@ -58,3 +58,8 @@ func TestCheckConfig(t *testing.T) {
 		t.Errorf("exit %d", bad.code)
 	}
 }
+
+func TestMachinesCallsNothingBestThatCostsMoreThanToday(t *testing.T) {
+	wantPhrases(t, runProgram(t, "", "--demo simulate machines --pool general").ok(t),
+		"Nothing is cheaper than today", "Today it has 4 nodes, at 292.00 USD a month.")
+}

@@ -62,6 +62,9 @@ func machinesHeadline(a *machines.Answer) string {
 	if a.Verdict == finding.CannotTell {
 		return fmt.Sprintf("Cannot tell: the best for the %s may be %s.", pods, choice)
 	}
+	if best.CostPerHour != nil && a.CostPerHour != nil && *best.CostPerHour > *a.CostPerHour {
+		return fmt.Sprintf("Nothing is cheaper than today for the %s. The best new layout is %s.", pods, choice)
+	}
 	return fmt.Sprintf("The best for the %s is %s.", pods, choice)
 }
 
