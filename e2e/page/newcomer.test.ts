@@ -151,6 +151,9 @@ for (const width of [320, 360, 390]) {
     }
     const usage = await page.locator('.eviction-topic th', { hasText: /^usage$/i }).first().boundingBox();
     assert.ok(usage && usage.x + usage.width <= width, `usage starts at ${usage?.x}`);
+    await page.goto(`${example}?view=fit&cpu=1`);
+    const why = await page.getByRole('columnheader', { name: /why not/i }).boundingBox();
+    assert.ok(why && why.x + why.width <= width, `the reason starts at ${why?.x}`);
   });
 }
 
