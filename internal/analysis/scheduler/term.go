@@ -86,13 +86,14 @@ func (s *Snapshot) match(t *term, pod *podGroup) match {
 	if !named && t.namespaceSelector == nil || !t.pods.Matches(labels.Set(pod.Labels)) {
 		return noMatch
 	}
+	if named {
+		return matches
+	}
 	namespaceLabels, known := s.namespaces[pod.namespace]
 	if !known {
 		namespaceLabels = labels.Set{corev1.LabelMetadataName: pod.namespace}
 	}
 	switch {
-	case named:
-		return matches
 	case t.needsLabels && !known:
 		return mayMatch
 	case t.namespaceSelector.Matches(namespaceLabels):

@@ -162,6 +162,11 @@ func (l *attachLimit) on(node int) *attachedDisks {
 		disks = f.disksOn(node, l.driver)
 		disks.limit = int64(*installed.Allocatable.Count)
 	}
+	for i := range f.earlier {
+		if m := &f.earlier[i]; m.node == node && m.disk.driver == l.driver && f.onlyAttaches(m) {
+			disks.mount(m.disk.handle, 1)
+		}
+	}
 	for _, handle := range l.placed[node] {
 		disks.mount(handle, 1)
 	}

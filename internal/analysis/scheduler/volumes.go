@@ -40,6 +40,8 @@ type mount struct {
 // volumeFilter is the scheduler's VolumeBinding, VolumeZone, VolumeRestrictions and NodeVolumeLimits.
 type volumeFilter struct {
 	*Cycle
+	// earlier has the mounts of the pods that were placed before this cycle.
+	earlier []mount
 	storage *storageIndex
 	reach   *reachIndex
 
@@ -84,12 +86,10 @@ func newVolumeFilter(cycle *Cycle) Filter {
 		}
 	}
 	f.findLimits()
-	for _, m := range s.mounts {
-		// Most mounts matter only to the attach limits, and a large question has many.
-		if m.took == nil && f.shared(m.claim) == nil {
-			f.attach(m, 1)
-		} else {
-			f.record(m)
+	f.earlier = s.mounts
+	for i := range f.earlier {
+		if m := &f.earlier[i]; !f.onlyAttaches(m) {
+			f.record(*m)
 		}
 	}
 	for _, c := range f.claims {
@@ -225,6 +225,9 @@ func (f *volumeFilter) explain(node int) []Failure {
 	}
 	return failure(Volume, OfLoad, NoFreeVolume.With(c.Name))
 }
+
+// onlyAttaches holds for most mounts. A large question has many, so they are counted only on the nodes that are tried.
+func (f *volumeFilter) onlyAttaches(m *mount) bool { return m.took == nil && f.shared(m.claim) == nil }
 
 func (f *volumeFilter) reserve(node int) func() {
 	s, before := f.snapshot, len(f.snapshot.mounts)
