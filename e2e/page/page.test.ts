@@ -132,7 +132,8 @@ test('hostile names stay text, and their links still lead to them', async (t) =>
   await expect('<img src=node');
   await page.getByLabel('CPU').fill('1');
   await pressEnter(page);
-  await expect('Cannot tell: room for at most 11', names.node, names.pool);
+  await expect('Cannot tell: room for at most 11', names.node);
+  assert.ok((await page.locator('.fit').textContent())?.includes(names.pool), 'which a phone does not show');
   await page.goto(`${hostile.url}?${encodeURIComponent(names.namespace)}=1`);
   await expect('unknown parameter', names.namespace);
 
