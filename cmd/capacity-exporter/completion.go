@@ -29,7 +29,7 @@ func newCompletionCommand(cli *kingpin.Application) command {
 		if err != nil {
 			return err
 		}
-		return cli.UsageForContextWithTemplate(parsed, 0, script)
+		return cli.UsageWriter(env.stdout).UsageForContextWithTemplate(parsed, 0, script)
 	}}
 }
 

@@ -63,3 +63,7 @@ func TestMachinesCallsNothingBestThatCostsMoreThanToday(t *testing.T) {
 	wantPhrases(t, runProgram(t, "", "--demo simulate machines --pool general").ok(t),
 		"Nothing is cheaper than today", "Today it has 4 nodes, at 292.00 USD a month.")
 }
+
+func TestCompletionPrintsItsScript(t *testing.T) {
+	wantPhrases(t, runProgram(t, "", "completion bash").ok(t), "--completion-bash", "complete -F")
+}
