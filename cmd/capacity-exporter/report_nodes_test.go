@@ -47,10 +47,10 @@ func TestAVirtualNodeIsInNoTotal(t *testing.T) {
 			if mark.taint != "" {
 				virtual.Spec.Taints = []corev1.Taint{{Key: mark.taint, Effect: corev1.TaintEffectNoSchedule}}
 			}
-			const total, caveat = "TOTAL cpu 4.00 3.60 90% 0.00 0% - - 0.40", "rows below TOTAL are not in it"
+			const total, caveat = "TOTAL cpu 4.000 3.600 90% 0.000 0% - - 0.400", "rows below TOTAL are not in it"
 			wantAnswers(t, map[string][]string{
 				"report --long":                        {"worker main", total, "aci virtual-kubelet", caveat},
-				"report --long --by pool":              {"main 1", total, "virtual-kubelet 1", "cpu 10000.00 8.00 0% 0.00 0% - - -"},
+				"report --long --by pool":              {"main 1", total, "virtual-kubelet 1", "cpu 10000.000 8.000 0% 0.000 0% - - -"},
 				"report --long --by namespace":         {"TOTAL cpu 3.600 90%", "shop cpu 8.000 -", caveat},
 				"report --long --by pod":               {"TOTAL cpu 3.600 90%", "shop burst aci", caveat},
 				"report --long --pool virtual-kubelet": {"TOTAL aci"},
@@ -73,7 +73,7 @@ func TestAFargateNodeTakesNoOtherPod(t *testing.T) {
 	pod := fixture.Pod("shop/web", "f", "cpu=200m memory=384Mi", "")
 	pod.Annotations = map[string]string{"CapacityProvisioned": "0.25vCPU 0.5GB"}
 	wantAnswers(t, map[string][]string{
-		"report --long":     {"TOTAL cpu 2.00 0.20 10% 0.00 0% - - 1.80", "1 Fargate node", "no other pod can start there"},
+		"report --long":     {"TOTAL cpu 2.000 0.200 10% 0.000 0% - - 1.800", "1 Fargate node", "no other pod can start there"},
 		"report -o json":    {`"fargate": true`, `"fargateNodes": 1`},
 		"explain f":         {"no other pod can start there", "80% of the 250m of cpu", "75% of the 512Mi of memory"},
 		"explain f -o json": {`"fargate": true, "provisioned": { "cpu": 0.25, "memory": 536870912 }`},

@@ -17,15 +17,15 @@ const reportSmall = "report --long --from-file testdata/small.yaml "
 func TestLongReportTables(t *testing.T) {
 	for args, phrases := range map[string][]string{
 		"": {
-			"a small schedulable cpu 0.93 0.88 94% 0.00 0% - - 0.05",
-			"b small schedulable cpu 0.94 0.00 0% 0.00 0% 0.16 17% 0.94",
-			"c large schedulable cpu 1.93 1.10 56% 2.17 112% - - 0.83",
-			"TOTAL cpu 3.80 1.98 52% 2.17 56% 0.16 17% 1.82",
+			"a small schedulable cpu 0.930 0.878 94% 0.000 0% - - 0.052",
+			"b small schedulable cpu 0.940 0.000 0% 0.000 0% 0.163 17% 0.940",
+			"c large schedulable cpu 1.930 1.100 56% 2.166 112% - - 0.830",
+			"TOTAL cpu 3.800 1.978 52% 2.166 56% 0.163 17% 1.822",
 			"c unknown: no reading cpu limit the scheduler does not count limits",
 		},
-		"--basis capacity": {"CAPACITY", "b small schedulable cpu 2.00 0.00 0% 0.00 0% 0.16 8%"},
+		"--basis capacity": {"CAPACITY", "b small schedulable cpu 2.000 0.000 0% 0.000 0% 0.163 8%"},
 		"--by pool": {
-			"large 1 cpu 1.93", "small 2 cpu 1.87 0.88 46%", "small 2 pods 20 1 5%",
+			"large 1 cpu 1.930", "small 2 cpu 1.870 0.878 46%", "small 2 pods 20 1 5%",
 		},
 		"--by pool --pool.label rack":     {"r1 1 cpu", "unpooled 2 cpu"},
 		"--by namespace --sort requested": {"shop cpu 1.378 36%", "data cpu 0.600 15%", "TOTAL cpu 1.978 52%"},
@@ -39,13 +39,13 @@ func TestLongReportTables(t *testing.T) {
 			"RACK", "b small schedulable - cpu", "c large", "a small schedulable r1 cpu",
 		},
 		"--over 94%": {
-			"DANGER? a small schedulable cpu 0.93 0.88 94% 0.00 0% - - 0.05 unknown: no reading c large schedulable cpu",
-			"0.83 unknown: no reading TOTAL cpu 3.80",
+			"DANGER? a small schedulable cpu 0.930 0.878 94% 0.000 0% - - 0.052 unknown: no reading c large schedulable cpu",
+			"0.830 unknown: no reading TOTAL cpu 3.800",
 			"2 of 3 nodes shown",
 		},
-		"--pool large":                    {"DANGER? c large", "TOTAL cpu 1.93"},
-		"-l rack=r1":                      {"DANGER? a small", "TOTAL cpu 0.93"},
-		"--from-file testdata/small.yaml": {"TOTAL cpu 3.80 1.98"},
+		"--pool large":                    {"DANGER? c large", "TOTAL cpu 1.930"},
+		"-l rack=r1":                      {"DANGER? a small", "TOTAL cpu 0.930"},
+		"--from-file testdata/small.yaml": {"TOTAL cpu 3.800 1.978"},
 	} {
 		t.Run(args, func(t *testing.T) { wantPhrases(t, runProgram(t, "", reportSmall+args).ok(t), phrases...) })
 	}
@@ -112,7 +112,7 @@ func TestDoubtfulInputIsWarnedOfAndLeftOut(t *testing.T) {
 		orphan:   "left out 1 pod whose node is not among the nodes",
 	} {
 		got := runProgram(t, more, reportSmall+"--from-file -")
-		wantPhrases(t, got.ok(t)+got.stderr, "TOTAL cpu 3.80 1.98 52% 2.17 56% 0.16 17%", "warning: "+warning)
+		wantPhrases(t, got.ok(t)+got.stderr, "TOTAL cpu 3.800 1.978 52% 2.166 56% 0.163 17%", "warning: "+warning)
 	}
 	noPods := runProgram(t, `{"kind":"Node","metadata":{"name":"n"}}`, "report --from-file -")
 	wantPhrases(t, noPods.stderr, "warning: there are nodes but no pods at all")
@@ -178,7 +178,7 @@ func TestNamespaceUsageNeedsFourInFivePodsAndIsRoundedOnce(t *testing.T) {
 func TestTheTableMarksOnlyAPartialTotal(t *testing.T) {
 	for _, by := range []string{"namespace", "pod"} {
 		partial := runProgram(t, "", "report --long --demo --by "+by).ok(t)
-		wantPhrases(t, partial, "TOTAL memory", "Gi*", "* marks a partial sum")
+		wantPhrases(t, partial, "TOTAL memory", "Mi*", "* marks a partial sum")
 
 		whole := runProgram(t, meteredPods(), "report --from-file - -n full --by "+by).ok(t)
 		noReadings := runProgram(t, "", reportSmall+"--by "+by).ok(t)

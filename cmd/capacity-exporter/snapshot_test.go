@@ -58,7 +58,7 @@ func TestASnapshotHasOneHeader(t *testing.T) {
 
 func TestASnapshotKeepsOnlyTheSelectedNodes(t *testing.T) {
 	snapshot := runProgram(t, "", "snapshot -l rack=r1 --from-file "+fitCluster).ok(t)
-	wantPhrases(t, runProgram(t, snapshot, "report --long --from-file -").ok(t), "TOTAL cpu 4.00 2.00 50%")
+	wantPhrases(t, runProgram(t, snapshot, "report --long --from-file -").ok(t), "TOTAL cpu 4.000 2.000 50%")
 }
 
 func TestASnapshotRecordsItsSelector(t *testing.T) {
@@ -104,7 +104,7 @@ func TestASnapshotsSelectorHoldsForTheFilesBesideIt(t *testing.T) {
 	snapshot := runProgram(t, "", "snapshot -l rack=r1 --from-file "+fitCluster).ok(t)
 	other := " --from-file " + tempFile(t, "other.json", strings.Replace(kindlessNode, `"a"`, `"other"`, 1))
 	for _, files := range []string{other + " --from-file -", " --from-file -" + other} {
-		wantPhrases(t, runProgram(t, snapshot, "report --long"+files).ok(t), "TOTAL cpu 4.00 2.00 50%")
+		wantPhrases(t, runProgram(t, snapshot, "report --long"+files).ok(t), "TOTAL cpu 4.000 2.000 50%")
 	}
 }
 

@@ -17,7 +17,7 @@ func TestASnapshotOfVersion1OpensWhole(t *testing.T) {
 	}
 	checkFitAnswers(t, snapshotVersion1)
 	wantPhrases(t, runProgram(t, "", "report --long"+source).ok(t),
-		"TOTAL cpu 16.00 3.00 18%", "TOTAL memory 48.0Gi 3.0Gi 6% 4.0Gi 8% 3.0Gi 37% 13.0Gi")
+		"TOTAL cpu 16.000 3.000 18%", "TOTAL memory 49152Mi 3072Mi 6% 4096Mi 8% 3072Mi 37% 13312Mi")
 	series := runProgram(t, "", "report -o prometheus"+source).ok(t)
 	for _, want := range []string{
 		`capacity_node_reserved_part{node="a",part="eviction",pool="unpooled",resource="memory",unit="byte"} 104857600`,

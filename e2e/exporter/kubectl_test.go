@@ -74,8 +74,8 @@ func TestTheBooksEqualKubectls(t *testing.T) {
 		report := func(args ...string) string {
 			return testenv.Run(t, "", binary(t), append([]string{"report", "--kubeconfig", c.Kubeconfig, "--pool=unpooled", "--long"}, args...)...).OK(t)
 		}
-		wantText(t, report(), "930m 878m 94%", "163m 17%", "2166m 112%", "cpu limit limits_overcommitted")
-		wantText(t, report("--basis=capacity"), "163m 8%")
+		wantText(t, report(), "0.930 0.878 94%", "0.163 17%", "2.166 112%", "cpu limit the scheduler does not count limits")
+		wantText(t, report("--basis=capacity"), "0.163 8%")
 		testenv.Must(t, got.has(1, "capacity_node_over_100{", "known-2166m", "limits_overcommitted"))
 		testenv.Must(t, got.lacks("usage", "known-878m"))
 	})

@@ -33,7 +33,7 @@ func Report(result *breakdown.Result, style terminal.Style) *terminal.Document {
 
 // LongReport has a line for each row and resource.
 func LongReport(result *breakdown.Result, style terminal.Style) *terminal.Document {
-	return reportDocument(result, longReport{newReportColumns(result, style), map[amount.Resource]columnUnit{}})
+	return reportDocument(result, longReport{newReportColumns(result, style)})
 }
 
 func reportDocument(result *breakdown.Result, layout reportLayout) *terminal.Document {

@@ -12,7 +12,6 @@ import (
 // longReport has every figure of every resource.
 type longReport struct {
 	reportColumns
-	units map[amount.Resource]columnUnit
 }
 
 func (r longReport) headings() []terminal.Cell {
@@ -74,7 +73,7 @@ func (r longReport) lineCells(line *breakdown.Line) []terminal.Cell {
 	cells := []terminal.Cell{terminal.Left(string(line.Resource))}
 	for _, column := range r.Columns() {
 		figure := line.Figure(column)
-		cells = append(cells, r.unitOf(line.Resource).cell(figure))
+		cells = append(cells, finestUnit(line.Resource).cell(figure))
 		if column.HasRatio() {
 			cells = append(cells, percentCell(figure))
 		}
@@ -83,14 +82,6 @@ func (r longReport) lineCells(line *breakdown.Line) []terminal.Cell {
 		}
 	}
 	return cells
-}
-
-// unitOf is the same in every row, so that a column can be read down.
-func (r longReport) unitOf(resource amount.Resource) columnUnit {
-	if _, isKnown := r.units[resource]; !isKnown {
-		r.units[resource] = unitFor(resource, r.Result)
-	}
-	return r.units[resource]
 }
 
 func (r longReport) legend() string {

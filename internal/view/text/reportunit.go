@@ -37,6 +37,17 @@ func unitFor(resource amount.Resource, result *breakdown.Result) columnUnit {
 	return unit
 }
 
+// finestUnit counts millicores and Mi, which can be compared with kubectl's figures.
+func finestUnit(resource amount.Resource) columnUnit {
+	switch {
+	case resource == amount.CPU:
+		return columnUnit{resource: resource, size: 1, decimals: 3}
+	case resource.IsBytes():
+		return columnUnit{resource: resource, size: 1 << 20, suffix: "Mi"}
+	}
+	return columnUnit{resource: resource, size: 1}
+}
+
 func largestAmount(resource amount.Resource, rows []breakdown.Row) int64 {
 	var largest int64
 	for i := range rows {
