@@ -34,6 +34,7 @@ type Reader struct {
 	// shapes is keyed by all the bytes of a shape, and not by a hash of them.
 	shapes      cache[*kube.PodFacts]
 	shapesAreOf *message
+	keptShapes  keptShapes
 	words       cache[string]
 
 	pod     kube.ReducedPod
@@ -89,7 +90,7 @@ func (r *Reader) findShape(prune func(*message) bool, decode func([]byte) (*core
 		m = sumsMessage
 	}
 	if r.shapesAreOf != m {
-		r.shapesAreOf, r.shapes = m, cache[*kube.PodFacts]{}
+		r.shapesAreOf, r.shapes, r.keptShapes = m, cache[*kube.PodFacts]{}, keptShapes{}
 	}
 	if !prune(m) || len(r.captured[node]) == 0 {
 		return false
@@ -103,6 +104,9 @@ func (r *Reader) findShape(prune func(*message) bool, decode func([]byte) (*core
 	pod.Namespace, pod.Name = r.word(r.captured[namespace]), string(r.captured[name])
 	pod.Node, pod.ResourceVersion = string(r.captured[node]), string(r.captured[version])
 	pod.Like = r.shapes.entries[string(r.kept)]
+	if pod.Like == nil && m != sumsMessage {
+		pod.Like = r.keptShapes.find(r.kept)
+	}
 	if pod.Like == nil {
 		shape, err := decode(r.kept)
 		if err != nil {
@@ -115,6 +119,9 @@ func (r *Reader) findShape(prune func(*message) bool, decode func([]byte) (*core
 		pod.Like = r.FactsOf(shape)
 		if pod.Like.HoldForReplicas() {
 			r.shapes.add(string(r.kept), pod.Like, maxShapeBytes)
+			if m != sumsMessage {
+				r.keptShapes.add(r.kept, *pod.Like)
+			}
 		}
 		if m == sumsMessage {
 			pod.Like.Details = nil
