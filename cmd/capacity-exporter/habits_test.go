@@ -67,3 +67,14 @@ func TestMachinesCallsNothingBestThatCostsMoreThanToday(t *testing.T) {
 func TestCompletionPrintsItsScript(t *testing.T) {
 	wantPhrases(t, runProgram(t, "", "completion bash").ok(t), "--completion-bash", "complete -F")
 }
+
+func TestEveryCommandWithAVerdictTakesAccept(t *testing.T) {
+	for _, args := range []string{
+		"check", "fit --cpu 1", "rightsize", "simulate drain example-small-1", "simulate lose example-small-1",
+		"simulate upgrade --pool small", "simulate peak", "simulate shrink", "simulate machines --pool general",
+	} {
+		if got := runProgram(t, "", "--demo "+args+" --accept unread_kind"); got.code == exitBadInput {
+			t.Errorf("%s: %s", args, got.stderr)
+		}
+	}
+}

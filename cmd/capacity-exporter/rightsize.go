@@ -53,6 +53,7 @@ func newRightsizeCommand(cli *kingpin.Application, sources *sourceFlags) command
 		Default("7d").StringVar(&f.window)
 	clause.Flag("long", "Also list the requests that are about right.").BoolVar(&f.long)
 	addSurviveFlag(clause, &f.survive)
+	sources.addAcceptFlag(clause)
 	clause.Flag("output", "Output format: table, json, markdown, or yaml (patches).").
 		Short('o').Default("table").EnumVar(&f.output, "table", "json", markdownOutput, patchOutput)
 	return command{clause: clause, run: f.run}
