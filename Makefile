@@ -108,7 +108,7 @@ screenshots-tools: $(SCREENSHOTS)/node_modules/.package-lock.json
 
 BENCH := go test -tags bench -run '^$$' -benchtime 1x -timeout 1h ./e2e/bench
 
-bench: ## the table of docs/performance.md, in 12 minutes; needs Linux, 16 GiB and a quiet machine
+bench: ## the table of docs/performance.md, beside its targets, in 12 minutes; needs Linux, 16 GiB and a quiet machine
 	tools/install.sh kubernetes etcd prometheus kube-state-metrics
 	$(BENCH) -bench Table
 
