@@ -11,10 +11,13 @@ import (
 // keptShapes remembers each shape for as long as the sink keeps a pod of it. So replicas share their details in
 // whatever order they arrive, and the solver can take them together.
 type keptShapes struct {
-	entries map[[sha256.Size]byte]keptShape
+	entries map[shapeSum]keptShape
 	// sweepAt is the size at which those that nobody keeps are next removed.
 	sweepAt int
 }
+
+// shapeSum is the SHA-256 of a shape.
+type shapeSum = [sha256.Size]byte
 
 type keptShape struct {
 	// facts has no Details.
@@ -23,8 +26,8 @@ type keptShape struct {
 }
 
 // find returns nil for a shape that is not known.
-func (k *keptShapes) find(shape []byte) *kube.PodFacts {
-	entry := k.entries[sha256.Sum256(shape)]
+func (k *keptShapes) find(sum shapeSum) *kube.PodFacts {
+	entry := k.entries[sum]
 	details := entry.details.Value()
 	if details == nil {
 		return nil
@@ -34,18 +37,18 @@ func (k *keptShapes) find(shape []byte) *kube.PodFacts {
 	return &facts
 }
 
-func (k *keptShapes) add(shape []byte, facts kube.PodFacts) {
+func (k *keptShapes) add(sum shapeSum, facts kube.PodFacts) {
 	const leastSweep = 1000
 	if k.entries == nil {
-		k.entries = map[[sha256.Size]byte]keptShape{}
+		k.entries = map[shapeSum]keptShape{}
 	}
 	if len(k.entries) >= k.sweepAt {
-		maps.DeleteFunc(k.entries, func(_ [sha256.Size]byte, entry keptShape) bool {
+		maps.DeleteFunc(k.entries, func(_ shapeSum, entry keptShape) bool {
 			return entry.details.Value() == nil
 		})
 		k.sweepAt = max(2*len(k.entries), leastSweep)
 	}
 	details := weak.Make(facts.Details)
 	facts.Details = nil
-	k.entries[sha256.Sum256(shape)] = keptShape{&facts, details}
+	k.entries[sum] = keptShape{&facts, details}
 }

@@ -7,6 +7,7 @@ package wire
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"hash/maphash"
 
 	corev1 "k8s.io/api/core/v1"
@@ -104,8 +105,10 @@ func (r *Reader) findShape(prune func(*message) bool, decode func([]byte) (*core
 	pod.Namespace, pod.Name = r.word(r.captured[namespace]), string(r.captured[name])
 	pod.Node, pod.ResourceVersion = string(r.captured[node]), string(r.captured[version])
 	pod.Like = r.shapes.entries[string(r.kept)]
+	var sum shapeSum
 	if pod.Like == nil && m != sumsMessage {
-		pod.Like = r.keptShapes.find(r.kept)
+		sum = sha256.Sum256(r.kept)
+		pod.Like = r.keptShapes.find(sum)
 	}
 	if pod.Like == nil {
 		shape, err := decode(r.kept)
@@ -120,7 +123,7 @@ func (r *Reader) findShape(prune func(*message) bool, decode func([]byte) (*core
 		if pod.Like.HoldForReplicas() {
 			r.shapes.add(string(r.kept), pod.Like, maxShapeBytes)
 			if m != sumsMessage {
-				r.keptShapes.add(r.kept, *pod.Like)
+				r.keptShapes.add(sum, *pod.Like)
 			}
 		}
 		if m == sumsMessage {
