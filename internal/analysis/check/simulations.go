@@ -3,7 +3,6 @@ package check
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -110,7 +109,7 @@ func (r *run) findSpareNodes() {
 	}
 	detail := NodesCouldGo.With()
 	if saving := answer.Saving; saving.Known() {
-		detail = NodesWouldSave.With(strings.TrimSpace(saving.PerHour.HumanMonthly() + " " + answer.Currency)).
+		detail = NodesWouldSave.With(saving.PerHour.HumanMonthlyIn(answer.Currency)).
 			Counting(saving.Unpriced)
 	}
 	r.add(Info, 0, finding.SpareNodes.About(detail, finding.Named(kube.Node.Name, answer.Removable...)...))

@@ -300,7 +300,7 @@ func (r *resolution) describe(o *Outcome, cause finding.Cause) {
 		up, price := ScaleUp{Pool: key.pool, Zone: key.zone, Count: counts[key], InstanceType: key.machine.name}, ""
 		if cost := costs[key]; cost.Unpriced == 0 {
 			up.CostPerHour, up.Currency = new(cost.PerHour.Float()), r.view.Config.Prices.Currency
-			price = strings.TrimSpace(cost.PerHour.HumanMonthly() + " " + up.Currency)
+			price = cost.PerHour.HumanMonthlyIn(up.Currency)
 		}
 		detail := cause.With(key.pool, key.zone, like[key], up.InstanceType, price).Counting(int64(up.Count))
 		o.ScaleUp = append(o.ScaleUp, up)

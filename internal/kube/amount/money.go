@@ -3,6 +3,7 @@ package amount
 import (
 	"math"
 	"strconv"
+	"strings"
 )
 
 // Money is a sum in billionths of the currency. It is an integer so that parts add up exactly.
@@ -35,6 +36,11 @@ func (m Money) Human() string {
 
 // HumanMonthly writes what a sum an hour comes to in a month.
 func (m Money) HumanMonthly() string { return humanMoney(m.Float()*HoursPerMonth, 2) }
+
+// HumanMonthlyIn is HumanMonthly with a currency, which may be empty.
+func (m Money) HumanMonthlyIn(currency string) string {
+	return strings.TrimSpace(m.HumanMonthly() + " " + currency)
+}
 
 // humanMoney never lets a small sum read as nothing.
 func humanMoney(sum float64, decimals int) string {

@@ -2,7 +2,6 @@ package text
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/diagnosis"
@@ -64,7 +63,7 @@ func (p *explainPage) describePriceSource() string {
 
 func (p *explainPage) describeReservedCost() string {
 	monthly := func(total cost.Total) string {
-		return strings.TrimSpace(total.Parts[cost.Reserved].HumanMonthly() + " " + p.Cost.Currency)
+		return total.Parts[cost.Reserved].HumanMonthlyIn(p.Cost.Currency)
 	}
 	pool := p.Cost.Pool
 	text := fmt.Sprintf("What is held back from pods costs %s a month", monthly(p.Cost.Node))

@@ -72,8 +72,8 @@ func describeTightestMachines(a *machines.Answer) string {
 	t := a.Tightest
 	text := fmt.Sprintf("With --survive none it is %d × %s%s", t.Nodes, t.Type, machinesCost(t.CostPerHour, a.Currency))
 	if best := a.Options[0].CostPerHour; best != nil && t.CostPerHour != nil && *best > *t.CostPerHour {
-		monthly := amount.MoneyOf(*best - *t.CostPerHour).HumanMonthly()
-		text += ": being ready for a loss costs " + strings.TrimSpace(monthly+" "+a.Currency) + " a month"
+		monthly := amount.MoneyOf(*best - *t.CostPerHour).HumanMonthlyIn(a.Currency)
+		text += ": being ready for a loss costs " + monthly + " a month"
 	}
 	return text + "."
 }
@@ -82,7 +82,7 @@ func machinesCost(perHour *float64, currency string) string {
 	if perHour == nil {
 		return ""
 	}
-	return ", at " + strings.TrimSpace(amount.MoneyOf(*perHour).HumanMonthly()+" "+currency) + " a month"
+	return ", at " + amount.MoneyOf(*perHour).HumanMonthlyIn(currency) + " a month"
 }
 
 func addMachineOptions(d *terminal.Document, title string, options []machines.Option, all bool) {

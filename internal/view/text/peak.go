@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/disruption"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
@@ -26,7 +25,7 @@ func PeakDocument(a *disruption.PeakAnswer, all bool) *terminal.Document {
 	}
 	addDisruption(d, a.Answer, all)
 	if cost := a.CostOfNeeded; cost.Priced > 0 && cost.Unpriced == 0 && !a.Findings.Has(finding.AtCeiling) {
-		d.Paragraphs("Those nodes cost " + strings.TrimSpace(cost.PerHour.HumanMonthly()+" "+a.Currency) + " a month.")
+		d.Paragraphs("Those nodes cost " + cost.PerHour.HumanMonthlyIn(a.Currency) + " a month.")
 		d.Gap()
 	}
 	addScaled(d, a.Scaled, all)

@@ -2,7 +2,6 @@ package text
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/breakdown"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/cost"
@@ -30,7 +29,7 @@ func describeCost(result *breakdown.Result) []string {
 	if nodes.Known() && !result.PodsUnknown {
 		part := func(part cost.Part) string { return nodes.Parts[part].HumanMonthly() }
 		text += fmt.Sprintf("The nodes cost %s a month: workloads %s, DaemonSets %s, reserved %s and unrequested %s. ",
-			strings.TrimSpace(nodes.PerHour.HumanMonthly()+" "+result.Money.Currency),
+			nodes.PerHour.HumanMonthlyIn(result.Money.Currency),
 			part(cost.Workloads), part(cost.DaemonSets), part(cost.Reserved), part(cost.Unrequested))
 	}
 	if nodes.Unpriced > 0 {

@@ -2,7 +2,6 @@ package text
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/rightsize"
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/shrink"
@@ -73,7 +72,7 @@ func describeNodesFreed(nodes *rightsize.NodeSavings) string {
 
 func describeMoneyFreed(nodes *rightsize.NodeSavings) string {
 	monthly := func(perHour amount.Money) string {
-		return strings.TrimSpace(perHour.HumanMonthly()+" "+nodes.Advised.Currency) + " a month"
+		return perHour.HumanMonthlyIn(nodes.Advised.Currency) + " a month"
 	}
 	saving, isKnown := nodes.Saving()
 	var text string

@@ -64,7 +64,7 @@ func shrinkSaving(a *shrink.Answer) string {
 	if !a.Saving.Known() {
 		return ""
 	}
-	saving := strings.TrimSpace(a.Saving.PerHour.HumanMonthly() + " " + a.Currency)
+	saving := a.Saving.PerHour.HumanMonthlyIn(a.Currency)
 	if a.UnpricedNodes > 0 {
 		saving = "at least " + saving
 	}
@@ -113,7 +113,7 @@ func describeTightest(a *shrink.Answer) string {
 	text := fmt.Sprintf("With --survive none, %d could go: being ready for a loss takes %s", a.Tightest.Nodes, more)
 	if saving := a.Tightest.SavingPerHour; saving != nil && a.UnpricedNodes == 0 {
 		if cost := amount.MoneyOf(*saving) - a.Saving.PerHour; cost > 0 {
-			text += ", at " + strings.TrimSpace(cost.HumanMonthly()+" "+a.Currency) + " a month"
+			text += ", at " + cost.HumanMonthlyIn(a.Currency) + " a month"
 		}
 	}
 	return text + "."
