@@ -45,6 +45,8 @@ check:
 tidy: ## after a change of imports or versions; the other modules follow the root's versions
 	$(call in_each_module,go mod tidy)
 
+# The linter's cache holds absolute paths. Shared between checkouts, it reports findings in another one's files.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/golangci-lint-cache
 lint:
 	tools/install.sh golangci-lint actionlint
 	.tools/bin/actionlint .github/workflows/*.yaml
