@@ -251,3 +251,14 @@ func TestShrinkHeedsTheAutoscaler(t *testing.T) {
 	}
 	autoscalerCase{group(nil), all, 0, "No node can go|fewer than 2 nodes"}.check(t, "nodePools: [{name: main, minNodes: 2}]")
 }
+
+func TestAnUpgradeAtTheCeilingStillNamesThePodsThatNoNewNodeTakes(t *testing.T) {
+	const upgrade = "simulate upgrade --strategy in-place --accept at_ceiling"
+	cluster := ofKarpenter(requiring("cpu: 8", ""))
+	autoscalerCase{cluster, upgrade, 0, "Accepted: at_ceiling"}.check(t, "")
+
+	tied := fixture.OwnedBy("ReplicaSet", "tied", fixture.Pod("default/tied-1", "b", "cpu=100m", ""))
+	tied.Spec.NodeSelector = map[string]string{"licensed": "true"}
+	cluster[3].GetLabels()["licensed"] = "true"
+	autoscalerCase{cluster.and(tied), upgrade, 3, "ReplicaSet default/tied"}.check(t, "")
+}

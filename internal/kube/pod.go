@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -44,6 +46,17 @@ type PodTraits struct {
 
 // ComesWithNode reports whether the pod starts and ends with its node, and so never needs room on another.
 func (t PodTraits) ComesWithNode() bool { return t.DaemonSet || t.Static }
+
+// OrdinaryPriority is the least priority of a pod that is there to do work.
+const OrdinaryPriority = 0
+
+// IsPlaceholder holds for a pod that is there to be pushed out, as an overprovisioning pod is.
+func (t PodTraits) IsPlaceholder() bool { return t.Priority < OrdinaryPriority }
+
+// ComparePods orders pods by namespace, then by name.
+func ComparePods(a, b *PodFacts) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}
 
 // PodDetails is what placement and the idle timers need of a pod. Replicas have it in common.
 type PodDetails struct {

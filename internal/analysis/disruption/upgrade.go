@@ -148,9 +148,9 @@ func newUpgrade(ctx context.Context, view *state.View, q UpgradeQuestion) (*upgr
 	return u, err
 }
 
-// removeSparePods takes the pods of a negative priority out of the cluster, since the others would push them out.
+// removeSparePods takes the placeholders out of the cluster, since the others would push them out.
 func (u *upgrade) removeSparePods() finding.List {
-	isOrdinary := func(d scheduler.Demand) bool { return d.Pod.Facts.Priority >= 0 }
+	isOrdinary := func(d scheduler.Demand) bool { return !d.Pod.Facts.IsPlaceholder() }
 	if !slices.ContainsFunc(u.whole.demands, isOrdinary) ||
 		slices.ContainsFunc(u.whole.demands, func(d scheduler.Demand) bool { return d.Pod.NeverPreempts() }) {
 		return nil
@@ -158,7 +158,7 @@ func (u *upgrade) removeSparePods() finding.List {
 	var spare []scheduler.Victim
 	for _, node := range u.view.Books.Nodes {
 		for _, pod := range u.view.Pods[node.Name] {
-			if pod.Priority < 0 && !pod.ComesWithNode() {
+			if pod.IsPlaceholder() && !pod.ComesWithNode() {
 				spare = append(spare, scheduler.Victim{PodFacts: pod})
 				u.snapshot.RemovePod(pod)
 				delete(u.demandOf, pod)
@@ -188,15 +188,19 @@ func (u *upgrade) explain(r *rehearsal) (shown *rehearsal, findings finding.List
 
 func (u *upgrade) explainStuck(r *rehearsal) finding.List {
 	findings, stuckLayouts := u.proveStuck(r)
-	if len(findings) > 0 {
+	if findings.Has(finding.NoRoom) {
 		return findings
 	}
 	r.stuck.Autoscaler = u.catalog.Autoscaler(r.stuck.Demands)
 	u.snapshot.Budget.Renew()
 	d := r.stuck.Decide()
-	findings = d.Findings.Only(finding.NeedsNewNodes, finding.NodesHidden)
-	if findings.Has(finding.NeedsNewNodes) {
-		// Whoever trusts the autoscaler must still hear of the pods that it cannot help.
+	if len(findings) == 0 {
+		findings = d.Findings.Only(finding.NeedsNewNodes, finding.NodesHidden)
+	} else {
+		stuckLayouts = 0 // they stuck at the ceiling, and the findings say so
+	}
+	if findings.Has(finding.NeedsNewNodes, finding.AtCeiling) {
+		// Whoever trusts the autoscaler, or will raise its ceiling, must still hear of the pods that it cannot help.
 		mayGrow := map[int]bool{}
 		for i, demand := range u.whole.demands {
 			mayGrow[i] = len(u.catalog.PoolsFor(r.stuck.Snapshot, demand.Pod, ledger.AutoscaledTrue)) > 0
