@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
@@ -20,8 +19,6 @@ func (l *Ledger) PodsOn(node string) []PodBooks {
 			PodShape: *entry.PodShape,
 		})
 	}
-	slices.SortFunc(pods, func(a, b PodBooks) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(pods, func(a, b PodBooks) int { return kube.ComparePods(a.PodFacts, b.PodFacts) })
 	return pods
 }

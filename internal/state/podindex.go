@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"hash/maphash"
 	"iter"
 	"reflect"
@@ -23,7 +22,7 @@ func (f podFilter) keeps(pod *kube.PodFacts) bool {
 	if pod.Finished || pod.Details == nil {
 		return false
 	}
-	bearsOnFit := len(pod.Details.AntiAffinity) > 0 || pod.Priority < 0 || pod.Node == ""
+	bearsOnFit := len(pod.Details.AntiAffinity) > 0 || pod.IsPlaceholder() || pod.Node == ""
 	return f.all || f.forFit && bearsOnFit || f.isTimed != nil && f.isTimed(pod)
 }
 
@@ -118,9 +117,7 @@ func (x *podIndex) grouped() map[string][]*kube.PodFacts {
 		x.byNode[pod.Node] = append(x.byNode[pod.Node], pod)
 	}
 	for _, pods := range x.byNode {
-		slices.SortFunc(pods, func(a, b *kube.PodFacts) int {
-			return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-		})
+		slices.SortFunc(pods, kube.ComparePods)
 	}
 	return x.byNode
 }

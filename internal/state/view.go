@@ -137,4 +137,6 @@ func Objects[T kube.Object](v *View) ([]T, Coverage) {
 }
 
 // HasPodsBelow reports whether Pods has every pod of a lower priority.
-func (v *View) HasPodsBelow(priority int32) bool { return v.EveryPod || v.PodsForFit && priority <= 0 }
+func (v *View) HasPodsBelow(priority int32) bool {
+	return v.EveryPod || v.PodsForFit && priority <= kube.OrdinaryPriority
+}

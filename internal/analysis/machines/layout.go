@@ -98,9 +98,7 @@ func (r *repacker) viewsOf(empty []*ledger.NodeBooks, podsOn [][]*kube.PodFacts)
 			pod.Node, pods[i] = node.Name, append(pods[i], pod)
 		}
 		// The order of a node's pods is the order in which a loss meets them.
-		slices.SortFunc(pods[i], func(a, b *kube.PodFacts) int {
-			return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-		})
+		slices.SortFunc(pods[i], kube.ComparePods)
 		filled[i] = node.WithPods(pods[i])
 	}
 	return func(count int) *state.View {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/finding"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
 
 // The causes of room that the snapshot does not show.
@@ -70,7 +71,7 @@ func (p *Problem) judgeWithoutPlaceholders() finding.Cause {
 		}
 	}
 	defer s.Revert(s.Mark())
-	if !s.removePodsBelow(min(highest, 0)) {
+	if !s.removePodsBelow(min(highest, kube.OrdinaryPriority)) {
 		return CannotAllFit
 	}
 	return cmp.Or(p.judgeAlone(), FitInSomeOrders)

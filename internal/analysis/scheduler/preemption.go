@@ -27,8 +27,8 @@ type Victim struct {
 	FindsRoom bool
 }
 
-// isSpare holds for a pod that is there to be pushed out, as an overprovisioning placeholder is, or is ending anyway.
-func (v Victim) isSpare() bool { return v.Priority < 0 || v.Details.Terminating }
+// isSpare holds for a pod that nobody would miss.
+func (v Victim) isSpare() bool { return v.IsPlaceholder() || v.Details.Terminating }
 
 // JudgeVictims is the finding about the pods that a run has pushed out. It only informs if none of them is missed.
 func JudgeVictims(victims []Victim) finding.List {

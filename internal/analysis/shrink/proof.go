@@ -1,7 +1,6 @@
 package shrink
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -34,7 +33,7 @@ func (p *plan) drained() *scheduler.Snapshot {
 
 // replay makes every move of the plan or, failing that, changes the plan so that less moves.
 func (p *plan) replay() (holds bool) {
-	s, waiting := p.drained(), slices.SortedFunc(maps.Keys(p.destination), byPodName)
+	s, waiting := p.drained(), slices.SortedFunc(maps.Keys(p.destination), kube.ComparePods)
 	for _, pod := range waiting {
 		s.RemovePod(pod)
 	}
@@ -97,10 +96,6 @@ func (p *plan) giveUp(s *scheduler.Snapshot, pods []*kube.PodFacts) {
 	}
 }
 
-func byPodName(a, b *kube.PodFacts) int {
-	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-}
-
 // viewAfter is the cluster once the plan has been carried out.
 func (p *plan) viewAfter() *state.View {
 	var nodes []*ledger.NodeBooks
@@ -118,7 +113,7 @@ func (p *plan) viewAfter() *state.View {
 			}
 			after = append(after, pod)
 		}
-		slices.SortFunc(after, byPodName)
+		slices.SortFunc(after, kube.ComparePods)
 		if !slices.Equal(before, after) {
 			node = node.WithPods(after)
 		}
