@@ -57,8 +57,6 @@ type attachLimit struct {
 	filter     *volumeFilter
 	// nodes has the nodes that have been counted, and nil for one with no limit. A cycle may look at few of them.
 	nodes map[int]*attachedDisks
-	// placed has the handles that placed pods mount on the nodes that have not been counted.
-	placed map[int][]string
 }
 
 // attachedDisks is what one driver has on one node.
@@ -126,7 +124,7 @@ func (f *volumeFilter) limitOf(driver string) *attachLimit {
 
 func (f *volumeFilter) newAttachLimit(driver string) *attachLimit {
 	s := f.storage
-	limit := &attachLimit{driver: driver, filter: f, nodes: map[int]*attachedDisks{}, placed: map[int][]string{}}
+	limit := &attachLimit{driver: driver, filter: f, nodes: map[int]*attachedDisks{}}
 	if !s.drivers.coverage.HasObjects() {
 		f.addGap(s.drivers.unread())
 	}
@@ -162,13 +160,10 @@ func (l *attachLimit) on(node int) *attachedDisks {
 		disks = f.disksOn(node, l.driver)
 		disks.limit = int64(*installed.Allocatable.Count)
 	}
-	for i := range f.earlier {
-		if m := &f.earlier[i]; m.node == node && m.disk.driver == l.driver && f.onlyAttaches(m) {
+	for i := range f.snapshot.mounts {
+		if m := &f.snapshot.mounts[i]; m.node == node && m.disk.driver == l.driver {
 			disks.mount(m.disk.handle, 1)
 		}
-	}
-	for _, handle := range l.placed[node] {
-		disks.mount(handle, 1)
 	}
 	l.nodes[node] = disks
 	return disks
@@ -245,16 +240,11 @@ func (f *volumeFilter) diskOfOther(name types.NamespacedName) disk {
 	return s.diskOf(claim)
 }
 
-// attach adds a mount to its node's disks or, with a sign of -1, takes it away.
+// attach adds a mount to its node's disks or, with a sign of -1, takes it away. A node that has not been counted yet
+// will find it in the snapshot.
 func (f *volumeFilter) attach(m mount, sign int) {
-	limit := f.limitOf(m.disk.driver)
-	if limit == nil {
-		return
-	}
-	if _, isCounted := limit.nodes[m.node]; isCounted || sign < 0 {
-		limit.on(m.node).mount(m.disk.handle, sign)
-	} else {
-		limit.placed[m.node] = append(limit.placed[m.node], m.disk.handle)
+	if limit := f.limitOf(m.disk.driver); limit != nil {
+		limit.nodes[m.node].mount(m.disk.handle, sign)
 	}
 }
 

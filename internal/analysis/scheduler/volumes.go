@@ -40,8 +40,6 @@ type mount struct {
 // volumeFilter is the scheduler's VolumeBinding, VolumeZone, VolumeRestrictions and NodeVolumeLimits.
 type volumeFilter struct {
 	*Cycle
-	// earlier has the mounts of the pods that were placed before this cycle.
-	earlier []mount
 	storage *storageIndex
 	reach   *reachIndex
 
@@ -86,9 +84,9 @@ func newVolumeFilter(cycle *Cycle) Filter {
 		}
 	}
 	f.findLimits()
-	f.earlier = s.mounts
-	for i := range f.earlier {
-		if m := &f.earlier[i]; !f.onlyAttaches(m) {
+	for i := range s.mounts {
+		// Most mounts bear only on a node's limit, which counts them when that node is tried.
+		if m := &s.mounts[i]; m.took != nil || f.shared(m.claim) != nil {
 			f.record(*m)
 		}
 	}
@@ -225,9 +223,6 @@ func (f *volumeFilter) explain(node int) []Failure {
 	}
 	return failure(Volume, OfLoad, NoFreeVolume.With(c.Name))
 }
-
-// onlyAttaches holds for most mounts. A large question has many, so they are counted only on the nodes that are tried.
-func (f *volumeFilter) onlyAttaches(m *mount) bool { return m.took == nil && f.shared(m.claim) == nil }
 
 func (f *volumeFilter) reserve(node int) func() {
 	s, before := f.snapshot, len(f.snapshot.mounts)
