@@ -26,32 +26,21 @@ func (m Money) Float() float64 { return float64(m) / billion }
 // Plus adds, stopping at the ends of int64.
 func (m Money) Plus(other Money) Money { return Money(Add(int64(m), int64(other))) }
 
-// Human writes a sum an hour: 12.50, 0.0316, 0.
-func (m Money) Human() string {
-	if math.Abs(m.Float()) >= 1 {
-		return humanMoney(m.Float(), 2)
+// HumanMonthly writes what a sum an hour comes to in a month. It never lets a small sum read as nothing.
+func (m Money) HumanMonthly() string {
+	switch sum := m.Float() * HoursPerMonth; {
+	case sum == 0:
+		return "0"
+	case sum > 0 && sum < 0.005:
+		return "<0.01"
+	default:
+		return strconv.FormatFloat(sum, 'f', 2, 64)
 	}
-	return humanMoney(m.Float(), 4)
 }
-
-// HumanMonthly writes what a sum an hour comes to in a month.
-func (m Money) HumanMonthly() string { return humanMoney(m.Float()*HoursPerMonth, 2) }
 
 // HumanMonthlyIn is HumanMonthly with a currency, which may be empty.
 func (m Money) HumanMonthlyIn(currency string) string {
 	return strings.TrimSpace(m.HumanMonthly() + " " + currency)
-}
-
-// humanMoney never lets a small sum read as nothing.
-func humanMoney(sum float64, decimals int) string {
-	smallest := math.Pow10(-decimals)
-	switch {
-	case sum == 0:
-		return "0"
-	case sum > 0 && sum < smallest/2:
-		return "<" + strconv.FormatFloat(smallest, 'f', decimals, 64)
-	}
-	return strconv.FormatFloat(sum, 'f', decimals, 64)
 }
 
 // Cost is what some nodes cost, or the requests of some pods.

@@ -57,7 +57,7 @@ func WriteRightsize(w io.Writer, answer *rightsize.Answer, style terminal.Style,
 	addAdviceTable(&d, terminal.Warning, "Too high", lower)
 	toKeep := len(keep)
 	if !isLong {
-		keep = slices.DeleteFunc(keep, func(r adviceRow) bool { return r.why() == adviceReasons[rightsize.AboutRight] })
+		keep = slices.DeleteFunc(keep, adviceRow.isUnremarkable)
 	}
 	addAdviceTable(&d, "", "To keep", keep)
 	addAdviceTable(&d, "", "No advice", none)
@@ -138,14 +138,20 @@ var adviceReasons = map[rightsize.Reason]string{
 	rightsize.PodLevel:       "set for the whole pod",
 }
 
-// why leaves out a reason that the table's title gives, if it needs the room for a mark.
-func (r adviceRow) why() string {
-	var words []string
+func (r adviceRow) marks() (words []string) {
 	for _, mark := range adviceMarks {
 		if mark.holds(r) {
 			words = append(words, mark.word)
 		}
 	}
+	return words
+}
+
+func (r adviceRow) isUnremarkable() bool { return r.Reason == rightsize.AboutRight && r.marks() == nil }
+
+// why leaves out a reason that the table's title gives, if it needs the room for a mark.
+func (r adviceRow) why() string {
+	words := r.marks()
 	if words == nil || !r.Recommended.Known {
 		words = slices.Insert(words, 0, adviceReasons[r.Reason])
 	}
