@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/kube"
 )
@@ -114,7 +115,7 @@ func statusError(value jsontext.Value) error {
 // refuseMisspelt keeps a "pod" from being skipped as another kind, which would lower every total without a word.
 func (f *file) refuseMisspelt(h header, value jsontext.Value) error {
 	for _, kind := range f.Kinds {
-		if h.inGroupOf(kind) && strings.EqualFold(strings.Trim(h.kind, " ."), kind.Name) {
+		if h.inGroupOf(kind) && strings.EqualFold(strings.Trim(norm.NFKC.String(h.kind), " ."), kind.Name) {
 			return fmt.Errorf("%s: the kind %q must be written %q", nameIn(value), h.kind, kind.Name)
 		}
 	}
