@@ -175,7 +175,7 @@ func (f *serveFlags) open(ctx context.Context, env environment) (*app.Cluster, e
 	options.WatchTimeout, options.UsageInterval, options.UsageTimeout = f.watchTimeout, f.usageInterval, f.usageTimeout
 	// A poll leaves the last scrape's books as garbage. Collecting it now spares the next scrape, and reuses memory.
 	options.AfterPodPoll = runtime.GC
-	options.EventPause = 50 * time.Millisecond
+	options.EventPause = 250 * time.Millisecond
 	return app.Watch(ctx, credentials, options)
 }
 

@@ -64,7 +64,7 @@ type Options struct {
 	WatchTimeout, UsageInterval, UsageTimeout time.Duration
 	// AfterPodPoll, if it is set, is called after each poll of the pods' usage.
 	AfterPodPoll func()
-	// EventPause is as in apiserver.FollowOptions.
+	// EventPause is how long events may gather before they are read.
 	EventPause time.Duration
 	Log        *slog.Logger
 }

@@ -18,7 +18,7 @@ import (
 // Watch follows a cluster in the background until ctx ends. It returns at once, and never gives up on a source.
 func Watch(ctx context.Context, credentials *rest.Config, options Options) (*Cluster, error) {
 	options = options.withDefaults()
-	client, err := apiserver.NewClient(apiserver.ForFollowing(credentials))
+	client, err := apiserver.NewClient(apiserver.ForFollowing(credentials, options.EventPause))
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func Watch(ctx context.Context, credentials *rest.Config, options Options) (*Clu
 			NodeSelector: options.NodeSelector.String(), FactsOf: cluster.state.FactsOf,
 			NeedsOnlySums: cluster.state.NeedsOnlySums,
 		},
-		MaxStaleness: options.MaxStaleness, EventPause: options.EventPause,
+		MaxStaleness: options.MaxStaleness,
 		WatchTimeout: options.WatchTimeout, UsageInterval: options.UsageInterval, UsageTimeout: options.UsageTimeout,
 	}
 	cluster.followers = &followers{ctx: ctx, follow: func(ctx context.Context, kind kube.Kind) {

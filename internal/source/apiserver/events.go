@@ -43,10 +43,6 @@ func (s *eventStream) next() (event, error) {
 	return e, err
 }
 
-// isDrained reports whether the next event has yet to be read from the server. It is false for JSON, whose decoder
-// has a buffer of its own.
-func (s *eventStream) isDrained() bool { return s.json == nil && s.stream.Buffered() == 0 }
-
 func isDropped(err error) bool {
 	_, isStatus := errors.AsType[*apierrors.StatusError](err)
 	_, isBroken := errors.AsType[brokenEventError](err)

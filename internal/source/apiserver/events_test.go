@@ -97,18 +97,6 @@ func TestAProtobufWatchYieldsOnlyWholeEvents(t *testing.T) {
 	}
 }
 
-func TestAStreamIsDrainedOnlyAfterItsLastEvent(t *testing.T) {
-	r := &recording{t: t}
-	r.add(watch.Added, kube.Pod, fixture.Pod("a/b", "n", "cpu=1", ""))
-	r.add(watch.Added, kube.Pod, fixture.Pod("a/c", "n", "cpu=1", ""))
-	s := streamOf(t, kube.Pod, r.Bytes())
-	for _, want := range []bool{false, true} {
-		if _, err := s.next(); err != nil || s.isDrained() != want {
-			t.Errorf("drained is %v, want %v: %v", s.isDrained(), want, err)
-		}
-	}
-}
-
 func TestABrokenEventIsAnErrorAndNotTheEndOfTheWatch(t *testing.T) {
 	ofNodes := &recording{t: t}
 	ofNodes.add(watch.Added, kube.Node, fixture.Node("n", "", "cpu=1", ""))

@@ -23,8 +23,6 @@ type FollowOptions struct {
 	UsageInterval, UsageTimeout time.Duration
 	// MaxStaleness is the age at which a reading is of no use, and so bounds a poll.
 	MaxStaleness time.Duration
-	// EventPause is how long events may gather once all have been read. To wake for one costs more than to read it.
-	EventPause time.Duration
 }
 
 // follower keeps a sink equal to one kind of the cluster.

@@ -126,9 +126,6 @@ func (f *follower) applyEvents(ctx context.Context, version string) (latest stri
 		f.sink.MarkSynced(f.kind)
 		// A backlog may run past the deadline for as long as it keeps coming.
 		watchdog.Reset(max(f.idleTimeout()-time.Since(opened), f.idleTimeout()-timeout))
-		if events.isDrained() {
-			time.Sleep(f.options.EventPause)
-		}
 	}
 }
 

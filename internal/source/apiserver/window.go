@@ -1,7 +1,10 @@
 package apiserver
 
 import (
+	"context"
+	"net"
 	"net/http"
+	"time"
 
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
@@ -13,7 +16,8 @@ import (
 const windowBytes = 1 << 20
 
 // ForFollowing copies a config, for a client that will run for long and close to its server.
-func ForFollowing(config *rest.Config) *rest.Config {
+// Events may gather for a pause before they are read.
+func ForFollowing(config *rest.Config, pause time.Duration) *rest.Config {
 	own := rest.CopyConfig(config)
 	if own.Transport != nil {
 		return own // it is the caller's
@@ -23,17 +27,25 @@ func ForFollowing(config *rest.Config) *rest.Config {
 		own.Proxy = http.ProxyFromEnvironment
 	}
 	own.WrapTransport = transport.Wrappers(func(base http.RoundTripper) http.RoundTripper {
-		narrowWindow(base)
+		tune(base, pause)
 		return base
 	}, own.WrapTransport)
 	return own
 }
 
-func narrowWindow(base http.RoundTripper) {
+func tune(base http.RoundTripper, pause time.Duration) {
 	switch base := base.(type) {
 	case *http.Transport:
 		base.HTTP2 = &http.HTTP2Config{MaxReceiveBufferPerStream: windowBytes}
+		dial := base.DialContext
+		base.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := dial(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return gathering(conn, pause), nil
+		}
 	case utilnet.RoundTripperWrapper:
-		narrowWindow(base.WrappedRoundTripper())
+		tune(base.WrappedRoundTripper(), pause)
 	}
 }

@@ -35,7 +35,7 @@ func TestOnlyAFollowerNarrowsItsWindow(t *testing.T) {
 		return <-written
 	}
 	config := &rest.Config{Host: server.URL, TLSClientConfig: rest.TLSClientConfig{Insecure: true}}
-	if write(ForFollowing(config), "300ms") == nil {
+	if write(ForFollowing(config, 0), "300ms") == nil {
 		t.Error("a follower took it all")
 	}
 	if err := write(config, "1m"); err != nil {
