@@ -18,9 +18,11 @@ import (
 // newName is that of a node which is not in a snapshot. No real node has a space in its name.
 const newName = "new node"
 
+var withoutDashes = strings.NewReplacer("-", "", "_", "")
+
 // namesTheNode holds for a label by which Kubernetes, or a storage driver, tells one node from every other.
 func namesTheNode(key string) bool {
-	word := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(path.Base(key)))
+	word := withoutDashes.Replace(strings.ToLower(path.Base(key)))
 	return slices.Contains([]string{"hostname", "host", "node", "nodename", "nodeid"}, word)
 }
 

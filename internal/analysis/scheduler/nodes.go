@@ -21,8 +21,10 @@ type Node struct {
 
 	// hasRemovedPods marks a node of which some pod is removed or terminating.
 	hasRemovedPods bool
-	// change is what the added pods request, less what the removed ones did. Forks share it, so it is replaced whole.
+	// change is what the added pods request, less what the removed ones did. Only edit makes it the node's own.
 	change kube.Requirements
+	// editedIn is the epoch in which edit last saved the node.
+	editedIn int64
 	// portHolders lists the pods here that have host ports.
 	portHolders []member
 	// reboundWithClaims lists the pods that Rebind has brought here with their volumes.
@@ -45,14 +47,21 @@ func (n *Node) asObject() *corev1.Node {
 	return n.object.Node
 }
 
-// edit returns a node whose pods are about to change.
+// edit returns a node whose pods are about to change. However many do, it is saved once in an epoch.
 func (s *Snapshot) edit(node int) *Node {
-	before := s.Nodes[node]
-	s.onRevert(func() {
-		s.Nodes[node] = before
-		s.refreshColumns(node)
-	})
-	return &s.Nodes[node]
+	n := &s.Nodes[node]
+	if n.editedIn == s.epoch {
+		return n
+	}
+	if before := *n; s.isMarked {
+		s.onRevert(func() {
+			s.Nodes[node] = before
+			s.refreshColumns(node)
+		})
+	}
+	const usualResources = 3
+	n.editedIn, n.change = s.epoch, append(make(kube.Requirements, 0, max(len(n.change), usualResources)), n.change...)
+	return n
 }
 
 // alter returns a node that is itself about to change.

@@ -162,18 +162,6 @@ func (s *Snapshot) addMember(group *podGroup, name string, node int) {
 	}
 }
 
-func chain(lists ...[]*podGroup) iter.Seq[*podGroup] {
-	return func(yield func(*podGroup) bool) {
-		for _, list := range lists {
-			for _, group := range list {
-				if !yield(group) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // membersOf yields the pods of a group that are still in the snapshot.
 func (s *Snapshot) membersOf(group *podGroup) iter.Seq[member] {
 	return func(yield func(member) bool) {

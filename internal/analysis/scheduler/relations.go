@@ -57,8 +57,9 @@ func (s *Snapshot) findRelations(pod *Pod, among groupSource, terms antiAffinity
 			r.repelled = append(r.repelled, antiAffinityMatch{other, matched})
 		}
 	}
-	for i, c := range pod.spread {
-		for group := range s.groupsIn(pod.self.namespace, c.selector, among) {
+	for i := range pod.spread {
+		c := &pod.spread[i]
+		for group := range s.groupsIn(pod.self.namespace, &c.selector, among) {
 			if c.counts(pod, group) {
 				r.counted[i] = append(r.counted[i], group)
 			}

@@ -26,9 +26,10 @@ func (s *Snapshot) Replacement(old *kube.PodFacts) *Pod {
 	if first == nil {
 		first = parseReplacement(old)
 		first.bound, s.parsed[key] = &cachedRelations{base: s.base}, first
+		first.Facts, first.Requests = nil, nil // each copy has its own
 	}
 	pod, facts := new(*first), *old
-	facts.Node, facts.Details = "", pod.Facts.Details
+	facts.Node, facts.Details = "", pod.self.PodDetails
 	pod.Facts, pod.Requests = &facts, withPodSlot(facts.Requirements)
 	pod.workload = s.workloadOf[old]
 	pod.volumes = slices.Clip(pod.constraints.EphemeralVolumes)

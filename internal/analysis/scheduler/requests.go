@@ -26,22 +26,14 @@ func (n *Node) Unrequested(resource amount.Resource) int64 {
 
 // addRequests books so many pods, or takes them off for a negative count. There is room, so nothing overflows.
 func (s *Snapshot) addRequests(node int, requests kube.Requirements, count int64) *Node {
-	n := &s.Nodes[node]
-	if before := *n; s.isMarked {
-		s.onRevert(func() {
-			s.Nodes[node] = before
-			s.shiftColumns(node, requests, -count)
-		})
-	}
-	change := append(make(kube.Requirements, 0, max(len(n.change), len(requests))), n.change...)
+	n := s.edit(node)
 	for _, request := range requests {
-		at := slices.IndexFunc(change, func(r kube.Requirement) bool { return r.Resource == request.Resource })
+		at := slices.IndexFunc(n.change, func(r kube.Requirement) bool { return r.Resource == request.Resource })
 		if at < 0 {
-			at, change = len(change), append(change, kube.Requirement{Resource: request.Resource})
+			at, n.change = len(n.change), append(n.change, kube.Requirement{Resource: request.Resource})
 		}
-		change[at].Requested += count * request.Requested
+		n.change[at].Requested += count * request.Requested
 	}
-	n.change = change
 	s.shiftColumns(node, requests, count)
 	return n
 }

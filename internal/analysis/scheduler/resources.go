@@ -112,7 +112,7 @@ func (n need) shareLeft(node int) float64 {
 
 // withPodSlot lists what a pod takes of a node: its requests, and one of "pods".
 func withPodSlot(requirements kube.Requirements) kube.Requirements {
-	requests := make(kube.Requirements, 0, len(requirements)+1)
+	requests := make(kube.Requirements, 0, 4) // a constant, so that a list which is used once stays on the stack
 	for _, requirement := range requirements {
 		if requirement.Requested > 0 {
 			requests = append(requests, requirement)

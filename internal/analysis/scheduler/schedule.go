@@ -364,7 +364,7 @@ func (r *scheduling) chooseAmongFew(c *Cycle) (node int, found bool) {
 
 func (r *scheduling) scoreOf(c *Cycle, node int) float64 {
 	score := r.Score(node, c.byResources.cpu.shareLeft(node), c.byResources.memory.shareLeft(node))
-	if r.Snapshot.Nodes[node].IsLastResort {
+	if s := r.Snapshot; node >= len(s.viewNodes) && s.Nodes[node].IsLastResort {
 		score -= 10 // more than any two scores differ
 	}
 	return score

@@ -9,24 +9,24 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 )
 
-// Nearly every selector wants some label to have one of a few values. Indexing by that label
+// podSelector has a label that a selector wants to have one of a few values, as nearly all do. Indexing by that label
 // keeps the cost of a rule from following the number of workloads.
+type podSelector struct {
+	labels.Selector
+	// key is empty if there is no such label.
+	key    string
+	values []string
+}
 
-// wantedLabel finds such a label. The key is empty if the selector has none.
-func wantedLabel(selector labels.Selector) (key string, values []string) {
+func newPodSelector(selector labels.Selector) podSelector {
 	requirements, _ := selector.Requirements()
 	for _, r := range requirements {
 		if r.Operator() == selection.Equals || r.Operator() == selection.In {
-			values = r.ValuesUnsorted()
-			slices.Sort(values)
-			return r.Key(), slices.Compact(values)
+			return podSelector{selector, r.Key(), slices.Compact(slices.Sorted(slices.Values(r.ValuesUnsorted())))}
 		}
 	}
-	return "", []string{""}
+	return podSelector{selector, "", []string{""}}
 }
-
-// labelIn is a label in a namespace. An empty namespace or key stands for any.
-type labelIn struct{ namespace, key, value string }
 
 // groupSource says which groups to look among: the view's, the added ones, or both.
 type groupSource uint8
@@ -37,24 +37,27 @@ const (
 )
 
 // groupsIn yields the groups of one namespace that a selector could match.
-func (s *Snapshot) groupsIn(namespace string, selector labels.Selector, among groupSource) iter.Seq[*podGroup] {
-	var bound, added []*podGroup
-	if among&amongBound != 0 {
-		bound = s.boundGroups(namespace)
+func (s *Snapshot) groupsIn(namespace string, selector *podSelector, among groupSource) iter.Seq[*podGroup] {
+	return func(yield func(*podGroup) bool) {
+		_ = (among&amongAdded == 0 || s.addedByLabel.visit(selector, s.added[namespace], yield)) &&
+			(among&amongBound == 0 || s.groupsByLabel.visit(selector, s.boundGroups(namespace), yield))
 	}
-	if among&amongAdded != 0 {
-		added = s.added[namespace]
+}
+
+// visit yields those of a namespace's groups that a selector could match, and reports whether it got through them.
+func (x groupIndex) visit(selector *podSelector, groups []*podGroup, yield func(*podGroup) bool) bool {
+	for _, value := range selector.values {
+		candidates := groups
+		if selector.key != "" {
+			candidates = x.of(selector.key, groups)[value]
+		}
+		for _, group := range candidates {
+			if !yield(group) {
+				return false
+			}
+		}
 	}
-	key, values := wantedLabel(selector)
-	if key == "" {
-		return chain(bound, added)
-	}
-	boundByValue, addedByValue := s.groupsByLabel.of(key, bound), s.addedByLabel.of(key, added)
-	lists := make([][]*podGroup, 0, 2*len(values))
-	for _, value := range values {
-		lists = append(lists, addedByValue[value], boundByValue[value])
-	}
-	return chain(lists...)
+	return true
 }
 
 // groupIndex has, for a namespace and a key, some groups by their value.
@@ -72,11 +75,11 @@ func (x groupIndex) of(key string, groups []*podGroup) map[string][]*podGroup {
 		return nil
 	}
 	namespace := groups[0].namespace
-	if x[namespace] == nil {
-		x[namespace] = map[string]*indexedGroups{}
-	}
 	entry := x[namespace][key]
 	if entry == nil {
+		if x[namespace] == nil {
+			x[namespace] = map[string]*indexedGroups{}
+		}
 		entry = &indexedGroups{byValue: map[string][]*podGroup{}}
 		x[namespace][key] = entry
 	}
@@ -110,7 +113,7 @@ func (s *Snapshot) groupsFor(t *term, among groupSource) iter.Seq[*podGroup] {
 	}
 	return func(yield func(*podGroup) bool) {
 		for _, namespace := range namespaces {
-			for group := range s.groupsIn(namespace, t.pods, among) {
+			for group := range s.groupsIn(namespace, &t.pods, among) {
 				if !yield(group) {
 					return
 				}
@@ -119,8 +122,11 @@ func (s *Snapshot) groupsFor(t *term, among groupSource) iter.Seq[*podGroup] {
 	}
 }
 
-// antiAffinityIndex has the terms of anti-affinity of some groups, by a label that a pod must have to be repelled.
-type antiAffinityIndex map[labelIn][]antiAffinityTerm
+// antiAffinityIndex has the terms of anti-affinity of some groups, by the namespace and the label that a pod must have
+// to be repelled. An empty namespace or key stands for any.
+type antiAffinityIndex map[string]map[podLabel][]antiAffinityTerm
+
+type podLabel struct{ key, value string }
 
 type antiAffinityTerm struct {
 	group *podGroup
@@ -128,29 +134,36 @@ type antiAffinityTerm struct {
 }
 
 func (x antiAffinityIndex) add(group *podGroup) {
-	eachEntryOf(group, func(at labelIn, t *term) { x[at] = append(x[at], antiAffinityTerm{group, t}) })
+	eachEntryOf(group, func(namespace string, at podLabel, t *term) {
+		if x[namespace] == nil {
+			x[namespace] = map[podLabel][]antiAffinityTerm{}
+		}
+		x[namespace][at] = append(x[namespace][at], antiAffinityTerm{group, t})
+	})
 }
 
 // dropLast undoes the last add.
 func (x antiAffinityIndex) dropLast(group *podGroup) {
-	eachEntryOf(group, func(at labelIn, _ *term) {
-		if x[at] = x[at][:len(x[at])-1]; len(x[at]) == 0 {
-			delete(x, at)
+	eachEntryOf(group, func(namespace string, at podLabel, _ *term) {
+		byLabel := x[namespace]
+		if terms := byLabel[at]; len(terms) > 1 {
+			byLabel[at] = terms[:len(terms)-1]
+		} else {
+			delete(byLabel, at)
 		}
 	})
 }
 
-func eachEntryOf(group *podGroup, visit func(labelIn, *term)) {
+func eachEntryOf(group *podGroup, visit func(namespace string, at podLabel, t *term)) {
 	for i := range group.antiAffinity {
 		t := &group.antiAffinity[i]
 		namespaces := t.namespaces
 		if t.namespaceSelector != nil {
 			namespaces = []string{""}
 		}
-		key, values := wantedLabel(t.pods)
 		for _, namespace := range namespaces {
-			for _, value := range values {
-				visit(labelIn{namespace, key, value}, t)
+			for _, value := range t.pods.values {
+				visit(namespace, podLabel{t.pods.key, value}, t)
 			}
 		}
 	}
@@ -158,13 +171,12 @@ func eachEntryOf(group *podGroup, visit func(labelIn, *term)) {
 
 // against lists the terms that could select a pod.
 func (x antiAffinityIndex) against(pod *podGroup) (found []antiAffinityTerm) {
-	if len(x) == 0 {
-		return nil
-	}
 	for _, namespace := range slices.Compact([]string{pod.namespace, ""}) {
-		found = append(found, x[labelIn{namespace: namespace}]...)
-		for key, value := range pod.Labels {
-			found = append(found, x[labelIn{namespace, key, value}]...)
+		if byLabel := x[namespace]; len(byLabel) > 0 {
+			found = append(found, byLabel[podLabel{}]...)
+			for key, value := range pod.Labels {
+				found = append(found, byLabel[podLabel{key, value}]...)
+			}
 		}
 	}
 	return found

@@ -24,6 +24,8 @@ type Snapshot struct {
 	// journal undoes each change, the last one first. It is kept only once there is a mark to revert to.
 	journal  []func()
 	isMarked bool
+	// epoch is a span with no Mark, Revert or Fork in it. No two snapshots have the same.
+	epoch int64
 
 	// added holds, by namespace, the groups of pods that have been placed.
 	added                map[string][]*podGroup
@@ -69,6 +71,12 @@ type base struct {
 	viewReach      *reachIndex
 	hasNominated   bool
 	rivals         map[*kube.PodFacts]rival
+	epochs         int64
+}
+
+func (b *base) newEpoch() int64 {
+	b.epochs++
+	return b.epochs
 }
 
 // NewSnapshot is the cluster of a view, with these objects of a manifest. Its work ends early if the context does.
@@ -97,7 +105,7 @@ func NewSnapshot(ctx context.Context, view *state.View, manifest ...kube.Object)
 
 func newSnapshot(shared *base) *Snapshot {
 	return &Snapshot{
-		base: shared, added: map[string][]*podGroup{}, addedByLabel: groupIndex{},
+		base: shared, epoch: shared.newEpoch(), added: map[string][]*podGroup{}, addedByLabel: groupIndex{},
 		addedAntiAffinity: antiAffinityIndex{}, removed: map[*kube.PodFacts]bool{},
 		terminating: map[*kube.PodFacts]bool{}, rebound: map[*kube.PodFacts]int{},
 		topologies: map[string]*topology{}, tested: map[string]testResults{}, replaced: map[*workload][]int{},
@@ -126,6 +134,7 @@ func objectsOf[T kube.Object](s *Snapshot) ([]T, state.Coverage) {
 // Fork returns a copy that changes apart from this snapshot. To try a change and take it back, Mark is cheaper.
 func (s *Snapshot) Fork() *Snapshot {
 	fork := newSnapshot(s.base)
+	s.epoch = s.newEpoch()
 	fork.Nodes, fork.mounts, fork.maxRequested = slices.Clone(s.Nodes), slices.Clone(s.mounts), s.maxRequested
 	fork.removed, fork.terminating = maps.Clone(s.removed), maps.Clone(s.terminating)
 	fork.rebound, fork.devices, fork.replaced = maps.Clone(s.rebound), s.devices, maps.Clone(s.replaced)
@@ -149,7 +158,7 @@ type Mark int
 
 // Mark returns the present state.
 func (s *Snapshot) Mark() Mark {
-	s.isMarked = true
+	s.isMarked, s.epoch = true, s.newEpoch()
 	return Mark(len(s.journal))
 }
 
@@ -159,7 +168,7 @@ func (s *Snapshot) Revert(to Mark) {
 		undo()
 	}
 	clear(s.journal[to:])
-	s.journal = s.journal[:to]
+	s.journal, s.epoch = s.journal[:to], s.newEpoch()
 }
 
 // Commit frees the memory of the changes so far. No earlier mark may be used afterwards.
@@ -173,17 +182,18 @@ func (s *Snapshot) onRevert(undo func()) {
 
 // setEntry changes one of the snapshot's maps. The zero value deletes the entry.
 func setEntry[K, V comparable](s *Snapshot, entries map[K]V, key K, value V) {
-	set := func(value V) {
-		var zero V
-		if value == zero {
-			delete(entries, key)
-		} else {
-			entries[key] = value
-		}
-	}
 	before := entries[key]
-	s.onRevert(func() { set(before) })
-	set(value)
+	s.onRevert(func() { putEntry(entries, key, before) })
+	putEntry(entries, key, value)
+}
+
+func putEntry[K, V comparable](entries map[K]V, key K, value V) {
+	var zero V
+	if value == zero {
+		delete(entries, key)
+	} else {
+		entries[key] = value
+	}
 }
 
 // NodeIndex finds one of the view's nodes.

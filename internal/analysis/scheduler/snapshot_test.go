@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/capacity-exporter/capacity-exporter/internal/analysis/simulatetest"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube"
+	"github.com/capacity-exporter/capacity-exporter/internal/kube/amount"
 	"github.com/capacity-exporter/capacity-exporter/internal/state/statetest"
 )
 
@@ -76,5 +78,30 @@ func TestRevertLeavesNoTrace(t *testing.T) {
 		if s.Revert(mark); !slices.Equal(rooms(s), rooms(NewSnapshot(t.Context(), view))) {
 			t.Errorf("seed %d: the snapshot is not as it was", seed)
 		}
+	}
+}
+
+func TestANodeThatChangesOftenIsKeptForEachMarkAndFork(t *testing.T) {
+	s := NewSnapshot(t.Context(), statetest.Dump(t, simulatetest.OnePodEach(1, "cpu=1", "")...))
+	before := s.Nodes[0].Unrequested(amount.CPU)
+	take := func(s *Snapshot) { s.addRequests(0, kube.Requirements{{Resource: amount.CPU, Requested: 1}}, 1) }
+	check := func(when string, s *Snapshot, want int64) {
+		t.Helper()
+		if got := before - s.Nodes[0].Unrequested(amount.CPU); got != want {
+			t.Errorf("%s, %dm are taken, want %dm", when, got, want)
+		}
+	}
+	take(s)
+	mark := s.Mark()
+	for range 2 {
+		take(s)
+		fork := s.Fork()
+		take(s)
+		check("in a fork", fork, 2)
+		take(fork)
+		take(fork)
+		check("beside a fork", s, 3)
+		s.Revert(mark)
+		check("after a revert", s, 1)
 	}
 }

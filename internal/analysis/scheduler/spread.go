@@ -28,7 +28,7 @@ const (
 type spreadConstraint struct {
 	key                          string
 	maxSkew, minDomains          int64
-	selector                     labels.Selector
+	selector                     podSelector
 	honorsAffinity, honorsTaints bool
 	// eligibility has all that eligibleNodes reads of the pod's constraints.
 	eligibility string
@@ -57,7 +57,7 @@ func parseSpread(all []corev1.TopologySpreadConstraint, podLabels map[string]str
 			return policy != nil && *policy == value
 		}
 		constraints = append(constraints, spreadConstraint{
-			key: given.TopologyKey, selector: selector,
+			key: given.TopologyKey, selector: newPodSelector(selector),
 			maxSkew: int64(given.MaxSkew), minDomains: int64(*cmp.Or(given.MinDomains, new(int32(1)))),
 			honorsAffinity: !is(given.NodeAffinityPolicy, corev1.NodeInclusionPolicyIgnore),
 			honorsTaints:   is(given.NodeTaintsPolicy, corev1.NodeInclusionPolicyHonor),
@@ -74,7 +74,7 @@ func parseSpread(all []corev1.TopologySpreadConstraint, podLabels map[string]str
 }
 
 // counts reports whether a bound pod counts. With an empty selector none does, though the pod itself matches.
-func (c spreadConstraint) counts(pod *Pod, other *podGroup) bool {
+func (c *spreadConstraint) counts(pod *Pod, other *podGroup) bool {
 	return other.namespace == pod.self.namespace && !other.Terminating &&
 		!c.selector.Empty() && c.selector.Matches(labels.Set(other.Labels))
 }

@@ -22,7 +22,7 @@ const (
 // term is one required term of pod affinity or anti-affinity.
 type term struct {
 	topologyKey string
-	pods        labels.Selector
+	pods        podSelector
 	namespaces  []string
 	// namespaceSelector selects more namespaces, and is nil if the term has none.
 	namespaceSelector labels.Selector
@@ -50,10 +50,11 @@ func parseTerm(given corev1.PodAffinityTerm, namespace string) (t term, err erro
 	if t.topologyKey == "" {
 		return t, errors.New("topologyKey is missing")
 	}
-	t.pods, err = metav1.LabelSelectorAsSelector(given.LabelSelector)
+	pods, err := metav1.LabelSelectorAsSelector(given.LabelSelector)
 	if err != nil {
 		return t, err
 	}
+	t.pods = newPodSelector(pods)
 	if given.NamespaceSelector == nil {
 		if len(t.namespaces) == 0 {
 			t.namespaces = []string{namespace}
