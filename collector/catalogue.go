@@ -83,18 +83,27 @@ func catalogue() []section {
 type samples struct {
 	subject []string
 	yield   func(value float64, labels []string)
+	// spell writes one of a subject's label values as yield needs it.
+	spell func(string) string
 	// onSubject, if it is set, is told of each new subject.
 	onSubject func(labels []string)
 	// nodes is made once for a scrape.
 	nodes []nodeSubject
 }
 
-func newSamples(yield func(value float64, labels []string)) *samples {
-	return &samples{subject: make([]string, 0, 16), yield: yield}
+func newSamples(spell func(string) string, yield func(value float64, labels []string)) *samples {
+	return &samples{subject: make([]string, 0, 16), spell: spell, yield: yield}
 }
 
 // about sets the first label values of the samples that follow.
 func (s *samples) about(labels ...string) {
+	for i, label := range labels {
+		labels[i] = s.spell(label)
+	}
+	s.aboutSpelt(labels...)
+}
+
+func (s *samples) aboutSpelt(labels ...string) {
 	s.subject = append(s.subject[:0], labels...)
 	if s.onSubject != nil {
 		s.onSubject(s.subject)

@@ -59,7 +59,7 @@ func (c *Collector) Collect(metrics chan<- prometheus.Metric) {
 	snapshot := c.read()
 	for _, f := range c.families {
 		description := f.describe()
-		f.each(&snapshot, newSamples(func(value float64, labels []string) {
+		f.each(&snapshot, newSamples(validText, func(value float64, labels []string) {
 			for i, label := range labels {
 				labels[i] = validText(label)
 			}

@@ -15,10 +15,10 @@ func nodeFamily(suffix, help string, labels []string, each func(*ledger.NodeBook
 		labels: append([]string{"node", "pool"}, labels...),
 		each: func(s *figures.Scrape, out *samples) {
 			if out.nodes == nil {
-				out.nodes = nodeSubjects(s.Books.Nodes)
+				out.nodes = nodeSubjects(s.Books.Nodes, out.spell)
 			}
 			for _, node := range out.nodes {
-				out.about(node.name, node.pool)
+				out.aboutSpelt(node.name, node.pool)
 				each(node.books, out)
 			}
 		},
@@ -30,13 +30,14 @@ type nodeSubject struct {
 	books      *ledger.NodeBooks
 }
 
-// nodeSubjects copies the names side by side. Every family reads them all, and in a large
+// nodeSubjects spells the names once, and side by side. Every family reads them all, and in a large
 // cluster fetching each from its own corner of the heap takes longer than writing it.
-func nodeSubjects(nodes []*ledger.NodeBooks) []nodeSubject {
+func nodeSubjects(nodes []*ledger.NodeBooks, spell func(string) string) []nodeSubject {
 	var all strings.Builder
 	copyOf := func(name string) string {
-		all.WriteString(name)
-		return all.String()[all.Len()-len(name):]
+		start := all.Len()
+		all.WriteString(spell(name))
+		return all.String()[start:]
 	}
 	subjects := make([]nodeSubject, len(nodes))
 	for i, node := range nodes {

@@ -16,7 +16,7 @@ const flushBytes = 256 << 10
 func (c *Collector) WriteText(w io.Writer) error {
 	snapshot := c.read()
 	text := &textWriter{out: w, buffer: make([]byte, 0, flushBytes+1024)}
-	out := newSamples(text.sample)
+	out := newSamples(escaped, text.sample)
 	out.onSubject = func(labels []string) { text.subjectLabels, text.template = len(labels), text.template[:0] }
 	for _, f := range c.families {
 		text.begin(f)
@@ -76,7 +76,7 @@ func (t *textWriter) makeTemplate(labels []string) {
 	for _, c := range t.columns {
 		template = append(template, c.opening...)
 		if c.index < len(labels) {
-			template = appendEscaped(template, labels[c.index])
+			template = append(template, labels[c.index]...)
 		} else {
 			gaps = append(gaps, gap{at: len(template), index: c.index})
 		}
@@ -97,7 +97,7 @@ func (t *textWriter) sample(value float64, labels []string) {
 	}
 	buffer, written := t.buffer, 0
 	for _, g := range t.gaps {
-		buffer = appendEscaped(append(buffer, t.template[written:g.at]...), labels[g.index])
+		buffer = append(append(buffer, t.template[written:g.at]...), escaped(labels[g.index])...)
 		written = g.at
 	}
 	t.buffer = append(appendValue(append(buffer, t.template[written:]...), value), '\n')
@@ -123,13 +123,13 @@ var isOrdinary = func() (table [256]bool) {
 	return table
 }()
 
-func appendEscaped(line []byte, label string) []byte {
+func escaped(label string) string {
 	for i := range len(label) {
 		if !isOrdinary[label[i]] {
-			return append(line, labelEscaper.Replace(validText(label))...)
+			return labelEscaper.Replace(validText(label))
 		}
 	}
-	return append(line, label...)
+	return label
 }
 
 // appendValue writes whole numbers in full, so that a count of bytes reads as one.
