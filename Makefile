@@ -108,7 +108,8 @@ screenshots-tools: $(SCREENSHOTS)/node_modules/.package-lock.json
 %/node_modules/.package-lock.json: %/package-lock.json
 	npm --prefix $* ci
 
-BENCH := go test -tags bench -run '^$$' -benchtime 1x -timeout 1h ./e2e/bench
+# The programs are measured as they are released, without the C library.
+BENCH := CGO_ENABLED=0 go test -tags bench -run '^$$' -benchtime 1x -timeout 1h ./e2e/bench
 
 bench: ## the table of docs/performance.md, beside its targets, in 12 minutes; needs Linux, 16 GiB and a quiet machine
 	tools/install.sh kubernetes etcd prometheus kube-state-metrics
