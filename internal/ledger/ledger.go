@@ -41,10 +41,11 @@ type Ledger struct {
 
 // nodeEntry is what is booked under a node name. Pods may arrive before their node and outlive it.
 type nodeEntry struct {
-	name      string
-	node      *Node
-	pool      string
-	boundPods []*podEntry
+	name       string
+	node       *Node
+	pool       string
+	autoscaled Autoscaled
+	boundPods  []*podEntry
 	tally
 	priorities   []priorityCount
 	hiddenMemory amount.Total
@@ -132,7 +133,7 @@ func (l *Ledger) ensureNodeEntry(name string) *nodeEntry {
 func (l *Ledger) setNode(entry *nodeEntry, node *Node) {
 	pool := ""
 	if node != nil {
-		pool = l.rules.poolOf(node)
+		pool, entry.autoscaled = l.rules.poolOf(node), autoscaledByLabels(node.Labels)
 	}
 	l.packings.changed[entry.pool], l.packings.changed[pool] = true, true
 	if pool != entry.pool {

@@ -48,7 +48,7 @@ func (l *Ledger) nodeBooks(n *nodeEntry, pods podKnowledge) *NodeBooks {
 		Pool:        n.pool,
 		Reservation: n.explanation,
 		Price:       n.price,
-		autoscaled:  autoscaledByLabels(n.node.Labels),
+		autoscaled:  n.autoscaled,
 	}
 	books.LowestPriority = n.lowestPriority()
 	totals := &tally{}
