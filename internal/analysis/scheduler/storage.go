@@ -26,6 +26,8 @@ type storageIndex struct {
 	attachedTo  map[string][]*storagev1.VolumeAttachment
 	// attachers has the drivers that have any.
 	attachers map[string]bool
+	// disksOnNode has the disks of the view's pods, for the nodes that have been counted.
+	disksOnNode map[string][]podDisk
 
 	// available has, by class and smallest first, the volumes that any claim may take.
 	available map[string][]*corev1.PersistentVolume
@@ -100,6 +102,7 @@ func (s *Snapshot) storage() *storageIndex {
 		attachments: newCatalog[*storagev1.VolumeAttachment](s, true),
 		attachedTo:  map[string][]*storagev1.VolumeAttachment{},
 		attachers:   map[string]bool{},
+		disksOnNode: map[string][]podDisk{},
 	}
 	for _, attachment := range x.attachments.all {
 		x.attachedTo[attachment.Spec.NodeName] = append(x.attachedTo[attachment.Spec.NodeName], attachment)

@@ -28,9 +28,12 @@ func (p *Problem) trialsNeeded() int {
 }
 
 // runTrials returns the first trial that leaves a pod over, preferring one that is not gradual. If there is none, it
-// says whether the budget allowed enough of them. The visitor gets each trial that places every pod.
+// says whether the budget allowed enough of them. A visitor gets each trial that places every pod.
 func (p *Problem) runTrials(preempts bool, visit func(*Run)) (failed *Run, areEnough bool) {
 	for i := range p.trialsNeeded() {
+		if visit == nil && p.IsGradual && i < 2 {
+			i = 1 - i // the gradual trial costs twice as much, and smallestFirst is the likelier to fail
+		}
 		policy := random(i, p.IsGradual && failed == nil)
 		if i == 1 {
 			policy = smallestFirst()
@@ -40,7 +43,9 @@ func (p *Problem) runTrials(preempts bool, visit func(*Run)) (failed *Run, areEn
 		}
 		switch run := p.Try(policy); {
 		case len(p.LeftOver(run)) == 0:
-			visit(run)
+			if visit != nil {
+				visit(run)
+			}
 		case p.Snapshot.Budget.IsSpent() && (preempts || run.isGradual):
 			return failed, false // the run has cut corners
 		case !run.isGradual:
@@ -154,7 +159,7 @@ func (p *Problem) tryEveryOrder() (left []Unscheduled, isSure bool) {
 	if left = p.LeftOver(p.Try(Usual())); len(left) > 0 {
 		return left, false
 	}
-	failed, areEnough := p.runTrials(false, func(*Run) {})
+	failed, areEnough := p.runTrials(false, nil)
 	if failed != nil {
 		return p.LeftOver(failed), false
 	}

@@ -201,21 +201,21 @@ func (f *volumeFilter) disksOn(node int, driver string) *attachedDisks {
 			disks.attached[v.Spec.CSI.VolumeHandle] = true
 		}
 	}
-	pods := append(slices.Clip(view.Pods[name]), f.snapshot.Nodes[node].reboundWithClaims...)
-	for nominee := range f.snapshot.nomineesAgainst(f.pod, node) {
-		pods = append(pods, nominee.pod)
+	ofView, isKnown := s.disksOnNode[name]
+	if !isKnown {
+		ofView = s.appendDisks(nil, view.Pods[name]...)
+		s.disksOnNode[name] = ofView
 	}
-	for _, pod := range pods {
-		if len(pod.Details.ClaimPatterns) == 0 {
-			continue
-		}
-		for claim := range pod.Claims() {
-			d := f.diskOfOther(types.NamespacedName{Namespace: pod.Namespace, Name: claim})
-			if d.driver != driver {
-				continue
-			}
+	all := s.appendDisks(slices.Clip(ofView), f.snapshot.Nodes[node].reboundWithClaims...)
+	for nominee := range f.snapshot.nomineesAgainst(f.pod, node) {
+		all = s.appendDisks(all, nominee.pod)
+	}
+	for _, d := range all {
+		if d.isUnread {
+			f.leaveOut(OtherPodsVolumes.With())
+		} else if d.driver == driver {
 			delete(disks.attached, d.handle)
-			if !f.snapshot.hasLeft(pod, node) {
+			if !f.snapshot.hasLeft(d.pod, node) {
 				disks.mounted[d.handle]++
 			}
 		}
@@ -223,21 +223,28 @@ func (f *volumeFilter) disksOn(node int, driver string) *attachedDisks {
 	return disks
 }
 
-// diskOfOther is the disk of another pod's claim.
-func (f *volumeFilter) diskOfOther(name types.NamespacedName) disk {
-	s := f.storage
-	claim := s.claims.byName[name]
-	isUnread := claim == nil && s.claims.coverage != state.Complete ||
-		claim != nil && claim.Spec.VolumeName != "" && s.volumes.named(claim.Spec.VolumeName) == nil &&
-			s.volumes.coverage != state.Complete
-	if isUnread || name.Name == kube.InlineDisk {
-		f.leaveOut(OtherPodsVolumes.With())
-		return disk{}
+// podDisk is the disk of another pod's claim.
+type podDisk struct {
+	disk
+	pod      *kube.PodFacts
+	isUnread bool
+}
+
+func (s *storageIndex) appendDisks(disks []podDisk, pods ...*kube.PodFacts) []podDisk {
+	for _, pod := range pods {
+		for name := range pod.Claims() {
+			claim := s.claims.byName[types.NamespacedName{Namespace: pod.Namespace, Name: name}]
+			isUnread := claim == nil && s.claims.coverage != state.Complete ||
+				claim != nil && claim.Spec.VolumeName != "" && s.volumes.named(claim.Spec.VolumeName) == nil &&
+					s.volumes.coverage != state.Complete
+			if isUnread || name == kube.InlineDisk {
+				disks = append(disks, podDisk{isUnread: true})
+			} else if claim != nil {
+				disks = append(disks, podDisk{disk: s.diskOf(claim), pod: pod})
+			}
+		}
 	}
-	if claim == nil {
-		return disk{}
-	}
-	return s.diskOf(claim)
+	return disks
 }
 
 // attach adds a mount to its node's disks or, with a sign of -1, takes it away. A node that has not been counted yet
