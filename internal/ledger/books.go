@@ -28,6 +28,7 @@ type Books struct {
 	UnmeteredNodes, UnmeteredPods int64
 	// UnreadKubelets counts the Ready nodes whose kubelet's settings we lack, and UnreadStats those whose stats.
 	UnreadKubelets, UnreadStats int64
+	HasKarpenterNodes           bool
 }
 
 // Books takes a snapshot. Its cost follows nodes, pools and namespaces, not pods.
@@ -42,6 +43,7 @@ func (l *Ledger) Books(known Known) *Books {
 			node := l.nodeBooks(entry, podKnowledge{listed: known.Pods, metered: l.podsReported > 0})
 			books.Nodes = append(books.Nodes, node)
 			books.UnmeteredPods += node.PodsExpected - node.PodsReported
+			books.HasKarpenterNodes = books.HasKarpenterNodes || node.autoscaled == AutoscaledTrue
 			if node.Ready && !entry.metered {
 				books.UnmeteredNodes++
 			}

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -43,7 +42,5 @@ func (s *State) bookAutoscalers(now time.Time) {
 // isSource says whether the kind's health is shown. Most clusters have one autoscaler or none, so that of an
 // autoscaler's kind is only if there is a sign of it: its objects so far, or Karpenter's nodes.
 func (k *kindState) isSource(books *ledger.Books) bool {
-	isKarpenters := func(node *ledger.NodeBooks) bool { return node.IsKarpenter() }
-	return !k.IsOfAutoscaler() || len(k.objects.list()) > 0 ||
-		k.Is(kube.Karpenter) && slices.ContainsFunc(books.Nodes, isKarpenters)
+	return !k.IsOfAutoscaler() || len(k.objects.list()) > 0 || k.Is(kube.Karpenter) && books.HasKarpenterNodes
 }
