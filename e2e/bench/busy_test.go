@@ -114,8 +114,10 @@ func BenchmarkQuestions(b *testing.B) {
 		{100, "fit --upgrade -f " + files[100].manifest, 1.0 / 5},
 	} {
 		dump := files[q.nodes].snapshot
-		ours, theirs := answerOn(b, program, dump, q.question), answerOn(b, release, dump, q.question)
-		judge(b, fmt.Sprint("at ", q.nodes, " nodes, over the release"), ours.cpuSeconds/theirs.cpuSeconds, q.most)
+		// A short run varies by a fifth, and the release's long one evens that out.
+		ours := median(first(3, func(int) float64 { return answerOn(b, program, dump, q.question).cpuSeconds }))
+		theirs := answerOn(b, release, dump, q.question).cpuSeconds
+		judge(b, fmt.Sprint("at ", q.nodes, " nodes, over the release"), ours/theirs, q.most)
 	}
 	large := files[1000]
 	answerOn(b, program, large.snapshot, "fit -f "+large.manifest)

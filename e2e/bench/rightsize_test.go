@@ -6,9 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
-	"syscall"
 	"testing"
 	"time"
 
@@ -42,11 +39,8 @@ func BenchmarkRightsize(b *testing.B) {
 	dump, _ := (&cluster{generator: g}).writeDump(b)
 	prometheus := testenv.StartPrometheus(b, "{}", testenv.Backfill(b, g.writeUsage))
 
-	command := exec.CommandContext(b.Context(), testenv.Build(b, "capacity-exporter"),
-		"rightsize", "--accept=unread_kind", "--from-file", dump, "--prometheus.url", prometheus.URL, "-o", "json")
-	command.Stderr = os.Stderr
-	output, err := command.Output()
-	testenv.Must(b, err)
+	run := runOnDump(b, dump, testenv.Build(b, "capacity-exporter"),
+		"rightsize", "--accept=unread_kind", "--prometheus.url", prometheus.URL, "-o", "json")
 	var answer struct {
 		Workloads []struct {
 			Pods       int
@@ -54,7 +48,7 @@ func BenchmarkRightsize(b *testing.B) {
 		}
 		Frees struct{ Nodes int }
 	}
-	testenv.Must(b, json.Unmarshal(output, &answer))
+	testenv.Must(b, json.Unmarshal(run.output, &answer))
 	advised := 0
 	for _, workload := range answer.Workloads {
 		for _, container := range workload.Containers {
@@ -67,9 +61,8 @@ func BenchmarkRightsize(b *testing.B) {
 		b.Fatalf("only %d containers got advice", advised)
 	}
 
-	state := command.ProcessState
-	peak := float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	peak := 1024 * run.gibibytes
 	fmt.Printf("\nrightsize on %d containers of %d workloads, freeing %d nodes: %.1f s of CPU, peak RSS %.0f MiB\n",
-		advised, len(answer.Workloads), answer.Frees.Nodes, (state.UserTime() + state.SystemTime()).Seconds(), peak)
+		advised, len(answer.Workloads), answer.Frees.Nodes, run.cpuSeconds, peak)
 	judge(b, "peak RSS over 200 MiB", peak/mostMebibytes, 1)
 }
