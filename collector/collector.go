@@ -57,9 +57,10 @@ func (c *Collector) Describe(descriptions chan<- *prometheus.Desc) {
 // Collect implements prometheus.Collector.
 func (c *Collector) Collect(metrics chan<- prometheus.Metric) {
 	snapshot := c.read()
+	asItIs := func(label string) string { return label } // every label is made valid below
 	for _, f := range c.families {
 		description := f.describe()
-		f.each(&snapshot, newSamples(validText, func(value float64, labels []string) {
+		f.each(&snapshot, newSamples(asItIs, func(value float64, labels []string) {
 			for i, label := range labels {
 				labels[i] = validText(label)
 			}

@@ -114,8 +114,9 @@ func statusError(value jsontext.Value) error {
 
 // refuseMisspelt keeps a "pod" from being skipped as another kind, which would lower every total without a word.
 func (f *file) refuseMisspelt(h header, value jsontext.Value) error {
+	meant := strings.Trim(norm.NFKC.String(h.kind), " .")
 	for _, kind := range f.Kinds {
-		if h.inGroupOf(kind) && strings.EqualFold(strings.Trim(norm.NFKC.String(h.kind), " ."), kind.Name) {
+		if h.inGroupOf(kind) && strings.EqualFold(meant, kind.Name) {
 			return fmt.Errorf("%s: the kind %q must be written %q", nameIn(value), h.kind, kind.Name)
 		}
 	}
