@@ -39,8 +39,12 @@ const (
 // groupsIn yields the groups of one namespace that a selector could match.
 func (s *Snapshot) groupsIn(namespace string, selector *podSelector, among groupSource) iter.Seq[*podGroup] {
 	return func(yield func(*podGroup) bool) {
-		_ = (among&amongAdded == 0 || s.addedByLabel.visit(selector, s.added[namespace], yield)) &&
-			(among&amongBound == 0 || s.groupsByLabel.visit(selector, s.boundGroups(namespace), yield))
+		if among&amongAdded != 0 && !s.addedByLabel.visit(selector, s.added[namespace], yield) {
+			return
+		}
+		if among&amongBound != 0 {
+			s.groupsByLabel.visit(selector, s.boundGroups(namespace), yield)
+		}
 	}
 }
 
@@ -146,10 +150,13 @@ func (x antiAffinityIndex) add(group *podGroup) {
 func (x antiAffinityIndex) dropLast(group *podGroup) {
 	eachEntryOf(group, func(namespace string, at podLabel, _ *term) {
 		byLabel := x[namespace]
-		if terms := byLabel[at]; len(terms) > 1 {
+		switch terms := byLabel[at]; {
+		case len(terms) > 1:
 			byLabel[at] = terms[:len(terms)-1]
-		} else {
+		case len(byLabel) > 1:
 			delete(byLabel, at)
+		default:
+			delete(x, namespace)
 		}
 	})
 }
